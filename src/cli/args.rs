@@ -1,0 +1,75 @@
+//! Arguments that several commands share.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use super::terminal;
+use crate::config::Scope;
+use crate::project::Options;
+use crate::report::{Rule, Verdict, render};
+
+/// What to compile, and for whom.
+#[derive(Args, Clone, Default)]
+pub struct Selection {
+    /// Only this host; may be repeated [default: `hosts` in arcus.toml]
+    #[arg(long = "host", value_name = "ID", value_delimiter = ',')]
+    pub hosts: Vec<String>,
+    /// How the output is installed [default: plugin, or project for a .claude folder]
+    #[arg(long)]
+    pub scope: Option<Scope>,
+    /// Only this plugin of a marketplace; may be repeated
+    #[arg(long = "plugin", value_name = "NAME")]
+    pub plugins: Vec<String>,
+}
+
+impl Selection {
+    pub fn options(self) -> Options {
+        Options { hosts: self.hosts, scope: self.scope, plugins: self.plugins, ..Options::default() }
+    }
+}
+
+/// The arguments of the commands that judge a source.
+#[derive(Args, Clone)]
+pub struct Gate {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// The output folder [default: dist; the project's root or the home folder in those scopes]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Fail on warnings and dropped fields too
+    #[arg(long)]
+    pub strict: bool,
+    /// Waive a rule for this run; may be repeated
+    #[arg(long = "allow", value_name = "RULE", value_delimiter = ',', value_parser = Rule::named)]
+    pub allowed: Vec<Rule>,
+    /// How findings are printed
+    #[arg(long, default_value = "human")]
+    pub format: Format,
+}
+
+impl Gate {
+    pub fn options(self) -> Options {
+        Options { out: self.out, strict: self.strict, allowed: self.allowed, ..self.selection.options() }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Human,
+    Json,
+}
+
+impl Format {
+    /// Findings for people go to standard error, and the summary to standard output. Other formats fill standard
+    /// output alone.
+    pub fn print(self, verdict: &Verdict, summary: &str) {
+        match self {
+            Self::Human => {
+                terminal::eprint(&render::human::render(&verdict.diagnostics, terminal::stderr_has_colour()));
+                terminal::print(summary);
+            }
+            Self::Json => terminal::print(&render::json::render(&verdict.diagnostics)),
+        }
+    }
+}

@@ -1,0 +1,44 @@
+use std::path::Path;
+
+use clap::Args;
+
+use super::args::Gate;
+use super::{Status, summary};
+use crate::compile::{self, Compilation};
+use crate::error::Result;
+use crate::output::{self, Written};
+use crate::project::Project;
+
+/// Compile the source and write each host's files
+#[derive(Args)]
+#[command(after_help = "Example:\n  arcus build --host opencode --out dist")]
+pub struct Build {
+    #[command(flatten)]
+    gate: Gate,
+    /// Back up and replace edited or unlisted files that are in the way
+    #[arg(long)]
+    force: bool,
+}
+
+impl Build {
+    pub fn run(self, folder: &Path) -> Result<Status> {
+        let format = self.gate.format;
+        let project = Project::load(folder, self.gate.options())?;
+        let mut compilation = compile::compile(&project)?;
+        let written = write(&project, &mut compilation, self.force)?;
+        format.print(&compilation.verdict, &summary::of_build(&project, &compilation, written.as_ref()));
+        Ok(Status::of(written.is_some()))
+    }
+}
+
+/// Writes nothing unless the verdict passes, also after what lies in the output folder is added to it.
+pub fn write(project: &Project, compilation: &mut Compilation, force: bool) -> Result<Option<Written>> {
+    if !compilation.verdict.passed() {
+        return Ok(None);
+    }
+    let _lock = output::lock(&project.out)?;
+    let plan = output::plan(project, &compilation.artifacts)?;
+    let conflicts = if force { Vec::new() } else { plan.conflicts(project) };
+    compilation.verdict.extend(compile::judge_output(project, [plan.refusals.clone(), conflicts].concat()));
+    compilation.verdict.passed().then(|| output::write(&project.out, &plan)).transpose()
+}

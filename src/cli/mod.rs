@@ -1,0 +1,61 @@
+//! The command line. Each command has a file: arguments in, exit status out.
+
+mod args;
+mod build;
+mod check;
+mod summary;
+mod terminal;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::Result;
+
+/// Compiles one agent plugin for each coding-agent host, and fails on whatever a host would silently ignore.
+#[derive(Parser)]
+#[command(name = "arcus", version, after_help = "Exit status: 0 passed, 1 findings, 2 could not run.")]
+struct Cli {
+    /// Run as if started in this folder
+    #[arg(short = 'C', global = true, value_name = "DIR", default_value = ".", hide_default_value = true)]
+    folder: PathBuf,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Build(build::Build),
+    Check(check::Check),
+}
+
+/// How a command that ran ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Passed = 0,
+    Findings = 1,
+}
+
+impl Status {
+    fn of(passed: bool) -> Self {
+        if passed { Self::Passed } else { Self::Findings }
+    }
+}
+
+pub fn run() -> ExitCode {
+    match dispatch(Cli::parse()) {
+        Ok(status) => ExitCode::from(status as u8),
+        Err(error) => {
+            terminal::eprint(&format!("error: {}\n", crate::words::printable(&error.to_string())));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn dispatch(Cli { folder, command }: Cli) -> Result<Status> {
+    match command {
+        Command::Build(command) => command.run(&folder),
+        Command::Check(command) => command.run(&folder),
+    }
+}

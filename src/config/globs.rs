@@ -1,0 +1,48 @@
+//! File patterns, which read as they do in `.gitignore`.
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use crate::words::within;
+
+#[derive(Clone, Debug)]
+pub struct Globs {
+    matcher: Gitignore,
+    /// Patterns may be written from this folder as well as from the one that paths start in.
+    base: String,
+}
+
+impl Default for Globs {
+    fn default() -> Self {
+        Self { matcher: Gitignore::empty(), base: String::new() }
+    }
+}
+
+impl Globs {
+    pub fn new<'a>(patterns: impl IntoIterator<Item = &'a str>, base: &str) -> Result<Self, ignore::Error> {
+        let mut builder = GitignoreBuilder::new("");
+        builder.allow_unclosed_class(false);
+        for pattern in patterns {
+            builder
+                .add_line(None, &pattern.strip_prefix("./").map_or(pattern.to_owned(), |rest| format!("/{rest}")))?;
+        }
+        Ok(Self { matcher: builder.build()?, base: base.to_owned() })
+    }
+
+    pub fn matches(&self, path: &str) -> bool {
+        self.matches_as(path, false)
+    }
+
+    pub fn matches_as(&self, path: &str, is_folder: bool) -> bool {
+        // The matcher takes relative paths only.
+        let matches = |path: &str| {
+            !std::path::Path::new(path).has_root()
+                && self.matcher.matched_path_or_any_parents(path, is_folder).is_ignore()
+        };
+        let from_base = within(path, &self.base).filter(|_| !self.base.is_empty());
+        !self.matcher.is_empty() && (from_base.is_some_and(matches) || matches(path))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.matcher.is_empty()
+    }
+}

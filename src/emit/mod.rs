@@ -1,0 +1,58 @@
+//! File formats. It is given values, and never sees source text.
+
+mod yaml;
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+use crate::span::Span;
+
+/// One file of the output.
+#[derive(Debug)]
+pub struct Artifact {
+    /// From the output folder, with `/` between its parts.
+    pub path: String,
+    /// The hosts that it is written for.
+    pub hosts: Vec<&'static str>,
+    pub content: Content,
+    pub executable: bool,
+    /// Where a finding about the file points.
+    pub origin: Span,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Content {
+    Text(String),
+    /// The bytes of a file, which are streamed.
+    Copy(PathBuf),
+    /// arcus's own entries in a JSON file that belongs to the user. Several artifacts may name one such file.
+    Entries(Vec<SettingsEntry>),
+}
+
+#[derive(Clone, Debug, PartialEq, serde::Deserialize, serde::Serialize)]
+pub struct SettingsEntry {
+    /// The keys that lead from the top of the file to the value.
+    pub keys: Vec<String>,
+    /// The keys lead to a list, and the value is one of its items.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_list: bool,
+    pub value: Value,
+}
+
+/// Frontmatter and a body. With `hide_fences`, no value shows `---` to a parser that looks for it anywhere.
+pub fn markdown(header: &serde_json::Map<String, Value>, body: &str, hide_fences: bool) -> Result<String> {
+    let yaml = yaml::to_string(header).map_err(|error| Error::Bug(format!("a header cannot be written: {error}")))?;
+    let yaml = if hide_fences { yaml.replace("---", r"\x2d--") } else { yaml };
+    Ok(["---\n", &yaml, "---\n", body].concat())
+}
+
+pub fn json(value: &Value) -> String {
+    format!("{value:#}\n")
+}
+
+/// A script with `value` in place of its `/* DATA */ null`. JSON is JavaScript, so authored text stays text.
+pub fn script(template: &str, value: &Value) -> String {
+    template.replacen("/* DATA */ null", &format!("{value:#}"), 1)
+}

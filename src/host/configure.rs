@@ -1,0 +1,75 @@
+//! Merges `[host.<id>]` of `arcus.toml` into a table. Nothing else lets configuration change a host fact.
+
+use super::{Basis, Evidence, Host, INHERIT, Offered, ToolRow};
+use crate::config::HostConfig;
+use crate::report::{Finding, Rule};
+use crate::words::choose_from;
+
+impl Host {
+    pub fn configure(&mut self, config: HostConfig, findings: &mut Vec<Finding>) {
+        for (name, power) in &config.extra_tools {
+            self.tools.rows.push(ToolRow {
+                name: name.clone(),
+                power: Some(*power),
+                does: Vec::new(),
+                selected_by: vec![name.clone()],
+                offered: Offered::ByDefault,
+                when: Some("the host has it, as arcus.toml declares".to_owned()),
+                replaced_by: None,
+                denied_with: None,
+                scope: None,
+                scope_key: None,
+                loads_skills: false,
+                needs_setting: None,
+                is_extra: true,
+                evidence: Evidence { basis: Basis::Inferred, version: self.version.clone() },
+            });
+        }
+        self.config = config;
+        findings.extend(self.unknown_provider().or_else(|| self.unknown_region()));
+        findings.extend(self.malformed_models());
+    }
+
+    fn unknown_provider(&self) -> Option<Finding> {
+        let chosen =
+            self.config.provider.as_ref().filter(|chosen| chosen.value != INHERIT && self.provider().is_none())?;
+        let known = self.models.providers.keys().map(String::as_str).chain([INHERIT]);
+        let help = format!("{}; for any other, map the tiers under `models`", choose_from(&chosen.value, known));
+        let message = format!("{} has no provider `{}`", self.name, chosen.value);
+        Some(Finding::new(Rule::InvalidValue, &chosen.span, message).for_host(self.id).help(help))
+    }
+
+    fn unknown_region(&self) -> Option<Finding> {
+        let region = self.config.region.as_ref()?;
+        let known = self.provider().map_or(&[][..], |provider| &provider.regions);
+        if known.iter().any(|name| name == region.value.trim_end_matches('.')) {
+            return None;
+        }
+        let help = match known {
+            [] => "remove the key, or choose a provider that has regions".to_owned(),
+            _ => choose_from(&region.value, known.iter().map(String::as_str)),
+        };
+        let message = format!("the provider has no region `{}`", region.value);
+        Some(Finding::new(Rule::InvalidValue, &region.span, message).for_host(self.id).help(help))
+    }
+
+    fn malformed_models(&self) -> impl Iterator<Item = Finding> {
+        let malformed = self.config.models.values().filter(|id| id.value != INHERIT && !self.can_pin(&id.value));
+        malformed.map(|id| self.malformed_model(&id.value, &id.span))
+    }
+
+    /// Whether an id that the author chose for this host can be one of its models.
+    pub fn can_pin(&self, id: &str) -> bool {
+        let is_own_word = self.models.providers.values().any(|provider| provider.tiers.values().any(|word| word == id));
+        let is_tier_word = id.parse::<crate::ir::Tier>().is_ok();
+        self.models.has_form(id) && (is_own_word || !is_tier_word)
+    }
+
+    pub fn malformed_model(&self, id: &str, span: &crate::span::Span) -> Finding {
+        let example =
+            self.models.providers.values().find_map(|it| Some(format!("{}{}", it.prefix, it.tiers.values().next()?)));
+        Finding::new(Rule::UnknownModel, span, format!("`{id}` is not a model id of {}", self.name))
+            .on(self.id, &self.models.on_unknown, &self.models.evidence)
+            .help(format!("write an id like `{}`", example.unwrap_or_default()))
+    }
+}

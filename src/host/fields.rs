@@ -1,0 +1,151 @@
+//! What a host does with each field and key.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::Evidence;
+use crate::config::Scope;
+use crate::ir::{Field, Kind};
+use crate::words::quoted;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct FieldRow {
+    pub on: Vec<Kind>,
+    /// Every scope, unless some are named.
+    pub scopes: Option<Vec<Scope>>,
+    /// The neutral fields that the row is about. A key with none can be set only from the `arcus:` block.
+    #[serde(default)]
+    pub fields: Vec<Field>,
+    /// The host's own spelling.
+    pub key: Option<String>,
+    #[serde(default)]
+    pub support: Support,
+    pub form: Option<Form>,
+    /// The types that the host accepts. None means any.
+    #[serde(default, rename = "type")]
+    pub types: Vec<Type>,
+    /// The words that the host accepts, where they are a closed set.
+    #[serde(default)]
+    pub values: Vec<String>,
+    /// The host does not load a file without the key.
+    #[serde(default)]
+    pub required: bool,
+    /// What arcus writes when the author sets nothing.
+    pub default: Option<String>,
+    /// The longest text that the host takes, in UTF-16 units.
+    pub limit: Option<usize>,
+    /// Tools that the key grants on top of an agent's allowlist.
+    #[serde(default)]
+    pub adds_tools: Vec<String>,
+    /// What happens. Every row but a plainly honoured one has it.
+    pub note: Option<String>,
+    pub evidence: Evidence,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Support {
+    #[default]
+    Honoured,
+    /// Accepted and not enforced.
+    Advisory,
+    Ignored,
+    /// It does something other than what its author means.
+    Destructive,
+}
+
+/// How a value has to be rewritten for the host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Form {
+    /// A colour as `#rrggbb`, unless it is one of the row's `values`.
+    Hex,
+    /// A second name, beside the one that the file's place gives.
+    Alias,
+    /// The opposite of a flag.
+    Negated,
+    /// Text with `<TAG>` rewritten, since the host strips whatever looks like a tag.
+    NoTags,
+    /// The host has no key, and the text goes at the end of the description.
+    InDescription,
+    /// The host has no key, and the denied tools are left out of the allowlist.
+    InAllowlist,
+    /// An effort that the pinned model has to define.
+    OfPinnedModel,
+    /// The host has no key, and the item becomes a command.
+    AsCommand,
+    /// The host has no key, and the value is carried by the file's name, its place or its body.
+    Implied,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+pub enum Type {
+    #[strum(to_string = "text")]
+    String,
+    #[strum(to_string = "`true` or `false`")]
+    Boolean,
+    #[strum(to_string = "a number")]
+    Number,
+    #[strum(to_string = "a whole number above zero")]
+    Count,
+    #[strum(to_string = "a quoted `#rrggbb`")]
+    Hex,
+    #[strum(to_string = "a list of text")]
+    Strings,
+    #[strum(to_string = "a list")]
+    List,
+    #[strum(to_string = "a map")]
+    Map,
+    #[strum(to_string = "a map of `allow`, `ask` or `deny`")]
+    Rules,
+}
+
+impl Type {
+    fn accepts(self, value: &Value) -> bool {
+        let is_action = |value: &Value| matches!(value.as_str(), Some("allow" | "ask" | "deny"));
+        let is_rule = |value: &Value| value.as_object().map_or(is_action(value), |rules| rules.values().all(is_action));
+        match self {
+            Self::String => value.is_string(),
+            Self::Boolean => value.is_boolean(),
+            Self::Number => value.is_number(),
+            Self::Count => value.as_u64().is_some_and(|count| count > 0),
+            Self::Hex => value
+                .as_str()
+                .and_then(|text| text.strip_prefix('#'))
+                .is_some_and(|digits| digits.len() == 6 && digits.chars().all(|digit| digit.is_ascii_hexdigit())),
+            Self::Strings => value.as_array().is_some_and(|items| items.iter().all(Value::is_string)),
+            Self::List => value.is_array(),
+            Self::Map => value.is_object(),
+            Self::Rules => value.as_object().is_some_and(|keys| keys.values().all(is_rule)),
+        }
+    }
+}
+
+impl FieldRow {
+    pub fn applies_to(&self, kind: Kind, scope: Scope) -> bool {
+        self.on.contains(&kind) && self.scopes.as_ref().is_none_or(|scopes| scopes.contains(&scope))
+    }
+
+    pub fn accepts(&self, value: &Value) -> bool {
+        (self.types.is_empty() && self.values.is_empty())
+            || self.types.iter().any(|kind| kind.accepts(value))
+            || self.values.iter().any(|word| value == word)
+    }
+
+    /// What [`Self::accepts`] accepts, in words.
+    pub fn expected(&self) -> String {
+        let values = (!self.values.is_empty()).then(|| quoted(&self.values, "or"));
+        self.types.iter().map(Type::to_string).chain(values).collect::<Vec<_>>().join(", or ")
+    }
+
+    pub fn is_over_limit(&self, text: &str) -> bool {
+        self.limit.is_some_and(|limit| text.len() > limit && text.encode_utf16().count() > limit)
+    }
+
+    pub fn effect(&self) -> &str {
+        self.note.as_deref().unwrap_or("honours it")
+    }
+}

@@ -1,0 +1,163 @@
+//! The capability tables in `hosts/`: their schema, and their loader.
+
+mod configure;
+mod evidence;
+mod fields;
+mod layout;
+mod models;
+mod tools;
+
+use serde::Deserialize;
+
+pub use evidence::{Basis, Evidence};
+pub use fields::{FieldRow, Form, Support};
+pub use layout::Layout;
+pub use models::{INHERIT, ListReading, Models};
+pub use tools::{ListFormat, Offered, ScopeKind, ToolRow, Tools};
+
+use crate::config::{HostConfig, Scope};
+use crate::error::{Error, Result};
+use crate::ir::{Field, Kind};
+
+const TABLES: [(&str, &str); 4] = [
+    ("claude-code", include_str!("../../hosts/claude-code.toml")),
+    ("copilot-cli", include_str!("../../hosts/copilot-cli.toml")),
+    ("vscode", include_str!("../../hosts/vscode.toml")),
+    ("opencode", include_str!("../../hosts/opencode.toml")),
+];
+
+/// The hosts that are built when none is named.
+pub const DEFAULT_IDS: [&str; 4] = ["claude-code", "copilot-cli", "vscode", "opencode"];
+
+/// Every host, in the order in which hosts are listed.
+pub fn ids() -> Vec<&'static str> {
+    TABLES.iter().map(|(id, _)| *id).collect()
+}
+
+/// The id and the table of the host that the user named.
+pub fn check_id(id: &str) -> Result<(&'static str, &'static str)> {
+    let found = TABLES.iter().copied().find(|(known, _)| *known == id);
+    found.ok_or_else(|| Error::Usage(format!("there is no host `{id}`; {}", crate::words::choose_from(id, ids()))))
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Host {
+    #[serde(skip)]
+    pub id: &'static str,
+    /// What `arcus.toml` says about this host.
+    #[serde(skip)]
+    pub config: HostConfig,
+    pub name: String,
+    /// The release that the table describes.
+    pub version: String,
+    pub fields: Vec<FieldRow>,
+    pub quirks: Vec<QuirkRow>,
+    /// The agents that the host comes with.
+    pub agents: Vec<BuiltinAgent>,
+    pub tools: Tools,
+    pub models: Models,
+    scope: Layouts,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Layouts {
+    plugin: Layout,
+    project: Layout,
+    user: Layout,
+}
+
+/// A way in which a host's loader differs from a plain reading of a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Quirk {
+    /// The frontmatter ends at the next `---`, even inside a value.
+    FenceAnywhere,
+    /// What becomes of a definition whose frontmatter does not parse.
+    InvalidYaml,
+    /// What becomes of a key that the host does not know.
+    UnknownKey,
+    /// What becomes of a value of the wrong type.
+    WrongType,
+    /// What becomes of a tool name that the host does not know.
+    UnknownTool,
+    /// A subagent fails when its model costs more than its parent's.
+    CostlierSubagentFails,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct QuirkRow {
+    pub is: Quirk,
+    pub note: String,
+    pub evidence: Evidence,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BuiltinAgent {
+    /// Without a name, `note` tells the model what to do instead.
+    pub name: Option<String>,
+    /// The built-in agent of the source dialect that it stands for.
+    pub serves: Option<String>,
+    /// An agent of the same name is merged into this one, and inherits its rules.
+    #[serde(default)]
+    pub absorbs: bool,
+    pub note: Option<String>,
+    pub evidence: Evidence,
+}
+
+impl Host {
+    pub fn load(id: &str) -> Result<Self> {
+        let (id, table) = check_id(id)?;
+        Self::parse(id, table).map_err(|error| Error::Bug(format!("the table of {id} does not parse: {error}")))
+    }
+
+    pub fn parse(id: &'static str, table: &str) -> Result<Self, toml::de::Error> {
+        let mut host: Self = toml::from_str(table)?;
+        host.id = id;
+        host.tools.name_rows();
+        Ok(host)
+    }
+
+    pub fn layout(&self, scope: Scope) -> &Layout {
+        match scope {
+            Scope::Plugin => &self.scope.plugin,
+            Scope::Project => &self.scope.project,
+            Scope::User => &self.scope.user,
+        }
+    }
+
+    pub fn rows(&self, kind: Kind, scope: Scope) -> impl Iterator<Item = &FieldRow> + Clone {
+        self.fields.iter().filter(move |row| row.applies_to(kind, scope))
+    }
+
+    /// What the host does with a neutral field.
+    pub fn field(&self, kind: Kind, scope: Scope, field: Field) -> Option<&FieldRow> {
+        self.rows(kind, scope).find(|row| row.fields.contains(&field))
+    }
+
+    /// What the host does with a key in its own spelling.
+    pub fn key(&self, kind: Kind, scope: Scope, key: &str) -> Option<&FieldRow> {
+        self.rows(kind, scope).find(|row| row.key.as_deref() == Some(key))
+    }
+
+    /// The key under which the host honours a field.
+    pub fn key_for(&self, kind: Kind, scope: Scope, field: Field) -> Option<&str> {
+        self.field(kind, scope, field).filter(|row| row.support == Support::Honoured)?.key.as_deref()
+    }
+
+    /// The built-in agent that a source means by `name`, in the source's dialect or in the host's.
+    pub fn builtin_agent(&self, name: &str) -> Option<&BuiltinAgent> {
+        self.agents.iter().find(|agent| [&agent.serves, &agent.name].into_iter().flatten().any(|it| it == name))
+    }
+
+    pub fn quirk(&self, quirk: Quirk) -> Option<&QuirkRow> {
+        self.quirks.iter().find(|row| row.is == quirk)
+    }
+}
+
+#[cfg(test)]
+mod tests;

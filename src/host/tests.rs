@@ -1,0 +1,108 @@
+use itertools::Itertools;
+use strum::VariantArray;
+
+use super::*;
+use crate::ir::{Builtin, Power, Tool};
+use crate::source::vocabulary;
+
+fn hosts() -> Vec<Host> {
+    ids().into_iter().map(|id| Host::load(id).unwrap()).collect()
+}
+
+/// The kinds of file that arcus can write for a host in a scope.
+fn kinds(host: &Host, scope: Scope) -> impl Iterator<Item = Kind> {
+    let has_commands = host.layout(scope).commands.is_some();
+    Kind::VARIANTS.iter().copied().filter(move |kind| *kind != Kind::Command || has_commands)
+}
+
+#[test]
+fn every_field_has_exactly_one_row_on_every_host() {
+    let mut wrong = Vec::new();
+    for (host, &scope) in hosts().iter().cartesian_product(Scope::VARIANTS) {
+        for kind in kinds(host, scope) {
+            for (_, field) in vocabulary::keys(kind) {
+                let rows = host.rows(kind, scope).filter(|row| row.fields.contains(&field)).count();
+                if rows != 1 {
+                    wrong.push(format!("{}: {rows} rows for {field} on {kind} in {scope} scope", host.id));
+                }
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn every_field_can_be_written_in_the_source() {
+    for field in Field::VARIANTS {
+        assert!(Kind::VARIANTS.iter().any(|kind| vocabulary::key_of(*kind, *field).is_some()), "{field}");
+    }
+    for tool in Builtin::VARIANTS {
+        assert_eq!(vocabulary::tool(vocabulary::tool_name(*tool)), Some(*tool));
+    }
+}
+
+#[test]
+fn a_key_has_one_row() {
+    for (host, &scope) in hosts().iter().cartesian_product(Scope::VARIANTS) {
+        for kind in kinds(host, scope) {
+            let twice = host.rows(kind, scope).filter_map(|row| row.key.as_ref()).duplicates().collect_vec();
+            assert!(twice.is_empty(), "{}: {twice:?} on {kind}", host.id);
+        }
+    }
+}
+
+#[test]
+fn a_row_says_where_the_value_goes_or_what_goes_wrong() {
+    for host in hosts() {
+        for row in &host.fields {
+            let is_complete = match row.support {
+                Support::Honoured => row.key.is_some() || (row.form.is_some() && row.note.is_some()),
+                _ => row.note.is_some(),
+            };
+            assert!(is_complete && (row.limit.is_none() || row.note.is_some()), "{}: {row:?}", host.id);
+        }
+    }
+}
+
+#[test]
+fn no_restriction_rests_on_inference() {
+    for host in hosts() {
+        let restrictions = [Field::Tools, Field::DeniedTools, Field::UserOnly, Field::TurnLimit, Field::PermissionMode];
+        let rows = host.fields.iter().filter(|row| row.support == Support::Honoured);
+        let rows = rows.filter(|row| row.fields.iter().any(|field| restrictions.contains(field)));
+        let scoped = host.tools.rows.iter().filter(|row| row.scope.is_some()).map(|row| &row.evidence);
+        for evidence in rows.map(|row| &row.evidence).chain(scoped).chain([&host.tools.evidence]) {
+            assert_ne!(evidence.basis, Basis::Inferred, "{}", host.id);
+        }
+    }
+}
+
+#[test]
+fn a_tool_has_the_power_of_the_jobs_it_does() {
+    for host in hosts() {
+        assert_eq!(host.tools.rows.iter().map(|row| &row.name).duplicates().count(), 0, "{}", host.id);
+        for (row, job) in host.tools.rows.iter().flat_map(|row| row.does.iter().map(move |job| (row, job))) {
+            assert_eq!(row.power, job.power(), "{}: {}", host.id, row.name);
+        }
+    }
+}
+
+#[test]
+fn the_default_hosts_have_every_power() {
+    for host in hosts().iter().filter(|host| DEFAULT_IDS.contains(&host.id)) {
+        for &power in Power::VARIANTS {
+            let serves = |row: &ToolRow| Builtin::main_tools(power).any(|tool| row.does(&Tool::Builtin(tool)));
+            let by_reading = |row: &ToolRow| power == Power::Skill && row.loads_skills;
+            assert!(host.tools.rows.iter().any(|row| serves(row) || by_reading(row)), "{}: {power}", host.id);
+        }
+    }
+}
+
+#[test]
+fn reserved_paths_are_valid_patterns() {
+    for (host, &scope) in hosts().iter().cartesian_product(Scope::VARIANTS) {
+        for reserved in &host.layout(scope).reserved {
+            crate::config::Globs::new(reserved.paths.iter().map(String::as_str), "").unwrap();
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! A host's tools, and how an agent's file selects them.
+
+use serde::Deserialize;
+
+use super::Evidence;
+use crate::ir::{Builtin, McpTool, Power, Tool};
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Tools {
+    pub format: ListFormat,
+    #[serde(default)]
+    pub ignores_case: bool,
+    /// The entry that grants every tool.
+    pub everything: Option<String>,
+    /// An entry's `(…)` is discarded, so it means the whole tool. Otherwise the entry means nothing.
+    #[serde(default)]
+    pub discards_scopes: bool,
+    /// What the host does with an entry such as `Bash(git:*)`.
+    pub on_scopes: String,
+    /// How it is known that the list is enforced as this table says.
+    pub evidence: Evidence,
+    pub mcp: McpNames,
+    pub rows: Vec<ToolRow>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ListFormat {
+    /// An allowlist in one string, with commas.
+    CommaString,
+    /// An allowlist as a YAML list.
+    List,
+    /// A map from wildcard to `allow`, `ask` or `deny`. The last match wins, and with none a tool is allowed.
+    Rules,
+}
+
+/// One tool, as the model is offered it.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ToolRow {
+    pub name: String,
+    pub power: Option<Power>,
+    /// The neutral tools whose job it does.
+    #[serde(default)]
+    pub does: Vec<Builtin>,
+    /// The entries that select it, the best first. Without any, its own name does.
+    #[serde(default)]
+    pub selected_by: Vec<String>,
+    #[serde(default)]
+    pub offered: Offered,
+    /// What else has to hold for the host to offer it.
+    pub when: Option<String>,
+    /// A tool that takes its place when the agent has both.
+    pub replaced_by: Option<String>,
+    /// Another tool whose denial removes this one too.
+    pub denied_with: Option<String>,
+    /// What the host can limit the tool to.
+    pub scope: Option<ScopeKind>,
+    /// The key that holds those limits, where it is not the tool list.
+    pub scope_key: Option<String>,
+    /// An agent with this tool is shown the skills, and loads one by reading it.
+    #[serde(default)]
+    pub loads_skills: bool,
+    /// What the end user has to set before a subagent can use it.
+    pub needs_setting: Option<String>,
+    /// It comes from `extra-tools`, not from the table.
+    #[serde(skip)]
+    pub is_extra: bool,
+    pub evidence: Evidence,
+}
+
+/// Which subagents get a tool.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Offered {
+    /// Those that select it, and those with no allowlist.
+    #[default]
+    ByDefault,
+    /// Only those that select it.
+    WhenSelected,
+    Always,
+    /// None: it is for the main session.
+    Never,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ScopeKind {
+    Commands,
+    Paths,
+    Names,
+}
+
+/// How a tool list names MCP tools. `{server}`, `{tool}` and `{plugin}` are filled in.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct McpNames {
+    pub tool: String,
+    /// All of a server's tools, the best spelling first.
+    pub server: Vec<String>,
+    /// Every MCP tool. It can only deny.
+    pub all: Option<String>,
+    /// The name of a server that comes with an installed plugin, where it is not just the server's.
+    pub bundled_server: Option<String>,
+    /// A `.` in a name becomes `_`.
+    #[serde(default)]
+    pub replaces_dots: bool,
+    pub evidence: Evidence,
+}
+
+impl Tools {
+    pub(super) fn name_rows(&mut self) {
+        for row in self.rows.iter_mut().filter(|row| row.selected_by.is_empty()) {
+            row.selected_by.push(row.name.clone());
+        }
+    }
+
+    pub fn selects(&self, entry: &str, row: &ToolRow) -> bool {
+        row.selected_by.iter().any(|name| name == entry || (self.ignores_case && name.eq_ignore_ascii_case(entry)))
+    }
+
+    pub fn selected_by<'a>(&'a self, entry: &str) -> impl Iterator<Item = &'a ToolRow> {
+        self.rows.iter().filter(move |row| self.selects(entry, row))
+    }
+}
+
+impl ToolRow {
+    pub fn does(&self, tool: &Tool) -> bool {
+        match tool {
+            Tool::Builtin(builtin) => self.does.contains(builtin),
+            Tool::Extra { name, .. } => self.name == *name,
+            Tool::Mcp(_) => false,
+        }
+    }
+}
+
+impl McpNames {
+    /// `in_plugin` says whether a bundled server arrives with a plugin, and not through a settings file.
+    pub fn spell(&self, tools: &McpTool, in_plugin: bool) -> Option<String> {
+        match (&tools.server, &tools.tool) {
+            (None, _) => self.all.clone(),
+            (Some(_), None) => Some(self.fill(self.server.first()?, tools, in_plugin)),
+            (Some(_), Some(_)) => Some(self.fill(&self.tool, tools, in_plugin)),
+        }
+    }
+
+    pub fn fill(&self, template: &str, tools: &McpTool, in_plugin: bool) -> String {
+        let own_name = tools.server.as_deref().unwrap_or_default();
+        let server = match (&self.bundled_server, &tools.plugin) {
+            (Some(form), Some(plugin)) if in_plugin => form.replace("{plugin}", plugin).replace("{server}", own_name),
+            _ => own_name.to_owned(),
+        };
+        let name = template.replace("{server}", &server).replace("{tool}", tools.tool.as_deref().unwrap_or_default());
+        if self.replaces_dots { name.replace('.', "_") } else { name }
+    }
+}

@@ -1,0 +1,93 @@
+//! What an agent's allowlist and denylist add up to.
+
+use std::collections::BTreeSet;
+
+use strum::VariantArray;
+
+use super::{Builtin, McpTool, Power, Tool};
+use crate::span::Span;
+
+/// One entry of an allowlist or denylist.
+#[derive(Clone, Debug)]
+pub struct ToolRule {
+    pub tool: Tool,
+    /// The commands, paths or names that the entry is limited to. Empty means the whole tool.
+    pub scopes: Vec<String>,
+    /// The entry as its author wrote it, for messages.
+    pub written: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Grant {
+    /// `None` grants every tool that is not denied.
+    pub allowed: Option<Vec<ToolRule>>,
+    pub denied: Vec<ToolRule>,
+}
+
+impl Grant {
+    pub fn is_open(&self) -> bool {
+        self.allowed.is_none()
+    }
+
+    pub fn is_restricted(&self) -> bool {
+        !self.is_open() || !self.denied.is_empty()
+    }
+
+    pub fn listed(&self) -> &[ToolRule] {
+        self.allowed.as_deref().unwrap_or_default()
+    }
+
+    /// The entry that denies all of `tool` by name.
+    pub fn denial(&self, tool: &Tool) -> Option<&ToolRule> {
+        self.denied.iter().find(|rule| rule.tool == *tool && rule.scopes.is_empty())
+    }
+
+    pub fn denies_power(&self, power: Power) -> bool {
+        Builtin::main_tools(power).all(|tool| self.denial(&Tool::Builtin(tool)).is_some())
+    }
+
+    pub fn grants(&self, tool: &Tool) -> bool {
+        let granted = match &self.allowed {
+            Some(rules) => rules.iter().any(|rule| rule.tool == *tool),
+            None => !tool.power().is_some_and(|power| self.denies_power(power)),
+        };
+        granted && self.denial(tool).is_none()
+    }
+
+    /// Whether a call to one tool of one server is granted.
+    pub fn grants_mcp(&self, call: &McpTool) -> bool {
+        let covers = |rule: &ToolRule| matches!(&rule.tool, Tool::Mcp(tools) if tools.covers(call));
+        (self.is_open() || self.listed().iter().any(covers)) && !self.denied.iter().any(covers)
+    }
+
+    /// Every granted tool, apart from MCP tools.
+    pub fn tools(&self) -> Vec<Tool> {
+        let candidates: Vec<Tool> = match &self.allowed {
+            Some(rules) => rules.iter().map(|rule| rule.tool.clone()).collect(),
+            None => Builtin::VARIANTS.iter().copied().map(Tool::Builtin).collect(),
+        };
+        candidates.into_iter().filter(|tool| !matches!(tool, Tool::Mcp(_)) && self.grants(tool)).collect()
+    }
+
+    pub fn powers(&self) -> BTreeSet<Power> {
+        self.tools().iter().filter_map(Tool::power).collect()
+    }
+
+    /// The denylist denies writing, as opposed to the allowlist merely leaving it out.
+    pub fn denies_writing(&self) -> bool {
+        let main = || Builtin::main_tools(Power::Write).map(Tool::Builtin);
+        main().any(|tool| self.denial(&tool).is_some()) && !main().any(|tool| self.grants(&tool))
+    }
+
+    /// The allowlist entries that limit a tool, leaving out those whose tool is also granted whole or denied.
+    pub fn scoped_grants(&self) -> impl Iterator<Item = &ToolRule> {
+        let whole = |tool: &Tool| self.listed().iter().any(|rule| rule.tool == *tool && rule.scopes.is_empty());
+        self.listed().iter().filter(move |rule| !whole(&rule.tool) && self.grants(&rule.tool))
+    }
+
+    /// The denylist entries that take a part away from a granted tool.
+    pub fn scoped_denials(&self) -> impl Iterator<Item = &ToolRule> {
+        self.denied.iter().filter(|rule| !rule.scopes.is_empty() && self.grants(&rule.tool))
+    }
+}

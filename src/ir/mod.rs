@@ -1,0 +1,19 @@
+//! The neutral model of a plugin. Nothing in it is spelled as a host spells it.
+
+mod catalog;
+mod field;
+mod grant;
+mod item;
+mod model;
+mod plugin;
+mod text;
+mod tool;
+
+pub use catalog::{Catalog, ItemId, Resolution};
+pub use field::{Authored, Field, Kind, Value};
+pub use grant::{Grant, ToolRule};
+pub use item::{Item, NativeField, Skipped};
+pub use model::{Model, Release, Tier};
+pub use plugin::{LeftOut, Marketplace, MarketplaceEntry, Plugin, Resource, Source};
+pub use text::{Code, Mark, Reference, Text, Token};
+pub use tool::{Builtin, McpTool, Power, Tool};

@@ -1,0 +1,100 @@
+//! A plugin, and the set of plugins that one run compiles.
+
+use std::path::PathBuf;
+
+use super::{Authored, Item, Text};
+use crate::span::{Span, Spanned};
+use crate::words::join_path;
+
+#[derive(Debug, Default)]
+pub struct Source {
+    pub plugins: Vec<Plugin>,
+    pub marketplace: Option<Marketplace>,
+    /// The source is a project's own `.claude/` folder, which its host reads where it lies.
+    pub is_project_folder: bool,
+    pub left_out: Vec<LeftOut>,
+    /// The shown paths of the manifests and settings files that were read.
+    pub settings_files: Vec<String>,
+}
+
+impl Source {
+    /// The shown path of every file that was read.
+    pub fn paths(&self) -> impl Iterator<Item = String> {
+        let in_plugin = |plugin: &Plugin| {
+            let paths = plugin.items.iter().map(|item| &item.path).chain(plugin.resources.iter().map(|it| &it.path));
+            paths.map(|path| plugin.shown_path(path)).collect::<Vec<_>>()
+        };
+        self.plugins.iter().flat_map(in_plugin).chain(self.settings_files.iter().cloned())
+    }
+}
+
+#[derive(Debug)]
+pub struct Plugin {
+    pub name: String,
+    /// Its root, from the folder arcus runs in.
+    pub folder: String,
+    /// Where a finding about the plugin as a whole points.
+    pub span: Span,
+    /// The manifest's fields, and the components that arcus carries without modelling them.
+    pub fields: Vec<Authored>,
+    pub items: Vec<Item>,
+    /// The files that declare hooks and MCP servers, or the manifest entries that do.
+    pub hooks: Vec<Spanned<serde_json::Value>>,
+    pub servers: Vec<Spanned<serde_json::Value>>,
+    /// The names of the MCP servers that it bundles.
+    pub server_names: Vec<String>,
+    /// In the order of their paths.
+    pub resources: Vec<Resource>,
+}
+
+impl Plugin {
+    /// A path from the plugin's root as it is shown, which is from the folder arcus runs in.
+    pub fn shown_path(&self, path: &str) -> String {
+        join_path(&self.folder, path)
+    }
+
+    /// Every text for the model: those of the items, then the Markdown resources.
+    pub fn texts(&self) -> impl Iterator<Item = &Text> {
+        self.items.iter().flat_map(Item::texts).chain(self.resources.iter().filter_map(|it| it.markdown.as_ref()))
+    }
+
+    pub fn resource(&self, path: &str) -> Option<&Resource> {
+        let index = self.resources.binary_search_by(|resource| resource.path.as_str().cmp(path)).ok()?;
+        self.resources.get(index)
+    }
+}
+
+/// A file that ships as it is, apart from the references in Markdown.
+#[derive(Debug)]
+pub struct Resource {
+    /// From the plugin's root.
+    pub path: String,
+    pub on_disk: PathBuf,
+    pub executable: bool,
+    pub markdown: Option<Text>,
+    /// The index of the skill whose folder holds it.
+    pub skill: Option<usize>,
+}
+
+#[derive(Debug)]
+pub struct Marketplace {
+    /// The catalogue's keys, apart from its list of plugins.
+    pub fields: serde_json::Map<String, serde_json::Value>,
+    pub entries: Vec<MarketplaceEntry>,
+}
+
+#[derive(Debug)]
+pub struct MarketplaceEntry {
+    /// The entry's keys. Those that a local plugin took into its manifest are gone.
+    pub fields: serde_json::Map<String, serde_json::Value>,
+    /// The index of the plugin. A remote entry has none.
+    pub plugin: Option<usize>,
+    pub span: Span,
+}
+
+/// A file or folder that ships to no host, named in the summary.
+#[derive(Debug)]
+pub struct LeftOut {
+    pub path: String,
+    pub reason: &'static str,
+}

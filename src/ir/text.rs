@@ -1,0 +1,98 @@
+//! Text for the model, with the places in it that differ from host to host.
+
+use std::ops::Range;
+
+use super::Kind;
+use crate::span::{Span, Spanned};
+
+#[derive(Clone, Debug)]
+pub struct Text {
+    pub origin: Span,
+    /// The text, where quoting or folding makes it differ from the bytes at `origin`.
+    pub cooked: Option<String>,
+    /// In order, and not overlapping.
+    pub marks: Vec<Mark>,
+}
+
+impl Text {
+    pub fn as_str(&self) -> &str {
+        self.cooked.as_deref().unwrap_or_else(|| self.origin.text())
+    }
+
+    pub fn slice(&self, range: &Range<usize>) -> &str {
+        self.as_str().get(range.clone()).unwrap_or_default()
+    }
+
+    pub fn span(&self, range: &Range<usize>) -> Span {
+        match &self.cooked {
+            None => self.origin.part(range.clone()),
+            Some(_) => self.origin.narrow_to(self.slice(range)),
+        }
+    }
+
+    pub fn references(&self) -> impl Iterator<Item = (&Mark, &Reference)> {
+        self.marks.iter().filter_map(|mark| match &mark.token {
+            Token::Reference(reference) => Some((mark, reference)),
+            _ => None,
+        })
+    }
+
+    /// The hosts that the text at `offset` is limited to by a host-only block.
+    pub fn hosts_at(&self, offset: usize) -> Option<&[Spanned<String>]> {
+        let before = self.marks.get(..self.marks.partition_point(|mark| mark.range.start <= offset))?;
+        before.iter().rev().find_map(|mark| match &mark.token {
+            Token::Only(hosts) => Some(Some(hosts.as_slice())),
+            Token::EndOnly => Some(None),
+            _ => None,
+        })?
+    }
+
+    pub fn reaches(&self, offset: usize, host: &str) -> bool {
+        self.hosts_at(offset).is_none_or(|hosts| hosts.iter().any(|id| id.value == host))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Mark {
+    pub range: Range<usize>,
+    pub token: Token,
+    pub code: Code,
+}
+
+/// Whether Markdown shows a place as code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Code {
+    No,
+    Inline,
+    Block,
+}
+
+#[derive(Clone, Debug)]
+pub enum Token {
+    Reference(Reference),
+    /// Opens a block that goes to these hosts alone.
+    Only(Vec<Spanned<String>>),
+    EndOnly,
+}
+
+/// Text shaped like a reference. The [`Catalog`](super::Catalog) knows whether it is one.
+#[derive(Clone, Debug)]
+pub struct Reference {
+    pub prefix: Option<String>,
+    pub name: String,
+    /// The kind that the text around it names.
+    pub kind: Option<Kind>,
+    /// It follows a `/`, as a person types it.
+    pub typed: bool,
+    /// It is the value of a dispatch call's argument, so it can mean nothing but an agent.
+    pub dispatched: bool,
+}
+
+impl Reference {
+    /// A name in a field that can only mean an item of `kind`.
+    pub fn in_field(text: &str, kind: Kind) -> Self {
+        let (prefix, name) =
+            text.split_once(':').map_or((None, text), |(prefix, name)| (Some(prefix.to_owned()), name));
+        Self { prefix, name: name.to_owned(), kind: Some(kind), typed: false, dispatched: kind == Kind::Agent }
+    }
+}

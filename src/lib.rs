@@ -1,0 +1,30 @@
+//! Compiles one authored agent plugin into native files for each coding-agent host.
+//!
+//! The command line is the interface; `docs/architecture.md` maps the code behind it.
+
+// Some table columns and predictions have no reader yet.
+#![allow(dead_code)]
+
+mod cli;
+mod compile;
+mod config;
+mod emit;
+mod error;
+mod host;
+mod ir;
+mod lint;
+mod lower;
+mod output;
+mod project;
+mod reader;
+mod report;
+mod source;
+mod span;
+mod words;
+
+/// Runs arcus with this process's arguments.
+///
+/// The status is 0 when the command passed, 1 when it has findings, and 2 when it could not run.
+pub fn run() -> std::process::ExitCode {
+    cli::run()
+}

@@ -1,0 +1,134 @@
+//! One item on one target, as the passes build it up.
+
+use serde_json::Value as Json;
+
+use super::names::Name;
+use super::text::Site;
+use super::{Fate, FieldFate, Lowered, Outcome, Unit, fields, model, native, tools};
+use crate::emit::{self, Content};
+use crate::error::Result;
+use crate::host::{FieldRow, Quirk};
+use crate::ir::{Authored, Field, Item, ItemId, Kind};
+use crate::reader::{Header, Reader};
+use crate::report::Finding;
+
+pub struct Draft<'a> {
+    pub unit: Unit<'a>,
+    pub item: &'a Item,
+    pub name: &'a Name,
+    /// The hosts that the file has to be right for.
+    pub readers: Vec<Reader<'a>>,
+    pub header: Header,
+    pub lowered: Lowered,
+    fates: Vec<(&'static str, FieldFate)>,
+    remarks: Vec<(&'static str, String)>,
+}
+
+pub fn lower(unit: Unit, index: usize) -> Result<Lowered> {
+    let id = ItemId { plugin: unit.index, item: index };
+    let (item, name) = (unit.target.catalog.item(id), unit.target.names.of(id));
+    let readers = unit.target.readers_of(item.file.path());
+    if readers.is_empty() || item.is_broken || name.collides {
+        return Ok(Lowered::default());
+    }
+    let (header, lowered) = (Header::new(), Lowered::default());
+    let mut draft = Draft { unit, item, name, readers, header, lowered, fates: Vec::new(), remarks: Vec::new() };
+    fields::identify(&mut draft);
+    tools::spell(&mut draft);
+    model::lower(&mut draft);
+    fields::lower(&mut draft);
+    native::lower(&mut draft);
+    fields::fit_limits(&mut draft);
+    tools::check(&mut draft);
+    let body = draft.site().body(&item.body, &mut draft.lowered.findings);
+    draft.finish(id, &body)
+}
+
+impl<'a> Draft<'a> {
+    /// What the item is on this target.
+    pub fn kind(&self) -> Kind {
+        self.name.kind
+    }
+
+    pub fn site(&self) -> Site<'a> {
+        Site { unit: self.unit, readers: self.readers.clone(), item: Some((self.item, self.name)) }
+    }
+
+    pub fn row(&self, reader: Reader<'a>, field: Field) -> Option<&'a FieldRow> {
+        reader.host.field(self.kind(), reader.scope, field)
+    }
+
+    pub fn key_for(&self, reader: Reader<'a>, field: Field) -> Option<&'a str> {
+        reader.host.key_for(self.kind(), reader.scope, field)
+    }
+
+    /// The value that the `arcus:` block gives a key on this host.
+    pub fn native(&self, reader: Reader, key: &str) -> Option<&'a Json> {
+        let mut fields = self.item.native.iter();
+        fields
+            .find(|field| field.host.value == reader.host.id && field.key.value == key)
+            .map(|field| &field.value.value)
+    }
+
+    pub fn settle(&mut self, reader: Reader, authored: &Authored, fate: Fate, detail: impl Into<String>) {
+        self.fates.push((reader.host.id, FieldFate::new(authored, fate, detail)));
+    }
+
+    /// Settles a field by whether the header now has it as its author wrote it.
+    pub fn settle_as_written(&mut self, reader: Reader, authored: &Authored, key: &str, is_same: bool) {
+        if is_same && key == authored.key.value {
+            self.settle(reader, authored, Fate::Kept, "");
+        } else {
+            self.settle(reader, authored, Fate::Translated, format!("as `{key}`"));
+        }
+    }
+
+    pub fn refuse(&mut self, reader: Reader, authored: &Authored, finding: Finding) {
+        self.settle(reader, authored, Fate::Refused, &finding.message);
+        self.report(finding);
+    }
+
+    pub fn report(&mut self, finding: Finding) {
+        self.lowered.findings.push(finding);
+    }
+
+    pub fn remark(&mut self, reader: Reader, remark: impl Into<String>) {
+        self.remarks.push((reader.host.id, remark.into()));
+    }
+
+    fn finish(mut self, id: ItemId, body: &str) -> Result<Lowered> {
+        let hide_fences = self.readers.iter().any(|reader| reader.host.quirk(Quirk::FenceAnywhere).is_some());
+        let content = Content::Text(emit::markdown(&self.header, body, hide_fences)?);
+        let path = self.unit.path(&self.name.path);
+        let own = self.unit.target.readers_of(self.item.file.path());
+        let mut artifact = self.unit.target.artifact(path.clone(), content, &self.item.span());
+        artifact.hosts = own.iter().map(|reader| reader.host.id).collect();
+        self.lowered.artifacts.push(artifact);
+        for reader in own {
+            let host = reader.host.id;
+            let skipped = self.item.skipped.iter().map(|skipped| FieldFate {
+                key: skipped.key.clone(),
+                span: skipped.span.clone(),
+                fate: if skipped.consumed { Fate::Consumed } else { Fate::Refused },
+                detail: String::new(),
+            });
+            let mut fates: Vec<_> =
+                self.fates.extract_if(.., |(id, _)| *id == host).map(|(_, it)| it).chain(skipped).collect();
+            fates.sort_by_key(|fate| fate.span.range.start);
+            self.lowered.outcomes.push(Outcome {
+                host,
+                plugin: id.plugin,
+                item: Some(id),
+                kind: self.name.kind,
+                path: path.clone(),
+                address: self.name.address.clone(),
+                typed: self.name.typed.clone(),
+                powers: reader.powers(self.name.kind, &self.header),
+                header: self.header.clone(),
+                fates,
+                remarks: self.remarks.extract_if(.., |(id, _)| *id == host).map(|(_, remark)| remark).collect(),
+            });
+        }
+        Ok(self.lowered)
+    }
+}

@@ -1,0 +1,86 @@
+//! The plugin's manifest, and the components that arcus carries without modelling them.
+
+use super::{Fate, FieldFate, Lowered, Outcome, Unit, fields};
+use crate::emit::{self, Content};
+use crate::host::Support;
+use crate::ir::{Field, Kind, Value};
+use crate::reader::Header;
+use crate::report::Finding;
+
+#[derive(Default)]
+pub struct Manifest<'a> {
+    header: Header,
+    fates: Vec<(&'static str, FieldFate)>,
+    has_components: bool,
+    /// The files of components that the target does not have, from the plugin's root.
+    pub refused_files: Vec<&'a String>,
+}
+
+impl<'a> Manifest<'a> {
+    pub fn new(unit: Unit<'a>, findings: &mut Vec<Finding>) -> Self {
+        let mut manifest = Self::default();
+        // Its fields may come from a marketplace entry, and still go where the plugin goes.
+        for reader in unit.target.readers_of(&unit.plugin.shown_path(crate::source::MANIFEST_PATH)) {
+            if let Some(key) = reader.host.key_for(Kind::Plugin, reader.scope, Field::Name) {
+                manifest.header.insert(key.to_owned(), unit.plugin.name.as_str().into());
+            }
+            for authored in &unit.plugin.fields {
+                let row = reader.host.field(Kind::Plugin, reader.scope, authored.field);
+                let describes = authored.field.only_describes(Kind::Plugin);
+                let files = match &authored.value {
+                    Value::Files(files) => Some(files),
+                    _ => None,
+                };
+                let is_built =
+                    files.is_none() || unit.target.project.is_built(authored.key.span.path(), reader.host.id);
+                let fate = match row.filter(|row| row.support == Support::Honoured).and_then(|row| row.key.clone()) {
+                    _ if !is_built => continue,
+                    Some(key) => {
+                        manifest.header.extend(files.is_none().then(|| (key, fields::plain_value(&authored.value))));
+                        manifest.has_components |= !describes;
+                        Fate::Kept
+                    }
+                    // The name still decides what the plugin's items and folders are called.
+                    None if authored.field == Field::Name || authored.is_default() => Fate::Translated,
+                    None if describes => Fate::Dropped,
+                    None => {
+                        findings.push(fields::ignored(reader, authored, Kind::Plugin, row));
+                        manifest.refused_files.extend(files.into_iter().flatten());
+                        Fate::Refused
+                    }
+                };
+                manifest.fates.push((reader.host.id, FieldFate::new(authored, fate, "")));
+            }
+        }
+        manifest
+    }
+
+    /// Whether the manifest alone gives the plugin something to do.
+    pub fn has_components(&self) -> bool {
+        self.has_components
+    }
+
+    pub fn finish(mut self, unit: Unit, lowered: &mut Lowered) {
+        let path = unit.target.layout.manifest.as_ref().map(|path| unit.path(path));
+        if let Some(path) = &path {
+            self.header.entry("name").or_insert_with(|| unit.plugin.name.as_str().into());
+            let content = Content::Text(emit::json(&self.header.clone().into()));
+            lowered.artifacts.push(unit.target.artifact(path.clone(), content, &unit.plugin.span));
+        }
+        for host in unit.target.readers.iter().map(|reader| reader.host.id) {
+            lowered.outcomes.push(Outcome {
+                host,
+                plugin: unit.index,
+                item: None,
+                kind: Kind::Plugin,
+                path: path.clone().unwrap_or_default(),
+                address: unit.plugin.name.clone(),
+                typed: String::new(),
+                header: self.header.clone(),
+                powers: Default::default(),
+                fates: self.fates.extract_if(.., |(id, _)| *id == host).map(|(_, fate)| fate).collect(),
+                remarks: Vec::new(),
+            });
+        }
+    }
+}

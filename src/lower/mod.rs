@@ -1,0 +1,98 @@
+//! From the IR to each host's files. Every pass asks the tables what a host can do, and none knows a host's id.
+
+mod catalogue;
+mod color;
+mod draft;
+mod fields;
+mod hooks;
+mod manifest;
+mod mcp;
+mod model;
+mod names;
+mod native;
+mod notes;
+mod outcome;
+mod paths;
+mod resources;
+mod startup;
+mod target;
+mod text;
+mod tools;
+
+use rayon::prelude::*;
+
+pub use outcome::{Fate, FieldFate, Outcome};
+use target::{Target, Unit};
+
+use crate::emit::Artifact;
+use crate::error::Result;
+use crate::ir::Catalog;
+use crate::project::Project;
+use crate::report::Finding;
+
+/// What the passes produce.
+#[derive(Default)]
+pub struct Lowered {
+    pub artifacts: Vec<Artifact>,
+    pub outcomes: Vec<Outcome>,
+    pub findings: Vec<Finding>,
+    /// Sentences for the install notes of a host.
+    pub notes: Vec<(&'static str, String)>,
+}
+
+impl Lowered {
+    fn append(&mut self, other: Self) {
+        self.artifacts.extend(other.artifacts);
+        self.outcomes.extend(other.outcomes);
+        self.findings.extend(other.findings);
+        self.notes.extend(other.notes);
+    }
+}
+
+pub fn lower(project: &Project, catalog: &Catalog) -> Result<Lowered> {
+    let mut all = Lowered::default();
+    let targets = target::targets(project, catalog, &mut all.findings);
+    for lowered in targets.par_iter().map(|target| lower_target(target, &targets)).collect::<Result<Vec<_>>>()? {
+        all.append(lowered);
+    }
+    notes::lower(&targets, &mut all);
+    paths::settle(&mut all);
+    Ok(all)
+}
+
+fn lower_target<'a>(target: &'a Target, targets: &'a [Target]) -> Result<Lowered> {
+    let mut lowered = Lowered::default();
+    let mut built = Vec::new();
+    for unit in target.units(targets) {
+        let plugin = lower_plugin(unit)?;
+        // A plugin that has nothing for this host is omitted there. Its refusals still count.
+        if plugin.artifacts.is_empty() && plugin.outcomes.is_empty() {
+            lowered.findings.extend(plugin.findings);
+        } else {
+            built.push(unit);
+            lowered.append(plugin);
+        }
+    }
+    catalogue::lower(target, &built, &mut lowered);
+    startup::lower(target, &built, &mut lowered);
+    if target.is_source {
+        lowered.artifacts.clear();
+    }
+    Ok(lowered)
+}
+
+fn lower_plugin(unit: Unit) -> Result<Lowered> {
+    let mut lowered = Lowered::default();
+    let items = (0..unit.plugin.items.len()).into_par_iter().map(|index| draft::lower(unit, index));
+    for item in items.collect::<Result<Vec<_>>>()? {
+        lowered.append(item);
+    }
+    hooks::lower(unit, &mut lowered);
+    mcp::lower(unit, &mut lowered);
+    let manifest = manifest::Manifest::new(unit, &mut lowered.findings);
+    if !lowered.artifacts.is_empty() || manifest.has_components() {
+        resources::lower(unit, &manifest.refused_files, &mut lowered);
+        manifest.finish(unit, &mut lowered);
+    }
+    Ok(lowered)
+}

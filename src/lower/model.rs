@@ -1,0 +1,121 @@
+//! Tier words and model ids to the id that each host resolves.
+
+use itertools::Itertools;
+use serde_json::Value as Json;
+use strum::VariantNames;
+
+use super::draft::Draft;
+use super::{Fate, fields};
+use crate::host::{Host, INHERIT, ListReading};
+use crate::ir::{Authored, Field, Model, Release, Tier};
+use crate::reader::Reader;
+use crate::report::{Finding, Rule};
+use crate::words::nearest;
+
+pub fn lower(draft: &mut Draft) {
+    let mut pins = Vec::new();
+    for reader in draft.readers.clone() {
+        let authored =
+            draft.item.field(Field::Model).filter(|authored| fields::honoured_row(draft, reader, authored).is_some());
+        let Some(key) = draft.key_for(reader, Field::Model) else { continue };
+        let ids = match (draft.native(reader, key), authored) {
+            (Some(native), _) => {
+                authored
+                    .inspect(|authored| draft.settle(reader, authored, Fate::Translated, "set in the `arcus:` block"));
+                native_pins(draft, reader.host, native)
+            }
+            (None, Some(authored)) => pin(draft, reader, authored).into_iter().collect(),
+            (None, None) => Vec::new(),
+        };
+        pins.push((key, reader.host.models.list, ids));
+    }
+    // One list serves a host that takes its first entry and a host that takes the first one it knows.
+    pins.sort_by_key(|(_, reading, _)| *reading);
+    let Some((key, reading, first)) = pins.first() else { return };
+    let mut ids = pins.iter().flat_map(|(_, _, ids)| ids).unique().map(String::as_str).collect_vec();
+    if first.is_empty() && !ids.is_empty() && *reading == Some(ListReading::FirstEntry) {
+        ids.insert(0, INHERIT);
+    }
+    match ids.as_slice() {
+        [] => None,
+        [id] => draft.header.insert((*key).to_owned(), (*id).into()),
+        _ => draft.header.insert((*key).to_owned(), ids.into()),
+    };
+}
+
+fn native_pins(draft: &mut Draft, host: &Host, native: &Json) -> Vec<String> {
+    let ids = native.as_array().map_or(std::slice::from_ref(native), Vec::as_slice).iter().filter_map(Json::as_str);
+    let (ids, malformed): (Vec<_>, Vec<_>) = ids.filter(|id| *id != INHERIT).partition(|id| host.can_pin(id));
+    let field = draft.item.native.iter().find(|field| std::ptr::eq(&field.value.value, native));
+    for (id, field) in malformed.into_iter().cartesian_product(field) {
+        draft.report(host.malformed_model(id, &field.value.span.narrow_to(id)));
+    }
+    ids.into_iter().map(str::to_owned).collect()
+}
+
+/// The author's own map wins over the table. `None` leaves the session's model.
+fn pin(draft: &mut Draft, reader: Reader, authored: &Authored) -> Option<String> {
+    let (host, model) = (reader.host, draft.item.model());
+    let word = match model {
+        Model::Inherit => INHERIT.to_owned(),
+        Model::Tier(tier) => tier.to_string(),
+        Model::Named(id) => id.clone(),
+    };
+    let id = match (host.config.models.get(&word.to_lowercase()), host.provider(), model) {
+        (Some(mapped), ..) => Some(mapped.value.clone()).filter(|id| id != INHERIT && host.can_pin(id)),
+        (None, None, _) | (None, _, Model::Inherit) => None,
+        (None, _, Model::Named(id)) if host.models.resolves(id) => Some(id.clone()),
+        (None, Some(provider), _) => {
+            let id = match model {
+                Model::Tier(tier) => provider.tiers.get(tier),
+                _ => Release::of(&word).and_then(|release| provider.release(&release)),
+            };
+            let Some(id) = id else {
+                draft.refuse(reader, authored, unresolved(host, authored, model, &word));
+                return None;
+            };
+            warn_of_default_provider(draft, host, authored);
+            Some(host.full_model_id(provider, id))
+        }
+    };
+    match &id {
+        Some(id) if *id == word => draft.settle(reader, authored, Fate::Kept, ""),
+        Some(id) => draft.settle(reader, authored, Fate::Translated, format!("as `{id}`")),
+        None => draft.settle(reader, authored, Fate::Translated, "the session's model"),
+    }
+    id
+}
+
+fn unresolved(host: &Host, authored: &Authored, model: &Model, word: &str) -> Finding {
+    let span = &authored.value_span;
+    let remedy = format!("map it under `[host.{}]` in arcus.toml: `models = {{ {word:?} = \"…\" }}`", host.id);
+    if matches!(model, Model::Tier(_)) {
+        let finding =
+            Finding::new(Rule::UnknownModel, span, format!("the tier `{word}` has no model, so the session's is used"));
+        return finding.on(host.id, "has no model of that tier", &host.models.evidence).help(remedy).warning();
+    }
+    let finding = Finding::new(Rule::UnknownModel, span, format!("the model `{word}` cannot be resolved"));
+    let finding = finding.on(host.id, &host.models.on_unknown, &host.models.evidence);
+    let meant = nearest(word, Tier::VARIANTS.iter().copied().chain([INHERIT])).map(str::to_owned);
+    let meant = meant.or_else(|| (word == "default").then(|| INHERIT.to_owned()));
+    match meant
+        .or_else(|| Tier::VARIANTS.iter().find(|tier| word.to_lowercase().contains(*tier)).map(|it| (*it).to_owned()))
+    {
+        Some(meant) => finding.help(format!("write `model: {meant}`, or {remedy}")).unsafe_fix(span, meant),
+        None => finding.help(format!("write a tier word such as `sonnet`, or {remedy}")),
+    }
+}
+
+fn warn_of_default_provider(draft: &mut Draft, host: &Host, authored: &Authored) {
+    let providers = &host.models.providers;
+    let Some(provider) = providers.keys().next().filter(|_| providers.len() > 1 && host.config.provider.is_none())
+    else {
+        return;
+    };
+    let message = format!("the model rests on the default provider, `{provider}`");
+    let choices = crate::words::quoted(providers.keys().map(String::as_str).chain([INHERIT]), "or");
+    let finding = Finding::new(Rule::NeedsSetting, &authored.value_span, message)
+        .on(host.id, "fails the dispatch for a user who has not enabled that provider", &host.models.evidence)
+        .help(format!("set `provider` under `[host.{}]` in arcus.toml to {choices}", host.id));
+    draft.report(finding);
+}

@@ -1,0 +1,128 @@
+//! What each item is called on one target, and as which kind it is written.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+
+use crate::host::{Form, Layout};
+use crate::ir::{Catalog, Field, Item, ItemId, Kind};
+use crate::project::Project;
+use crate::reader::Reader;
+use crate::report::{Finding, Rule};
+
+#[derive(Debug)]
+pub struct Name {
+    pub kind: Kind,
+    /// Its name on the host, without the plugin's.
+    pub id: String,
+    /// Its file, from the root of the layout.
+    pub path: String,
+    /// The literal by which the model dispatches or loads it.
+    pub address: String,
+    /// What a person types after `/`.
+    pub typed: String,
+    /// An earlier item has the same name, so this one is not written.
+    pub collides: bool,
+}
+
+/// Every item of every plugin has a name, built or not, so that no choice of plugins changes one.
+pub struct Names(HashMap<ItemId, Name>);
+
+impl Names {
+    pub fn new(
+        project: &Project,
+        catalog: &Catalog,
+        readers: &[Reader],
+        layout: &Layout,
+        findings: &mut Vec<Finding>,
+    ) -> Self {
+        let loaded = if layout.commands.is_some() { loaded_by_the_model(catalog) } else { HashSet::new() };
+        let bare = catalog.items().map(|(id, item)| {
+            let kind = written_kind(item, readers, layout, loaded.contains(&id));
+            let nesting = layout.nesting.as_deref().filter(|_| kind == Kind::Command).unwrap_or("-");
+            (id, kind, if kind == Kind::Agent { item.name.clone() } else { item.stem.replace(':', nesting) })
+        });
+        let bare = bare.collect_vec();
+        let slot = |kind: Kind, name: &str| (kind == Kind::Agent, name.to_lowercase());
+        let claimants =
+            bare.iter().map(|(id, kind, name)| (slot(*kind, name), id.plugin)).unique().counts_by(|(slot, _)| slot);
+        let absorbs = |name: &str| {
+            let mut built_in = readers.iter().flat_map(|reader| &reader.host.agents);
+            built_in.any(|agent| agent.absorbs && agent.name.as_deref() == Some(name))
+        };
+
+        let mut names = HashMap::new();
+        let mut taken: HashMap<_, ItemId> = HashMap::new();
+        for (id, kind, name) in bare {
+            let (plugin, item) = (&catalog.plugin(id).name, catalog.item(id));
+            let is_flat = !layout.address.of(kind).contains("{plugin}");
+            let clashes = claimants.get(&slot(kind, &name)).is_some_and(|plugins| *plugins > 1);
+            let name = if is_flat && (clashes || (kind == Kind::Agent && absorbs(&name))) {
+                format!("{plugin}-{name}")
+            } else {
+                name
+            };
+            let hosts =
+                readers.iter().map(|reader| reader.host.id).filter(|host| project.is_built(item.file.path(), host));
+            let hosts = hosts.collect_vec();
+            let earlier = (!hosts.is_empty())
+                .then(|| *taken.entry((slot(kind, &name), (!is_flat).then_some(id.plugin))).or_insert(id))
+                .filter(|earlier| *earlier != id);
+            for item in earlier.iter().flat_map(|earlier| [catalog.item(*earlier), item]) {
+                let what = if kind == Kind::Agent { "agents" } else { "skills or commands" };
+                let message = format!("two {what} get the name `{}`", name.to_lowercase());
+                let finding = Finding::new(Rule::NameCollision, &item.span(), message);
+                findings.push(hosts.iter().fold(finding, |finding, host| finding.for_host(host)));
+            }
+            let fill = |template: &str| template.replace("{plugin}", plugin).replace("{name}", &name);
+            let (address, typed) = (fill(layout.address.of(kind)), fill(&layout.address.typed));
+            names.insert(
+                id,
+                Name { kind, path: path(layout, kind, &name), address, typed, id: name, collides: earlier.is_some() },
+            );
+        }
+        Self(names)
+    }
+
+    pub fn of(&self, id: ItemId) -> &Name {
+        &self.0[&id]
+    }
+}
+
+impl Name {
+    /// The folder of a skill's own files, also when the skill itself is written as a command.
+    pub fn skill_folder(&self, layout: &Layout) -> String {
+        format!("{}/{}", layout.skills, self.id)
+    }
+}
+
+fn path(layout: &Layout, kind: Kind, name: &str) -> String {
+    match (kind, &layout.commands) {
+        (Kind::Agent, _) => layout.agents.replace("{name}", name),
+        (Kind::Command, Some(template)) => template.replace("{name}", &name.replace(':', "/")),
+        _ => format!("{}/{name}/SKILL.md", layout.skills),
+    }
+}
+
+/// Where only a command is kept from the model, who may start an item decides what it becomes.
+fn written_kind(item: &Item, readers: &[Reader], layout: &Layout, is_loaded: bool) -> Kind {
+    let only_commands_hide = readers.iter().all(|reader| {
+        let row = reader.host.field(Kind::Skill, reader.scope, Field::UserOnly);
+        row.is_some_and(|row| row.form == Some(Form::AsCommand))
+    });
+    match item.kind {
+        Kind::Command if layout.commands.is_none() => Kind::Skill,
+        Kind::Command if only_commands_hide && is_loaded && !item.is_user_only() => Kind::Skill,
+        Kind::Skill if only_commands_hide && layout.commands.is_some() && item.is_user_only() => Kind::Command,
+        kind => kind,
+    }
+}
+
+/// The items that some text refers to other than as a person types them.
+fn loaded_by_the_model(catalog: &Catalog) -> HashSet<ItemId> {
+    let in_plugin = |(index, plugin): (usize, &crate::ir::Plugin)| {
+        let references = plugin.items.iter().flat_map(|item| item.body.references()).filter(|(_, it)| !it.typed);
+        references.filter_map(|(_, reference)| catalog.resolve(index, reference).item()).collect_vec()
+    };
+    catalog.plugins.iter().enumerate().flat_map(in_plugin).collect()
+}

@@ -1,0 +1,60 @@
+//! What one host makes of one item: the compiler's prediction, which `explain` shows and `verify` tests.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use crate::ir::{Authored, ItemId, Kind, Power};
+use crate::reader::Header;
+use crate::span::Span;
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub host: &'static str,
+    pub plugin: usize,
+    /// `None` for the plugin's manifest.
+    pub item: Option<ItemId>,
+    /// What the item is on this host, where a command may be a skill and a skill a command.
+    pub kind: Kind,
+    /// Its file, from the output folder.
+    pub path: String,
+    /// The literal by which the model dispatches or loads it.
+    pub address: String,
+    /// What a person types after `/`.
+    pub typed: String,
+    /// The file's frontmatter. The host's [`Reader`](crate::reader::Reader) gives the tools and the model for it.
+    pub header: Header,
+    pub powers: BTreeSet<Power>,
+    /// One for each key of the source file.
+    pub fates: Vec<FieldFate>,
+    /// Differences that are no finding.
+    pub remarks: Vec<String>,
+}
+
+/// A refused field is waived or not by the verdict, which lowering does not know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Fate {
+    Kept,
+    Translated,
+    Consumed,
+    Dropped,
+    Refused,
+    Waived,
+}
+
+#[derive(Clone, Debug)]
+pub struct FieldFate {
+    pub key: String,
+    /// From the key to the end of its value.
+    pub span: Span,
+    pub fate: Fate,
+    pub detail: String,
+}
+
+impl FieldFate {
+    pub fn new(authored: &Authored, fate: Fate, detail: impl Into<String>) -> Self {
+        Self { key: authored.key.value.clone(), span: authored.span(), fate, detail: detail.into() }
+    }
+}

@@ -1,0 +1,38 @@
+//! The script that a host runs at start-up, where its files alone cannot say enough.
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::paths::relative;
+use super::{Lowered, Target, Unit};
+use crate::config::Scope;
+use crate::emit::{self, Content};
+use crate::ir::Kind;
+use crate::words::join_path;
+
+const TEMPLATE: &str = include_str!("startup.js");
+
+pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
+    let (Some(script), Some(first), Some(reader)) =
+        (&target.layout.startup_script, built.first(), target.readers.first())
+    else {
+        return;
+    };
+    let agents =
+        lowered.outcomes.iter().filter(|it| it.kind == Kind::Agent).map(|it| &it.address).unique().collect_vec();
+    if agents.is_empty() {
+        return;
+    }
+    let folders = match target.scope() {
+        Scope::Plugin => vec![String::new()],
+        _ => built.iter().map(Unit::resource_folder).chain([target.layout.skills.clone()]).collect(),
+    };
+    let script_folder = script.rsplit_once('/').map_or("", |(folder, _)| folder);
+    let data = json!({
+        "agents": agents,
+        "folders": folders.iter().map(|folder| relative(script_folder, folder)).collect_vec(),
+        "wildcard": reader.host.tools.mcp.all,
+    });
+    let content = Content::Text(emit::script(TEMPLATE, &data));
+    lowered.artifacts.push(target.artifact(join_path(target.root, script), content, &first.plugin.span));
+}

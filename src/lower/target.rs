@@ -1,0 +1,112 @@
+//! An output place with all the hosts that read it.
+
+use itertools::Itertools;
+
+use super::names::Names;
+use crate::config::Scope;
+use crate::emit::{Artifact, Content};
+use crate::host::Layout;
+use crate::ir::{Catalog, Plugin};
+use crate::project::Project;
+use crate::reader::Reader;
+use crate::report::Finding;
+use crate::source::PROJECT_FOLDER;
+use crate::span::Span;
+use crate::words::{join_path, within};
+
+/// Outside plugin scope, the folder that holds each plugin's resources.
+pub const SHARED_FOLDER: &str = ".arcus";
+
+pub struct Target<'a> {
+    pub project: &'a Project,
+    pub catalog: &'a Catalog<'a>,
+    /// The host whose dialect is written comes first.
+    pub readers: Vec<Reader<'a>>,
+    pub layout: &'a Layout,
+    /// From the output folder: the host's own folder in plugin scope, and otherwise empty.
+    pub root: &'a str,
+    /// The place is the source itself, which is checked and never written.
+    pub is_source: bool,
+    pub names: Names,
+}
+
+/// In plugin scope each host has a target of its own. Elsewhere the hosts that look in one folder share one.
+pub fn targets<'a>(project: &'a Project, catalog: &'a Catalog, findings: &mut Vec<Finding>) -> Vec<Target<'a>> {
+    let scope = project.scope;
+    let root = |reader: &Reader<'a>| if scope == Scope::Plugin { reader.host.id } else { "" };
+    let place = |reader: &Reader<'a>| (root(reader), &reader.host.layout(scope).agents);
+    let all = project.hosts.iter().map(|host| Reader { host, scope }).collect_vec();
+    let mut targets = Vec::new();
+    for first in all.iter().unique_by(|reader| place(reader)) {
+        let mut readers = all.iter().copied().filter(|reader| place(reader) == place(first)).collect_vec();
+        let layout = first.host.layout(scope);
+        readers.sort_by_key(|reader| layout.dialect.as_deref() != Some(reader.host.id));
+        let is_source = project.source_is_in_place && within(&layout.agents, PROJECT_FOLDER).is_some();
+        let names = Names::new(project, catalog, &readers, layout, findings);
+        targets.push(Target { project, catalog, readers, layout, root: root(first), is_source, names });
+    }
+    targets
+}
+
+impl<'a> Target<'a> {
+    pub fn scope(&self) -> Scope {
+        self.project.scope
+    }
+
+    pub fn units(&'a self, all: &'a [Target<'a>]) -> impl Iterator<Item = Unit<'a>> {
+        let plugins = self.project.source.plugins.iter().enumerate();
+        let selected = plugins.filter(|(_, plugin)| self.project.selects_plugin(&plugin.name));
+        selected.map(move |(index, plugin)| Unit { target: self, all_targets: all, index, plugin })
+    }
+
+    /// The readers that the source file at a shown path is built for.
+    pub fn readers_of(&self, path: &str) -> Vec<Reader<'a>> {
+        self.readers.iter().copied().filter(|reader| self.project.is_built(path, reader.host.id)).collect()
+    }
+
+    /// A file for all readers, at a path from the output folder.
+    pub fn artifact(&self, path: String, content: Content, origin: &Span) -> Artifact {
+        let hosts = self.readers.iter().map(|reader| reader.host.id).collect();
+        Artifact { path, hosts, content, executable: false, origin: origin.clone() }
+    }
+}
+
+/// One plugin on one target.
+#[derive(Clone, Copy)]
+pub struct Unit<'a> {
+    pub target: &'a Target<'a>,
+    pub all_targets: &'a [Target<'a>],
+    /// The plugin's index in the source.
+    pub index: usize,
+    pub plugin: &'a Plugin,
+}
+
+impl Unit<'_> {
+    /// Where the layout's paths start, from the output folder.
+    pub fn root(&self) -> String {
+        let has_own_folder =
+            self.target.project.source.marketplace.is_some() && self.target.layout.marketplace.is_some();
+        if has_own_folder {
+            format!("{}/plugins/{}", self.target.root, self.plugin.name)
+        } else {
+            self.target.root.to_owned()
+        }
+    }
+
+    /// A path of the layout, from the output folder.
+    pub fn path(&self, path: &str) -> String {
+        join_path(&self.root(), path)
+    }
+
+    /// The folder that stands for the source plugin's root, from [`Self::root`].
+    pub fn resource_folder(&self) -> String {
+        let shares_folder =
+            self.target.project.source.marketplace.is_some() && self.target.layout.marketplace.is_none();
+        match self.target.scope() {
+            Scope::Plugin if shares_folder => format!("resources/{}", self.plugin.name),
+            Scope::Plugin => String::new(),
+            _ if self.target.project.source_is_in_place => PROJECT_FOLDER.to_owned(),
+            _ => format!("{SHARED_FOLDER}/{}", self.plugin.name),
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! Writes a grant in the form that each reader enforces.
+
+use itertools::Itertools;
+use serde_json::{Map, Value as Json};
+
+use super::scopes;
+use crate::config::Scope;
+use crate::host::{ListFormat, Offered, ToolRow, Tools};
+use crate::ir::{Builtin, Field, Grant, Kind, McpTool, Tool, ToolRule};
+use crate::lower::draft::Draft;
+use crate::lower::text::Site;
+use crate::reader::Reader;
+
+pub fn spell(draft: &mut Draft) {
+    let grant = &draft.item.grant;
+    if draft.kind() != Kind::Agent || !grant.is_restricted() {
+        return;
+    }
+    let Some(&first) = draft.readers.first() else { return };
+    let Some(key) = draft.key_for(first, Field::Tools) else { return };
+    let format = first.host.tools.format;
+    if format == ListFormat::Rules {
+        let rules = rules(&draft.site(), first, grant);
+        draft.header.insert(key.to_owned(), rules.into());
+        return;
+    }
+    let deny_keys: Vec<_> =
+        draft.readers.iter().filter_map(|reader| draft.key_for(*reader, Field::DeniedTools)).collect();
+    if !grant.is_open() || deny_keys.len() < draft.readers.len() {
+        let entries = allowlist(draft);
+        draft.header.insert(key.to_owned(), list(format, entries));
+        limit_by_keys(draft);
+    }
+    let denied = denylist(first, grant);
+    if let Some(key) = deny_keys.first().filter(|_| !denied.is_empty()) {
+        draft.header.insert((*key).to_owned(), list(format, denied));
+    }
+}
+
+fn list(format: ListFormat, entries: Vec<String>) -> Json {
+    if format == ListFormat::CommaString && !entries.is_empty() { entries.join(", ").into() } else { entries.into() }
+}
+
+fn does_denied_job(row: &ToolRow, grant: &Grant) -> bool {
+    grant.denied.iter().any(|rule| rule.scopes.is_empty() && row.does(&rule.tool))
+}
+
+/// The host's tools for the granted jobs. A job that none of them does falls to another tool of the same power.
+fn wanted<'a>(table: &'a Tools, grant: &Grant) -> Vec<&'a ToolRow> {
+    let usable = || table.rows.iter().filter(|row| !does_denied_job(row, grant));
+    let granted = grant.tools();
+    let mut rows = granted.iter().flat_map(|tool| usable().filter(|row| row.does(tool))).collect_vec();
+    let without_counterpart =
+        granted.iter().filter(|tool| matches!(tool, Tool::Builtin(_)) && !table.rows.iter().any(|row| row.does(tool)));
+    for power in without_counterpart.filter_map(Tool::power) {
+        if rows.iter().all(|row| row.power != Some(power)) {
+            rows.extend(usable().find(|row| Builtin::main_tools(power).any(|tool| row.does.contains(&tool))));
+        }
+    }
+    if grant.is_open() {
+        let is_granted = |row: &&ToolRow| row.power.is_some_and(|power| !grant.denies_power(power));
+        rows.extend(usable().filter(is_granted).filter(|row| row.is_extra));
+    }
+    rows
+}
+
+/// Each reader adds what the entries so far do not give it; hosts skip the entries that they do not know.
+fn allowlist(draft: &Draft) -> Vec<String> {
+    let grant = &draft.item.grant;
+    let powers = grant.powers();
+    let mut entries: Vec<String> = Vec::new();
+    for reader in &draft.readers {
+        let table = &reader.host.tools;
+        let brings = |entry: &str, unwanted: &dyn Fn(&ToolRow) -> bool| {
+            draft.readers.iter().any(|reader| reader.host.tools.selected_by(entry).any(unwanted))
+        };
+        for row in wanted(table, grant) {
+            if entries.iter().any(|entry| table.selects(entry, row)) {
+                continue;
+            }
+            let widens = |row: &ToolRow| row.power.is_some_and(|power| !powers.contains(&power));
+            let safe = row.selected_by.iter().filter(|entry| !brings(entry, &widens));
+            let exact = safe.clone().find(|entry| !brings(entry, &|row| does_denied_job(row, grant)));
+            entries.extend(exact.or_else(|| safe.clone().next()).cloned());
+        }
+        entries.extend(
+            granted_mcp(draft).iter().filter(|tools| tools.server.is_some()).filter_map(|it| mcp_entry(*reader, it)),
+        );
+    }
+    entries.into_iter().unique().collect()
+}
+
+/// An open grant covers every server, and a list can name only those that the plugin bundles.
+fn granted_mcp(draft: &Draft) -> Vec<McpTool> {
+    let (grant, plugin) = (&draft.item.grant, draft.unit.plugin);
+    let bundled = plugin.server_names.iter().filter(|_| grant.is_open());
+    let bundled =
+        bundled.map(|server| McpTool { server: Some(server.clone()), tool: None, plugin: Some(plugin.name.clone()) });
+    let granted = mcp_tools(grant.listed()).cloned().chain(bundled);
+    granted.filter(|tools| !mcp_tools(&grant.denied).any(|denied| denied.covers(tools))).collect()
+}
+
+fn mcp_tools(rules: &[ToolRule]) -> impl Iterator<Item = &McpTool> {
+    rules.iter().filter_map(|rule| match &rule.tool {
+        Tool::Mcp(tools) => Some(tools),
+        _ => None,
+    })
+}
+
+fn mcp_entry(reader: Reader, tools: &McpTool) -> Option<String> {
+    reader.host.tools.mcp.spell(tools, reader.scope == Scope::Plugin)
+}
+
+/// Limits that the host takes from a key beside the list.
+fn limit_by_keys(draft: &mut Draft) {
+    for reader in draft.readers.clone() {
+        for (row, key) in reader.host.tools.rows.iter().filter_map(|row| Some((row, row.scope_key.clone()?))) {
+            let patterns = scopes::patterns(&draft.site(), reader, row, draft.item.grant.scoped_grants());
+            draft.header.extend(patterns.filter(|it| !it.is_empty()).map(|it| (key, it.into_iter().collect())));
+        }
+    }
+}
+
+/// A scoped denial that the host would discard the scope of takes the whole tool: the safe side.
+fn denylist(reader: Reader, grant: &Grant) -> Vec<String> {
+    let table = &reader.host.tools;
+    let named = grant.denied.iter().filter(|rule| rule.scopes.is_empty() || table.discards_scopes);
+    let named = named.flat_map(|rule| table.rows.iter().filter(|row| row.does(&rule.tool)));
+    let is_implied =
+        |row: &&ToolRow| row.offered != Offered::Never && row.power.is_some_and(|power| grant.denies_power(power));
+    let rows = named.chain(table.rows.iter().filter(is_implied).filter(|_| grant.is_open()));
+    let mcp = mcp_tools(&grant.denied).filter_map(|tools| mcp_entry(reader, tools));
+    rows.filter_map(|row| row.selected_by.first().cloned()).chain(mcp).unique().collect()
+}
+
+/// Denies what is not granted and leaves the rest unmentioned, since an `allow` outranks the user's own rules.
+///
+/// The last match wins, so wildcards come before what reopens them and authored denials come last.
+fn rules(site: &Site, reader: Reader, grant: &Grant) -> Map<String, Json> {
+    let table = &reader.host.tools;
+    let wanted = wanted(table, grant);
+    let mut rules = Map::new();
+    let grants_all_mcp = grant.is_open() || mcp_tools(grant.listed()).any(|tools| tools.server.is_none());
+    let mut after_wildcard = Map::new();
+    for key in table.rows.iter().filter_map(|row| row.selected_by.first()).unique() {
+        let rows = wanted.iter().copied().filter(|row| table.selects(key, row)).collect_vec();
+        // A tool with an underscore in its name falls under the wildcard that closes MCP.
+        let is_caught =
+            !grants_all_mcp && table.mcp.all.as_ref().is_some_and(|all| wildmatch::WildMatch::new(all).matches(key));
+        let needs_allow =
+            rows.iter().any(|row| is_caught || (row.offered == Offered::WhenSelected && !grant.is_open()));
+        let rule = match limited(site, reader, &rows, grant, needs_allow) {
+            _ if rows.is_empty() => Some("deny".into()),
+            None => needs_allow.then(|| "allow".into()),
+            limits => limits,
+        };
+        if is_caught && !rows.is_empty() { &mut after_wildcard } else { &mut rules }
+            .extend(rule.map(|rule| (key.clone(), rule)));
+    }
+    rules.extend(table.mcp.all.clone().filter(|_| !grants_all_mcp).map(|all| (all, "deny".into())));
+    rules.extend(after_wildcard);
+    let allowed = mcp_tools(grant.listed()).filter(|_| !grants_all_mcp).map(|tools| (tools, "allow"));
+    for (tools, action) in allowed.chain(mcp_tools(&grant.denied).map(|tools| (tools, "deny"))) {
+        if let Some(key) = mcp_entry(reader, tools) {
+            rules.shift_remove(&key);
+            rules.insert(key, action.into());
+        }
+    }
+    rules
+}
+
+/// The pattern map of one key, if the grant limits the tools behind it and the host can follow.
+fn limited(site: &Site, reader: Reader, rows: &[&ToolRow], grant: &Grant, needs_allow: bool) -> Option<Json> {
+    let mut allowed =
+        rows.iter().map(|row| scopes::patterns(site, reader, row, grant.scoped_grants()).unwrap_or_default());
+    let allowed = allowed.next().filter(|first| allowed.all(|other| other == *first)).unwrap_or_default();
+    let denied =
+        rows.iter().flat_map(|row| scopes::patterns(site, reader, row, grant.scoped_denials()).unwrap_or_default());
+    let catch_all = if allowed.is_empty() { needs_allow.then_some("allow") } else { Some("deny") };
+    let mut patterns = Map::from_iter(catch_all.map(|action| ("*".to_owned(), action.into())));
+    patterns.extend(allowed.into_iter().map(|pattern| (pattern, "allow".into())));
+    for pattern in denied {
+        patterns.shift_remove(&pattern);
+        patterns.insert(pattern, "deny".into());
+    }
+    (patterns.len() > usize::from(catch_all.is_some())).then(|| patterns.into())
+}
+
+/// A skill's list, on a host that takes it with its scopes.
+pub fn scoped_list(site: &Site, reader: Reader, rules: &[ToolRule]) -> Json {
+    let table = &reader.host.tools;
+    let entry = |rule: &ToolRule| {
+        let name = match &rule.tool {
+            Tool::Mcp(tools) => mcp_entry(reader, tools)?,
+            tool => table.rows.iter().find(|row| row.does(tool))?.selected_by.first()?.clone(),
+        };
+        let scope = |scope: &String| match rule.tool {
+            Tool::Builtin(Builtin::Dispatch) => site.address(reader, scope, Kind::Agent),
+            Tool::Builtin(Builtin::LoadSkill) => site.address(reader, scope, Kind::Skill),
+            _ => scope.clone(),
+        };
+        Some(if rule.scopes.is_empty() {
+            name
+        } else {
+            format!("{name}({})", rule.scopes.iter().map(scope).join(", "))
+        })
+    };
+    list(table.format, rules.iter().filter_map(entry).unique().collect())
+}

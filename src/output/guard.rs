@@ -1,0 +1,55 @@
+//! What no flag overrides: arcus writes nothing outside the output folder, and never over a source file.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use itertools::Itertools;
+
+use crate::project::{Project, resolve};
+use crate::report::{Finding, Rule};
+use crate::span::Span;
+
+pub struct Guard<'a> {
+    project: &'a Project,
+    sources: OnceLock<HashSet<PathBuf>>,
+}
+
+impl<'a> Guard<'a> {
+    pub fn new(project: &'a Project) -> Self {
+        Self { project, sources: OnceLock::new() }
+    }
+
+    /// Refuses each folder on the way to `paths` that is a link out of the output folder, or to nowhere.
+    pub fn escaping_folders<'p>(&self, paths: impl Iterator<Item = &'p str>) -> Vec<Finding> {
+        let folders = paths.flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at])).unique();
+        folders.filter_map(|folder| self.escaping_link(&self.project.out.join(folder))).collect()
+    }
+
+    pub fn escaping_link(&self, path: &Path) -> Option<Finding> {
+        let escapes =
+            path.is_symlink() && !dunce::canonicalize(path).is_ok_and(|real| real.starts_with(&self.project.out));
+        escapes.then(|| {
+            self.refusal(
+                path,
+                "this link leads out of the output folder",
+                "replace it with a folder, or choose another `--out`",
+            )
+        })
+    }
+
+    /// Refuses to change or remove a file that this run read as source.
+    pub fn source_file(&self, path: &Path) -> Option<Finding> {
+        let project = self.project;
+        let sources =
+            self.sources.get_or_init(|| project.source.paths().map(|it| resolve(&project.base.join(it))).collect());
+        let real = path.parent().zip(path.file_name()).map(|(folder, name)| resolve(folder).join(name))?;
+        sources
+            .contains(&real)
+            .then(|| self.refusal(path, "the output would replace a source file", "choose another `--out`"))
+    }
+
+    fn refusal(&self, path: &Path, message: &str, help: &str) -> Finding {
+        Finding::new(Rule::UnsafePath, &Span::path_only(self.project.shown(path)), message).help(help)
+    }
+}

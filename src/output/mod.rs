@@ -1,0 +1,12 @@
+//! The output folder: one plan of what to add, change and remove, for both `build` and `check`.
+
+mod digest;
+mod guard;
+mod manifest;
+mod plan;
+mod settings;
+mod write;
+
+pub use manifest::FILE_NAME as MANIFEST;
+pub use plan::plan;
+pub use write::{Written, lock, write};

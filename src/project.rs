@@ -1,0 +1,196 @@
+//! Everything that one run reads: `arcus.toml`, the hosts' tables and the source.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::config::{self, Config, Scope};
+use crate::error::{Error, IoContext, Result};
+use crate::host::{self, Host};
+use crate::ir::{Catalog, Plugin, Source};
+use crate::reader::Reader;
+use crate::report::{Finding, Rule, Sink};
+use crate::source;
+use crate::words::choose_from;
+
+/// What the command line chose. It outranks `arcus.toml`.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub hosts: Vec<String>,
+    pub scope: Option<Scope>,
+    pub out: Option<PathBuf>,
+    pub plugins: Vec<String>,
+    pub allowed: Vec<Rule>,
+    pub strict: bool,
+}
+
+#[derive(Debug)]
+pub struct Project {
+    /// The folder arcus runs in.
+    pub base: PathBuf,
+    pub out: PathBuf,
+    pub scope: Scope,
+    pub options: Options,
+    pub config: Config,
+    /// The hosts that this run builds for and reports on.
+    pub selected: Vec<&'static str>,
+    /// Their tables and, where hosts share folders, those of the other configured hosts: a shared file has to be
+    /// the same whichever host is selected.
+    pub hosts: Vec<Host>,
+    pub source: Source,
+    /// The source is the `.claude/` folder of the very project that is built, so it is read where it lies.
+    pub source_is_in_place: bool,
+    /// What was wrong while reading.
+    pub findings: Vec<Finding>,
+    /// By the path of a definition or of a skill's folder, the hosts that its `arcus:` block names.
+    declared_hosts: HashMap<String, Vec<String>>,
+}
+
+impl Project {
+    pub fn load(folder: &Path, options: Options) -> Result<Self> {
+        let base = dunce::canonicalize(folder).cannot("open", folder)?;
+        let mut findings = Vec::new();
+        let config = read_config(&base, &mut findings)?;
+        Self::with_config(base, config, findings, options)
+    }
+
+    /// `base` is canonical. Any finding about the configuration leaves the source unread, since it would be misread.
+    pub fn with_config(base: PathBuf, config: Config, mut findings: Vec<Finding>, options: Options) -> Result<Self> {
+        let configured = match config.hosts.clone().filter(|_| findings.is_empty()) {
+            Some(hosts) => hosts,
+            None => host::DEFAULT_IDS.map(str::to_owned).to_vec(),
+        };
+        let chosen = if options.hosts.is_empty() { &configured } else { &options.hosts };
+        chosen.iter().try_for_each(|id| host::check_id(id).map(drop))?;
+        let selected = host::ids().into_iter().filter(|id| chosen.iter().any(|it| it == id)).collect_vec();
+
+        let named_out =
+            options.out.as_deref().or(config.out.as_deref().map(Path::new)).map(|out| resolve(&base.join(out)));
+        let source = if findings.is_empty() {
+            let usual_out = config.out.as_deref().unwrap_or("dist");
+            let outs = [resolve(&base.join(usual_out))].into_iter().chain(named_out.clone());
+            let outputs =
+                outs.flat_map(|out| host::ids().into_iter().map(|id| out.join(id)).chain([out.clone()]).collect_vec());
+            source::load(&base, &config, &outputs.collect_vec(), &mut findings)?
+        } else {
+            Source::default()
+        };
+        let usual_scope = if source.is_project_folder { Scope::Project } else { Scope::Plugin };
+        let scope = options.scope.or(config.scope).unwrap_or(usual_scope);
+        // `out` in arcus.toml belongs to the scope there: a plugin's `dist` is no home folder.
+        let named_out = named_out.filter(|_| options.out.is_some() || scope == config.scope.unwrap_or(usual_scope));
+        let out = named_out.map_or_else(|| default_out(&base, scope), Ok)?;
+
+        let is_read =
+            |id: &&str| selected.contains(id) || (scope != Scope::Plugin && configured.iter().any(|it| it == id));
+        let ids = host::ids().into_iter().filter(is_read).collect_vec();
+        let mut hosts = ids.into_par_iter().map(Host::load).collect::<Result<Vec<_>>>()?;
+        for host in &mut hosts {
+            host.configure(config.host.get(host.id).cloned().unwrap_or_default(), &mut findings);
+        }
+        let declared_hosts = declared_hosts(&source);
+        let lies_in_out =
+            |plugin: &Plugin| resolve(&base.join(&plugin.folder)) == resolve(&out.join(source::PROJECT_FOLDER));
+        let source_is_in_place = scope != Scope::Plugin && source.plugins.iter().any(lies_in_out);
+        let project = Self {
+            base,
+            out,
+            scope,
+            options,
+            config,
+            selected,
+            hosts,
+            source,
+            source_is_in_place,
+            findings,
+            declared_hosts,
+        };
+        project.check_options()?;
+        Ok(project)
+    }
+
+    fn check_options(&self) -> Result<()> {
+        let names = self.source.plugins.iter().map(|plugin| plugin.name.as_str());
+        let unknown = self.options.plugins.iter().find(|wanted| !names.clone().any(|name| name == *wanted));
+        if let Some(name) = unknown.filter(|_| !self.source.plugins.is_empty()) {
+            return Err(Error::Usage(format!("there is no plugin `{name}`; {}", choose_from(name, names))));
+        }
+        let components = self.source.plugins.iter().cartesian_product(["agents", "skills", "commands"]);
+        let mut folders = components.map(|(plugin, folder)| self.base.join(plugin.shown_path(folder)));
+        match folders.find(|folder| self.out.starts_with(folder)) {
+            Some(folder) => {
+                Err(Error::Usage(format!("the output folder lies in the source folder {}", folder.display())))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn catalog(&self) -> Catalog<'_> {
+        Catalog::new(&self.source.plugins, self.config.reference_prefix.as_deref())
+    }
+
+    pub fn reader(&self, id: &str) -> Option<Reader<'_>> {
+        self.hosts.iter().find(|host| host.id == id).map(|host| Reader { host, scope: self.scope })
+    }
+
+    pub fn selects_plugin(&self, name: &str) -> bool {
+        self.options.plugins.is_empty() || self.options.plugins.iter().any(|wanted| wanted == name)
+    }
+
+    /// Whether the file at a shown path is built for a host. A skill's files go where the skill goes.
+    pub fn is_built(&self, path: &str, host: &str) -> bool {
+        let mut owners = [path].into_iter().chain(path.rmatch_indices('/').map(|(at, _)| &path[..at]));
+        let declared =
+            (!self.declared_hosts.is_empty()).then(|| owners.find_map(|it| self.declared_hosts.get(it))).flatten();
+        declared.is_none_or(|hosts| hosts.iter().any(|id| id == host)) && self.config.builds(path, host)
+    }
+
+    /// A path on disk as it is shown: from the folder arcus runs in.
+    pub fn shown(&self, path: &Path) -> String {
+        let relative = pathdiff::diff_paths(path, &self.base).unwrap_or_else(|| path.to_owned());
+        relative.iter().map(|part| part.to_string_lossy()).join("/")
+    }
+}
+
+fn read_config(base: &Path, findings: &mut Vec<Finding>) -> Result<Config> {
+    let path = base.join(config::FILE_NAME);
+    if path.symlink_metadata().is_err() {
+        return Ok(Config::default());
+    }
+    let file = findings.ok(source::read::text_file(&path, config::FILE_NAME)?);
+    Ok(file.map(|file| Config::parse(&file, &host::ids(), findings)).unwrap_or_default())
+}
+
+fn default_out(base: &Path, scope: Scope) -> Result<PathBuf> {
+    match scope {
+        Scope::Plugin => Ok(resolve(&base.join("dist"))),
+        Scope::Project => Ok(base.to_owned()),
+        Scope::User => std::env::home_dir()
+            .map(|home| resolve(&home))
+            .ok_or_else(|| Error::Usage("there is no home folder; name one with --out".to_owned())),
+    }
+}
+
+/// The canonical form of a path whose last parts may not exist yet.
+pub fn resolve(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => resolve(parent).join(name),
+        (Some(parent), None) => resolve(parent).parent().map_or_else(|| path.to_owned(), Path::to_owned),
+        (None, _) => path.to_owned(),
+    })
+}
+
+fn declared_hosts(source: &Source) -> HashMap<String, Vec<String>> {
+    let items = source.plugins.iter().flat_map(|plugin| plugin.items.iter().map(move |item| (plugin, item)));
+    let declared = items.filter_map(|(plugin, item)| {
+        // A misspelt id must not hide the file, and with it the finding about the id.
+        let hosts = item.hosts.as_ref().filter(|hosts| hosts.iter().all(|id| host::check_id(&id.value).is_ok()))?;
+        Some((
+            plugin.shown_path(item.folder().unwrap_or(&item.path)),
+            hosts.iter().map(|id| id.value.clone()).collect(),
+        ))
+    });
+    declared.collect()
+}

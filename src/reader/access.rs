@@ -1,0 +1,175 @@
+//! The tools that a host gives a subagent for its header.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+use wildmatch::WildMatch;
+
+use super::{Header, Reader};
+use crate::config::Scope;
+use crate::host::{ListFormat, Offered, ToolRow};
+use crate::ir::{Field, Kind, McpTool, Power};
+
+#[derive(Debug)]
+pub struct Access<'a> {
+    reader: Reader<'a>,
+    /// In the order of the host's table. Some depend on a condition: see [`ToolRow::when`].
+    pub tools: Vec<&'a ToolRow>,
+    /// By tool name, for the tools that are not whole.
+    pub limits: BTreeMap<&'a str, Limits>,
+    selection: Selection,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Limits {
+    /// When set, nothing else is allowed.
+    pub only: Option<BTreeSet<String>>,
+    pub never: BTreeSet<String>,
+}
+
+#[derive(Debug)]
+enum Selection {
+    Lists { allowed: Option<Vec<String>>, denied: Vec<String> },
+    Rules(Header),
+}
+
+impl<'a> Reader<'a> {
+    pub fn access(self, header: &Header) -> Access<'a> {
+        let table = &self.host.tools;
+        let value = |field| self.value(Kind::Agent, field, header);
+        let selection = match table.format {
+            ListFormat::Rules => {
+                Selection::Rules(value(Field::Tools).and_then(Value::as_object).cloned().unwrap_or_default())
+            }
+            ListFormat::CommaString | ListFormat::List => {
+                let allowed = value(Field::Tools).map(|list| self.entries(list));
+                let mut allowed =
+                    allowed.filter(|list| !table.everything.as_ref().is_some_and(|all| list.contains(all)));
+                let present = self.host.rows(Kind::Agent, self.scope).filter(|row| !row.adds_tools.is_empty());
+                for row in present.filter(|row| row.key.as_ref().is_some_and(|key| header.contains_key(key))) {
+                    allowed.iter_mut().for_each(|list| list.extend(row.adds_tools.iter().cloned()));
+                }
+                Selection::Lists {
+                    allowed,
+                    denied: value(Field::DeniedTools).map(|list| self.entries(list)).unwrap_or_default(),
+                }
+            }
+        };
+        let mut access = Access { reader: self, tools: Vec::new(), limits: BTreeMap::new(), selection };
+        for row in &table.rows {
+            let Some(mut limits) = access.selection.limits_of(self, row) else { continue };
+            if let Some(names) = row.scope_key.as_ref().and_then(|key| header.get(key)).map(|list| self.entries(list)) {
+                limits.only = (!names.iter().any(|name| name == "*")).then(|| names.into_iter().collect());
+            }
+            if limits != Limits::default() {
+                access.limits.insert(&row.name, limits);
+            }
+            access.tools.push(row);
+        }
+        access
+    }
+
+    fn entries(self, list: &Value) -> Vec<String> {
+        let table = &self.host.tools;
+        let entry = |text: &str| match text.split_once('(') {
+            Some((name, _)) if table.discards_scopes => name.trim().to_owned(),
+            _ => text.trim().to_owned(),
+        };
+        let entries: Vec<_> = match list {
+            Value::String(text) => text.split(',').map(entry).collect(),
+            Value::Array(items) => items.iter().filter_map(Value::as_str).map(entry).collect(),
+            _ => Vec::new(),
+        };
+        entries.into_iter().filter(|entry| !entry.is_empty()).collect()
+    }
+}
+
+impl Selection {
+    /// `None` when the agent does not get the tool.
+    fn limits_of(&self, reader: Reader, row: &ToolRow) -> Option<Limits> {
+        let table = &reader.host.tools;
+        match (self, row.offered) {
+            (_, Offered::Never) => None,
+            (_, Offered::Always) => Some(Limits::default()),
+            (Self::Lists { allowed, denied }, offered) => {
+                let selected = |list: &Vec<String>| list.iter().any(|entry| table.selects(entry, row));
+                let is_denied =
+                    selected(denied) || row.denied_with.as_ref().is_some_and(|other| denied.contains(other));
+                (allowed.as_ref().map_or(offered == Offered::ByDefault, selected) && !is_denied).then(Limits::default)
+            }
+            (Self::Rules(rules), offered) => {
+                let name = row.selected_by.first()?;
+                decide(rules, name).filter(|_| offered == Offered::ByDefault || rules.contains_key(name))
+            }
+        }
+    }
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    pattern == name || (pattern.contains(['*', '?']) && WildMatch::new(pattern).matches(name))
+}
+
+/// Runs through the rules for one name in order. A tool is withheld when the last of them denies all of it.
+fn decide(rules: &Header, name: &str) -> Option<Limits> {
+    let (mut limits, mut is_withheld) = (Limits::default(), false);
+    for (_, rule) in rules.iter().filter(|(key, _)| matches(key, name)) {
+        let whole = rule.as_str().map(|_| ("*", rule));
+        for (pattern, action) in rule.as_object().into_iter().flatten().map(|(key, it)| (key.as_str(), it)).chain(whole)
+        {
+            let denies = action == "deny";
+            is_withheld = denies && pattern == "*";
+            if pattern == "*" {
+                limits = Limits { only: denies.then(BTreeSet::new), never: BTreeSet::new() };
+            } else if denies {
+                limits.never.insert(pattern.to_owned());
+            } else {
+                // A later allow may reopen any part of an earlier deny.
+                limits.never.clear();
+                if let Some(only) = &mut limits.only {
+                    only.insert(pattern.to_owned());
+                }
+            }
+        }
+    }
+    (!is_withheld).then_some(limits)
+}
+
+impl<'a> Access<'a> {
+    pub fn powers(&self) -> BTreeSet<Power> {
+        let by_reading = self.tools.iter().any(|row| row.loads_skills).then_some(Power::Skill);
+        self.tools.iter().filter_map(|row| row.power).chain(by_reading).collect()
+    }
+
+    /// The tools that confer a power.
+    pub fn tools_with(&self, power: Power) -> impl Iterator<Item = &'a ToolRow> {
+        self.tools.iter().copied().filter(move |row| row.power == Some(power))
+    }
+
+    /// Whether the agent can call one tool of one server.
+    pub fn allows_mcp(&self, call: &McpTool) -> bool {
+        let names = &self.reader.host.tools.mcp;
+        let spell = |template: &String| names.fill(template, call, self.reader.scope == Scope::Plugin);
+        match &self.selection {
+            Selection::Rules(rules) => decide(rules, &spell(&names.tool)).is_some(),
+            Selection::Lists { allowed, denied } => {
+                let listed =
+                    |list: &Vec<String>| names.server.iter().chain([&names.tool]).any(|it| list.contains(&spell(it)));
+                let all_denied = names.all.as_ref().is_some_and(|all| denied.contains(all));
+                allowed.as_ref().is_none_or(listed) && !listed(denied) && !all_denied
+            }
+        }
+    }
+
+    /// Whether the agent gets the tools of MCP servers that its file does not name.
+    pub fn is_open_to_mcp(&self) -> bool {
+        self.allows_mcp(&McpTool { server: Some("unnamed-server".into()), tool: Some("any".into()), plugin: None })
+    }
+
+    /// The rules that outrank the end user's own: all that allow or ask.
+    pub fn overrides(&self) -> Vec<&str> {
+        let Selection::Rules(rules) = &self.selection else { return Vec::new() };
+        let opens =
+            |rule: &Value| rule.as_object().map_or(rule != "deny", |rules| rules.values().any(|it| it != "deny"));
+        rules.iter().filter(|(_, rule)| opens(rule)).map(|(key, _)| key.as_str()).collect()
+    }
+}

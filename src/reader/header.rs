@@ -1,0 +1,49 @@
+//! Frontmatter, read by parsers that share no code with the front end or the emitter.
+
+use gray_matter::engine::Engine;
+use gray_matter::{Matter, Pod};
+
+use super::{Header, Reader};
+use crate::host::{FieldRow, Quirk};
+use crate::ir::Kind;
+
+/// gray_matter only finds the block. Its own values lose the order of keys, which decides between rules.
+struct Unparsed;
+
+impl Engine for Unparsed {
+    fn parse(_: &str) -> gray_matter::Result<Pod> {
+        Ok(Pod::Null)
+    }
+}
+
+/// The keys that the host sees. A file that does not start with a fence has none.
+pub fn header(reader: Reader, text: &str) -> Result<Header, serde_yaml::Error> {
+    // The body is not needed, and may be large.
+    let head = text.find("\n---\n").map_or(text, |fence| &text[..fence + 5]);
+    let block = Matter::<Unparsed>::new().parse::<Pod>(head).map(|parsed| parsed.matter).unwrap_or_default();
+    let seen = match reader.host.quirk(Quirk::FenceAnywhere) {
+        Some(_) => block.split("---").next().unwrap_or_default(),
+        None => &block,
+    };
+    Ok(serde_yaml::from_str::<Option<Header>>(seen)?.unwrap_or_default())
+}
+
+/// Something in a header that keeps a host from loading it as it is meant.
+#[derive(Debug)]
+pub enum Fault<'a> {
+    UnknownKey(String),
+    WrongType(&'a FieldRow),
+    OverLimit(&'a FieldRow),
+    Missing(&'a FieldRow),
+}
+
+pub fn faults<'a>(reader: Reader<'a>, kind: Kind, header: &Header) -> Vec<Fault<'a>> {
+    let in_keys = header.iter().filter_map(|(key, value)| match reader.host.key(kind, reader.scope, key) {
+        None => Some(Fault::UnknownKey(key.clone())),
+        Some(row) if !row.accepts(value) => Some(Fault::WrongType(row)),
+        Some(row) => value.as_str().is_some_and(|text| row.is_over_limit(text)).then_some(Fault::OverLimit(row)),
+    });
+    let required = reader.host.rows(kind, reader.scope).filter(|row| row.required);
+    let missing = required.filter(|row| row.key.as_ref().is_some_and(|key| !header.contains_key(key)));
+    in_keys.chain(missing.map(Fault::Missing)).collect()
+}

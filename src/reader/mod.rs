@@ -1,0 +1,52 @@
+//! What a host makes of native bytes. It knows the tables, and nothing of lowering.
+
+mod access;
+mod header;
+
+pub use access::Access;
+pub use header::{Fault, faults, header};
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::config::Scope;
+use crate::host::{Host, ListReading};
+use crate::ir::{Field, Kind, Power};
+
+/// A definition's frontmatter, in the order of its keys.
+pub type Header = serde_json::Map<String, Value>;
+
+/// A host in a scope.
+#[derive(Clone, Copy, Debug)]
+pub struct Reader<'a> {
+    pub host: &'a Host,
+    pub scope: Scope,
+}
+
+impl Reader<'_> {
+    /// The value under the key that the host honours a field by.
+    fn value(self, kind: Kind, field: Field, header: &Header) -> Option<&Value> {
+        header.get(self.host.key_for(kind, self.scope, field)?)
+    }
+
+    /// Only an agent has powers of its own.
+    pub fn powers(self, kind: Kind, header: &Header) -> BTreeSet<Power> {
+        if kind == Kind::Agent { self.access(header).powers() } else { BTreeSet::new() }
+    }
+
+    /// The model that a definition pins. `None` leaves the session's.
+    pub fn model(self, kind: Kind, header: &Header) -> Option<String> {
+        let models = &self.host.models;
+        let id = match (self.value(kind, Field::Model, header)?, models.list) {
+            (Value::Array(ids), Some(ListReading::FirstEntry)) => ids.first()?.as_str(),
+            (Value::Array(ids), Some(ListReading::FirstAvailable)) => {
+                ids.iter().filter_map(Value::as_str).find(|id| models.has_form(id))
+            }
+            // A host that falls back through a list does so from a single id too.
+            (Value::String(id), Some(ListReading::FirstAvailable)) => models.has_form(id).then_some(id.as_str()),
+            (id, _) => id.as_str(),
+        };
+        id.filter(|id| *id != crate::host::INHERIT).map(str::to_owned)
+    }
+}

@@ -1,0 +1,4 @@
+//! Diagnostics as text, one module for each format.
+
+pub mod human;
+pub mod json;

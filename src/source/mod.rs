@@ -1,0 +1,98 @@
+//! From the disk to the IR, with byte spans. It knows the source dialect and no host.
+
+pub mod arcus_block;
+mod components;
+mod definition;
+mod fields;
+mod frontmatter;
+pub mod json;
+mod manifest;
+pub mod markdown;
+mod marketplace;
+mod plugin;
+pub mod read;
+mod resources;
+mod text;
+mod tools;
+pub mod tree;
+pub mod vocabulary;
+pub mod walk;
+mod yaml;
+
+use std::path::{Path, PathBuf};
+
+pub use manifest::PATH as MANIFEST_PATH;
+
+use crate::config::Config;
+use crate::error::{Error, IoContext, Result};
+use crate::ir::{LeftOut, Source};
+use crate::report::Finding;
+use crate::words::join_path;
+
+pub const PROJECT_FOLDER: &str = ".claude";
+
+/// What loading needs, and what it gathers on the way.
+pub struct Loader<'a> {
+    config: &'a Config,
+    /// The folder arcus runs in, which shown paths start from.
+    base: &'a Path,
+    /// Nothing outside this folder is read: the source's repository, or without one the folder arcus runs in.
+    boundary: PathBuf,
+    /// Folders that hold output, which is never source.
+    outputs: &'a [PathBuf],
+    definitions: usize,
+    left_out: Vec<LeftOut>,
+    settings_files: Vec<String>,
+    findings: &'a mut Vec<Finding>,
+}
+
+/// `base` and `outputs` are canonical.
+pub fn load(base: &Path, config: &Config, outputs: &[PathBuf], findings: &mut Vec<Finding>) -> Result<Source> {
+    let root = base.join(&config.source);
+    let root = dunce::canonicalize(&root).cannot("open the source folder", &root)?;
+    let repository = root.ancestors().find(|folder| folder.join(".git").exists());
+    let boundary = repository.unwrap_or(if root.starts_with(base) { base } else { &root }).to_owned();
+    let mut loader = Loader {
+        config,
+        base,
+        boundary,
+        outputs,
+        definitions: 0,
+        left_out: Vec::new(),
+        settings_files: Vec::new(),
+        findings,
+    };
+    let source = loader.source(&root)?;
+    Ok(Source { left_out: loader.left_out, settings_files: loader.settings_files, ..source })
+}
+
+impl Loader<'_> {
+    fn source(&mut self, root: &Path) -> Result<Source> {
+        let folder = &self.config.source;
+        if root.join(marketplace::PATH).exists() {
+            return self.marketplace(folder);
+        }
+        let project_folder = if root.ends_with(PROJECT_FOLDER) {
+            Some(folder.clone())
+        } else {
+            (!plugin::is_plugin(root)).then(|| join_path(folder, PROJECT_FOLDER))
+        };
+        let plugin = match &project_folder {
+            None => self.plugin(folder, plugin::Origin::Plugin(None))?,
+            Some(folder) if self.base.join(folder).is_dir() => self.plugin(folder, plugin::Origin::ProjectFolder)?,
+            Some(_) => return Err(nothing_to_compile(root)),
+        };
+        Ok(Source { plugins: vec![plugin], is_project_folder: project_folder.is_some(), ..Source::default() })
+    }
+
+    fn leave_out(&mut self, path: String, reason: &'static str) {
+        self.left_out.push(LeftOut { path, reason });
+    }
+}
+
+pub fn nothing_to_compile(folder: &Path) -> Error {
+    Error::Usage(format!(
+        "nothing to compile in {}: no agents, skills, commands, hooks or MCP servers for the chosen hosts",
+        folder.display()
+    ))
+}

@@ -1,0 +1,186 @@
+//! One plugin folder to the IR.
+
+use std::path::Path;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::components::{DEFAULT_FOLDERS, OTHER_MANIFESTS, Role};
+use super::definition::{self, Place};
+use super::fields::{self, Context};
+use super::manifest::{self, Manifest};
+use super::tree::{Entry, Node};
+use super::vocabulary::COMPONENT_PATHS;
+use super::walk::Found;
+use super::{Loader, read};
+use crate::error::{IoContext, Result};
+use crate::ir::{Authored, Kind, Plugin, Value};
+use crate::report::{Finding, Rule};
+use crate::span::{Span, Spanned};
+use crate::words::{join_path, within};
+
+const HOOKS_FILE: &str = "hooks/hooks.json";
+const SERVERS_FILE: &str = ".mcp.json";
+const MAX_DEFINITIONS: usize = 100_000;
+
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    /// With the keys that its marketplace entry adds to its manifest, if it is listed in one.
+    Plugin(Option<&'a [Entry]>),
+    /// A project's `.claude/` folder.
+    ProjectFolder,
+}
+
+/// A `commands/` or `agents/` folder of program code does not make a project a plugin.
+pub fn is_plugin(root: &Path) -> bool {
+    let has_markdown = |folder: &Path| {
+        let files = walkdir::WalkDir::new(folder).max_depth(3).follow_links(true).into_iter().flatten();
+        files.into_iter().any(|file| file.file_name().to_str().is_some_and(super::components::is_markdown_definition))
+    };
+    let has_own_folder = root.join(super::PROJECT_FOLDER).is_dir();
+    [manifest::PATH, HOOKS_FILE, "SKILL.md"].iter().any(|file| root.join(file).exists())
+        || DEFAULT_FOLDERS.iter().any(|(_, folder)| {
+            if has_own_folder { has_markdown(&root.join(folder)) } else { root.join(folder).exists() }
+        })
+        || (root.join(SERVERS_FILE).exists() && !has_own_folder)
+}
+
+impl Loader<'_> {
+    pub(super) fn plugin(&mut self, folder: &str, origin: Origin) -> Result<Plugin> {
+        let root = dunce::canonicalize(self.base.join(folder)).cannot("open", &self.base.join(folder))?;
+        let (from_entry, named_after) = match origin {
+            Origin::Plugin(entry) => (entry, &*root),
+            Origin::ProjectFolder => (None, root.parent().unwrap_or(&root)),
+        };
+        let manifest = self.manifest(folder, from_entry.unwrap_or_default())?;
+        let (hooks, servers) = self.hooks_and_servers(folder, &manifest, origin)?;
+        let unwrapped = servers.iter().map(|node| node.get("mcpServers").unwrap_or(node));
+        let server_names =
+            unwrapped.flat_map(|node| node.map().unwrap_or_default()).map(|it| it.key.value.clone()).collect_vec();
+        let spanned = |node: &Node| Spanned { value: node.to_json(), span: node.span.clone() };
+        let name = self.plugin_name(&manifest, named_after);
+        let context = Context { config: self.config, plugin: &name, servers: &server_names };
+        let described =
+            manifest.entries.iter().filter(|entry| !manifest::PLACE_KEYS.contains(&entry.key.value.as_str()));
+        let mut plugin = Plugin {
+            name: name.clone(),
+            folder: folder.to_owned(),
+            span: manifest.span.clone(),
+            fields: fields::parse(Kind::Plugin, described, &context, self.findings).0,
+            items: Vec::new(),
+            hooks: hooks.iter().map(spanned).collect(),
+            servers: servers.iter().map(spanned).collect(),
+            server_names: server_names.clone(),
+            resources: Vec::new(),
+        };
+
+        let is_repository = root.join(".git").exists();
+        let is_shared = from_entry.is_some() && folder == self.config.source;
+        let places = self.places(folder, &manifest, is_shared);
+        let mut components = places.paths().chain(["hooks", "agents", "skills", "commands", "SKILL.md"]).collect_vec();
+        components.extend(COMPONENT_PATHS.iter().map(|(path, _)| *path));
+        let mut names = self.names_in(folder)?;
+        names.retain(|name| name != crate::config::FILE_NAME);
+        let is_component = |name: &String| components.iter().any(|path| path.split('/').next() == Some(name));
+        let (names, others): (Vec<_>, Vec<_>) =
+            names.into_iter().partition(|name| !(is_repository || is_shared) || is_component(name));
+        let hidden = components.iter().copied().filter(|path| path.starts_with('.') || path.contains("/."));
+        let mut files = Vec::new();
+        for start in names.iter().map(String::as_str).chain(hidden).unique() {
+            files.extend(self.walk(folder, start)?);
+        }
+        let settings = hooks.iter().chain(&servers).map(|node| node.span.clone());
+        let settings = settings.chain(manifest.entries.iter().map(|entry| entry.node.span.clone())).collect_vec();
+        let is_settings = |file: &Found| match origin {
+            Origin::ProjectFolder => file.path.starts_with("settings.") && file.path.ends_with("json"),
+            Origin::Plugin(_) => settings.iter().any(|span| span.path() == join_path(folder, &file.path)),
+        };
+        files.retain(|file| !is_settings(file));
+
+        let roles = places.roles(&files);
+        let (mut definitions, mut resources) = (Vec::new(), Vec::new());
+        for (file, role) in files.into_iter().zip(roles) {
+            match role {
+                Role::Definition(place) => definitions.push((file, place)),
+                Role::Resource => resources.push(file),
+                other => self.set_aside(&other, plugin.shown_path(&file.path)),
+            }
+        }
+        self.add_items(&mut plugin, &definitions, &context)?;
+        self.add_resources(&mut plugin, resources)?;
+        let mut wanted = Vec::new();
+        for name in others {
+            wanted.extend(self.wanted_at_root(&plugin, &name, &settings)?);
+        }
+        wanted.retain(|file| !is_settings(file) && !OTHER_MANIFESTS.contains(&file.path.as_str()));
+        self.add_resources(&mut plugin, wanted)?;
+        if matches!(origin, Origin::Plugin(_)) {
+            add_file_components(&mut plugin);
+        }
+        Ok(plugin)
+    }
+
+    fn add_items(&mut self, plugin: &mut Plugin, definitions: &[(Found, Place)], context: &Context) -> Result<()> {
+        self.definitions += definitions.len();
+        if self.definitions > MAX_DEFINITIONS {
+            let message = "the source has more than the limit of 100,000 definitions";
+            self.findings.push(Finding::new(Rule::OverLimit, &plugin.span, message).help("split it up").unwaivable());
+            return Ok(());
+        }
+        let parsed = definitions.par_iter().map(|(file, place)| {
+            let mut findings = Vec::new();
+            let text = read::text_file(&file.on_disk, &plugin.shown_path(&file.path))?;
+            Ok((definition::parse(place, text, context, &mut findings), findings))
+        });
+        for (item, findings) in parsed.collect::<Result<Vec<_>>>()? {
+            plugin.items.push(item);
+            self.findings.extend(findings);
+        }
+        Ok(())
+    }
+
+    fn hooks_and_servers(
+        &mut self,
+        folder: &str,
+        manifest: &Manifest,
+        origin: Origin,
+    ) -> Result<(Vec<Node>, Vec<Node>)> {
+        if matches!(origin, Origin::ProjectFolder) {
+            let settings = self.read_json(&join_path(folder, "settings.json"))?;
+            let project =
+                folder.rsplit_once('/').map_or(if folder.is_empty() { ".." } else { "" }, |(project, _)| project);
+            let servers = self.read_json(&join_path(project, SERVERS_FILE))?;
+            return Ok((
+                settings.iter().filter_map(|it| it.get("hooks").cloned()).collect(),
+                servers.into_iter().collect(),
+            ));
+        }
+        let hooks = self.declarations(folder, HOOKS_FILE, manifest.get("hooks"))?;
+        Ok((hooks, self.declarations(folder, SERVERS_FILE, manifest.get("mcpServers"))?))
+    }
+
+    /// The default file, then what the manifest adds: more files, or the same content in place.
+    fn declarations(&mut self, folder: &str, default: &str, custom: Option<&Node>) -> Result<Vec<Node>> {
+        let (inline, named): (Vec<_>, Vec<_>) =
+            custom.iter().flat_map(|it| it.one_or_more()).partition(|it| it.map().is_ok());
+        let named = named.into_iter().filter_map(|node| self.custom_path(folder, node)).collect_vec();
+        let mut nodes = Vec::new();
+        for path in [default.to_owned()].into_iter().chain(named).unique() {
+            nodes.extend(self.read_json(&join_path(folder, &path))?);
+        }
+        Ok(nodes.into_iter().chain(inline.into_iter().cloned()).collect())
+    }
+}
+
+/// Gives a field to each component that is only a file, so that it has a fate like any other.
+fn add_file_components(plugin: &mut Plugin) {
+    for (path, field) in COMPONENT_PATHS {
+        let files = plugin.resources.iter().map(|it| &it.path).filter(|it| it == path || within(it, path).is_some());
+        let files = files.cloned().collect_vec();
+        if let Some(first) = files.first() {
+            let span = Span::path_only(plugin.shown_path(first));
+            let key = Spanned { value: (*path).to_owned(), span: span.clone() };
+            plugin.fields.push(Authored { field: *field, key, value: Value::Files(files), value_span: span });
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! The entries of an allowlist or denylist.
+
+use super::fields::Context;
+use super::tree::{Node, Shape};
+use super::vocabulary::{self, RETIRED_TOOLS};
+use crate::ir::{Builtin, Field, McpTool, Tool, ToolRule, Value};
+use crate::report::{Finding, Rule, Sink};
+use crate::span::Spanned;
+use crate::words::nearest;
+
+pub fn parse(field: Field, node: &Node, context: &Context, findings: &mut Vec<Finding>) -> Result<Value, Finding> {
+    let is_flag = matches!(node.shape, Shape::Scalar { plain: true, .. }) && node.flag().is_ok();
+    if is_flag || matches!(node.shape, Shape::Null | Shape::Map(_)) {
+        // Hosts read these as no tools, as all tools, or as a reason not to start.
+        return Err(node.expected("a list of tools").help("write `Read, Grep`; `[]` for none; or `\"*\"` for all"));
+    }
+    let words = node.words()?;
+    if field == Field::Tools && words.iter().any(|word| word.value == "*") {
+        // The other names change nothing, but a misspelt one still shows a wrong belief.
+        for word in words.iter().filter(|word| word.value != "*") {
+            findings.ok(rule(field, word, context));
+        }
+        return Ok(Value::AllTools);
+    }
+    Ok(Value::Tools(words.iter().filter_map(|word| findings.ok(rule(field, word, context)).flatten()).collect()))
+}
+
+/// `None` is a retired name where it does no harm.
+fn rule(field: Field, word: &Spanned<String>, context: &Context) -> Result<Option<ToolRule>, Finding> {
+    let (name, scope) = match word.value.strip_suffix(')').and_then(|entry| entry.split_once('(')) {
+        Some((name, scope)) => (name, scope.trim()),
+        None => (word.value.as_str(), ""),
+    };
+    let extra = || context.config.extra_tool(name).map(|power| Tool::Extra { name: name.to_owned(), power });
+    let tool =
+        vocabulary::tool(name).map(Tool::Builtin).or_else(extra).or_else(|| mcp_tool(name, context).map(Tool::Mcp));
+    let Some(tool) = tool else {
+        return match RETIRED_TOOLS.iter().find(|(retired, _)| *retired == name) {
+            Some((_, successor)) if field == Field::Tools => Err(Finding::new(
+                Rule::UnknownTool,
+                &word.span,
+                format!("the tool `{name}` is retired and grants nothing"),
+            )
+            .help(format!("remove it; `{successor}` does its job now"))
+            .warning()),
+            Some(_) => Ok(None),
+            None => Err(unknown(field, name, word)),
+        };
+    };
+    let scopes = match (&tool, scope) {
+        (_, "" | "*" | "**") => Vec::new(),
+        (Tool::Builtin(Builtin::Dispatch | Builtin::LoadSkill), names) => {
+            names.split(',').map(|it| it.trim().to_owned()).collect()
+        }
+        _ => vec![scope.to_owned()],
+    };
+    Ok(Some(ToolRule { tool, scopes, written: word.value.clone(), span: word.span.clone() }))
+}
+
+fn unknown(field: Field, name: &str, word: &Spanned<String>) -> Finding {
+    let span = word.span.narrow_to(name);
+    let consequence = if field == Field::DeniedTools { "denies" } else { "grants" };
+    let finding = Finding::new(
+        Rule::UnknownTool,
+        &span,
+        format!("there is no tool `{name}`, so the entry {consequence} nothing"),
+    );
+    if name.starts_with("mcp__") {
+        return finding.help("write `mcp__server__tool`, or `mcp__server` for all of a server's tools");
+    }
+    match nearest(name, vocabulary::tool_names()) {
+        Some(meant) if span.text() == name => finding.help(format!("did you mean `{meant}`?")).unsafe_fix(&span, meant),
+        _ => finding,
+    }
+}
+
+/// Reads `mcp__*`, `mcp__server`, `mcp__server__*` and `mcp__server__tool`.
+///
+/// A bundled server answers to its own name and to `plugin_<plugin>_<server>`.
+pub fn mcp_tool(name: &str, context: &Context) -> Option<McpTool> {
+    let rest = name.strip_prefix("mcp__")?;
+    if rest == "*" {
+        return Some(McpTool::default());
+    }
+    let (server, tool) = rest.split_once("__").unwrap_or((rest, "*"));
+    let is_name = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+    if !is_name(server) || !(tool == "*" || is_name(tool)) {
+        return None;
+    }
+    let unprefixed = server.strip_prefix(&format!("plugin_{}_", context.plugin.replace('.', "_"))).unwrap_or(server);
+    let bundled = context.servers.iter().find(|own| *own == unprefixed || own.replace('.', "_") == unprefixed);
+    Some(McpTool {
+        server: Some(bundled.map_or(server, String::as_str).to_owned()),
+        tool: (tool != "*").then(|| tool.to_owned()),
+        plugin: bundled.map(|_| context.plugin.to_owned()),
+    })
+}
