@@ -27,8 +27,7 @@ pub fn compile(project: &Project) -> Result<Compilation> {
     artifacts.retain(|artifact| artifact.hosts.iter().any(|host| project.selected.contains(host)));
     outcomes.retain(|outcome| project.selected.contains(&outcome.host));
 
-    let mut findings = project.findings.clone();
-    findings.extend(linted.into_iter().chain(refused));
+    let mut findings: Vec<_> = linted.into_iter().chain(refused).collect();
     findings.retain(|finding| !is_in_other_plugin(project, finding.span.path()));
     if project.options.strict {
         // A manifest has to describe its plugin for the hosts that show it, so its fields cannot be helped.

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::config::{self, Config, Scope};
 use crate::error::{Error, IoContext, Result};
-use crate::host::{self, Host};
+use crate::host::{self, Host, NamedTool};
 use crate::ir::{Catalog, Plugin, Source};
 use crate::reader::Reader;
 use crate::report::{Finding, Rule, Sink};
@@ -39,6 +39,8 @@ pub struct Project {
     /// Their tables and, where hosts share folders, those of the other configured hosts: a shared file has to be
     /// the same whichever host is selected.
     pub hosts: Vec<Host>,
+    /// The tables of the hosts that are not built, whose tools prose may still name.
+    other_hosts: Vec<Host>,
     pub source: Source,
     /// The source is the `.claude/` folder of the very project that is built, so it is read where it lies.
     pub source_is_in_place: bool,
@@ -85,8 +87,8 @@ impl Project {
 
         let is_read =
             |id: &&str| selected.contains(id) || (scope != Scope::Plugin && configured.iter().any(|it| it == id));
-        let ids = host::ids().into_iter().filter(is_read).collect_vec();
-        let mut hosts = ids.into_par_iter().map(Host::load).collect::<Result<Vec<_>>>()?;
+        let tables = host::ids().into_par_iter().map(Host::load).collect::<Result<Vec<_>>>()?;
+        let (mut hosts, other_hosts): (Vec<_>, Vec<_>) = tables.into_iter().partition(|host| is_read(&host.id));
         for host in &mut hosts {
             host.configure(config.host.get(host.id).cloned().unwrap_or_default(), &mut findings);
         }
@@ -102,6 +104,7 @@ impl Project {
             config,
             selected,
             hosts,
+            other_hosts,
             source,
             source_is_in_place,
             findings,
@@ -133,6 +136,19 @@ impl Project {
 
     pub fn reader(&self, id: &str) -> Option<Reader<'_>> {
         self.hosts.iter().find(|host| host.id == id).map(|host| Reader { host, scope: self.scope })
+    }
+
+    pub fn all_hosts(&self) -> impl Iterator<Item = &Host> {
+        self.hosts.iter().chain(&self.other_hosts)
+    }
+
+    /// The tool that a word names, in the source dialect or on any host.
+    pub fn named_tool<'w>(&self, name: &'w str) -> Option<NamedTool<'w>> {
+        let on_a_host = || {
+            self.all_hosts().flat_map(|host| &host.tools.rows).find(|row| row.name == name).map(|row| row.does.clone())
+        };
+        let jobs = source::vocabulary::tool(name).map(|job| vec![job]).or_else(on_a_host)?;
+        Some(NamedTool { name, jobs })
     }
 
     pub fn selects_plugin(&self, name: &str) -> bool {

@@ -1,6 +1,7 @@
 //! The capability tables in `hosts/`: their schema, and their loader.
 
 mod configure;
+mod counterparts;
 mod evidence;
 mod fields;
 mod layout;
@@ -9,6 +10,7 @@ mod tools;
 
 use serde::Deserialize;
 
+pub use counterparts::NamedTool;
 pub use evidence::{Basis, Evidence};
 pub use fields::{FieldRow, Form, Support};
 pub use layout::Layout;

@@ -12,6 +12,8 @@ pub struct Text {
     pub cooked: Option<String>,
     /// In order, and not overlapping.
     pub marks: Vec<Mark>,
+    /// Words that may name a tool. They are never rewritten.
+    pub tool_words: Vec<Range<usize>>,
 }
 
 impl Text {

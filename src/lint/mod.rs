@@ -1,15 +1,89 @@
-//! Rules that hold on every host.
+//! Rules that need no lowering: they are about what the source says.
 
 mod declarations;
+mod instructions;
+mod prefixes;
 mod references;
+mod restrictions;
+mod sentence;
+mod tool_names;
 
-use crate::ir::Catalog;
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use crate::host::{Evidence, Host, Quirk};
+use crate::ir::{Catalog, ItemId, Text};
 use crate::project::Project;
-use crate::report::Finding;
+use crate::report::{Finding, Rule};
 
+struct Linter<'a> {
+    project: &'a Project,
+    catalog: &'a Catalog<'a>,
+    findings: Vec<Finding>,
+}
+
+/// What would happen on a host, and how that is known. `None` when the host is not affected.
+type Effect<'h> = Option<(String, &'h Evidence)>;
+
+/// The findings of parsing, with what each host would have done, and those of the rules here.
 pub fn lint(project: &Project, catalog: &Catalog) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    declarations::lint(project, catalog, &mut findings);
-    references::lint(project, catalog, &mut findings);
-    findings
+    let findings = project.findings.iter().map(|finding| with_effects(finding.clone(), &project.hosts)).collect();
+    let mut linter = Linter { project, catalog, findings };
+    linter.declarations();
+    linter.references();
+    linter.prefixes();
+    linter.instructions();
+    linter.restrictions();
+    linter.tool_names();
+    linter.findings
+}
+
+/// Who is told to dispatch or load whom. A mention does not count.
+pub fn instructions(catalog: &Catalog) -> Vec<(ItemId, ItemId)> {
+    instructions::find(catalog).iter().map(|instruction| (instruction.from, instruction.to)).unique().collect()
+}
+
+/// The prefixes that are used like the reference prefix, the most used first, with their counts.
+pub fn undeclared_prefixes(_: &Project, catalog: &Catalog) -> Vec<(String, usize)> {
+    prefixes::undeclared(catalog).into_iter().map(|(prefix, places)| (prefix, places.len())).collect()
+}
+
+/// The parser knows no host, so what each would do with a faulty definition is added here.
+fn with_effects(finding: Finding, hosts: &[Host]) -> Finding {
+    let quirk = match finding.rule {
+        _ if !finding.span.path().to_lowercase().ends_with(".md") => return finding,
+        Rule::InvalidYaml if !finding.message.starts_with("`#`") => Quirk::InvalidYaml,
+        Rule::InvalidValue if finding.message.contains("expected") => Quirk::WrongType,
+        Rule::UnknownField => Quirk::UnknownKey,
+        Rule::UnknownTool => Quirk::UnknownTool,
+        _ => return finding,
+    };
+    let rows = hosts.iter().filter_map(|host| Some((host.id, host.quirk(quirk)?)));
+    rows.fold(finding, |finding, (host, row)| finding.effect(host, &row.note, &row.evidence))
+}
+
+impl<'a> Linter<'a> {
+    /// Reports a finding on each host that its file is built for and that has an effect to tell.
+    fn report(&mut self, mut finding: Finding, effect: impl Fn(&'a Host) -> Effect<'a>) {
+        for host in &self.project.hosts {
+            if let Some((effect, evidence)) =
+                effect(host).filter(|_| self.project.is_built(finding.span.path(), host.id))
+            {
+                finding = finding.on(host.id, effect, evidence);
+            }
+        }
+        self.findings.extend(Some(finding).filter(|finding| !finding.hosts.is_empty()));
+    }
+
+    /// The same for a place in a text, which a host-only block may keep from some hosts.
+    fn report_in(
+        &mut self,
+        text: &Text,
+        place: &Range<usize>,
+        finding: Finding,
+        effect: impl Fn(&'a Host) -> Effect<'a>,
+    ) {
+        self.report(finding, |host| effect(host).filter(|_| text.reaches(place.start, host.id)));
+    }
 }

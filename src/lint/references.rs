@@ -3,93 +3,108 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use crate::ir::{Catalog, Code, Field, Item, Kind, Plugin, Reference, Resolution, Text};
-use crate::project::Project;
+use super::Linter;
+use crate::ir::{Builtin, Code, Field, Item, Kind, Plugin, Reference, Resolution, Text, Tool};
 use crate::report::{Finding, Rule};
 use crate::span::Span;
 use crate::words::nearest;
 
-pub fn lint(project: &Project, catalog: &Catalog, findings: &mut Vec<Finding>) {
-    for (index, plugin) in project.source.plugins.iter().enumerate() {
-        let checker = Checker { project, catalog, plugin: index };
-        for item in &plugin.items {
-            findings.extend(item.texts().flat_map(|text| checker.in_text(text)));
-            findings
-                .extend(named_in_fields(item).filter_map(|(span, it)| checker.check(span, &it, Code::No, |_| true)));
+impl Linter<'_> {
+    pub(super) fn references(&mut self) {
+        for (index, plugin) in self.catalog.plugins.iter().enumerate() {
+            for item in &plugin.items {
+                item.texts().for_each(|text| self.references_in(index, text, || true));
+                for (span, reference) in named_in_fields(item) {
+                    self.reference(index, &span, &reference, |_| true);
+                }
+            }
+            let reached = LazyCell::new(|| reached_resources(plugin));
+            for (resource, text) in plugin.resources.iter().filter_map(|it| Some((it, it.markdown.as_ref()?))) {
+                self.references_in(index, text, || reached.contains(resource.path.as_str()));
+            }
         }
-        let reached = LazyCell::new(|| reached_resources(plugin));
-        for (resource, text) in plugin.resources.iter().filter_map(|it| Some((it, it.markdown.as_ref()?))) {
-            findings.extend(checker.in_text(text).filter(|_| reached.contains(resource.path.as_str())));
+    }
+
+    /// `is_read` is asked only when there is something to report.
+    fn references_in(&mut self, plugin: usize, text: &Text, is_read: impl Fn() -> bool) {
+        let before = self.findings.len();
+        for (mark, reference) in text.references() {
+            // Example code has `npm run test:unit` in it. Only a dispatch of one of our agents is meant there.
+            let is_example = mark.code == Code::Block && !(reference.dispatched && reference.prefix.is_some());
+            if !is_example || self.catalog.resolve(plugin, reference) != Resolution::Missing {
+                self.reference(plugin, &text.span(&mark.range), reference, |host| text.reaches(mark.range.start, host));
+            }
+        }
+        if self.findings.len() > before && !is_read() {
+            self.findings.truncate(before);
+        }
+    }
+
+    fn reference(&mut self, plugin: usize, span: &Span, reference: &Reference, reaches: impl Fn(&str) -> bool) {
+        let project = self.project;
+        let (finding, target) = match self.catalog.resolve(plugin, reference) {
+            Resolution::Foreign => return,
+            Resolution::Missing => (self.missing(plugin, span, reference), None),
+            Resolution::Item(id) | Resolution::Either { agent: id, .. } => {
+                let item = self.catalog.item(id);
+                if project.hosts.iter().all(|host| project.is_built(item.file.path(), host.id)) {
+                    return;
+                }
+                let message =
+                    format!("the {} `{}` is not built for every host that is told of it", item.kind, item.name);
+                let help = "put the sentence in an `<!-- only: … -->` block, or build both files for the same hosts";
+                (Finding::new(Rule::DanglingReference, span, message).help(help), Some(item))
+            }
+        };
+        let may_be_built_in = reference.dispatched && reference.prefix.is_none();
+        self.report(finding, |host| {
+            let resolves = match target {
+                Some(item) => project.is_built(item.file.path(), host.id),
+                None => may_be_built_in && host.builtin_agent(&reference.name).is_some(),
+            };
+            (reaches(host.id) && !resolves)
+                .then(|| ("would not find it".to_owned(), &host.layout(project.scope).evidence))
+        });
+    }
+
+    fn missing(&self, from: usize, span: &Span, reference: &Reference) -> Finding {
+        let what = if reference.dispatched { "agent" } else { "agent, skill or command" };
+        let finding = Finding::new(Rule::DanglingReference, span, format!("there is no {what} `{}`", reference.name));
+        let plugin = self.catalog.plugin_of(from, reference).and_then(|index| self.catalog.plugins.get(index));
+        let fitting = plugin
+            .into_iter()
+            .flat_map(|it| &it.items)
+            .filter(|item| !reference.dispatched || item.kind == Kind::Agent);
+        match (
+            nearest(&reference.name, fitting.map(|item| item.name.as_str())),
+            span.text().strip_suffix(&reference.name),
+        ) {
+            (Some(meant), Some(prefix)) => {
+                finding.help(format!("did you mean `{prefix}{meant}`?")).unsafe_fix(span, format!("{prefix}{meant}"))
+            }
+            _ => finding,
         }
     }
 }
 
 /// The items that fields name: preloaded skills, a fork's agent, and what `Agent(…)` and `Skill(…)` are limited to.
-pub fn named_in_fields(item: &Item) -> impl Iterator<Item = (&Span, Reference)> {
-    let preloaded =
-        item.names(Field::PreloadedSkills).iter().map(|it| (&it.span, Reference::in_field(&it.value, Kind::Skill)));
+fn named_in_fields(item: &Item) -> Vec<(Span, Reference)> {
+    let named = |span: &Span, name: &str, kind| (span.narrow_to(name), Reference::in_field(name, kind));
+    let mut names: Vec<_> =
+        item.names(Field::PreloadedSkills).iter().map(|it| named(&it.span, &it.value, Kind::Skill)).collect();
     let fork = item.field(Field::ForkAgent).zip(item.word(Field::ForkAgent));
-    preloaded.chain(fork.map(|(authored, name)| (&authored.value_span, Reference::in_field(name, Kind::Agent))))
-}
-
-struct Checker<'a> {
-    project: &'a Project,
-    catalog: &'a Catalog<'a>,
-    plugin: usize,
-}
-
-impl Checker<'_> {
-    fn in_text(&self, text: &Text) -> impl Iterator<Item = Finding> {
-        let ours = text.references().filter(|(_, reference)| self.catalog.plugin_of(self.plugin, reference).is_some());
-        ours.filter_map(|(mark, reference)| {
-            self.check(&text.span(&mark.range), reference, mark.code, |host| text.reaches(mark.range.start, host))
-        })
-    }
-
-    fn check(&self, span: &Span, reference: &Reference, code: Code, reaches: impl Fn(&str) -> bool) -> Option<Finding> {
-        let hosts =
-            self.project.hosts.iter().filter(|host| reaches(host.id) && self.project.is_built(span.path(), host.id));
-        let (finding, hosts): (_, Vec<_>) = match self.catalog.resolve(self.plugin, reference) {
-            Resolution::Foreign => return None,
-            Resolution::Missing => {
-                // Whether a host has a built-in agent of that name is for its table to say.
-                let may_be_built_in = reference.dispatched && reference.prefix.is_none();
-                let is_built_in = |host: &&crate::host::Host| host.builtin_agent(&reference.name).is_some();
-                let hosts = hosts.filter(|host| !(may_be_built_in && is_built_in(host)));
-                (self.missing(span, reference, code)?, hosts.collect())
-            }
-            Resolution::Item(id) | Resolution::Either { agent: id, .. } => {
-                let item = self.catalog.item(id);
-                let message =
-                    format!("the {} `{}` is not built for every host that gets this reference", item.kind, item.name);
-                let finding = Finding::new(Rule::DanglingReference, span, message)
-                    .help("put the sentence in an `<!-- only: … -->` block, or build both files for the same hosts");
-                (finding, hosts.filter(|host| !self.project.is_built(item.file.path(), host.id)).collect())
-            }
+    names.extend(fork.map(|(authored, name)| named(&authored.value_span, name, Kind::Agent)));
+    for rule in item.grant.listed() {
+        let kind = match rule.tool {
+            Tool::Builtin(Builtin::Dispatch) => Kind::Agent,
+            Tool::Builtin(Builtin::LoadSkill) => Kind::Skill,
+            _ => continue,
         };
-        (!hosts.is_empty()).then(|| hosts.iter().fold(finding, |finding, host| finding.for_host(host.id)))
+        names.extend(
+            rule.scopes.iter().filter(|scope| !scope.contains('*')).map(|scope| named(&rule.span, scope, kind)),
+        );
     }
-
-    fn missing(&self, span: &Span, reference: &Reference, code: Code) -> Option<Finding> {
-        // Example code has `npm run test:unit` in it. Only a dispatch of one of our agents is meant there.
-        if code == Code::Block && !(reference.dispatched && reference.prefix.is_some()) {
-            return None;
-        }
-        let plugin = self.catalog.plugins.get(self.catalog.plugin_of(self.plugin, reference)?)?;
-        let fitting = plugin.items.iter().filter(|item| !reference.dispatched || item.kind == Kind::Agent);
-        let what = if reference.dispatched { "agent" } else { "agent, skill or command" };
-        let finding = Finding::new(Rule::DanglingReference, span, format!("there is no {what} `{}`", reference.name));
-        let name = span.narrow_to(&reference.name);
-        Some(match nearest(&reference.name, fitting.map(|item| item.name.as_str())) {
-            Some(meant) if span.text().ends_with(&reference.name) => {
-                let name = name.at(span.range.end - reference.name.len()..span.range.end);
-                finding
-                    .help(format!("did you mean `{}`?", span.text().replace(&reference.name, meant)))
-                    .unsafe_fix(&name, meant)
-            }
-            _ => finding,
-        })
-    }
+    names
 }
 
 /// The Markdown resources whose file a definition names, directly or through other such resources.

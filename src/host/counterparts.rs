@@ -1,0 +1,37 @@
+//! What a host has for a tool that prose names in some host's spelling.
+
+use super::{Host, ToolRow};
+use crate::ir::Builtin;
+
+/// A tool by one of its names, with the jobs that it does.
+pub struct NamedTool<'a> {
+    pub name: &'a str,
+    pub jobs: Vec<Builtin>,
+}
+
+impl Host {
+    /// The host's tools for the same job, or else for the same power. `None` when it has no counterpart; empty when
+    /// it needs no tool for the job.
+    pub fn counterparts(&self, tool: &NamedTool) -> Option<Vec<&ToolRow>> {
+        let rows = |wanted: &dyn Fn(&ToolRow) -> bool| {
+            Some(self.tools.rows.iter().filter(|row| wanted(row)).collect::<Vec<_>>()).filter(|it| !it.is_empty())
+        };
+        // A workflow is a program, which no dispatch tool runs.
+        let powers = tool.jobs.iter().filter(|job| **job != Builtin::RunWorkflow).filter_map(|job| job.power());
+        let stand_ins: Vec<_> = powers.filter_map(|power| Builtin::main_tools(power).next()).collect();
+        let loads_by_reading =
+            tool.jobs.contains(&Builtin::LoadSkill) && self.tools.rows.iter().any(|row| row.loads_skills);
+        rows(&|row| row.name == tool.name)
+            .or_else(|| rows(&|row| row.does.iter().any(|job| tool.jobs.contains(job))))
+            .or_else(|| rows(&|row| row.does.iter().any(|job| stand_ins.contains(job))))
+            .or_else(|| loads_by_reading.then(Vec::new))
+    }
+
+    /// Whether a text speaks of this host.
+    pub fn is_named_in(&self, text: &str) -> bool {
+        let text = text.to_lowercase();
+        [self.id, &self.name.to_lowercase(), self.name.to_lowercase().trim_end_matches(" cli")]
+            .iter()
+            .any(|name| text.contains(name))
+    }
+}

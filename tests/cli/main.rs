@@ -1,0 +1,8 @@
+//! arcus as its users run it. One binary holds every module, since each binary is linked anew.
+
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod prose;
+#[allow(dead_code)]
+#[path = "../support/mod.rs"]
+mod support;
