@@ -1,0 +1,83 @@
+//! Claude Code, in print mode.
+
+use std::process::Command;
+
+use serde_json::json;
+
+use super::{DUMMY_KEY, Driver, PLUGIN_MANIFEST, bulleted_names};
+use crate::verify::harness::OWN_LOGS;
+use crate::verify::harness::model::Call;
+use crate::verify::harness::sandbox::{Stage, write_file};
+use crate::verify::harness::session::Failure;
+
+const AGENT_LIST: &str = "Available agent types for the Agent tool";
+const SKILL_LIST: &str = "The following skills are available for use with the Skill tool";
+
+pub static DRIVER: Driver = Driver {
+    id: "claude-code",
+    program: "claude",
+    install: "npm install -g @anthropic-ai/claude-code",
+    needs_browser: false,
+    version: r"(\d+\.\d+\.\d+)",
+    manifests: PLUGIN_MANIFEST,
+    dispatches_at_once: 10,
+    command,
+    run,
+    // In the background, which is the default, an agent loses some of its tools.
+    dispatch: |agent, task| {
+        let input = json!({"subagent_type": agent, "description": "Check", "prompt": task, "run_in_background": false});
+        Call::new("Agent", input)
+    },
+    load_skill: |skill, _| Some(Call::new("Skill", json!({"skill": skill}))),
+    listed_agents: |request| bulleted_names(request.text().split(SKILL_LIST).next().unwrap_or_default(), AGENT_LIST),
+    listed_skills: |request| bulleted_names(&request.text(), SKILL_LIST),
+    mcp_tool: |server, tool| format!("mcp__{server}__{tool}"),
+    sent_model,
+};
+
+fn command(stage: &Stage) -> Command {
+    let mut command = stage.command(&stage.job.program);
+    command.env("ANTHROPIC_BASE_URL", &stage.model.url).env("ANTHROPIC_API_KEY", DUMMY_KEY);
+    // On macOS the keychain entry is named after this folder, so the user's own sign-in is not looked up.
+    command.env("CLAUDE_CONFIG_DIR", stage.home.join(".claude"));
+    command.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1").env("DISABLE_AUTOUPDATER", "1");
+    // With tool search on, a request names only some of the tools.
+    command.env("ENABLE_TOOL_SEARCH", "false");
+    command
+}
+
+fn run(stage: &mut Stage) -> Result<(), Failure> {
+    let session = stage.session;
+    let trust = json!({"projects": {stage.project.to_string_lossy(): {"hasTrustDialogAccepted": true}}});
+    write_file(&stage.home.join(".claude/.claude.json"), trust.to_string())?;
+    let servers = json!({"mcpServers": stage.servers(|program, args| json!({"command": program, "args": args}))?});
+    let settings =
+        stage.settings(json!({"disableAllHooks": !session.run_code, "disableSkillShellExecution": !session.run_code}));
+    // Naming Grep or Glob here would change the tools that agents are offered.
+    let mut allowed = vec!["Skill".to_owned()];
+    if session.approve {
+        allowed.extend(["Bash", "Read", "Edit", "Write", "NotebookEdit"].map(str::to_owned));
+        allowed.extend(session.called_tools().into_iter().filter(|tool| tool.starts_with("mcp__")).map(str::to_owned));
+    }
+    while let Some(prompt) = stage.next_prompt() {
+        let mut command = command(stage);
+        command.args(["--print", &prompt.text, "--no-session-persistence", "--settings", &settings]);
+        command.args(["--mcp-config", &servers.to_string(), "--allowedTools", &allowed.join(",")]);
+        command.arg("--debug-file").arg(stage.root.join(OWN_LOGS).join("debug.log"));
+        for plugin in &stage.plugins {
+            command.arg("--plugin-dir").arg(plugin);
+        }
+        stage.run_prompt(&prompt, &mut command)?;
+    }
+    Ok(())
+}
+
+/// An alias stands for the release of the day, and a suffix such as `[1m]` becomes a header.
+fn sent_model(pin: &str) -> Option<String> {
+    let id = pin.split('[').next()?;
+    Some(match id.to_lowercase().as_str() {
+        tier @ ("haiku" | "sonnet" | "opus" | "fable") => format!("claude-{tier}-*"),
+        "opusplan" | "best" => "claude-*".to_owned(),
+        _ => id.to_owned(),
+    })
+}

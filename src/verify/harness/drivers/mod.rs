@@ -1,0 +1,74 @@
+//! One driver for each host: how to start it offline, and how its model dispatches an agent or loads a skill.
+
+mod claude_code;
+mod copilot_cli;
+mod opencode;
+mod vscode;
+
+use std::process::Command;
+
+use regex::Regex;
+
+use super::model::Call;
+use super::sandbox::Stage;
+use super::sandbox::copy::Manifests;
+use super::session::{Failure, Request};
+
+/// The model that a session starts with, on hosts that take any id.
+const SESSION_MODEL: &str = "arcus-session";
+const DUMMY_KEY: &str = "arcus-dummy-key";
+
+/// The keys of a `plugin.json` that name the plugin and its definitions.
+const PLUGIN_MANIFEST: Manifests = &[(
+    "plugin.json",
+    &["$schema", "name", "version", "description", "author", "repository", "agents", "skills", "commands"],
+)];
+
+pub struct Driver {
+    pub id: &'static str,
+    /// Its name on `PATH`, and the command that puts it there.
+    pub program: &'static str,
+    pub install: &'static str,
+    pub needs_browser: bool,
+    /// Captures the version in the output of `--version`.
+    pub version: &'static str,
+    pub manifests: Manifests,
+    /// How many dispatches the host takes in one turn.
+    pub dispatches_at_once: usize,
+    /// The program, with the environment that keeps it offline.
+    pub command: fn(&Stage) -> Command,
+    /// Configures the host, and types each of the script's prompts.
+    pub run: fn(&mut Stage) -> Result<(), Failure>,
+    /// The call that hands a task (the second argument) to an agent.
+    pub dispatch: fn(&str, &str) -> Call,
+    /// The call that loads a skill, if the request gives the model a way to.
+    pub load_skill: fn(&str, &Request) -> Option<Call>,
+    pub listed_agents: fn(&Request) -> Vec<String>,
+    pub listed_skills: fn(&Request) -> Vec<String>,
+    /// The name under which the model sees a tool (the second argument) of the end user's MCP server.
+    pub mcp_tool: fn(&str, &str) -> String,
+    /// A wildcard for the id that the provider gets when a definition pins this model. `None` if it takes an account.
+    pub sent_model: fn(&str) -> Option<String>,
+}
+
+pub static ALL: [&Driver; 4] = [&claude_code::DRIVER, &copilot_cli::DRIVER, &vscode::DRIVER, &opencode::DRIVER];
+
+pub fn find(id: &str) -> Option<&'static Driver> {
+    ALL.into_iter().find(|driver| driver.id == id)
+}
+
+/// The first group of each match.
+fn captures(pattern: &str, text: &str) -> Vec<String> {
+    let Ok(pattern) = Regex::new(pattern) else { return Vec::new() };
+    pattern.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str().to_owned())).collect()
+}
+
+/// The names in a catalogue of the form `<skill><name>…</name>…</skill>`.
+fn tagged_names(tag: &str, request: &Request) -> Vec<String> {
+    captures(&format!(r"<{tag}>\s*<name>(.*?)</name>"), &request.text())
+}
+
+/// The names in the list of `- name: description` lines that follows `heading`.
+fn bulleted_names(text: &str, heading: &str) -> Vec<String> {
+    captures(r"(?m)^- (.+?)(?:: |$)", text.split_once(heading).map_or("", |(_, list)| list))
+}

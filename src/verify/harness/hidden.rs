@@ -1,0 +1,49 @@
+//! `arcus harness`: the parts of a run that need a process of their own. It is no promise to users.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::sandbox::network;
+use super::{Installed, Launcher, drivers, mcp, supervisor};
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Hidden {
+    /// Reads a session as JSON, runs it in the new folder ROOT and prints the transcript
+    Run {
+        host: String,
+        program: PathBuf,
+        root: PathBuf,
+        #[arg(long, default_value_t = 120)]
+        timeout: u64,
+    },
+    /// Carries out the job in ROOT
+    Supervise { root: PathBuf },
+    /// Tries to enter a network namespace, and prints why it cannot
+    Isolate,
+    /// Serves MCP tools that say that they were called
+    Mcp { name: String, tools: Vec<String> },
+}
+
+impl Hidden {
+    pub fn run(self) -> io::Result<ExitCode> {
+        match self {
+            Self::Run { host, program, root, timeout } => {
+                let driver = drivers::find(&host).ok_or_else(|| io::Error::other("no such host"))?;
+                let host = Installed::find(driver, Some(&program), None).map_err(io::Error::other)?;
+                let session = serde_json::from_reader(io::stdin())?;
+                let transcript = Launcher::new(timeout)?.run(&host, session, &root, |_| {});
+                io::stdout().write_all(&serde_json::to_vec(&transcript)?)?;
+            }
+            Self::Supervise { root } => supervisor::supervise(&root)?,
+            Self::Isolate => {
+                if let Err(reason) = network::isolate() {
+                    writeln!(io::stdout(), "{reason}")?;
+                    return Ok(ExitCode::FAILURE);
+                }
+            }
+            Self::Mcp { name, tools } => mcp::serve(&name, &tools, io::stdin().lock(), io::stdout().lock())?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,44 @@
+//! Runs a real host on native files against a scripted model, and returns what the host sent to the model.
+//!
+//! The harness knows nothing of the compiler or its tables: it is the witness that they are checked against.
+
+pub mod drivers;
+mod hidden;
+mod launcher;
+mod mcp;
+mod model;
+mod sandbox;
+pub mod session;
+mod supervisor;
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::hidden::Hidden;
+pub use self::launcher::{Installed, Launcher};
+pub use self::sandbox::write_file;
+use self::session::Session;
+
+// The files of one run's folder.
+const JOB: &str = "job.json";
+const TRANSCRIPT: &str = "transcript.json";
+/// What the host printed.
+pub const HOST_LOG: &str = "host.log";
+/// A folder for the logs that a host keeps itself.
+pub const OWN_LOGS: &str = "logs";
+pub const PROJECT: &str = "project";
+
+/// What the launcher hands to a supervisor.
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Job {
+    host: String,
+    program: PathBuf,
+    browser: Option<PathBuf>,
+    /// A folder that outlives the run, for what a host unpacks of itself.
+    cache: PathBuf,
+    isolate: bool,
+    /// How many seconds the host may go without progress.
+    patience: u64,
+    session: Session,
+}

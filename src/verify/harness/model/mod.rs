@@ -1,0 +1,65 @@
+//! A model that follows a script, served over HTTP on loopback.
+
+mod anthropic;
+mod chat;
+mod script;
+mod server;
+#[cfg(test)]
+mod tests;
+
+use serde_json::{Map, Value};
+
+pub use self::script::{Prompt, Script};
+pub use self::server::Model;
+use super::session::Request;
+
+/// What the model says when its script has no call left.
+const CLOSING_WORD: &str = "done";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    pub tool: String,
+    pub input: Value,
+}
+
+impl Call {
+    pub fn new(tool: &str, input: Value) -> Self {
+        Self { tool: tool.to_owned(), input }
+    }
+}
+
+/// One turn of the model: tool calls with their ids, or none to end the conversation.
+struct Reply<'a> {
+    /// Hosts merge turns that share an id.
+    id: usize,
+    model: &'a str,
+    calls: &'a [(String, Call)],
+}
+
+/// One provider's API.
+struct Wire {
+    /// How the path of a request ends.
+    endpoint: &'static str,
+    read: fn(Map<String, Value>) -> Request,
+    whole: fn(&Reply) -> Value,
+    /// The reply as server-sent events.
+    streamed: fn(&Reply) -> String,
+}
+
+const WIRES: [Wire; 2] = [anthropic::WIRE, chat::WIRE];
+
+fn string(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Content is a string, or a list of blocks of which some hold text.
+fn text_of(content: &Value) -> String {
+    match content {
+        Value::String(text) => text.clone(),
+        _ => items(content).iter().filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n"),
+    }
+}

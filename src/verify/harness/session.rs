@@ -1,0 +1,176 @@
+//! What to ask of a host, and what came of it. Probes and the real-host tests read and write these as data.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// Native files, and the steps to take once the host has loaded them.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Session {
+    /// A folder to load as a plugin.
+    pub plugin: Option<PathBuf>,
+    /// The folders inside `plugin` to load instead, where it holds a set of plugins.
+    pub members: Vec<String>,
+    /// A folder whose content the project starts with.
+    pub project: Option<PathBuf>,
+    /// A folder whose content the throwaway home starts with.
+    pub home: Option<PathBuf>,
+    /// Keeps the hooks, servers and scripts in those folders. Otherwise the host sees their definitions alone.
+    pub run_code: bool,
+    /// Answers yes wherever the host would ask before a tool call.
+    pub approve: bool,
+    /// MCP servers that stand for the end user's own, each with the names of its tools.
+    pub servers: BTreeMap<String, Vec<String>>,
+    /// The end user's settings, in the host's own keys.
+    pub settings: Map<String, Value>,
+    /// More variables for the host's environment.
+    pub env: BTreeMap<String, String>,
+    pub steps: Vec<Step>,
+}
+
+/// Names are the literals that the host resolves.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(untagged, deny_unknown_fields)]
+pub enum Step {
+    /// The model dispatches an agent, which takes the steps in `then`.
+    Dispatch {
+        dispatch: String,
+        #[serde(default)]
+        then: Vec<Step>,
+    },
+    /// The model loads a skill.
+    Load { load: String },
+    /// The model calls a tool, on offer or not. The input may name `{project-folder}` and `{plugin-folder}`.
+    Call {
+        call: String,
+        #[serde(default)]
+        input: Map<String, Value>,
+    },
+    /// The user types this in a new conversation, where the model takes the steps in `then`.
+    Type {
+        #[serde(rename = "type")]
+        text: String,
+        #[serde(default)]
+        then: Vec<Step>,
+    },
+}
+
+#[derive(Debug, Default, Deserialize, Serialize)]
+pub struct Transcript {
+    pub version: Option<String>,
+    /// The first request of the main conversation. It is missing when the host did not get that far.
+    pub opening: Option<Request>,
+    /// The agents and skills that the opening request lists.
+    pub agents: Vec<String>,
+    pub skills: Vec<String>,
+    /// One for each step of the session.
+    pub outcomes: Vec<Outcome>,
+    pub failure: Option<Failure>,
+}
+
+#[derive(Debug, Default, Deserialize, Serialize)]
+pub struct Outcome {
+    /// What the host answered to the step's tool call.
+    pub result: Option<String>,
+    /// All that the host added to the conversation after the call, the result included.
+    pub added: String,
+    /// The requests of the conversation that the step began: an agent's, a forked skill's or a typed prompt's.
+    pub requests: Vec<Request>,
+    /// One for each step in `then`.
+    pub then: Vec<Outcome>,
+}
+
+/// Why a host did not finish.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, thiserror::Error)]
+#[serde(rename_all = "kebab-case")]
+pub enum Failure {
+    /// Nothing was learnt about the files.
+    #[error("{0}")]
+    Setup(String),
+    #[error("stopped ({status}){}", said(.last_words))]
+    Exited { status: String, last_words: String },
+    #[error("made no progress for {seconds} s{}", said(.last_words))]
+    Stalled { seconds: u64, last_words: String },
+}
+
+fn said(last_words: &str) -> String {
+    if last_words.is_empty() { String::new() } else { format!(": {last_words}") }
+}
+
+impl From<std::io::Error> for Failure {
+    fn from(error: std::io::Error) -> Self {
+        Self::Setup(format!("could not be set up: {error}"))
+    }
+}
+
+/// What a host sent to the model, whichever wire format carried it.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Request {
+    pub model: String,
+    pub tools: Vec<OfferedTool>,
+    pub messages: Vec<Message>,
+    /// The other top-level fields, such as `temperature`.
+    pub options: Map<String, Value>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct OfferedTool {
+    pub name: String,
+    pub description: String,
+    pub parameters: Value,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Message {
+    pub role: Role,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    System,
+    User,
+    Assistant,
+    /// The result of the tool call with this id.
+    Result(String),
+}
+
+impl Request {
+    pub fn tool(&self, name: &str) -> Option<&OfferedTool> {
+        self.tools.iter().find(|tool| tool.name == name)
+    }
+
+    /// Every message, in order.
+    pub fn text(&self) -> String {
+        join(&self.messages)
+    }
+
+    /// The messages that follow the model's last turn.
+    pub fn latest(&self) -> String {
+        join(self.messages.rsplit(|message| message.role == Role::Assistant).next().unwrap_or_default())
+    }
+}
+
+fn join(messages: &[Message]) -> String {
+    messages.iter().map(|message| message.text.as_str()).collect::<Vec<_>>().join("\n")
+}
+
+impl Session {
+    /// The tools that its steps call by name, at any depth.
+    pub fn called_tools(&self) -> Vec<&str> {
+        let mut tools = Vec::new();
+        let mut pending: Vec<&Step> = self.steps.iter().collect();
+        while let Some(step) = pending.pop() {
+            match step {
+                Step::Dispatch { then, .. } | Step::Type { then, .. } => pending.extend(then),
+                Step::Call { call, .. } => tools.push(call.as_str()),
+                Step::Load { .. } => {}
+            }
+        }
+        tools
+    }
+}
