@@ -20,6 +20,7 @@ mod reader;
 mod report;
 mod source;
 mod span;
+mod verify;
 mod words;
 
 /// Runs arcus with this process's arguments.

@@ -3,8 +3,10 @@
 mod args;
 mod build;
 mod check;
+mod probe;
 mod summary;
 mod terminal;
+mod verify;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -28,6 +30,10 @@ struct Cli {
 enum Command {
     Build(build::Build),
     Check(check::Check),
+    Verify(verify::Verify),
+    Probe(probe::Probe),
+    #[command(subcommand, hide = true)]
+    Harness(crate::verify::harness::Hidden),
 }
 
 /// How a command that ran ended.
@@ -35,6 +41,7 @@ enum Command {
 pub enum Status {
     Passed = 0,
     Findings = 1,
+    CouldNotRun = 2,
 }
 
 impl Status {
@@ -48,7 +55,7 @@ pub fn run() -> ExitCode {
         Ok(status) => ExitCode::from(status as u8),
         Err(error) => {
             terminal::eprint(&format!("error: {}\n", crate::words::printable(&error.to_string())));
-            ExitCode::from(2)
+            ExitCode::from(Status::CouldNotRun as u8)
         }
     }
 }
@@ -57,5 +64,8 @@ fn dispatch(Cli { folder, command }: Cli) -> Result<Status> {
     match command {
         Command::Build(command) => command.run(&folder),
         Command::Check(command) => command.run(&folder),
+        Command::Verify(command) => command.run(&folder),
+        Command::Probe(command) => command.run(&folder),
+        Command::Harness(command) => command.run().map(|()| Status::Passed),
     }
 }

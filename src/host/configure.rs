@@ -23,6 +23,7 @@ impl Host {
                 needs_setting: None,
                 is_extra: true,
                 evidence: Evidence { basis: Basis::Inferred, version: self.version.clone() },
+                _probe: Default::default(),
             });
         }
         self.config = config;

@@ -15,6 +15,9 @@ pub enum Basis {
     Inferred,
 }
 
+/// A measured row names the probe that measures it again. Only `arcus probe` reads that, from the table as plain data.
+pub type ProbeName = serde::de::IgnoredAny;
+
 /// Written as `"measured 2.1.358"`: the basis, then the version of the host.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]

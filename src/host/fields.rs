@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Evidence;
+use super::{Evidence, ProbeName};
 use crate::config::Scope;
 use crate::ir::{Field, Kind};
 use crate::words::quoted;
@@ -41,6 +41,8 @@ pub struct FieldRow {
     /// What happens. Every row but a plainly honoured one has it.
     pub note: Option<String>,
     pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, strum::Display)]

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Evidence;
+use super::{Evidence, ProbeName};
 use crate::config::Globs;
 use crate::ir::Kind;
 
@@ -41,6 +41,8 @@ pub struct Layout {
     /// The same for a set of plugins, where it differs.
     pub install_set: Option<String>,
     pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
 }
 
 /// The literals that the host resolves. `{plugin}` and `{name}` are filled in.
@@ -80,6 +82,8 @@ pub struct SharedFolder {
     /// How the end user makes the host skip the folder, where no file can.
     pub turn_off_by_hand: Option<String>,
     pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -105,6 +109,8 @@ pub struct Reserved {
     pub paths: Vec<String>,
     pub note: String,
     pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
     #[serde(skip)]
     globs: OnceLock<Globs>,
 }

@@ -11,6 +11,7 @@ mod tools;
 use serde::Deserialize;
 
 pub use counterparts::NamedTool;
+use evidence::ProbeName;
 pub use evidence::{Basis, Evidence};
 pub use fields::{FieldRow, Form, Support};
 pub use layout::Layout;
@@ -95,6 +96,8 @@ pub struct QuirkRow {
     pub is: Quirk,
     pub note: String,
     pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
 }
 
 #[derive(Debug, Deserialize)]
@@ -109,6 +112,8 @@ pub struct BuiltinAgent {
     pub absorbs: bool,
     pub note: Option<String>,
     pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
 }
 
 impl Host {

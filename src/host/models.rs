@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use wildmatch::WildMatch;
 
-use super::{Evidence, Host};
+use super::{Evidence, Host, ProbeName};
 use crate::ir::{Release, Tier};
 
 /// As a provider or as a mapped model, it pins nothing.
@@ -29,6 +29,8 @@ pub struct Models {
     /// The first is the default.
     pub providers: IndexMap<String, Provider>,
     pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
 }
 
 /// Which entry the host takes from a list of models.
@@ -53,6 +55,8 @@ pub struct Provider {
     #[serde(default)]
     pub releases: Vec<String>,
     pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
 }
 
 #[derive(Debug, Deserialize)]
@@ -61,6 +65,8 @@ pub struct Efforts {
     pub releases: Vec<String>,
     pub levels: Vec<String>,
     pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
 }
 
 impl Models {

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::Evidence;
+use super::{Evidence, ProbeName};
 use crate::ir::{Builtin, McpTool, Power, Tool};
 
 #[derive(Debug, Deserialize)]
@@ -20,6 +20,8 @@ pub struct Tools {
     pub on_scopes: String,
     /// How it is known that the list is enforced as this table says.
     pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    pub(super) _probe: ProbeName,
     pub mcp: McpNames,
     pub rows: Vec<ToolRow>,
 }
@@ -68,6 +70,8 @@ pub struct ToolRow {
     #[serde(skip)]
     pub is_extra: bool,
     pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    pub(super) _probe: ProbeName,
 }
 
 /// Which subagents get a tool.
@@ -108,6 +112,8 @@ pub struct McpNames {
     #[serde(default)]
     pub replaces_dots: bool,
     pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    pub(super) _probe: ProbeName,
 }
 
 impl Tools {

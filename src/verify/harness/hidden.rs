@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use super::sandbox::network;
 use super::{Installed, Launcher, drivers, mcp, supervisor};
+use crate::error::Error;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Hidden {
@@ -19,14 +19,18 @@ pub enum Hidden {
     },
     /// Carries out the job in ROOT
     Supervise { root: PathBuf },
-    /// Tries to enter a network namespace, and prints why it cannot
+    /// Tries to enter a network namespace
     Isolate,
     /// Serves MCP tools that say that they were called
     Mcp { name: String, tools: Vec<String> },
 }
 
 impl Hidden {
-    pub fn run(self) -> io::Result<ExitCode> {
+    pub fn run(self) -> crate::error::Result<()> {
+        self.carry_out().map_err(|error| Error::Usage(error.to_string()))
+    }
+
+    fn carry_out(self) -> io::Result<()> {
         match self {
             Self::Run { host, program, root, timeout } => {
                 let driver = drivers::find(&host).ok_or_else(|| io::Error::other("no such host"))?;
@@ -36,14 +40,9 @@ impl Hidden {
                 io::stdout().write_all(&serde_json::to_vec(&transcript)?)?;
             }
             Self::Supervise { root } => supervisor::supervise(&root)?,
-            Self::Isolate => {
-                if let Err(reason) = network::isolate() {
-                    writeln!(io::stdout(), "{reason}")?;
-                    return Ok(ExitCode::FAILURE);
-                }
-            }
+            Self::Isolate => network::isolate()?,
             Self::Mcp { name, tools } => mcp::serve(&name, &tools, io::stdin().lock(), io::stdout().lock())?,
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }

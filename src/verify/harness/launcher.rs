@@ -58,7 +58,7 @@ impl Launcher {
         ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed)).map_err(io::Error::other)?;
         // A failed attempt can leave a process half inside, so a process of its own makes it.
         let attempt = own_command("isolate")?.output()?;
-        let reason = String::from_utf8_lossy(&attempt.stdout).trim().to_owned();
+        let reason = String::from_utf8_lossy(&attempt.stderr).trim().trim_start_matches("error: ").to_owned();
         Ok(Self { patience, not_isolated: (!attempt.status.success()).then_some(reason) })
     }
 
@@ -67,7 +67,7 @@ impl Launcher {
     }
 
     /// Runs the session in the new folder `root`, telling `progress` how many steps are over.
-    pub fn run(&self, host: &Installed, session: Session, root: &Path, progress: impl Fn(usize)) -> Transcript {
+    pub fn run(&self, host: &Installed, session: Session, root: &Path, progress: impl FnMut(usize)) -> Transcript {
         self.supervise(host, session, root, progress)
             .unwrap_or_else(|error| Transcript { failure: Some(error.into()), ..Transcript::default() })
     }
@@ -77,7 +77,7 @@ impl Launcher {
         host: &Installed,
         session: Session,
         root: &Path,
-        progress: impl Fn(usize),
+        mut progress: impl FnMut(usize),
     ) -> io::Result<Transcript> {
         if self.was_interrupted() {
             return Err(io::ErrorKind::Interrupted.into());

@@ -22,6 +22,8 @@ pub struct Session {
     pub run_code: bool,
     /// Answers yes wherever the host would ask before a tool call.
     pub approve: bool,
+    /// Switches on what the host needs before a subagent may dispatch another.
+    pub nested_dispatch: bool,
     /// MCP servers that stand for the end user's own, each with the names of its tools.
     pub servers: BTreeMap<String, Vec<String>>,
     /// The end user's settings, in the host's own keys.

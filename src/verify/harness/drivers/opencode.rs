@@ -54,6 +54,7 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
     let config = json!({
         "model": format!("{PROVIDER}/{SESSION_MODEL}"),
         "small_model": format!("{PROVIDER}/{SESSION_MODEL}"),
+        "subagent_depth": if stage.session.nested_dispatch { 3 } else { 1 },
         "snapshot": false,
         "share": "disabled",
         "enabled_providers": providers.keys().collect::<Vec<_>>(),
@@ -88,7 +89,8 @@ fn providers(stage: &Stage) -> Map<String, Value> {
         let Some((provider, model)) = pin.split_once('/') else { continue };
         let options = json!({"baseURL": format!("{}/v1", stage.model.url), "apiKey": DUMMY_KEY});
         let entry = providers.entry(provider).or_insert_with(|| json!({"npm": PACKAGE, "options": options}));
-        entry["models"][model] = json!({"provider": {"npm": PACKAGE}, "temperature": true});
+        entry["models"][model] =
+            json!({"provider": {"npm": PACKAGE}, "temperature": true, "variants": {"low": {"reasoningEffort": "low"}}});
     }
     providers
 }

@@ -80,7 +80,6 @@ impl<'a> Stage<'a> {
         // The model refuses to forward, which stops most traffic even where there is no network namespace.
         command.envs(["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"].map(|name| (name, &self.model.url)));
         command.envs(["no_proxy", "NO_PROXY"].map(|name| (name, "127.0.0.1,localhost")));
-        command.envs(&self.session.env);
         command
     }
 
@@ -120,6 +119,7 @@ impl<'a> Stage<'a> {
     }
 
     fn spawn(&mut self, command: &mut Command) -> Result<(), Failure> {
+        command.envs(&self.session.env);
         writeln!(self.log, "$ {command:?}")?;
         self.log_start = self.log.metadata()?.len();
         let started = processes::in_own_group(command).spawn();

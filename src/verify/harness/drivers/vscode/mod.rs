@@ -73,6 +73,7 @@ fn write_profile(stage: &Stage) -> Result<(), Failure> {
         "chat.agent.maxRequests": 100_000,
         "chat.useHooks": session.run_code,
         "chat.tools.global.autoApprove": session.approve,
+        "chat.subagents.allowInvocationsFromSubagents": session.nested_dispatch,
         "telemetry.telemetryLevel": "off",
         "workbench.startupEditor": "none",
         "git.enabled": false,

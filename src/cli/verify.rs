@@ -1,0 +1,100 @@
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use rayon::prelude::*;
+
+use super::args::Format;
+use super::{Status, build, summary, terminal};
+use crate::compile;
+use crate::config::Scope;
+use crate::error::{Error, Result};
+use crate::project::{Options, Project};
+use crate::reader::Reader;
+use crate::report::{Rule, render};
+use crate::verify::plugin::Verification;
+use crate::verify::runner::{HostOptions, Runner};
+use crate::verify::{self, runner};
+
+/// Run the real hosts offline, and check that every agent and skill arrives as the compiler predicts
+#[derive(Args)]
+#[command(after_help = "Example:\n  arcus verify --host claude-code --host opencode")]
+pub struct Verify {
+    /// Only this host; may be repeated [default: `hosts` in arcus.toml]
+    #[arg(long = "host", value_name = "ID", value_delimiter = ',')]
+    hosts: Vec<String>,
+    /// Verify the files in DIR/<host>, or else in DIR, whichever tool wrote them
+    #[arg(long, value_name = "DIR")]
+    built: Option<PathBuf>,
+    /// Let the hosts start the plugin's hooks, MCP servers and inline shell
+    #[arg(long)]
+    run_plugin_code: bool,
+    /// Waive a rule for this run; may be repeated
+    #[arg(long = "allow", value_name = "RULE", value_delimiter = ',', value_parser = Rule::named)]
+    allowed: Vec<Rule>,
+    #[command(flatten)]
+    running: HostOptions,
+    /// How the result is printed
+    #[arg(long, default_value = "human")]
+    format: Format,
+}
+
+impl Verify {
+    pub fn run(self, folder: &Path) -> Result<Status> {
+        let runner = Runner::new(&self.running, &self.hosts, folder)?;
+        let out = Some(runner.folder("built"));
+        let options = Options { hosts: self.hosts.clone(), out, allowed: self.allowed, ..Options::default() };
+        let project = Project::load(folder, Options { scope: Some(Scope::Plugin), ..options })?;
+        let mut compilation = compile::compile(&project)?;
+        if build::write(&project, &mut compilation, false)?.is_none() {
+            self.format.print(&compilation.verdict, &summary::of_check(&project, &compilation));
+            return Ok(Status::Findings);
+        }
+        let built = self.built.map(|built| project.base.join(built));
+        let files = |reader: Reader| match &built {
+            Some(built) => installed_folder(built, reader, &project),
+            None => Ok(project.out.join(reader.host.id)),
+        };
+        let readers = project.selected.iter().filter_map(|id| project.reader(id));
+        let targets = readers.map(|reader| Ok((reader, files(reader)?))).collect::<Result<Vec<_>>>()?;
+
+        let (is_foreign, run_plugin_code) = (built.is_some(), self.run_plugin_code);
+        let verification =
+            Verification { runner: &runner, project: &project, compilation: &compilation, is_foreign, run_plugin_code };
+        let reports: Vec<_> = targets.par_iter().map(|(reader, files)| verification.on(*reader, files)).collect();
+        let unchecked = verification.unchecked();
+        let summary = runner.finish(reports.iter().map(|report| &report.ending))?;
+        match self.format {
+            Format::Human => {
+                self.format.print(&compilation.verdict, &verify::print::plugin(&reports, &unchecked, &summary))
+            }
+            Format::Json => {
+                let mut object = verify::print::json(&reports, &summary);
+                object["unchecked"] = serde_json::json!(unchecked);
+                object["diagnostics"] = serde_json::json!(render::json::diagnostics(&compilation.verdict.diagnostics));
+                terminal::print(&format!("{object:#}\n"));
+            }
+        }
+        Ok(summary.status.into())
+    }
+}
+
+/// A folder that holds other hosts' folders and not this one's is no plugin, whatever the host would make of it.
+fn installed_folder(built: &Path, reader: Reader, project: &Project) -> Result<PathBuf> {
+    let has_host_folders = crate::host::ids().iter().any(|id| built.join(id).is_dir());
+    let folder = if has_host_folders { built.join(reader.host.id) } else { built.to_owned() };
+    if folder.is_dir() {
+        Ok(folder)
+    } else {
+        Err(Error::Usage(format!("there is no folder {}", project.shown(&folder))))
+    }
+}
+
+impl From<runner::Status> for Status {
+    fn from(status: runner::Status) -> Self {
+        match status {
+            runner::Status::Passed => Self::Passed,
+            runner::Status::Mismatched => Self::Findings,
+            runner::Status::Skipped | runner::Status::Error => Self::CouldNotRun,
+        }
+    }
+}

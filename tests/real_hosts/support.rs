@@ -1,0 +1,134 @@
+//! Runs arcus with the pinned hosts, and never with one that happens to be on `PATH`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use assert_cmd::Command;
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// Each host's id, and its program.
+const PROGRAMS: [(&str, &str); 4] =
+    [("claude-code", "claude"), ("copilot-cli", "copilot"), ("vscode", "code-server"), ("opencode", "opencode")];
+
+fn pinned() -> PathBuf {
+    std::env::var_os("ARCUS_PINNED_HOSTS").expect("run this suite with tests/pinned-hosts/test").into()
+}
+
+/// A test for each host, named `$check::<host>`, that calls `$check` with the host's id.
+macro_rules! on_each_host {
+    ($check:ident) => {
+        $crate::support::on_each_host!($check: claude_code, copilot_cli, vscode, opencode);
+    };
+    ($check:ident: $($host:ident),+) => {
+        mod $check {$(
+            #[test]
+            #[ignore = "needs the pinned hosts"]
+            fn $host() {
+                super::$check(&stringify!($host).replace('_', "-"));
+            }
+        )+}
+    };
+}
+pub(crate) use on_each_host;
+
+/// A temporary folder with these files, each a path and its text.
+pub fn folder(files: &[(&str, &str)]) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (path, text) in files {
+        let path = folder.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    folder
+}
+
+/// Replaces text in a file, and fails if it is not there.
+pub fn edit(path: &Path, from: &str, to: &str) {
+    let text = fs::read_to_string(path).unwrap();
+    assert!(text.contains(from), "{} has no `{from}`:\n{text}", path.display());
+    fs::write(path, text.replacen(from, to, 1)).unwrap();
+}
+
+pub fn arcus(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_arcus"));
+    let path = std::env::join_paths([pinned(), "/usr/bin".into(), "/bin".into()]).unwrap();
+    command.current_dir(folder).env_clear().env("PATH", path).env("XDG_CACHE_HOME", pinned().join("../cache"));
+    command
+}
+
+/// Compiles the source in `folder` for one host, and gives the folder that the host installs.
+pub fn build(folder: &Path, host: &str) -> PathBuf {
+    arcus(folder).args(["build", "--host", host]).assert().success();
+    folder.join("dist").join(host)
+}
+
+fn program(host: &str) -> PathBuf {
+    pinned().join(PROGRAMS.iter().find(|(id, _)| *id == host).expect("no such host").1)
+}
+
+/// Runs `verify` or `probe` on one host, checks the exit status, and gives that host's part of the JSON report.
+pub fn report(folder: &Path, host: &str, arguments: &[&str], status: i32) -> Value {
+    let scratch = tempfile::tempdir().unwrap();
+    let mut command = arcus(folder);
+    command.env("TMPDIR", scratch.path()).args(arguments).args(["--format", "json", "--host", host]);
+    let output = command.arg(format!("--host-bin={host}={}", program(host).display())).output().unwrap();
+    if output.status.code() != Some(status) {
+        let printed = [output.stdout, output.stderr].concat();
+        panic!("{} (logs in {}):\n{}", output.status, scratch.keep().display(), String::from_utf8_lossy(&printed));
+    }
+    serde_json::from_slice::<Value>(&output.stdout).unwrap()["hosts"][0].take()
+}
+
+/// One run of the harness. Its folder is kept when the test fails.
+pub struct Run {
+    /// A `Transcript` of src/verify/harness/session.rs.
+    pub transcript: Value,
+    root: TempDir,
+}
+
+/// Has a host take the steps of a `Session` (src/verify/harness/session.rs), and fails unless it finishes.
+pub fn observe(host: &str, session: &Value) -> Run {
+    let root = tempfile::tempdir().unwrap();
+    let mut command = arcus(root.path());
+    command.args(["harness", "run", host]).arg(program(host)).arg(root.path()).write_stdin(session.to_string());
+    let transcript = serde_json::from_slice(&command.assert().success().get_output().stdout).unwrap();
+    let run = Run { transcript, root };
+    assert_eq!(run.transcript["failure"], Value::Null);
+    run
+}
+
+impl Run {
+    /// The project as the host left it.
+    pub fn project(&self) -> PathBuf {
+        self.root.path().join("project")
+    }
+
+    pub fn outcome(&self, step: usize) -> &Value {
+        &self.transcript["outcomes"][step]
+    }
+
+    /// The tools on offer in the conversation that a step began.
+    pub fn tools(&self, step: usize) -> Vec<&str> {
+        self.first_request(step, "tools").map(|tool| tool["name"].as_str().unwrap()).collect()
+    }
+
+    /// The messages with which that conversation began.
+    pub fn prompt(&self, step: usize) -> String {
+        self.first_request(step, "messages").map(|message| message["text"].as_str().unwrap()).collect()
+    }
+
+    fn first_request(&self, step: usize, key: &str) -> impl Iterator<Item = &Value> {
+        let outcome = self.outcome(step);
+        outcome["requests"][0][key].as_array().unwrap_or_else(|| panic!("step {step} began nothing: {outcome}")).iter()
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.root.disable_cleanup(true);
+            eprintln!("the host's files and logs are in {}", self.root.path().display());
+        }
+    }
+}

@@ -1,0 +1,112 @@
+use std::fs;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::support::{build, edit, folder, on_each_host, report};
+
+fn source() -> TempDir {
+    let agent = |header: &str, body: &str| format!("---\ndescription: Helps.\n{header}\n---\n{body}\n");
+    folder(&[
+        (".claude-plugin/plugin.json", r#"{"name": "kit"}"#),
+        ("agents/reviewer.md", &agent("tools: Read, Grep, Glob", "You review each change.")),
+        ("agents/builder.md", &agent("tools: Read, Edit, Write, Bash\nmodel: haiku", "You build it.\n\nThen test it.")),
+        ("agents/lead.md", &agent("tools: Read, Agent, Skill, WebFetch", "You lead the work.")),
+        ("agents/offline.md", &agent("disallowedTools: WebFetch, WebSearch", "You stay at home.")),
+        ("agents/free.md", &agent("tools: \"*\"", "You do anything.")),
+        ("skills/style/SKILL.md", &agent("", "Keep sentences short.")),
+        ("skills/release/SKILL.md", &agent("disable-model-invocation: true", "Tag the release and push it.")),
+    ])
+}
+
+/// Each remark of one sort, as `name: check`.
+fn remarks(report: &Value, sort: &str) -> Vec<String> {
+    let of_item = |item: &Value| -> Vec<String> {
+        let checks = item[sort].as_array().unwrap().iter().map(|remark| remark["check"].as_str().unwrap());
+        checks.map(|check| format!("{}: {check}", item["name"].as_str().unwrap())).collect()
+    };
+    let mut remarks: Vec<_> = report["items"].as_array().unwrap().iter().flat_map(of_item).collect();
+    remarks.dedup();
+    remarks
+}
+
+fn item<'a>(report: &'a Value, name: &str) -> &'a Value {
+    report["items"].as_array().unwrap().iter().find(|item| item["name"] == name).unwrap()
+}
+
+on_each_host!(a_compiled_plugin_passes);
+fn a_compiled_plugin_passes(host: &str) {
+    let report = report(source().path(), host, &["verify"], 0);
+    assert_eq!(report["items"].as_array().unwrap().len(), 7);
+    let (tools, unobserved): (_, &[&str]) = match host {
+        "claude-code" => (json!(["Glob", "Grep", "Read"]), &[]),
+        "copilot-cli" => (json!(["glob", "grep", "view"]), &["free: tools", "lead: tools"]),
+        "vscode" => (
+            json!(["file_search", "grep_search", "list_dir", "read_file", "session_store_sql"]),
+            &["builder: model", "lead: tools"],
+        ),
+        _ => (json!(["glob", "grep", "read"]), &[]),
+    };
+    assert_eq!(item(&report, "reviewer")["tools"], tools);
+    assert_eq!(remarks(&report, "unobserved"), unobserved);
+}
+
+on_each_host!(damaged_output_is_caught);
+fn damaged_output_is_caught(host: &str) {
+    let source = source();
+    let built = build(source.path(), host);
+    let restriction = if host == "opencode" { "\npermission:" } else { "\ntools:" };
+    edit(&built.join("agents/reviewer.md"), restriction, "\nformerly:");
+    edit(&built.join("agents/builder.md"), "Then test it.", "");
+    edit(&built.join("agents/builder.md"), "\nmodel:", "\nformerly:");
+    fs::remove_file(built.join("agents/free.md")).unwrap();
+    fs::remove_file(built.join("skills/style/SKILL.md")).unwrap();
+    fs::create_dir_all(built.join("skills/release")).unwrap();
+    fs::write(built.join("skills/release/SKILL.md"), "---\nname: release\ndescription: Helps.\n---\nTag it.\n")
+        .unwrap();
+
+    let report = report(source.path(), host, &["verify", "--built", "dist"], 1);
+    let mut expected = vec![
+        "builder: body",
+        "builder: model",
+        "free: registered",
+        "reviewer: tools",
+        "reviewer: mcp",
+        "release: registered",
+        "style: registered",
+    ];
+    expected.retain(|remark| host != "vscode" || *remark != "builder: model");
+    assert_eq!(remarks(&report, "mismatches"), expected);
+    assert!(item(&report, "reviewer")["mismatches"].to_string().contains("(shell)"));
+}
+
+#[test]
+#[ignore = "needs the pinned hosts"]
+fn an_unconverted_plugin_keeps_opencode_from_starting() {
+    let report = report(source().path(), "opencode", &["verify", "--built", "."], 1);
+    assert!(report["message"].as_str().unwrap().contains("Configuration is invalid"), "{report}");
+    assert_eq!(remarks(&report, "mismatches").len(), 7);
+}
+
+#[test]
+#[ignore = "needs the pinned hosts"]
+fn an_unconverted_plugin_loses_its_tools_on_vscode() {
+    let report = report(source().path(), "vscode", &["verify", "--built", "."], 1);
+    assert_eq!(item(&report, "reviewer")["tools"], json!(["session_store_sql"]));
+    assert!(item(&report, "reviewer")["mismatches"].to_string().contains("loses `read_file`"));
+}
+
+on_each_host!(a_set_of_plugins_passes: claude_code, copilot_cli, opencode);
+fn a_set_of_plugins_passes(host: &str) {
+    let entries = ["one", "two"].map(|name| json!({"name": name, "source": format!("./{name}")}));
+    let source = folder(&[
+        (
+            ".claude-plugin/marketplace.json",
+            &json!({"name": "set", "owner": {"name": "Us"}, "plugins": entries}).to_string(),
+        ),
+        ("one/agents/helper.md", "---\ndescription: Helps.\ntools: Read\n---\nYou are the first.\n"),
+        ("two/agents/helper.md", "---\ndescription: Helps.\ntools: Bash\n---\nYou are the second.\n"),
+    ]);
+    let report = report(source.path(), host, &["verify"], 0);
+    assert_ne!(item(&report, "one:helper")["tools"], item(&report, "two:helper")["tools"]);
+}

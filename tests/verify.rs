@@ -1,0 +1,209 @@
+//! `verify` and `probe` with shell scripts in place of hosts: what they do when a host is missing or misbehaves.
+
+#![cfg(unix)]
+// Clippy allows these in tests, but not in the functions that tests share.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use serde_json::Value;
+use tempfile::TempDir;
+
+const TELLS_VERSION: &str = r#"[ "$1" = --version ] && echo 9.8.7 && exit"#;
+
+/// A plugin, a temporary folder for arcus, and a `PATH` on which no real host can be.
+struct Machine(TempDir);
+
+impl Machine {
+    fn new() -> Self {
+        let machine = Self(tempfile::tempdir().unwrap());
+        for folder in ["bin", "tmp", "home", "kit/agents"] {
+            fs::create_dir_all(machine.path(folder)).unwrap();
+        }
+        fs::write(machine.path("kit/agents/a.md"), "---\ndescription: Reads.\ntools: Read\n---\nYou read.\n").unwrap();
+        for program in ["git", "sleep", "env", "cat", "setsid"] {
+            which::which(program).iter().for_each(|path| symlink(path, machine.path("bin").join(program)).unwrap());
+        }
+        machine
+    }
+
+    /// The script is Claude Code, and finds this machine's folder in `$machine`.
+    fn with_host(script: &str) -> Self {
+        let machine = Self::new();
+        let program = machine.path("bin/claude");
+        // A shell writes it: a file that this process has open while another thread forks cannot be run.
+        let text = format!("#!/bin/sh\nmachine='{}'\n{script}\n", machine.0.path().display());
+        Command::new("/bin/sh").args(["-c", r#"printf %s "$1" >"$0""#]).arg(&program).arg(text).status().unwrap();
+        fs::set_permissions(program, fs::Permissions::from_mode(0o755)).unwrap();
+        machine
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn arcus(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_arcus"));
+        command.current_dir(self.path("kit")).args(arguments.split(' ')).env_clear();
+        command
+            .envs([("PATH", "bin"), ("TMPDIR", "tmp"), ("HOME", "home")].map(|(name, path)| (name, self.path(path))));
+        command.env("ANTHROPIC_API_KEY", "the-users-key").env("UNRELATED", "the-users-token");
+        command
+    }
+
+    /// All that it prints.
+    fn run(&self, arguments: &str, status: i32) -> String {
+        let output = self.arcus(arguments).output().unwrap();
+        let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert_eq!(output.status.code(), Some(status), "{printed}");
+        printed
+    }
+
+    fn host_report(&self, arguments: &str, status: i32) -> Value {
+        let printed = self.run(&format!("{arguments} --host claude-code --format json"), status);
+        serde_json::from_str::<Value>(&printed).unwrap()["hosts"][0].take()
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap_or_default()
+    }
+
+    fn left_no_folder(&self) -> bool {
+        fs::read_dir(self.path("tmp")).unwrap().next().is_none()
+    }
+
+    /// Whether any process that the script listed in `ids` is still there.
+    fn has_processes(&self) -> bool {
+        self.read("ids").split_whitespace().any(|id| kill(Pid::from_raw(id.parse().unwrap()), None).is_ok())
+    }
+}
+
+fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let waits = std::iter::repeat_n(Duration::from_millis(20), 3000);
+    assert!(waits.map(std::thread::sleep).any(|()| holds()), "never happened: {what}");
+}
+
+#[test]
+fn missing_hosts_are_skipped_and_that_is_no_pass() {
+    let machine = Machine::new();
+    for command in ["verify", "probe"] {
+        let printed = machine.run(command, 2);
+        assert!(
+            printed
+                .contains("skipped opencode: `opencode` is not on PATH; install it with `npm install -g opencode-ai`")
+        );
+        assert!(printed.ends_with("could not run any host\n"), "{printed}");
+    }
+    assert!(machine.left_no_folder());
+}
+
+#[test]
+fn a_missing_host_that_was_named_is_an_error() {
+    let machine = Machine::new();
+    assert_eq!(machine.host_report("verify", 2)["status"], "error");
+    assert!(machine.run("verify --host-bin vscode=agents/a.md", 2).contains("agents/a.md is not a program"));
+    assert!(machine.run("probe --host-bin opencod=x", 2).contains("did you mean `opencode`?"));
+}
+
+#[test]
+fn the_folder_under_test_cannot_supply_a_host() {
+    let machine = Machine::with_host(r#": >"$machine/ran""#);
+    fs::rename(machine.path("bin/claude"), machine.path("kit/claude")).unwrap();
+    assert_eq!(machine.arcus("verify").env("PATH", ".:").output().unwrap().status.code(), Some(2));
+    assert!(!machine.path("ran").exists());
+}
+
+#[test]
+fn a_source_with_findings_starts_no_host() {
+    let machine = Machine::with_host(r#": >"$machine/ran""#);
+    fs::write(machine.path("kit/agents/b.md"), "---\ndescription: Greps.\ntools: Grpe\n---\n").unwrap();
+    assert!(machine.run("verify", 1).contains("unknown-tool"));
+    assert!(!machine.path("ran").exists() && machine.left_no_folder());
+}
+
+#[test]
+fn a_built_folder_has_to_exist() {
+    let machine = Machine::new();
+    assert!(machine.run("verify --built nowhere", 2).contains("there is no folder nowhere"));
+    machine.run("build --host opencode", 0);
+    assert!(machine.run("verify --built dist", 2).contains("there is no folder dist/claude-code"));
+}
+
+#[test]
+fn a_host_that_prints_rubbish_is_an_error_with_a_log() {
+    let machine = Machine::with_host(r"printf '\033[31mrub\377bish\007\n'");
+    let report = machine.host_report("verify", 2);
+    assert!(report["message"].as_str().unwrap().starts_with("`claude --version` printed no version: rub"), "{report}");
+    assert!(fs::read(report["log"].as_str().unwrap()).unwrap().ends_with(b"bish\x07\n"));
+}
+
+#[test]
+fn a_host_that_always_crashes_says_nothing_about_the_files() {
+    let machine = Machine::with_host(&format!("{TELLS_VERSION}\necho out of luck >&2; exit 3"));
+    for command in ["verify", "probe --only memory"] {
+        let report = machine.host_report(command, 2);
+        assert_eq!((&report["status"], &report["version"]), (&"error".into(), &"9.8.7".into()));
+        assert_eq!(report["message"], "stopped (exit status: 3): out of luck");
+    }
+}
+
+#[test]
+fn a_host_that_never_asks_the_model_does_not_pass() {
+    assert_eq!(Machine::with_host(TELLS_VERSION).host_report("verify", 2)["status"], "error");
+}
+
+#[test]
+fn a_host_sees_nothing_of_the_users_environment() {
+    let machine =
+        Machine::with_host(&format!("{TELLS_VERSION}\nenv >\"$machine/env\"; cat /proc/net/dev >\"$machine/net\""));
+    let printed = machine.run("verify --host claude-code", 2);
+    let env = machine.read("env");
+    assert!(env.contains("ANTHROPIC_API_KEY=arcus-dummy-key") && !env.contains("the-users"), "{env}");
+    assert!(env.contains("\nHOME=") && !env.contains(machine.path("home").to_str().unwrap()), "{env}");
+    // Either the host had no way out, or the user is told so.
+    let interfaces: Vec<_> =
+        machine.read("net").lines().filter_map(|line| Some(line.split_once(':')?.0.trim().to_owned())).collect();
+    let has_way_out = interfaces.iter().any(|name| name.starts_with('e') || name.starts_with('w'));
+    assert!(printed.contains("note: no network namespace") || (interfaces.contains(&"lo".to_owned()) && !has_way_out));
+}
+
+/// It hangs, and so does a child that leaves its process group where the system can.
+fn hanging_host() -> Machine {
+    let detach = if cfg!(target_os = "linux") { "setsid" } else { "" };
+    let daemon = format!("daemon=$({detach} sleep 600 >/dev/null 2>&1 & echo $!)");
+    Machine::with_host(&format!("{TELLS_VERSION}\n{daemon}\necho $$ $daemon >\"$machine/ids\"\nexec sleep 600"))
+}
+
+fn start_and_signal(machine: &Machine, signal: Signal) -> Child {
+    let arcus = machine.arcus("verify --host claude-code").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    eventually("the host starts", || machine.has_processes());
+    kill(Pid::from_raw(arcus.id().cast_signed()), signal).unwrap();
+    arcus
+}
+
+#[test]
+fn a_host_that_hangs_is_ended() {
+    let machine = hanging_host();
+    assert_eq!(machine.host_report("verify --timeout 3", 2)["message"], "made no progress for 3 s");
+    assert!(!machine.read("ids").is_empty() && !machine.has_processes());
+}
+
+#[test]
+fn ctrl_c_leaves_nothing_behind() {
+    let machine = hanging_host();
+    assert_eq!(start_and_signal(&machine, Signal::SIGINT).wait().unwrap().code(), Some(2));
+    assert!(!machine.has_processes() && machine.left_no_folder());
+}
+
+#[test]
+fn a_host_does_not_outlive_an_arcus_that_is_killed() {
+    let machine = hanging_host();
+    start_and_signal(&machine, Signal::SIGKILL).wait().unwrap();
+    eventually("the host ends", || !machine.has_processes());
+}
