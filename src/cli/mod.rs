@@ -3,6 +3,7 @@
 mod args;
 mod build;
 mod check;
+mod explain;
 mod probe;
 mod summary;
 mod terminal;
@@ -30,6 +31,7 @@ struct Cli {
 enum Command {
     Build(build::Build),
     Check(check::Check),
+    Explain(explain::Explain),
     Verify(verify::Verify),
     Probe(probe::Probe),
     #[command(subcommand, hide = true)]
@@ -64,6 +66,7 @@ fn dispatch(Cli { folder, command }: Cli) -> Result<Status> {
     match command {
         Command::Build(command) => command.run(&folder),
         Command::Check(command) => command.run(&folder),
+        Command::Explain(command) => command.run(&folder),
         Command::Verify(command) => command.run(&folder),
         Command::Probe(command) => command.run(&folder),
         Command::Harness(command) => command.run().map(|()| Status::Passed),

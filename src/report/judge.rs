@@ -54,6 +54,8 @@ pub struct Diagnostic {
     pub effects: Vec<(&'static str, String)>,
     pub help: String,
     pub locations: Vec<Span>,
+    /// Which place shows it on which host, since not every place need show it on all.
+    pub sites: Vec<(&'static str, Span)>,
     pub fixes: Vec<Fix>,
 }
 
@@ -200,12 +202,14 @@ fn start(finding: &Finding, severity: Severity) -> Diagnostic {
         effects: Vec::new(),
         help: finding.help.clone().unwrap_or_else(remedy),
         locations: Vec::new(),
+        sites: Vec::new(),
         fixes: Vec::new(),
     }
 }
 
 /// Findings arrive sorted by place, so a repeated place is always the last one.
 fn merge(diagnostic: &mut Diagnostic, finding: &Finding, host: &'static str) {
+    diagnostic.sites.push((host, finding.span.clone()));
     if !diagnostic.hosts.contains(&host) {
         diagnostic.hosts.push(host);
         diagnostic.effects.extend(finding.effects.iter().filter(|(id, _)| *id == host).cloned());

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod explain;
 mod prose;
 #[allow(dead_code)]
 #[path = "../support/mod.rs"]

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::report::{Diagnostic, Severity};
+use crate::span::Span;
 
 pub const VERSION: u32 = 1;
 
@@ -17,10 +18,17 @@ pub struct JsonDiagnostic<'a> {
 }
 
 #[derive(Serialize)]
-struct Location<'a> {
+pub struct Location<'a> {
     file: &'a str,
     line: usize,
     column: usize,
+}
+
+impl<'a> Location<'a> {
+    pub fn of(span: &'a Span) -> Self {
+        let (line, column) = span.line_and_column();
+        Self { file: span.path(), line, column }
+    }
 }
 
 pub fn diagnostics(diagnostics: &[Diagnostic]) -> Vec<JsonDiagnostic<'_>> {
@@ -28,17 +36,13 @@ pub fn diagnostics(diagnostics: &[Diagnostic]) -> Vec<JsonDiagnostic<'_>> {
 }
 
 fn diagnostic(diagnostic: &Diagnostic) -> JsonDiagnostic<'_> {
-    let locations = diagnostic.locations.iter().map(|span| {
-        let (line, column) = span.line_and_column();
-        Location { file: span.path(), line, column }
-    });
     JsonDiagnostic {
         rule: diagnostic.rule.into(),
         severity: diagnostic.severity,
         hosts: &diagnostic.hosts,
         message: diagnostic.full_message(),
         help: &diagnostic.help,
-        locations: locations.collect(),
+        locations: diagnostic.locations.iter().map(Location::of).collect(),
     }
 }
 

@@ -1,0 +1,45 @@
+//! Finds the item or plugin that a place in the source belongs to.
+
+use std::collections::HashMap;
+
+use super::{Catalog, ItemId, Plugin};
+use crate::span::Span;
+
+/// An item or, without one, the plugin itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Owner {
+    pub plugin: usize,
+    pub item: Option<ItemId>,
+}
+
+pub struct Owners<'a> {
+    plugins: &'a [Plugin],
+    /// By the shown path of a definition, a skill's folder or a plugin's folder.
+    by_path: HashMap<String, Owner>,
+}
+
+impl<'a> Owners<'a> {
+    pub fn new(catalog: &Catalog<'a>) -> Self {
+        let mut by_path = HashMap::new();
+        for (id, item) in catalog.items() {
+            let paths = item.folder().into_iter().chain([item.path.as_str()]);
+            let owner = Owner { plugin: id.plugin, item: Some(id) };
+            by_path.extend(paths.map(|path| (catalog.plugin(id).shown_path(path), owner)));
+        }
+        let folders = catalog.plugins.iter().enumerate();
+        by_path.extend(folders.map(|(plugin, found)| (found.folder.clone(), Owner { plugin, item: None })));
+        Self { plugins: catalog.plugins, by_path }
+    }
+
+    pub fn of(&self, span: &Span) -> Option<Owner> {
+        let path = span.path();
+        let mut holders = [path].into_iter().chain(path.rmatch_indices('/').map(|(at, _)| &path[..at])).chain([""]);
+        let by_path = holders.find_map(|holder| self.by_path.get(holder)).copied();
+        // A plugin's field may stand in its marketplace entry, outside its folder.
+        let by_field = || {
+            let has_field = |plugin: &Plugin| plugin.fields.iter().any(|field| field.span().contains(span));
+            self.plugins.iter().position(has_field).map(|plugin| Owner { plugin, item: None })
+        };
+        by_path.filter(|owner| owner.item.is_some()).or_else(by_field).or(by_path)
+    }
+}
