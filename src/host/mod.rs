@@ -4,7 +4,9 @@ mod configure;
 mod counterparts;
 mod evidence;
 mod fields;
+pub mod hooks;
 mod layout;
+pub mod mcp;
 mod models;
 mod tools;
 
@@ -23,10 +25,16 @@ use crate::error::{Error, Result};
 use crate::ir::{Field, Kind};
 
 const TABLES: [(&str, &str); 4] = [
-    ("claude-code", include_str!("../../hosts/claude-code.toml")),
-    ("copilot-cli", include_str!("../../hosts/copilot-cli.toml")),
-    ("vscode", include_str!("../../hosts/vscode.toml")),
-    ("opencode", include_str!("../../hosts/opencode.toml")),
+    (
+        "claude-code",
+        concat!(include_str!("../../hosts/claude-code.toml"), include_str!("../../hosts/claude-code.hooks.toml")),
+    ),
+    (
+        "copilot-cli",
+        concat!(include_str!("../../hosts/copilot-cli.toml"), include_str!("../../hosts/copilot-cli.hooks.toml")),
+    ),
+    ("vscode", concat!(include_str!("../../hosts/vscode.toml"), include_str!("../../hosts/vscode.hooks.toml"))),
+    ("opencode", concat!(include_str!("../../hosts/opencode.toml"), include_str!("../../hosts/opencode.hooks.toml"))),
 ];
 
 /// The hosts that are built when none is named.
@@ -60,6 +68,8 @@ pub struct Host {
     pub agents: Vec<BuiltinAgent>,
     pub tools: Tools,
     pub models: Models,
+    pub hooks: hooks::Hooks,
+    pub servers: mcp::Servers,
     scope: Layouts,
 }
 

@@ -3,7 +3,9 @@
 mod catalog;
 mod field;
 mod grant;
+pub mod hooks;
 mod item;
+pub mod mcp;
 mod model;
 mod owner;
 mod plugin;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Authored, Item, Text};
-use crate::span::{Span, Spanned};
+use crate::span::Span;
 use crate::words::join_path;
 
 #[derive(Debug, Default)]
@@ -38,11 +38,8 @@ pub struct Plugin {
     /// The manifest's fields, and the components that arcus carries without modelling them.
     pub fields: Vec<Authored>,
     pub items: Vec<Item>,
-    /// The files that declare hooks and MCP servers, or the manifest entries that do.
-    pub hooks: Vec<Spanned<serde_json::Value>>,
-    pub servers: Vec<Spanned<serde_json::Value>>,
-    /// The names of the MCP servers that it bundles.
-    pub server_names: Vec<String>,
+    pub hooks: Vec<super::hooks::Hook>,
+    pub servers: Vec<super::mcp::Server>,
     /// In the order of their paths.
     pub resources: Vec<Resource>,
 }

@@ -1,6 +1,7 @@
 //! Rules that need no lowering: they are about what the source says.
 
 mod declarations;
+mod hooks;
 mod instructions;
 mod prefixes;
 mod references;
@@ -36,6 +37,7 @@ pub fn lint(project: &Project, catalog: &Catalog) -> Vec<Finding> {
     linter.instructions();
     linter.restrictions();
     linter.tool_names();
+    hooks::lint(project, &mut linter.findings);
     linter.findings
 }
 

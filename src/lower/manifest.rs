@@ -10,7 +10,7 @@ use crate::report::Finding;
 #[derive(Default)]
 pub struct Manifest<'a> {
     header: Header,
-    fates: Vec<(&'static str, FieldFate)>,
+    pub fates: Vec<(&'static str, FieldFate)>,
     has_components: bool,
     /// The files of components that the target does not have, from the plugin's root.
     pub refused_files: Vec<&'a String>,

@@ -87,9 +87,9 @@ fn lower_plugin(unit: Unit) -> Result<Lowered> {
     for item in items.collect::<Result<Vec<_>>>()? {
         lowered.append(item);
     }
-    hooks::lower(unit, &mut lowered);
-    mcp::lower(unit, &mut lowered);
-    let manifest = manifest::Manifest::new(unit, &mut lowered.findings);
+    let mut manifest = manifest::Manifest::new(unit, &mut lowered.findings);
+    manifest.fates.extend(hooks::lower(unit, &mut lowered)?);
+    manifest.fates.extend(mcp::lower(unit, &mut lowered));
     if !lowered.artifacts.is_empty() || manifest.has_components() {
         resources::lower(unit, &manifest.refused_files, &mut lowered);
         manifest.finish(unit, &mut lowered);

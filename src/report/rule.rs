@@ -175,6 +175,38 @@ pub enum Rule {
     ///
     /// Move the text into a skill, which every host can give its folder, or into an `<!-- only: … -->` block.
     UnsupportedText,
+    /// A hook or MCP server starts a script that will not be there.
+    ///
+    /// The file does not ship, or its path is relative and so starts in the user's project. A guard that is not found
+    /// lets every call through.
+    ///
+    /// Write the path from `${CLAUDE_PLUGIN_ROOT}`, and see that the file is not hidden, git-ignored or excluded.
+    MissingScript,
+    /// A hook or MCP server starts a script directly, and the script has no run bit.
+    ///
+    /// A guard that cannot start lets every call through.
+    ///
+    /// Run `chmod +x` on it, or put its interpreter in front.
+    NonExecutableScript,
+    /// A hook's matcher or `if` rule that never holds, on every host or on some.
+    ///
+    /// A misspelt or lower-case tool name, `Bash(git *)` as a matcher, an invalid regular expression, or a tool that a
+    /// host does not have. The hook never runs, and nothing says so.
+    ///
+    /// Correct it, or build the hooks file only for the hosts where it holds.
+    DeadMatcher,
+    /// `${CLAUDE_PLUGIN_ROOT}` or `${CLAUDE_PROJECT_DIR}` without quotes in a hook's command.
+    ///
+    /// The shell splits the path at a space, so the hook fails for anyone whose folder has one.
+    ///
+    /// Put double quotes around it.
+    UnquotedRoot,
+    /// A host starts an MCP server somewhere other than the project's folder.
+    ///
+    /// VS Code starts a plugin's server in the plugin's folder, so one that works on the project does not find it.
+    ///
+    /// Waive this for a server that does not depend on its folder. For one that does, build with `--scope project`.
+    WrongFolder,
     /// A resource would land where a host runs or interprets it.
     ///
     /// OpenCode runs every script in `tools/` and `plugins/` at start-up, and offers the first kind to every agent.
@@ -256,6 +288,8 @@ impl Rule {
             | Self::CostlierSubagent
             | Self::UndeclaredPrefix
             | Self::AmbiguousReference
+            | Self::UnquotedRoot
+            | Self::WrongFolder
             | Self::NeedsSetting
             | Self::RemotePlugin
             | Self::UnusedWaiver => Severity::Warning,

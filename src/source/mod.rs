@@ -5,10 +5,12 @@ mod components;
 mod definition;
 mod fields;
 mod frontmatter;
+pub mod hooks;
 pub mod json;
 mod manifest;
 pub mod markdown;
 mod marketplace;
+mod mcp;
 mod plugin;
 pub mod read;
 mod resources;
@@ -22,6 +24,7 @@ mod yaml;
 use std::path::{Path, PathBuf};
 
 pub use manifest::PATH as MANIFEST_PATH;
+pub use plugin::SERVERS_FILE;
 
 use crate::config::Config;
 use crate::error::{Error, IoContext, Result};

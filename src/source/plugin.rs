@@ -20,7 +20,7 @@ use crate::span::{Span, Spanned};
 use crate::words::{join_path, within};
 
 const HOOKS_FILE: &str = "hooks/hooks.json";
-const SERVERS_FILE: &str = ".mcp.json";
+pub const SERVERS_FILE: &str = ".mcp.json";
 const MAX_DEFINITIONS: usize = 100_000;
 
 #[derive(Clone, Copy)]
@@ -54,10 +54,8 @@ impl Loader<'_> {
         };
         let manifest = self.manifest(folder, from_entry.unwrap_or_default())?;
         let (hooks, servers) = self.hooks_and_servers(folder, &manifest, origin)?;
-        let unwrapped = servers.iter().map(|node| node.get("mcpServers").unwrap_or(node));
-        let server_names =
-            unwrapped.flat_map(|node| node.map().unwrap_or_default()).map(|it| it.key.value.clone()).collect_vec();
-        let spanned = |node: &Node| Spanned { value: node.to_json(), span: node.span.clone() };
+        let bundled = super::mcp::parse(&servers, self.findings);
+        let server_names = bundled.iter().map(|server| server.name.value.clone()).collect_vec();
         let name = self.plugin_name(&manifest, named_after);
         let context = Context { config: self.config, plugin: &name, servers: &server_names };
         let described =
@@ -68,9 +66,8 @@ impl Loader<'_> {
             span: manifest.span.clone(),
             fields: fields::parse(Kind::Plugin, described, &context, self.findings).0,
             items: Vec::new(),
-            hooks: hooks.iter().map(spanned).collect(),
-            servers: servers.iter().map(spanned).collect(),
-            server_names: server_names.clone(),
+            hooks: hooks.iter().flat_map(|node| super::hooks::parse(node, self.findings)).collect(),
+            servers: bundled,
             resources: Vec::new(),
         };
 

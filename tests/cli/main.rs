@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod explain;
+mod hooks;
+mod mcp;
 mod prose;
 #[allow(dead_code)]
 #[path = "../support/mod.rs"]

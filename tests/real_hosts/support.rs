@@ -89,7 +89,8 @@ pub struct Run {
 
 /// Has a host take the steps of a `Session` (src/verify/harness/session.rs), and fails unless it finishes.
 pub fn observe(host: &str, session: &Value) -> Run {
-    let root = tempfile::tempdir().unwrap();
+    // A space in every path of the run shows what is not quoted.
+    let root = TempDir::with_prefix("arcus run ").unwrap();
     let mut command = arcus(root.path());
     command.args(["harness", "run", host]).arg(program(host)).arg(root.path()).write_stdin(session.to_string());
     let transcript = serde_json::from_slice(&command.assert().success().get_output().stdout).unwrap();

@@ -93,7 +93,7 @@ fn allowlist(draft: &Draft) -> Vec<String> {
 /// An open grant covers every server, and a list can name only those that the plugin bundles.
 fn granted_mcp(draft: &Draft) -> Vec<McpTool> {
     let (grant, plugin) = (&draft.item.grant, draft.unit.plugin);
-    let bundled = plugin.server_names.iter().filter(|_| grant.is_open());
+    let bundled = plugin.servers.iter().map(|server| &server.name.value).filter(|_| grant.is_open());
     let bundled =
         bundled.map(|server| McpTool { server: Some(server.clone()), tool: None, plugin: Some(plugin.name.clone()) });
     let granted = mcp_tools(grant.listed()).cloned().chain(bundled);

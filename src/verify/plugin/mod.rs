@@ -91,7 +91,7 @@ impl Verification<'_> {
         let parts = [
             ("commands", plugins.iter().flat_map(|plugin| &plugin.items).any(|item| item.kind == Kind::Command)),
             ("hooks", plugins.iter().any(|plugin| !plugin.hooks.is_empty())),
-            ("MCP servers", plugins.iter().any(|plugin| !plugin.server_names.is_empty())),
+            ("MCP servers", plugins.iter().any(|plugin| !plugin.servers.is_empty())),
         ];
         parts.into_iter().filter(|(_, is_there)| *is_there).map(|(part, _)| part.to_owned()).collect()
     }

@@ -44,7 +44,8 @@ pub fn predictions<'a>(
             phrases.retain(|phrase| authored.contains(phrase));
         }
         let name = if plugins.len() > 1 { format!("{}:{}", plugin.name, item.name) } else { item.name.clone() };
-        let bundled_servers = plugins.iter().flat_map(|plugin| &plugin.server_names).map(String::as_str).collect();
+        let bundled_servers =
+            plugins.iter().flat_map(|plugin| &plugin.servers).map(|it| it.name.value.as_str()).collect();
         Some(Prediction { reader, item, outcome, name, bundled_servers, phrases, is_foreign })
     };
     let outcomes = compilation.outcomes.iter().filter(|outcome| outcome.host == reader.host.id);

@@ -134,7 +134,7 @@ fn values(case: &Case, row: &Row) -> Vec<(String, String)> {
 
 /// The first scope that the row is about.
 fn scope(row: &Row) -> Scope {
-    let named = row.section.strip_prefix("scope.").and_then(|rest| rest.split('.').next()).map(Value::from);
+    let named = row.section.split_once("scope.").and_then(|(_, rest)| rest.split('.').next()).map(Value::from);
     serde_json::from_value(named.unwrap_or_else(|| row.get("scopes")[0].clone())).unwrap_or(Scope::Plugin)
 }
 

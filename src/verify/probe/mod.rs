@@ -1,6 +1,7 @@
 //! Measures a host's table again on the installed version. `docs/verifying.md` describes the probes' format.
 
 mod case;
+mod compiled;
 mod expect;
 mod plan;
 mod rows;
@@ -118,7 +119,10 @@ fn is_conclusive(batch: &Batch, transcript: &Transcript) -> bool {
 }
 
 fn write_session(table: &Table, batch: &Batch, folder: &Path) -> Result<Session> {
-    let root = |scope: Scope| folder.join(scope.to_string());
+    let setups = batch.setups.iter().map(|(setup, _)| setup).collect_vec();
+    let build = |scope: Scope| compiled::build(table, &setups, scope, &folder.join(scope.to_string()));
+    let roots = [build(Scope::Plugin)?, build(Scope::Project)?, build(Scope::User)?];
+    let root = |scope: Scope| roots[scope as usize].clone();
     let manifest = table.host.layout(Scope::Plugin).manifest.clone();
     let manifest = manifest.map(|path| (Scope::Plugin, path, json!({"name": PLUGIN}).to_string()));
     for (scope, path, text) in manifest.into_iter().chain(batch.setups.iter().flat_map(|(setup, _)| setup.files())) {

@@ -23,6 +23,7 @@ const PROBES: [(&str, &str); 4] = [
 /// A host's table, read twice: as the compiler reads it, and as rows of plain data.
 pub struct Table {
     pub host: Host,
+    pub text: String,
     pub rows: Vec<Row>,
     pub probes: Probes,
 }
@@ -41,7 +42,7 @@ impl Table {
         let mut probes: Probes = toml::from_str(&read("probes/common.toml".to_owned(), COMMON)?).map_err(broken)?;
         probes.extend(toml::from_str(&read(format!("probes/{id}.toml"), own)?).map_err(broken)?);
         let rows = rows::all(&toml::from_str::<Value>(&table).map_err(broken)?);
-        Ok(Self { host: Host::parse(id, &table).map_err(broken)?, rows, probes })
+        Ok(Self { host: Host::parse(id, &table).map_err(broken)?, text: table, rows, probes })
     }
 }
 

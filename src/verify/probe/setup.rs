@@ -38,6 +38,9 @@ pub struct Given {
     other: Option<Box<Given>>,
     /// More files, from the root of the scope.
     files: BTreeMap<String, String>,
+    /// A hook and an MCP server, named `{name}`, in the source dialect. They are compiled for the same scope.
+    pub hook: Option<super::compiled::Hook>,
+    pub server: Option<Value>,
     /// A person types its name, and then this. Otherwise the model dispatches or loads it.
     typed: Option<String>,
     /// The steps that it takes once it runs.

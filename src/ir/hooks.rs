@@ -1,0 +1,178 @@
+//! Hooks: something to run when an event occurs.
+//!
+//! Hook scripts are written against the source dialect's payload, so its names for events and tools are the neutral
+//! ones here: every host has to present them.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use strum::{Display, EnumString, VariantNames};
+
+use crate::span::{Span, Spanned};
+
+#[derive(Clone, Debug)]
+pub struct Hook {
+    pub event: Spanned<Event>,
+    /// Without one, the hook runs every time.
+    pub matcher: Option<Spanned<Matcher>>,
+    pub kind: Spanned<HookKind>,
+    /// Only a hook of the kind `Command` has one.
+    pub command: Option<Command>,
+    pub condition: Option<Spanned<Condition>>,
+    pub seconds: Option<f64>,
+    pub in_background: bool,
+    pub blocks_on_failure: bool,
+    /// The keys that only a host which runs the source dialect itself can honour.
+    pub native_keys: Vec<Spanned<String>>,
+    /// Its keys tell other hosts that read the same file to skip it.
+    pub is_muted: bool,
+    /// Its valid keys, as written.
+    pub written: Map<String, Value>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Command {
+    /// A line for the shell, or with `args` the program alone.
+    pub line: Spanned<String>,
+    pub args: Option<Vec<Spanned<String>>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Display, EnumString, VariantNames)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum HookKind {
+    Command,
+    Prompt,
+    Agent,
+    Http,
+    McpTool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Matcher {
+    /// Any of these, whole.
+    Names(Vec<String>),
+    /// A JavaScript regular expression, which may match anywhere.
+    Pattern(String),
+}
+
+/// The `if` key: a tool, and what its command or path has to look like.
+#[derive(Clone, Debug)]
+pub struct Condition {
+    pub tool: String,
+    pub scope: Option<String>,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, Display, EnumString, VariantNames,
+)]
+pub enum Event {
+    SessionStart,
+    Setup,
+    InstructionsLoaded,
+    UserPromptSubmit,
+    UserPromptExpansion,
+    PreToolUse,
+    PermissionRequest,
+    PermissionDenied,
+    PostToolUse,
+    PostToolUseFailure,
+    PostToolBatch,
+    SubagentStart,
+    SubagentStop,
+    MessageDisplay,
+    Notification,
+    Stop,
+    StopFailure,
+    PreCompact,
+    PostCompact,
+    TeammateIdle,
+    TaskCreated,
+    TaskCompleted,
+    Elicitation,
+    ElicitationResult,
+    ConfigChange,
+    WorktreeCreate,
+    WorktreeRemove,
+    CwdChanged,
+    FileChanged,
+    DirectoryAdded,
+    PreModelSwitch,
+    PostModelSwitch,
+    SessionEnd,
+}
+
+/// What an event's matcher is held against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    Tool,
+    Agent,
+    /// One of a few words, under this key of the payload.
+    Word(&'static str, &'static [&'static str]),
+    /// The event takes no matcher.
+    Nothing,
+    /// Something that arcus does not check.
+    Other,
+}
+
+impl Event {
+    pub fn subject(self) -> Subject {
+        use Event::*;
+        match self {
+            PreToolUse | PermissionRequest | PermissionDenied | PostToolUse | PostToolUseFailure => Subject::Tool,
+            SubagentStart | SubagentStop => Subject::Agent,
+            SessionStart => Subject::Word("source", &["startup", "resume", "clear", "compact", "fork"]),
+            SessionEnd => Subject::Word(
+                "reason",
+                &["clear", "resume", "logout", "prompt_input_exit", "bypass_permissions_disabled", "other"],
+            ),
+            PreCompact | PostCompact => Subject::Word("trigger", &["manual", "auto"]),
+            UserPromptSubmit | Stop => Subject::Nothing,
+            _ => Subject::Other,
+        }
+    }
+}
+
+impl Subject {
+    /// The key of the payload that holds it.
+    pub fn key(self) -> Option<&'static str> {
+        match self {
+            Self::Tool => Some("tool_name"),
+            Self::Agent => Some("agent_type"),
+            Self::Word(key, _) => Some(key),
+            Self::Nothing | Self::Other => None,
+        }
+    }
+}
+
+impl Matcher {
+    /// An invalid pattern matches nothing.
+    pub fn matches_any<'a>(&self, subjects: impl IntoIterator<Item = &'a str>) -> bool {
+        let mut subjects = subjects.into_iter();
+        match self {
+            Self::Names(names) => subjects.any(|subject| names.iter().any(|name| name == subject)),
+            Self::Pattern(pattern) => {
+                regress::Regex::new(pattern).is_ok_and(|regex| subjects.any(|subject| regex.find(subject).is_some()))
+            }
+        }
+    }
+
+    pub fn text(&self) -> String {
+        match self {
+            Self::Names(names) => names.join("|"),
+            Self::Pattern(pattern) => pattern.clone(),
+        }
+    }
+
+    /// The MCP servers that it spells out in full.
+    pub fn servers(&self) -> Vec<String> {
+        let text = self.text();
+        let named = text.split("mcp__").skip(1).filter_map(|rest| Some(rest.split_once("__")?.0));
+        named.filter(|server| is_plain_name(server)).map(str::to_owned).collect()
+    }
+}
+
+/// Whether the text means itself in a regular expression.
+pub fn is_plain_name(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'))
+}

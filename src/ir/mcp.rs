@@ -1,0 +1,80 @@
+//! The MCP servers that a plugin brings.
+
+use serde::Deserialize;
+use serde_json::Value;
+use strum::{Display, EnumString, VariantNames};
+
+use crate::span::{Span, Spanned};
+
+#[derive(Clone, Debug)]
+pub struct Server {
+    pub name: Spanned<String>,
+    pub transport: Transport,
+    /// The program and its arguments, or the URL alone.
+    pub address: Vec<Template>,
+    /// The program's environment, or the request's headers.
+    pub settings: Vec<(String, Template)>,
+    /// The keys that only a host which reads the source dialect can honour.
+    pub native_keys: Vec<(Spanned<String>, Value)>,
+}
+
+impl Server {
+    pub fn templates(&self) -> impl Iterator<Item = &Template> {
+        self.address.iter().chain(self.settings.iter().map(|(_, value)| value))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Display, EnumString, VariantNames)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Transport {
+    Stdio,
+    #[strum(to_string = "http", serialize = "streamable-http")]
+    Http,
+    Sse,
+    Ws,
+}
+
+/// Text with references that the host fills in when it starts the server. arcus never does.
+#[derive(Clone, Debug)]
+pub struct Template {
+    pub parts: Vec<Part>,
+    pub written: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Part {
+    Text(String),
+    Environment {
+        name: String,
+        default: Option<String>,
+    },
+    Root(Root),
+    /// A value that the user gives when installing the plugin.
+    Option(String),
+}
+
+/// The folders that hooks and servers can name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+pub enum Root {
+    #[strum(to_string = "CLAUDE_PLUGIN_ROOT")]
+    Plugin,
+    #[strum(to_string = "CLAUDE_PLUGIN_DATA")]
+    Data,
+    #[strum(to_string = "CLAUDE_PROJECT_DIR")]
+    Project,
+}
+
+impl std::fmt::Display for Part {
+    /// As the source dialect writes it.
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Text(text) => f.write_str(text),
+            Self::Environment { name, default: None } => write!(f, "${{{name}}}"),
+            Self::Environment { name, default: Some(default) } => write!(f, "${{{name}:-{default}}}"),
+            Self::Root(root) => write!(f, "${{{root}}}"),
+            Self::Option(key) => write!(f, "${{user_config.{key}}}"),
+        }
+    }
+}

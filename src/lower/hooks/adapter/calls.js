@@ -1,0 +1,112 @@
+// A host's tool call, retold as the Claude Code calls that hooks are written for.
+
+import path from "node:path";
+import { lookUp } from "./plan.js";
+/** @import { Host, Tool } from "./plan.js" */
+
+/**
+ * @typedef {object} Call
+ * @property {string[]} names What the tool may be called in the source, likeliest first.
+ * @property {Record<string, any>} input
+ * @property {(input: Record<string, any>) => object} [restore] Gives an input the host's names again.
+ */
+
+/**
+ * One call for each file that the host's call touches, so that a guard sees every one of them.
+ * @param {Host} host
+ * @param {string} name
+ * @param {any} input
+ * @param {string} folder
+ * @returns {Call[]}
+ */
+export function retell(host, name, input, folder) {
+  const tool = lookUp(host.tools, name);
+  if (!tool) return [{ names: mcpNames(host, name), input, restore: (same) => same }];
+
+  /** @type {Call[]} */
+  let calls;
+  if (typeof input === "string") calls = readPatch(input);
+  else if (tool.patch) calls = readPatch(input[tool.patch]);
+  else if (tool.each) calls = input[tool.each].map((/** @type {any} */ one) => rename(tool, typeof one === "string" ? { [String(tool.each)]: one } : one));
+  else calls = [{ ...rename(tool, input), restore: (changed) => restore(tool, input, changed) }];
+
+  for (const { input: told } of calls) {
+    if (told.file_path) told.file_path = path.resolve(folder, told.file_path);
+    if (told.subagent_type) told.subagent_type = lookUp(host.agents, told.subagent_type) ?? told.subagent_type;
+  }
+  return calls;
+}
+
+/** @type {(tool: Tool, native: Record<string, any>) => Call} */
+function rename(tool, native) {
+  const input = { ...native };
+  for (const [ours, theirs] of Object.entries(tool.arguments)) {
+    const values = theirs.split(" ").map((keys) => keys.split(".").reduce((value, key) => value?.[key], native));
+    delete input[theirs];
+    input[ours] = values.length > 1 ? values.flat().join(" ").trim() : values[0];
+  }
+  if ("file_path" in tool.arguments && !input.file_path) throw new Error("the call names no file");
+  return { names: [tool.name], input };
+}
+
+/** @type {(tool: Tool, native: Record<string, any>, changed: Record<string, any>) => object} */
+function restore(tool, native, changed) {
+  const input = { ...native };
+  const before = rename(tool, native).input;
+  for (const [ours, value] of Object.entries(changed)) {
+    const theirs = lookUp(tool.arguments, ours) ?? ours;
+    if (value === before[ours]) continue;
+    if (/[. ]/.test(theirs)) throw new Error(`a hook changed \`${ours}\`, which this tool cannot take back`);
+    input[theirs] = value;
+  }
+  return input;
+}
+
+/** @typedef {{action: string, name: string, before: string[], after: string[]}} PatchedFile */
+
+/**
+ * Reads the `apply_patch` format. Adding, deleting or moving onto a file is a `Write`.
+ * @param {string} patch
+ * @returns {Call[]}
+ */
+function readPatch(patch) {
+  /** @type {PatchedFile[]} */
+  const files = [];
+  /** @type {PatchedFile | undefined} */
+  let file;
+  for (const line of patch.split(/\r?\n/)) {
+    const [, action, name] = /^\s*\*\*\* (Add File|Update File|Delete File|Move to):(.*)/s.exec(line) ?? [];
+    if (action === "Move to") files.push({ action, name, before: [], after: file?.after ?? [] });
+    else if (action) files.push((file = { action, name, before: [], after: [] }));
+    else if (file) {
+      if (/^[- ]/.test(line)) file.before.push(line.slice(1));
+      if (/^[+ ]/.test(line)) file.after.push(line.slice(1));
+    }
+  }
+  if (files.length === 0) throw new Error("the patch names no file");
+  return files.map(({ action, name, before, after }) =>
+    action === "Update File"
+      ? { names: ["Edit"], input: { file_path: name.trim(), old_string: before.join("\n"), new_string: after.join("\n") } }
+      : { names: ["Write"], input: { file_path: name.trim(), content: after.join("\n") } },
+  );
+}
+
+/**
+ * A host's separator can also be part of either name, so every split is a possible reading.
+ * @type {(host: Host, name: string) => string[]}
+ */
+function mcpNames({ mcp, servers }, name) {
+  if (!name.startsWith(mcp.prefix)) return [name];
+  const words = name.slice(mcp.prefix.length).split(mcp.separator);
+  /** @type {[string[], string[]]} */
+  const [known, guessed] = [[], []];
+  for (let cut = 1; cut < words.length; cut++) {
+    const server = words.slice(0, cut).join(mcp.separator);
+    const authored = lookUp(servers, server);
+    for (const separator of new Set([mcp.separator, "_"])) {
+      (authored ? known : guessed).push(`mcp__${authored ?? server}__${words.slice(cut).join(separator)}`);
+    }
+  }
+  if (known.length > 0) return known;
+  return guessed.length > 0 ? guessed : [name];
+}

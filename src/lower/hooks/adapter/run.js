@@ -1,0 +1,211 @@
+// Runs an event's hooks the way Claude Code does, and sums up what they decided.
+
+import { spawn } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { retell } from "./calls.js";
+import { lookUp, plan } from "./plan.js";
+/** @import { Hook, Host } from "./plan.js" */
+
+/**
+ * @typedef {object} Verdict A key is there only when some hook asked for it.
+ * @property {string} [block] Why the call, the prompt or the end of the turn is refused.
+ * @property {string} [ask] Why the user must approve the call.
+ * @property {string} [allow] Why the call needs no approval.
+ * @property {string} [halt] Why the agent must stop altogether.
+ * @property {string} [context] Text for the model.
+ * @property {string} [notice] Text for the user.
+ * @property {object} [input] New arguments for the call, in the host's names.
+ */
+
+const GATES = ["PreToolUse", "UserPromptSubmit"];
+const PRINTS_CONTEXT = ["SessionStart", "UserPromptSubmit"];
+
+/**
+ * Never throws: when the hooks cannot be asked, what they might have refused is refused.
+ * @param {Host} host
+ * @param {string} event
+ * @param {Record<string, any>} payload In Claude Code's envelope, with the host's names inside.
+ * @returns {Promise<Verdict>}
+ */
+export async function decide(host, event, payload) {
+  try {
+    return await consult(host, event, payload);
+  } catch (error) {
+    const reason = `The ${event} hooks of ${plan.plugin} could not run: ${error instanceof Error ? error.message : error}`;
+    return GATES.includes(event) ? { block: reason } : { notice: reason };
+  }
+}
+
+/** @type {typeof decide} */
+async function consult(host, event, native) {
+  const known = lookUp(host.events, event);
+  if (!known) return {};
+  const { subject, values, hooks } = known;
+  /** @type {Record<string, any>} */
+  const payload = { ...native, hook_event_name: event };
+  if (payload.agent_type) payload.agent_type = lookUp(host.agents, payload.agent_type) ?? payload.agent_type;
+
+  if (subject !== "tool_name") {
+    if (subject) payload[subject] = lookUp(values, payload[subject]) ?? payload[subject];
+    const chosen = hooks.filter((hook) => matches(hook, subject ? payload[subject] : ""));
+    return sum(await Promise.all(chosen.map((hook) => run(hook, payload))));
+  }
+
+  const verdicts = [];
+  for (const call of retell(host, native.tool_name, native.tool_input ?? {}, native.cwd)) {
+    const answers = hooks.map((hook) => {
+      const name = call.names.find((each) => matches(hook, each) && holds(hook.condition, each, call.input, native.cwd));
+      if (!name) return {};
+      const text = native.tool_response;
+      const response = name === "Bash" && text !== undefined ? { stdout: text, stderr: "" } : text;
+      return run(hook, { ...payload, tool_name: name, tool_input: call.input, tool_response: response });
+    });
+    const verdict = sum(await Promise.all(answers));
+    if (verdict.input) {
+      if (!call.restore) throw new Error("a hook changed an edit that is part of a larger one; edit the file alone");
+      verdict.input = call.restore(verdict.input);
+    }
+    verdicts.push(verdict);
+  }
+  const verdict = sum(verdicts);
+  // Approval of one file must not approve the others in the same patch.
+  if (verdicts.some((each) => each.allow === undefined)) delete verdict.allow;
+  return verdict;
+}
+
+/** @type {(hook: Hook, subject?: string) => boolean} */
+function matches({ matcher }, subject) {
+  return !matcher || new RegExp(matcher).test(subject ?? "");
+}
+
+/** @type {(condition: Hook["condition"], name: string, input: Record<string, any>, folder: string) => boolean} */
+function holds(condition, name, input, folder) {
+  if (!condition) return true;
+  const { tool, argument, pattern } = condition;
+  if (tool !== name || !argument || !pattern) return tool === name;
+  const value = argument === "file_path" ? path.relative(folder, input[argument]).split(path.sep).join("/") : input[argument];
+  return new RegExp(pattern).test(value);
+}
+
+/** @type {(verdicts: Verdict[]) => Verdict} */
+export function sum(verdicts) {
+  /** @type {Record<string, any>} */
+  const total = {};
+  for (const [key, value] of verdicts.flatMap(Object.entries)) {
+    if (value === undefined || value === null || total[key] === value) continue;
+    total[key] = key !== "input" && total[key] ? `${total[key]}\n${value}` : value;
+  }
+  if ("block" in total) delete total.ask;
+  if ("block" in total || "ask" in total) delete total.allow;
+  return total;
+}
+
+/** @type {(hook: Hook, payload: Record<string, any>) => Promise<Verdict>} */
+function run(hook, payload) {
+  const variables = rootVariables(payload.cwd);
+  /** @type {(word: string) => string} */
+  const expand = (word) => word.replace(/\$\{(\w+)\}/g, (whole, name) => lookUp(variables, name) ?? whole);
+  const shell = process.platform === "win32" ? "bash" : "/bin/sh";
+  const [program, ...args] = hook.args ? [hook.command, ...hook.args].map(expand) : [shell, "-c", hook.command];
+  const output = hook.background ? "ignore" : "pipe";
+  const child = spawn(program, args, {
+    cwd: variables.CLAUDE_PROJECT_DIR,
+    env: { ...process.env, ...variables },
+    stdio: ["pipe", output, output],
+    // Its own process group lets a time-out end whatever the hook started.
+    detached: process.platform !== "win32",
+  });
+
+  return new Promise((resolve, reject) => {
+    child.on("error", reject);
+    // A hook need not read its input.
+    child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
+    if (hook.background) {
+      child.unref();
+      return resolve({});
+    }
+    let stdout = "";
+    let stderr = "";
+    child.stdout?.setEncoding("utf8").on("data", (text) => (stdout += text));
+    child.stderr?.setEncoding("utf8").on("data", (text) => (stderr += text));
+
+    /** @type {NodeJS.Timeout} */
+    let timer;
+    /** @type {(verdict: Verdict) => void} */
+    const finish = (verdict) => {
+      clearTimeout(timer);
+      child.stdout?.destroy();
+      child.stderr?.destroy();
+      resolve(verdict);
+    };
+    /** @type {(status: number | null) => void} */
+    const ended = (status) => finish(interpret(hook, payload.hook_event_name, status, stdout.trim(), stderr.trim()));
+    timer = setTimeout(() => {
+      try {
+        process.kill(-Number(child.pid), "SIGKILL");
+      } catch {
+        child.kill("SIGKILL");
+      }
+      finish(failure(hook, `it ran for more than ${hook.seconds} s`));
+    }, Math.min(hook.seconds * 1000, 2 ** 31 - 1));
+    child.on("close", ended);
+    // Something that the hook left running may hold its output open for ever.
+    child.on("exit", (status) => {
+      clearTimeout(timer);
+      if (!child.stdout?.destroyed || !child.stderr?.destroyed) timer = setTimeout(ended, 1000, status);
+    });
+  });
+}
+
+/** @type {(sessionFolder: string) => Record<string, string>} */
+function rootVariables(sessionFolder) {
+  const output = path.resolve(path.dirname(fileURLToPath(import.meta.url)), plan.output);
+  const data = path.join(os.homedir(), ".local", "share", "arcus", plan.plugin);
+  try {
+    fs.mkdirSync(data, { recursive: true });
+  } catch {
+    // A read-only home folder troubles only the hooks that keep data.
+  }
+  return {
+    ARCUS_OUTPUT: output,
+    CLAUDE_PROJECT_DIR: plan.inProject ? output : sessionFolder,
+    CLAUDE_PLUGIN_ROOT: path.resolve(output, plan.root),
+    CLAUDE_PLUGIN_DATA: data,
+  };
+}
+
+/** @type {(hook: Hook, why: string) => Verdict} */
+function failure(hook, why) {
+  return { [hook.blocksOnFailure ? "block" : "notice"]: `The hook \`${hook.command}\` failed: ${why}` };
+}
+
+/** @type {(hook: Hook, event: string, status: number | null, stdout: string, stderr: string) => Verdict} */
+function interpret(hook, event, status, stdout, stderr) {
+  const refused = `Refused by a hook of ${plan.plugin}.`;
+  if (status === 2) return { block: stderr || refused };
+
+  let reply;
+  try {
+    reply = stdout.startsWith("{") ? JSON.parse(stdout) : undefined;
+  } catch {
+    // Text that only looks like JSON is plain text.
+  }
+  const failed = status === 0 ? {} : failure(hook, stderr || `exit status ${status}`);
+  if (!reply) return status === 0 && stdout && PRINTS_CONTEXT.includes(event) ? { context: stdout } : failed;
+
+  const own = reply.hookSpecificOutput?.hookEventName === event ? reply.hookSpecificOutput : {};
+  /** @type {Record<string, any>} */
+  const verdict = { context: own.additionalContext, notice: reply.systemMessage, input: own.updatedInput };
+  const decision = lookUp({ deny: "block", ask: "ask", allow: "allow" }, own.permissionDecision);
+  if (decision) verdict[decision] = own.permissionDecisionReason || (decision === "block" ? refused : `Decided by a hook of ${plan.plugin}.`);
+  if (reply.decision === "block") verdict.block = reply.reason || refused;
+  if (reply.continue === false) {
+    verdict.halt = reply.stopReason || refused;
+    // Where blocking means carrying on, as at the end of a turn, stopping outranks it.
+    verdict.block = GATES.includes(event) ? verdict.halt : undefined;
+  }
+  return sum([verdict, failed]);
+}

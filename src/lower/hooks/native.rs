@@ -1,0 +1,79 @@
+//! Hooks for a host that runs the source dialect itself.
+
+use itertools::Itertools;
+use serde_json::{Map, Value, json};
+
+use super::{matchers, roots};
+use crate::emit::{self, Content, SettingsEntry};
+use crate::host::Host;
+use crate::host::hooks::Place;
+use crate::ir::hooks::Hook;
+use crate::ir::mcp::Root;
+use crate::lower::{Lowered, Unit};
+use crate::source::hooks::{MUTE_COMMAND, MUTE_KEYS};
+
+pub fn lower(unit: Unit, host: &Host, hooks: &[&Hook], lowered: &mut Lowered) {
+    let Some(first) = hooks.first() else { return };
+    let place = host.hooks.place(unit.target.scope());
+    let chunks = hooks.iter().chunk_by(|hook| (hook.event.value, matchers::for_native(unit, host, hook)));
+    let groups = chunks.into_iter().map(|((event, matcher), hooks)| {
+        let mut group = Map::new();
+        group.extend(matcher.map(|matcher| ("matcher".to_owned(), matcher.text().into())));
+        group.insert("hooks".to_owned(), hooks.map(|hook| entry(unit, place, hook)).collect());
+        (event.to_string(), Value::from(group))
+    });
+    let content = if place.is_shared {
+        let entry = |(event, value)| SettingsEntry { keys: vec!["hooks".to_owned(), event], in_list: true, value };
+        Content::Entries(groups.unique().map(entry).collect())
+    } else {
+        let mut events = indexmap::IndexMap::<_, Vec<_>>::new();
+        groups.for_each(|(event, group)| events.entry(event).or_default().push(group));
+        Content::Text(emit::json(&json!({"hooks": events})))
+    };
+    lowered.artifacts.push(unit.target.artifact(unit.path(&place.file), content, &first.span));
+}
+
+fn entry(unit: Unit, place: &Place, hook: &Hook) -> Value {
+    let mut entry = hook.written.clone();
+    let (Some(command), Some(output)) = (&hook.command, &place.base_variable) else { return entry.into() };
+    let (mut line, mut args) = roots::relocate(unit, command, output);
+    if place.is_shared {
+        if !hook.native_keys.iter().any(|key| key.value == "shell") {
+            line = with_plugin_folders(
+                unit,
+                output,
+                &args.take().map_or(line.clone(), |args| as_line(&line, &args, output)),
+            );
+        }
+        // Other hosts read this file too, and have an adapted copy of the hook.
+        entry.extend(MUTE_KEYS.map(|key| (key.to_owned(), MUTE_COMMAND.into())));
+    }
+    entry.insert("command".to_owned(), line.into());
+    match args {
+        Some(args) => entry.insert("args".to_owned(), args.into()),
+        None => entry.shift_remove("args"),
+    };
+    entry.into()
+}
+
+/// Only a plugin's hooks are given its folders, so any other has to set them itself.
+fn with_plugin_folders(unit: Unit, output: &str, line: &str) -> String {
+    let root = roots::quote(&unit.resource_folder());
+    let data = roots::quote(&format!(".local/share/arcus/{}", unit.plugin.name));
+    // The host refuses a hook outside a plugin that has these exact words in it.
+    let line = [Root::Plugin, Root::Data]
+        .iter()
+        .fold(line.to_owned(), |line, name| line.replace(&format!("${{{name}}}"), &format!("${{{name}:?}}")));
+    let (root_name, data_name) = (Root::Plugin, Root::Data);
+    format!(r#"export {root_name}="${output}"/{root} {data_name}="$HOME"/{data}; mkdir -p "${data_name}"; {line}"#)
+}
+
+/// A program and its arguments as a line for the shell, in which only the folders' variables expand.
+fn as_line(program: &str, args: &[String], output: &str) -> String {
+    let variables = [Root::Plugin.to_string(), Root::Data.to_string(), Root::Project.to_string(), output.to_owned()];
+    let word = |text: &str| {
+        let references = variables.iter().unique().map(|name| format!("${{{name}}}"));
+        references.fold(roots::quote(text), |word, reference| word.replace(&reference, &format!(r#"'"{reference}"'"#)))
+    };
+    format!("exec {}", [program].into_iter().chain(args.iter().map(String::as_str)).map(word).join(" "))
+}

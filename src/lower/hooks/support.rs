@@ -1,0 +1,156 @@
+//! Whether a host can run a hook as it is written, and what it cannot do.
+
+use super::matchers;
+use crate::config::Scope;
+use crate::host::hooks::{Adapter, EventRow};
+use crate::host::{Evidence, Host};
+use crate::ir::hooks::{Hook, HookKind, Subject};
+use crate::lower::Unit;
+use crate::report::{Finding, Rule};
+use crate::source::hooks::{MUTE_COMMAND, MUTE_KEYS};
+use crate::source::vocabulary;
+use crate::span::Span;
+
+const LIMIT_IT: &str =
+    "move the hook to a second file under `hooks` in `plugin.json`, and choose that file's hosts with `[[only]]`";
+
+pub struct Review {
+    pub findings: Vec<Finding>,
+    /// There is something to run when the findings are waived.
+    pub can_run: bool,
+}
+
+struct Reviewer<'a> {
+    unit: Unit<'a>,
+    host: &'a Host,
+    hook: &'a Hook,
+    review: Review,
+}
+
+pub fn review(unit: Unit, host: &Host, hook: &Hook) -> Review {
+    let mut reviewer = Reviewer { unit, host, hook, review: Review { findings: Vec::new(), can_run: true } };
+    match &host.hooks.adapter {
+        Some(adapter) => reviewer.check_adapted(adapter),
+        None => reviewer.check_native(),
+    }
+    reviewer.check_shared_file();
+    reviewer.review
+}
+
+impl Reviewer<'_> {
+    fn check_native(&mut self) {
+        let place = self.host.hooks.place(self.unit.target.scope());
+        if self.unit.target.scope() == Scope::Plugin || self.unit.target.is_source {
+            return;
+        }
+        self.check_options(&place.evidence);
+        if let Some(key) = self.hook.native_keys.iter().find(|key| key.value == "shell")
+            && self.hook.command.as_ref().is_some_and(|command| command.line.value.contains("CLAUDE_PLUGIN_"))
+        {
+            let message = "outside a plugin, only a POSIX shell can be given the plugin's folders".to_owned();
+            self.leave_out(&key.span, message, "sets no such variable", &place.evidence);
+        }
+        let own_prefix = format!("mcp__plugin_{}_", self.unit.plugin.name);
+        if let Some(matcher) = &self.hook.matcher
+            && matchers::for_native(self.unit, self.host, self.hook).is_some_and(|it| it.text().contains(&own_prefix))
+        {
+            let message = format!("outside a plugin, no tool's name starts with `{own_prefix}`");
+            let finding = Finding::new(Rule::DeadMatcher, &matcher.span, message).for_host(self.host.id);
+            self.review.findings.push(finding.help("spell out the server's name, which arcus then translates"));
+        }
+    }
+
+    fn check_adapted(&mut self, adapter: &Adapter) {
+        let Hook { event, kind, .. } = self.hook;
+        let Some(row) = self.host.hooks.events.get(&event.value) else {
+            let message = format!("the hook event `{}` has no counterpart", event.value);
+            return self.leave_out(&event.span, message, "never runs the hook", &adapter.evidence);
+        };
+        if kind.value != HookKind::Command {
+            let message = format!("a hook of the type `{}` has no counterpart", kind.value);
+            return self.leave_out(&kind.span, message, "can be given only commands", &adapter.evidence);
+        }
+        for key in &self.hook.native_keys {
+            // A hook that would have woken the agent later can still report in the foreground.
+            self.review.can_run &= key.value == "asyncRewake";
+            let message = format!("the hook key `{}` has no counterpart", key.value);
+            let finding = Finding::new(Rule::IgnoredField, &key.span, message).help(LIMIT_IT);
+            self.review.findings.push(finding.for_host(self.host.id));
+        }
+        if let Some(rule) = self.hook.condition.as_ref().filter(|rule| matchers::condition(&rule.value).is_none()) {
+            let finding = Finding::new(Rule::IgnoredField, &rule.span, "this form of `if` cannot be translated");
+            let help =
+                "use `Bash(<command>)`, or a path inside the project with `*` and `**`; or let the script decide";
+            self.review.findings.push(finding.for_host(self.host.id).help(help));
+        }
+        self.check_options(&adapter.evidence);
+        self.check_matcher(adapter, row);
+    }
+
+    fn check_options(&mut self, evidence: &Evidence) {
+        let mut words = self.hook.command.iter().flat_map(|it| [&it.line].into_iter().chain(it.args.iter().flatten()));
+        if let Some(word) = words.find(|word| word.value.contains("${user_config.")) {
+            let message = "a plugin's `${user_config.…}` options have no counterpart";
+            let finding = Finding::new(Rule::UnsupportedText, &word.span, message).help("read an environment variable");
+            self.review.findings.push(finding.on(self.host.id, "does not fill it in", evidence));
+        }
+    }
+
+    fn check_matcher(&mut self, adapter: &Adapter, row: &EventRow) {
+        let Some(written) = &self.hook.matcher else { return };
+        let Some(matcher) = matchers::for_adapter(self.unit, self.hook) else { return };
+        let subject = self.hook.event.value.subject();
+        // A matcher that holds nowhere has its own finding already.
+        let is_dead_here = match subject {
+            Subject::Tool => {
+                matcher.matches_any(vocabulary::tool_names())
+                    && !matcher.matches_any(self.host.hooks.tools.values().map(|tool| tool.name.as_str()))
+                    && !matcher.text().contains("mcp")
+            }
+            Subject::Word(_, words) => {
+                matcher.matches_any(words.iter().copied())
+                    && !matcher.matches_any(row.values.values().map(String::as_str))
+            }
+            _ => false,
+        };
+        if is_dead_here {
+            let message = format!("`{}` never matches on some hosts", written.value.text());
+            let effect = format!("reports no such {}", subject.key().unwrap_or_default().replace("_name", ""));
+            let finding = Finding::new(Rule::DeadMatcher, &written.span, message).help(LIMIT_IT);
+            self.review.findings.push(finding.on(self.host.id, effect, &row.evidence));
+        }
+        if subject == Subject::Tool && adapter.mcp.reported_name_limit.is_some() && !matcher.servers().is_empty() {
+            let finding =
+                Finding::new(Rule::DeadMatcher, &written.span, "a matcher for one MCP server may never match")
+                    .on(self.host.id, "names a tool after what its server calls itself", &adapter.evidence)
+                    .help(
+                        "match `mcp__.*__<tool>`, or waive this if the server reports the name that it is listed under",
+                    );
+            self.review.findings.push(finding);
+        }
+    }
+
+    /// arcus mutes the entries that it writes into another host's file, and cannot mute those of the source.
+    fn check_shared_file(&mut self) {
+        let place = self.host.hooks.place(self.unit.target.scope());
+        let Some(file) = &place.also_reads else { return };
+        let is_there = self.unit.target.project.source_is_in_place && self.hook.span.path().ends_with(file);
+        if is_there && self.hook.command.is_some() && !self.hook.is_muted {
+            let keys = MUTE_KEYS.map(|key| format!(r#""{key}": "{MUTE_COMMAND}""#)).join(", ");
+            let span = &self.hook.span;
+            let finding =
+                Finding::new(Rule::LeakedItem, span, format!("another host runs the hooks in `{file}` untranslated"))
+                    .on(self.host.id, "runs it a second time, with its own argument names", &place.evidence)
+                    .help(format!("add `{keys}` to the hook; Claude Code ignores both keys"));
+            let has_neither = !MUTE_KEYS.iter().any(|key| span.file.text.contains(&format!(r#""{key}":"#)));
+            let fixed = format!("{}, {keys}", span.text());
+            self.review.findings.push(if has_neither { finding.safe_fix(span, fixed) } else { finding });
+        }
+    }
+
+    fn leave_out(&mut self, span: &Span, message: String, effect: &str, evidence: &Evidence) {
+        self.review.can_run = false;
+        let finding = Finding::new(Rule::IgnoredField, span, message).help(LIMIT_IT);
+        self.review.findings.push(finding.on(self.host.id, effect, evidence));
+    }
+}

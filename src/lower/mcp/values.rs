@@ -1,0 +1,101 @@
+//! The text of a server's entry, with its references in the host's syntax. No variable is ever read here.
+
+use regex::Regex;
+
+use crate::host::Host;
+use crate::host::mcp::{Place, Servers};
+use crate::ir::mcp::{Part, Root, Template};
+use crate::lower::Unit;
+use crate::lower::hooks::roots;
+use crate::report::{Finding, Rule};
+use crate::words::join_path;
+
+pub struct Writer<'a> {
+    pub unit: Unit<'a>,
+    pub host: &'a Host,
+    pub place: &'a Place,
+    /// The entry is for the start-up script, which reads the source's syntax.
+    pub in_script: bool,
+}
+
+/// Whether the text has no reference, and nothing that the host would take for one.
+pub fn is_plain(table: &Servers, template: &Template) -> bool {
+    template.parts.iter().all(|part| matches!(part, Part::Text(text) if misread(table, text).is_none()))
+}
+
+/// The first piece of plain text that the host would expand, and what it would do.
+fn misread<'a>(table: &'a Servers, text: &'a str) -> Option<(&'a str, &'a str)> {
+    let expansion = table.also_expands.as_ref().filter(|_| text.contains(['$', '{']))?;
+    Some((Regex::new(&expansion.pattern).ok()?.find(text)?.as_str(), &expansion.note))
+}
+
+impl Writer<'_> {
+    pub fn write(&self, template: &Template, findings: &mut Vec<Finding>) -> String {
+        let mut written = String::new();
+        let mut parts = template.parts.iter().peekable();
+        while let Some(part) = parts.next() {
+            let mut refuse = |text: &str, message: String, effect: &str, help: &str| {
+                let finding = Finding::new(Rule::UnsupportedText, &template.span.narrow_to(text), message).help(help);
+                findings.push(finding.on(self.host.id, effect, &self.host.servers.evidence));
+            };
+            let translated = match part {
+                Part::Text(text) => {
+                    if let Some((found, effect)) = misread(&self.host.servers, text).filter(|_| !self.in_script) {
+                        let message = format!("`{found}` is plain text in the source, and a reference on some hosts");
+                        refuse(
+                            found,
+                            message,
+                            effect,
+                            "write `${NAME}` for a variable, or move the text into a script",
+                        );
+                    }
+                    Some(text.clone())
+                }
+                Part::Root(Root::Plugin) => {
+                    let path = parts.next_if(|next| matches!(next, Part::Text(text) if text.starts_with('/')));
+                    self.in_plugin(&path.map(Part::to_string).unwrap_or_default())
+                }
+                Part::Option(_) => self.place.has_options.then(|| part.to_string()),
+                _ if self.in_script => Some(part.to_string()),
+                Part::Root(Root::Project) => self.place.project.clone(),
+                Part::Root(Root::Data) => self.place.data.clone(),
+                Part::Environment { name, default } => self.variable(name, default.as_deref()),
+            };
+            written += &translated.unwrap_or_else(|| {
+                let (help, nearest) = match part {
+                    Part::Environment { default: Some(default), .. } => {
+                        ("let the server supply the default; a waiver writes the default alone", default.clone())
+                    }
+                    _ => (
+                        "let the server find the value itself, or choose the file's hosts with `[[only]]`",
+                        part.to_string(),
+                    ),
+                };
+                let reference = part.to_string();
+                refuse(
+                    &reference,
+                    format!("`{reference}` cannot be translated in this scope"),
+                    "has no such reference",
+                    help,
+                );
+                nearest
+            });
+        }
+        written
+    }
+
+    /// `path` is empty, or starts with `/`.
+    fn in_plugin(&self, path: &str) -> Option<String> {
+        let base = if self.in_script { format!("${{{}}}", roots::OUTPUT_VARIABLE) } else { self.place.base.clone()? };
+        Some(join_path(&base, &roots::place(self.unit, path.trim_start_matches('/'))))
+    }
+
+    fn variable(&self, name: &str, default: Option<&str>) -> Option<String> {
+        let table = &self.host.servers;
+        match (default, &table.with_default) {
+            (Some(default), Some(form)) => Some(form.replacen("{name}", name, 1).replacen("{default}", default, 1)),
+            (None | Some(""), _) => Some(table.environment.as_ref()?.replace("{name}", name)),
+            (Some(_), None) => None,
+        }
+    }
+}

@@ -1,0 +1,193 @@
+use serde_json::{Value, json};
+
+use crate::support::Dir;
+
+const GUARD: &str = r#"sh "${CLAUDE_PLUGIN_ROOT}/hooks/guard.sh""#;
+const ADAPTED: &str = "copilot-cli,vscode,opencode";
+
+fn plugin(hooks: &Value) -> Dir {
+    Dir::plugin(&[("hooks/hooks.json", &format!("{hooks:#}")), ("hooks/guard.sh", "exit 0\n")])
+}
+
+/// One hook. Its event is on line 3, its matcher on line 5, and its `type`, `command` and other keys from line 8.
+fn declared(event: &str, matcher: &str, keys: Value) -> Value {
+    let mut hook = json!({"type": "command", "command": GUARD});
+    hook.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+    json!({"hooks": {event: [{"matcher": matcher, "hooks": [hook]}]}})
+}
+
+/// Each finding without its file and column.
+#[track_caller]
+fn findings(event: &str, matcher: &str, keys: Value) -> Vec<String> {
+    let place = regex::Regex::new(r"hooks/hooks\.json:(\d+):\d+").unwrap();
+    let findings = plugin(&declared(event, matcher, keys)).findings("");
+    findings.iter().map(|line| place.replace_all(line, "$1").into_owned()).collect()
+}
+
+/// The data that a generated adapter runs on.
+fn plan(dir: &Dir, path: &str) -> Value {
+    let script = dir.read(path);
+    let data = script.split_once("const plan = /** @type {any} */ (").unwrap().1;
+    serde_json::Deserializer::from_str(data).into_iter().next().unwrap().unwrap()
+}
+
+#[test]
+fn a_hook_is_kept_for_claude_code_and_adapted_elsewhere() {
+    let source = declared("PreToolUse", "Write|Task", json!({"timeout": 5}));
+    let dir = plugin(&source).build("");
+    assert_eq!(dir.json("dist/claude-code/hooks/hooks.json"), source);
+    for script in
+        ["copilot-cli/hooks/arcus-adapter.mjs", "vscode/hooks/arcus-adapter.mjs", "opencode/plugins/arcus-kit-hooks.js"]
+    {
+        let hook = &plan(&dir, &format!("dist/{script}"))["hosts"][0]["events"]["PreToolUse"]["hooks"][0];
+        assert_eq!(
+            [&hook["command"], &hook["matcher"], &hook["seconds"]],
+            [&json!(GUARD), &json!("^(?:Write|Task|Agent)$"), &json!(5.0)]
+        );
+    }
+    assert!(dir.read("dist/vscode/INSTALL.arcus.md").contains("needs Node.js"));
+    let exports: Vec<_> = dir
+        .read("dist/opencode/plugins/arcus-kit-hooks.js")
+        .lines()
+        .filter(|it| it.starts_with("export"))
+        .map(|it| it[..14].to_owned())
+        .collect();
+    assert_eq!(exports, ["export default"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn without_node_the_call_is_denied_with_a_reason() {
+    let dir = plugin(&declared("PreToolUse", "Bash", json!({}))).build("");
+    for host in ["copilot-cli", "vscode"] {
+        let entry = dir.json(&format!("dist/{host}/hooks/hooks.json"))["hooks"]["PreToolUse"][0].clone();
+        let mut shell = std::process::Command::new("/bin/sh");
+        let output =
+            shell.args(["-c", entry["command"].as_str().unwrap()]).env("PATH", dir.path("none")).output().unwrap();
+        let reply = &serde_json::from_slice::<Value>(&output.stdout).unwrap()["hookSpecificOutput"];
+        assert!(output.status.success() && reply["permissionDecision"] == "deny");
+        assert!(reply["permissionDecisionReason"].as_str().unwrap().contains("Node.js"));
+    }
+}
+
+#[test]
+fn a_malformed_file_is_reported_with_its_line() {
+    let errors = |text| Dir::plugin(&[("hooks/hooks.json", text)]).errors("");
+    assert_eq!(errors("{\n\"hooks\": {,}}"), ["invalid-syntax hooks/hooks.json:2:11"]);
+    assert_eq!(errors("{\n\"Stop\": []}"), ["invalid-value hooks/hooks.json:1:1"]);
+    assert_eq!(errors("{\"hooks\": {\"Stop\": [\n{\"command\": \"a\"}]}}"), ["invalid-value hooks/hooks.json:2:1"]);
+    assert_eq!(findings("preToolUse", "", json!({})), ["error unknown-field 3"]);
+    assert_eq!(findings("Stop", "", json!({"type": "shell"})), ["error invalid-value 8"]);
+    assert_eq!(findings("Stop", "", json!({"timeout": "5"})), ["error invalid-value 10"]);
+    assert_eq!(findings("Stop", "", json!({"timeoutSec": 5})), ["error unknown-field 10"]);
+    assert_eq!(findings("Stop", "", json!({"once": true})), ["error ignored-field 10"]);
+}
+
+#[test]
+fn what_has_no_counterpart_is_refused_by_host() {
+    assert_eq!(findings("Notification", "", json!({})), [format!("error ignored-field 3 {ADAPTED}")]);
+    assert_eq!(findings("SessionEnd", "", json!({})), ["error ignored-field 3 vscode,opencode"]);
+    assert_eq!(findings("Stop", "", json!({"asyncRewake": true})), [format!("error ignored-field 10 {ADAPTED}")]);
+    assert_eq!(findings("PreToolUse", "", json!({"if": "Read(~/a)"})), [format!("error ignored-field 10 {ADAPTED}")]);
+    assert_eq!(
+        findings("Stop", "", json!({"command": "a ${user_config.b}"})),
+        [format!("error unsupported-text 9 {ADAPTED}")]
+    );
+
+    let dir = plugin(&json!({"hooks": {"Stop": [{"hooks": [{"type": "prompt", "prompt": "Is it done?"}]}]}}));
+    assert_eq!(dir.errors(""), [format!("ignored-field hooks/hooks.json:7:21 {ADAPTED}")]);
+    let dir = dir.build("--allow ignored-field");
+    assert!(dir.has("dist/claude-code/hooks/hooks.json") && !dir.has("dist/vscode/hooks/hooks.json"));
+}
+
+#[test]
+fn a_dead_matcher_is_found_and_a_live_one_is_not() {
+    for dead in ["bash", "Read Bash", "Bash(git *)", "(", "mcp__notes", "MultiEdit", "^(edit|write)$"] {
+        assert_eq!(findings("PreToolUse", dead, json!({})), ["error dead-matcher 5"], "{dead}");
+    }
+    for live in ["", "*", "Edit|MultiEdit", "Read, Bash", "Ba.*", "mcp__.*", ".*delete.*"] {
+        assert_eq!(findings("PreToolUse", live, json!({})), [""; 0], "{live}");
+    }
+    assert_eq!(findings("PreToolUse", "Skill", json!({})), ["error dead-matcher 5 vscode"]);
+    assert_eq!(findings("PreToolUse", "mcp__notes__.*", json!({})), ["error dead-matcher 5 vscode"]);
+    assert_eq!(findings("SessionStart", "compact", json!({})), ["error dead-matcher 5 copilot-cli,vscode"]);
+    assert_eq!(findings("SessionStart", "start", json!({})), ["error dead-matcher 5"]);
+    assert_eq!(findings("PreToolUse", "Edit", json!({"if": "Bash(ls)"})), ["error dead-matcher 10"]);
+    assert_eq!(findings("Stop", "Bash", json!({})), ["error ignored-field 5"]);
+}
+
+#[test]
+fn a_script_has_to_ship_to_run_and_to_be_quoted() {
+    let of = |command: &str| findings("Stop", "", json!({"command": command}));
+    assert_eq!(of(r#"sh "${CLAUDE_PLUGIN_ROOT}/hooks/gone.sh""#), ["error missing-script 9"]);
+    assert_eq!(of("sh ./hooks/guard.sh"), ["error missing-script 9"]);
+    assert_eq!(of("sh ${CLAUDE_PLUGIN_ROOT}/hooks/guard.sh"), ["warning unquoted-root 9"]);
+    if cfg!(unix) {
+        assert_eq!(of(r#""$CLAUDE_PLUGIN_ROOT"/hooks/guard.sh"#), ["error non-executable-script 9"]);
+    }
+    for fine in [
+        r#"[ -f "${CLAUDE_PLUGIN_ROOT}/extra.sh" ] && sh "${CLAUDE_PLUGIN_ROOT}/extra.sh""#,
+        r#"echo "$(cat "${CLAUDE_PLUGIN_ROOT}/hooks/guard.sh")""#,
+        r#"ROOT=${CLAUDE_PLUGIN_ROOT} sh "$CLAUDE_PROJECT_DIR/scripts/lint.sh""#,
+    ] {
+        assert_eq!(of(fine), [""; 0], "{fine}");
+    }
+}
+
+#[test]
+fn in_a_project_each_host_gets_the_hook_once() {
+    let dir = plugin(&declared("PreToolUse", "mcp__plugin_kit_notes__.*", json!({}))).with(&[
+        (".mcp.json", r#"{"notes": {"command": "notes"}}"#),
+        ("project/.claude/settings.json", r#"{"model": "opus"}"#),
+        ("arcus.toml", r#"exclude = ["project/**"]"#),
+    ]);
+    let dir = dir.build("--scope project --out project --allow dead-matcher");
+    let settings = dir.json("project/.claude/settings.json");
+    let group = &settings["hooks"]["PreToolUse"][0];
+    assert_eq!(
+        [&settings["model"], &group["matcher"], &group["hooks"][0]["bash"]],
+        ["opus", "mcp__notes__.*", "exit 0"]
+    );
+    assert_eq!(dir.files("project/.github/hooks"), ["arcus-kit.json", "arcus-kit.mjs"]);
+    let plan = plan(&dir, "project/.github/hooks/arcus-kit.mjs");
+    assert_eq!([&plan["output"], &plan["root"]], ["../..", ".arcus/kit"]);
+    assert_eq!(
+        [&plan["hosts"][0]["marker"], &plan["hosts"][1]["marker"]],
+        [&json!("COPILOT_PROJECT_DIR"), &Value::Null]
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn outside_a_plugin_arguments_stay_text_and_a_skills_script_is_found() {
+    let args = ["${CLAUDE_PLUGIN_ROOT}/skills/s/say.sh", "it's $(false) \"a\"", "${CLAUDE_PLUGIN_ROOT}"];
+    let dir = plugin(&declared("Stop", "", json!({"command": "sh", "args": args}))).with(&[
+        ("skills/s/SKILL.md", "---\ndescription: Says.\n---\nSay.\n"),
+        ("skills/s/say.sh", r#"printf '%s|' "$@""#),
+    ]);
+    let dir = dir.build("--scope user --host claude-code");
+    let hook = dir.json("home/.claude/settings.json")["hooks"]["Stop"][0]["hooks"][0].clone();
+    let mut shell = std::process::Command::new("/bin/sh");
+    let output = shell.args(["-c", hook["command"].as_str().unwrap()]).env("HOME", dir.path("home")).output().unwrap();
+    assert_eq!(
+        String::from_utf8(output.stdout).unwrap(),
+        format!("{}|{}|", args[1], dir.path("home/.arcus/kit").display())
+    );
+}
+
+#[test]
+fn a_projects_own_hook_has_to_be_muted_for_copilot_cli() {
+    let project = |keys| {
+        let settings =
+            format!("{:#}", declared("Stop", "", keys)).replace("${CLAUDE_PLUGIN_ROOT}", "$CLAUDE_PROJECT_DIR/.claude");
+        Dir::empty().with(&[(".claude/settings.json", &settings), (".claude/hooks/guard.sh", "exit 0\n")])
+    };
+    assert_eq!(project(json!({})).errors(""), ["leaked-item .claude/settings.json:9:24 copilot-cli"]);
+
+    let dir = project(json!({"bash": "exit 0", "powershell": "exit 0"}));
+    let before = dir.read(".claude/settings.json");
+    let dir = dir.build("").build("--scope plugin --host claude-code");
+    assert!(dir.read(".claude/settings.json") == before && dir.files(".github/hooks").len() == 2);
+    let packaged = dir.json("dist/claude-code/hooks/hooks.json");
+    assert_eq!(packaged["hooks"]["Stop"][0]["hooks"][0]["command"], GUARD);
+}
