@@ -9,6 +9,8 @@ pub enum Error {
     Io { action: &'static str, path: String, source: io::Error },
     #[error("{0}")]
     Usage(String),
+    #[error("{0}")]
+    NothingToCompile(String),
     #[error("{0}; this is a bug in arcus, and nothing was written")]
     Bug(String),
 }

@@ -24,6 +24,7 @@ pub struct Options {
     pub plugins: Vec<String>,
     pub allowed: Vec<Rule>,
     pub strict: bool,
+    pub unsaved: source::read::Unsaved,
 }
 
 #[derive(Debug)]
@@ -75,7 +76,7 @@ impl Project {
             let outs = [resolve(&base.join(usual_out))].into_iter().chain(named_out.clone());
             let outputs =
                 outs.flat_map(|out| host::ids().into_iter().map(|id| out.join(id)).chain([out.clone()]).collect_vec());
-            source::load(&base, &config, &outputs.collect_vec(), &mut findings)?
+            source::load(&base, &config, &outputs.collect_vec(), &options.unsaved, &mut findings)?
         } else {
             Source::default()
         };

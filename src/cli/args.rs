@@ -3,11 +3,14 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use serde::Serialize;
 
 use super::terminal;
 use crate::config::Scope;
+use crate::page::Page;
 use crate::project::Options;
 use crate::report::{Rule, Verdict, render};
+use crate::words::printable;
 
 /// What to compile, and for whom.
 #[derive(Args, Clone, Default)]
@@ -45,7 +48,7 @@ pub struct Gate {
     pub allowed: Vec<Rule>,
     /// How findings are printed
     #[arg(long, default_value = "human")]
-    pub format: Format,
+    pub format: GateFormat,
 }
 
 impl Gate {
@@ -71,5 +74,54 @@ impl Format {
             }
             Self::Json => terminal::print(&render::json::render(&verdict.diagnostics)),
         }
+    }
+}
+
+/// The formats of the commands that judge a source, whose findings CI can show in place.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum GateFormat {
+    Human,
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+impl GateFormat {
+    pub fn print(self, verdict: &Verdict, summary: &str) {
+        match self {
+            Self::Human => Format::Human.print(verdict, summary),
+            Self::Json => Format::Json.print(verdict, summary),
+            Self::Sarif => terminal::print(&render::sarif::render(&verdict.diagnostics)),
+            Self::Github => {
+                terminal::print(&(render::github::render(&verdict.diagnostics) + &render::github::plain(summary)));
+            }
+        }
+    }
+
+    /// A line for people, which goes to standard error in every format.
+    pub fn remark(self, line: &str) {
+        let line = printable(line) + "\n";
+        terminal::eprint(&if self == Self::Github { render::github::plain(&line) } else { line });
+    }
+}
+
+/// The formats of the commands that print reference pages.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum PageFormat {
+    Human,
+    Json,
+    Markdown,
+}
+
+impl PageFormat {
+    /// JSON has the page's `data` under `key`.
+    pub fn print(self, page: &Page, key: &str, data: impl Serialize) {
+        terminal::print(&match self {
+            Self::Human => page.to_terminal(),
+            Self::Markdown => page.to_markdown(),
+            Self::Json => format!("{:#}\n", serde_json::json!({ "version": render::json::VERSION, key: data })),
+        });
     }
 }

@@ -4,7 +4,10 @@ mod args;
 mod build;
 mod check;
 mod explain;
+mod hosts;
+mod init;
 mod probe;
+mod rules;
 mod summary;
 mod terminal;
 mod verify;
@@ -29,9 +32,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Init),
     Build(build::Build),
     Check(check::Check),
     Explain(explain::Explain),
+    Hosts(hosts::Hosts),
+    Rules(rules::Rules),
     Verify(verify::Verify),
     Probe(probe::Probe),
     #[command(subcommand, hide = true)]
@@ -64,9 +70,12 @@ pub fn run() -> ExitCode {
 
 fn dispatch(Cli { folder, command }: Cli) -> Result<Status> {
     match command {
+        Command::Init(command) => command.run(&folder),
         Command::Build(command) => command.run(&folder),
         Command::Check(command) => command.run(&folder),
         Command::Explain(command) => command.run(&folder),
+        Command::Hosts(command) => command.run(),
+        Command::Rules(command) => Ok(command.run()),
         Command::Verify(command) => command.run(&folder),
         Command::Probe(command) => command.run(&folder),
         Command::Harness(command) => command.run().map(|()| Status::Passed),

@@ -8,5 +8,6 @@ mod settings;
 mod write;
 
 pub use manifest::FILE_NAME as MANIFEST;
+pub use manifest::FILE_NAME as MANIFEST_NAME;
 pub use plan::plan;
 pub use write::{Written, lock, write};

@@ -5,6 +5,9 @@
 mod markdown;
 mod terminal;
 
+/// The name of a column whose cells name their own parts, a line each.
+pub const MORE: &str = "more";
+
 #[derive(Default)]
 pub struct Page {
     blocks: Vec<Block>,

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use textwrap::core::display_width;
 use textwrap::{Options, WordSeparator, WordSplitter};
 
-use super::Block;
+use super::{Block, MORE};
 use crate::words::printable;
 
 const WIDTH: usize = 80;
@@ -87,7 +87,8 @@ fn records(rows: &[Vec<String>]) -> Vec<String> {
     let Some((names, rows)) = rows.split_first() else { return Vec::new() };
     let record = |row: &Vec<String>| {
         let given = names.iter().zip(row).filter(|(_, cell)| !cell.is_empty());
-        hanging("- ", "  ", &given.map(|(name, cell)| format!("{name}: {}", cell.replace('\n', "; "))).join("; "))
+        let mut parts = given.map(|(name, cell)| if name == MORE { cell.clone() } else { format!("{name}: {cell}") });
+        hanging("- ", "  ", &parts.join("; ").replace('\n', "; "))
     };
     rows.iter().flat_map(record).collect()
 }

@@ -60,6 +60,13 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
+    /// The hosts on which one of its places shows it.
+    pub fn hosts_at(&self, place: &Span) -> Vec<&'static str> {
+        let from = self.sites.partition_point(|(_, span)| span.order() < place.order());
+        let here = self.sites.iter().skip(from).take_while(|(_, span)| span.order() == place.order());
+        self.hosts.iter().copied().filter(|host| here.clone().any(|(id, _)| id == host)).collect()
+    }
+
     /// The message, then a line for each host's effect.
     pub fn full_message(&self) -> String {
         let effects = self.effects.iter().map(|(host, effect)| format!("\n{host}: {effect}"));

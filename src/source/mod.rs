@@ -2,7 +2,7 @@
 
 pub mod arcus_block;
 mod components;
-mod definition;
+pub mod definition;
 mod fields;
 mod frontmatter;
 pub mod hooks;
@@ -43,6 +43,7 @@ pub struct Loader<'a> {
     boundary: PathBuf,
     /// Folders that hold output, which is never source.
     outputs: &'a [PathBuf],
+    unsaved: &'a read::Unsaved,
     definitions: usize,
     left_out: Vec<LeftOut>,
     settings_files: Vec<String>,
@@ -50,7 +51,13 @@ pub struct Loader<'a> {
 }
 
 /// `base` and `outputs` are canonical.
-pub fn load(base: &Path, config: &Config, outputs: &[PathBuf], findings: &mut Vec<Finding>) -> Result<Source> {
+pub fn load(
+    base: &Path,
+    config: &Config,
+    outputs: &[PathBuf],
+    unsaved: &read::Unsaved,
+    findings: &mut Vec<Finding>,
+) -> Result<Source> {
     let root = base.join(&config.source);
     let root = dunce::canonicalize(&root).cannot("open the source folder", &root)?;
     let repository = root.ancestors().find(|folder| folder.join(".git").exists());
@@ -60,6 +67,7 @@ pub fn load(base: &Path, config: &Config, outputs: &[PathBuf], findings: &mut Ve
         base,
         boundary,
         outputs,
+        unsaved,
         definitions: 0,
         left_out: Vec::new(),
         settings_files: Vec::new(),
@@ -94,7 +102,7 @@ impl Loader<'_> {
 }
 
 pub fn nothing_to_compile(folder: &Path) -> Error {
-    Error::Usage(format!(
+    Error::NothingToCompile(format!(
         "nothing to compile in {}: no agents, skills, commands, hooks or MCP servers for the chosen hosts",
         folder.display()
     ))

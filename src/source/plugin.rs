@@ -5,6 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::Loader;
 use super::components::{DEFAULT_FOLDERS, OTHER_MANIFESTS, Role};
 use super::definition::{self, Place};
 use super::fields::{self, Context};
@@ -12,7 +13,6 @@ use super::manifest::{self, Manifest};
 use super::tree::{Entry, Node};
 use super::vocabulary::COMPONENT_PATHS;
 use super::walk::Found;
-use super::{Loader, read};
 use crate::error::{IoContext, Result};
 use crate::ir::{Authored, Kind, Plugin, Value};
 use crate::report::{Finding, Rule};
@@ -126,7 +126,7 @@ impl Loader<'_> {
         }
         let parsed = definitions.par_iter().map(|(file, place)| {
             let mut findings = Vec::new();
-            let text = read::text_file(&file.on_disk, &plugin.shown_path(&file.path))?;
+            let text = self.unsaved.text_file(&file.on_disk, &plugin.shown_path(&file.path))?;
             Ok((definition::parse(place, text, context, &mut findings), findings))
         });
         for (item, findings) in parsed.collect::<Result<Vec<_>>>()? {

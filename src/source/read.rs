@@ -1,8 +1,9 @@
 //! Bytes on disk to text.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use encoding_rs::{DecoderResult, Encoding, UTF_8};
 
@@ -11,6 +12,24 @@ use crate::report::{Finding, Rule};
 use crate::span::Span;
 
 pub const MAX_BYTES: u64 = 4 << 20;
+
+/// Files that are read from memory, by their canonical paths, so that a fix can be tried before it is saved.
+#[derive(Clone, Debug, Default)]
+pub struct Unsaved(pub HashMap<PathBuf, Vec<u8>>);
+
+impl Unsaved {
+    fn get(&self, on_disk: &Path) -> Option<&Vec<u8>> {
+        if self.0.is_empty() { None } else { self.0.get(&dunce::canonicalize(on_disk).ok()?) }
+    }
+
+    pub fn text_file(&self, on_disk: &Path, shown: &str) -> Result<Result<Span, Finding>> {
+        self.get(on_disk).map_or_else(|| text_file(on_disk, shown), |bytes| Ok(decode(bytes, shown)))
+    }
+
+    pub fn bytes(&self, on_disk: &Path) -> Result<Option<Vec<u8>>> {
+        self.get(on_disk).map_or_else(|| bytes(on_disk), |bytes| Ok(Some(bytes.clone())))
+    }
+}
 
 /// Reads a definition or a settings file. `shown` is its path in findings.
 pub fn text_file(on_disk: &Path, shown: &str) -> Result<Result<Span, Finding>> {

@@ -19,7 +19,7 @@ impl Loader<'_> {
             plugin.items.iter().enumerate().filter_map(|(at, item)| Some((item.folder()?, at))).collect();
         let loaded = files.into_par_iter().map(|file| {
             let mut findings = Vec::new();
-            let markdown = markdown(&file, &plugin.shown_path(&file.path), &mut findings)?;
+            let markdown = markdown(self.unsaved, &file, &plugin.shown_path(&file.path), &mut findings)?;
             let skill = file.path.rmatch_indices('/').find_map(|(at, _)| skills.get(&file.path[..at]).copied());
             Ok((
                 Resource { path: file.path, on_disk: file.on_disk, executable: file.executable, markdown, skill },
@@ -70,11 +70,11 @@ impl Loader<'_> {
 }
 
 /// Markdown that is too large, or not UTF-8, ships as bytes like any other file.
-fn markdown(file: &Found, shown: &str, findings: &mut Vec<Finding>) -> Result<Option<Text>> {
+fn markdown(unsaved: &read::Unsaved, file: &Found, shown: &str, findings: &mut Vec<Finding>) -> Result<Option<Text>> {
     if markdown_stem(&file.path).is_none() {
         return Ok(None);
     }
-    let text = read::bytes(&file.on_disk)?.and_then(|bytes| String::from_utf8(bytes).ok());
+    let text = unsaved.bytes(&file.on_disk)?.and_then(|bytes| String::from_utf8(bytes).ok());
     Ok(text.map(|text| text::scan(&Span::file(shown, text), findings)))
 }
 

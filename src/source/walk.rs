@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use walkdir::WalkDir;
 
-use super::{Loader, read};
+use super::Loader;
 use crate::error::{Error, IoContext, Result};
 use crate::report::{Finding, Rule, Sink};
 use crate::span::Span;
@@ -91,7 +91,7 @@ impl Loader<'_> {
             return Ok(None);
         }
         self.settings_files.push(shown.to_owned());
-        Ok(self.findings.ok(read::text_file(&on_disk, shown)?))
+        Ok(self.findings.ok(self.unsaved.text_file(&on_disk, shown)?))
     }
 
     /// Refuses a path that links lead out of the repository, into its `.git`, or nowhere.

@@ -3,9 +3,13 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod explain;
+mod fix;
+mod formats;
 mod hooks;
+mod init;
 mod mcp;
 mod prose;
+mod reference;
 #[allow(dead_code)]
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,5 +1,7 @@
 //! Splits a definition into frontmatter and body, and reads the frontmatter as its author meant it.
 
+mod repair;
+
 use std::ops::Range;
 
 use super::tree::{Entry, Node, Shape};
@@ -29,19 +31,17 @@ pub fn parse(file: &Span) -> Result<Document, Finding> {
         return Err(yaml::too_large(&header));
     }
     let root = yaml::parse(header.text(), &header).or_else(|fault| match fault.rule {
-        Rule::InvalidYaml => parse_leniently(&header),
+        Rule::InvalidYaml => parse_leniently(&header).map_err(|fault| repair::offer(fault, &header)),
         _ => Err(fault),
     })?;
     let entries = match root.shape {
         Shape::Map(entries) => entries,
         Shape::Null => Vec::new(),
         _ => {
-            return Err(Finding::new(
-                Rule::InvalidYaml,
-                &root.span,
-                "the frontmatter is not a list of `key: value` lines",
-            )
-            .help("write each field as `key: value`, with a space after the colon"));
+            let fault =
+                Finding::new(Rule::InvalidYaml, &root.span, "the frontmatter is not a list of `key: value` lines")
+                    .help("write each field as `key: value`, with a space after the colon");
+            return Err(repair::offer(fault, &header));
         }
     };
     let document = Document { body: file.part(closing_at + closing.len()..file.range.len()), entries };
@@ -103,7 +103,7 @@ fn awkward_values(header: &Span) -> Vec<Range<usize>> {
 
 /// `fix issue #12` reads as `fix issue`, and `#ff0000` as nothing. A comment has a space after its `#`.
 fn cut_by_hash(entry: &Entry) -> Option<Finding> {
-    let is_prose = matches!(entry.key.value.as_str(), "description" | "when_to_use" | "argument-hint");
+    let is_prose = repair::PROSE_KEYS.contains(&entry.key.value.as_str());
     let text = &entry.key.span.file.text;
     let (start, end, always) = match entry.node.shape {
         Shape::Scalar { plain: true, .. } => (entry.node.span.range.start, entry.node.span.range.end, is_prose),
@@ -124,5 +124,8 @@ fn cut_by_hash(entry: &Entry) -> Option<Finding> {
         &whole.at(hash..whole.range.end),
         "`#` starts a comment and cuts the value short",
     );
-    Some(finding.help(format!("quote the value: {}: {quoted}", entry.key.value)).safe_fix(&whole, quoted.to_string()))
+    let finding = finding.help(format!("quote the value: {}: {quoted}", entry.key.value));
+    // After a word or a number, the rest of the line may be meant as a comment.
+    let fix = if always { Finding::safe_fix } else { Finding::unsafe_fix };
+    Some(fix(finding, &whole, quoted.to_string()))
 }

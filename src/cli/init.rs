@@ -1,0 +1,65 @@
+use std::path::Path;
+
+use clap::Args;
+use itertools::Itertools;
+
+use super::{Status, terminal};
+use crate::error::{IoContext, Result};
+use crate::page::Page;
+use crate::project::{Options, Project};
+use crate::report::{Diagnostic, Severity, Verdict};
+use crate::words::{count, quoted, series};
+use crate::{compile, init};
+
+/// Adopt the plugin here by writing arcus.toml, or start a new one
+#[derive(Args)]
+#[command(after_help = "Example:\n  arcus init --narrow")]
+pub struct Init {
+    /// Also write `[[only]]` entries that keep from each host what it cannot carry
+    #[arg(long)]
+    narrow: bool,
+    /// Where there is no plugin, start one even if the folder has other files
+    #[arg(long)]
+    new: bool,
+}
+
+impl Init {
+    pub fn run(self, folder: &Path) -> Result<Status> {
+        let choices = init::Choices { narrows: self.narrow, starts_new: self.new };
+        let done = init::init(&dunce::canonicalize(folder).cannot("open", folder)?, choices)?;
+        let mut page = Page::default();
+        page.paragraph(match done.written.as_slice() {
+            [] => "There is nothing to narrow, so `arcus.toml` is unchanged.".to_owned(),
+            files => format!("Wrote {}.", quoted(files, "and")),
+        });
+        let narrowed = done.narrowed.iter().map(|it| {
+            let what = if it.path.is_empty() { "the plugin".to_owned() } else { format!("`{}`", it.path) };
+            format!("{what} is built only for {} ({})", series(&it.hosts, "and"), it.rules.iter().join(", "))
+        });
+        page.list(done.settled.iter().cloned().chain(narrowed).collect());
+        let verdict = compile::compile(&Project::load(folder, Options::default())?)?.verdict;
+        self.add_decisions(&mut page, &verdict);
+        terminal::print(&page.to_terminal());
+        Ok(Status::Passed)
+    }
+
+    fn add_decisions(&self, page: &mut Page, verdict: &Verdict) {
+        let errors = verdict.diagnostics.iter().filter(|it| it.severity == Severity::Error).collect_vec();
+        if errors.is_empty() {
+            let warnings = Some(verdict.count(Severity::Warning)).filter(|number| *number > 0);
+            let warnings = warnings.map(|number| format!(" `arcus check` shows {}.", count(number, "warning")));
+            return page.paragraph(format!("It builds: run `arcus build`.{}", warnings.unwrap_or_default()));
+        }
+        page.paragraph(format!("{} left before it builds:", count(errors.len(), "decision")));
+        page.list(errors.into_iter().map(decision).collect());
+        let narrowing = " `arcus init --narrow` keeps from each host what only others can carry.";
+        page.paragraph(format!("`arcus check` shows each in full.{}", if self.narrow { "" } else { narrowing }));
+    }
+}
+
+fn decision(error: &Diagnostic) -> String {
+    let first = error.locations.first().map(|span| span.path()).unwrap_or_default();
+    let more = error.locations.iter().map(|span| span.path()).dedup().skip(1).count();
+    let more = if more == 0 { String::new() } else { format!(" and {more} more") };
+    format!("{first}{more}: {} ({} on {})", error.message, error.rule, error.hosts.join(", "))
+}
