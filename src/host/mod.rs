@@ -8,6 +8,7 @@ pub mod hooks;
 mod layout;
 pub mod mcp;
 mod models;
+mod text;
 mod tools;
 
 use serde::Deserialize;
@@ -16,8 +17,9 @@ pub use counterparts::NamedTool;
 use evidence::ProbeName;
 pub use evidence::{Basis, Evidence};
 pub use fields::{FieldRow, Form, Support};
-pub use layout::Layout;
+pub use layout::{Clash, Layout, Setting, SharedFolder};
 pub use models::{INHERIT, ListReading, Models};
+pub use text::{Escape, InlineShell, Template, Texts};
 pub use tools::{ListFormat, Offered, ScopeKind, ToolRow, Tools};
 
 use crate::config::{HostConfig, Scope};
@@ -70,6 +72,7 @@ pub struct Host {
     pub models: Models,
     pub hooks: hooks::Hooks,
     pub servers: mcp::Servers,
+    pub text: Texts,
     scope: Layouts,
 }
 

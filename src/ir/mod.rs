@@ -19,5 +19,5 @@ pub use item::{Item, NativeField, Skipped};
 pub use model::{Model, Release, Tier};
 pub use owner::{Owner, Owners};
 pub use plugin::{LeftOut, Marketplace, MarketplaceEntry, Plugin, Resource, Source};
-pub use text::{Code, Mark, Reference, Text, Token};
+pub use text::{Code, Mark, Reference, Text, Token, Variable};
 pub use tool::{Builtin, McpTool, Power, Tool};

@@ -75,6 +75,46 @@ pub enum Token {
     /// Opens a block that goes to these hosts alone.
     Only(Vec<Spanned<String>>),
     EndOnly,
+    /// `path` is what follows a root, or the name of an option. `quote` stands between the two, as in `"${ROOT}"/a`.
+    Variable {
+        variable: Variable,
+        quote: Option<char>,
+        path: String,
+    },
+    /// All the arguments.
+    Arguments,
+    /// One argument, counting from zero.
+    Argument {
+        position: usize,
+        is_named: bool,
+    },
+    /// A `$` that a host could take for a placeholder, with the backslash that escapes it if it has one. It is
+    /// spared when the source dialect leaves it alone as it stands.
+    PlainDollar {
+        is_spared: bool,
+    },
+    /// The `!` before a command whose output is to be inlined.
+    InlineShell,
+    /// The opening fence of a block of such commands.
+    ShellBlock,
+    /// A `!` before a backtick that starts no command.
+    PlainBang,
+    /// The `@` before a file that is to be attached.
+    AttachedFile,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Variable {
+    PluginRoot,
+    SkillFolder,
+    ProjectRoot,
+    /// A folder that outlives the plugin's updates.
+    PluginData,
+    SessionId,
+    Effort,
+    UserOption,
 }
 
 /// Text shaped like a reference. The [`Catalog`](super::Catalog) knows whether it is one.

@@ -2,9 +2,9 @@
 
 use serde_json::Value as Json;
 
-use super::names::Name;
-use super::text::Site;
-use super::{Fate, FieldFate, Lowered, Outcome, Unit, fields, model, native, tools};
+use super::names::{self, Name};
+use super::text::{self, Site};
+use super::{Fate, FieldFate, Lowered, Outcome, Unit, fields, model, native, sharing, tools};
 use crate::emit::{self, Content};
 use crate::error::Result;
 use crate::host::{FieldRow, Quirk};
@@ -27,9 +27,15 @@ pub struct Draft<'a> {
 pub fn lower(unit: Unit, index: usize) -> Result<Lowered> {
     let id = ItemId { plugin: unit.index, item: index };
     let (item, name) = (unit.target.catalog.item(id), unit.target.names.of(id));
-    let readers = unit.target.readers_of(item.file.path());
+    let mut readers = unit.target.readers_of(item.file.path());
     if readers.is_empty() || item.is_broken || name.collides {
         return Ok(Lowered::default());
+    }
+    let twins = sharing::twins(unit, id);
+    if !twins.is_empty() {
+        // In one order on both targets, so that the copies have the same bytes.
+        readers.extend(twins);
+        readers.sort_by_key(|reader| reader.host.id);
     }
     let (header, lowered) = (Header::new(), Lowered::default());
     let mut draft = Draft { unit, item, name, readers, header, lowered, fates: Vec::new(), remarks: Vec::new() };
@@ -41,6 +47,7 @@ pub fn lower(unit: Unit, index: usize) -> Result<Lowered> {
     fields::fit_limits(&mut draft);
     tools::check(&mut draft);
     let body = draft.site().body(&item.body, &mut draft.lowered.findings);
+    draft.add_own_command()?;
     draft.finish(id, &body)
 }
 
@@ -51,7 +58,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn site(&self) -> Site<'a> {
-        Site { unit: self.unit, readers: self.readers.clone(), item: Some((self.item, self.name)) }
+        Site { unit: self.unit, readers: self.readers.clone(), item: Some((self.item, self.name)), kind: self.kind() }
     }
 
     pub fn row(&self, reader: Reader<'a>, field: Field) -> Option<&'a FieldRow> {
@@ -94,6 +101,25 @@ impl<'a> Draft<'a> {
 
     pub fn remark(&mut self, reader: Reader, remark: impl Into<String>) {
         self.remarks.push((reader.host.id, remark.into()));
+    }
+
+    /// The command that serves a person who types the name of a skill, where the host would misread the skill itself.
+    fn add_own_command(&mut self) -> Result<()> {
+        let (target, item) = (self.unit.target, self.item);
+        let mut readers = target.readers_of(item.file.path());
+        readers.retain(|reader| self.kind() == Kind::Skill && text::needs_own_command(*reader, item));
+        let Some(&reader) = readers.first() else { return Ok(()) };
+        let key = reader.host.key_for(Kind::Command, reader.scope, Field::Description);
+        let header = key.and_then(|key| Some((key.to_owned(), self.header.get(key)?.clone()))).into_iter().collect();
+        let body = Site { readers, kind: Kind::Command, ..self.site() }.body(&item.body, &mut self.lowered.findings);
+        let path = self.unit.path(&names::path(target.layout, Kind::Command, &self.name.id));
+        self.remark(reader, format!("typing its name runs {path}, so that the host fills in only what is meant"));
+        self.lowered.artifacts.push(target.artifact(
+            path,
+            Content::Text(emit::markdown(&header, &body, false)?),
+            &item.span(),
+        ));
+        Ok(())
     }
 
     fn finish(mut self, id: ItemId, body: &str) -> Result<Lowered> {

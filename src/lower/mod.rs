@@ -14,6 +14,7 @@ mod notes;
 mod outcome;
 mod paths;
 mod resources;
+mod sharing;
 mod startup;
 mod target;
 mod text;
@@ -24,6 +25,7 @@ use rayon::prelude::*;
 pub use outcome::{Fate, FieldFate, Outcome};
 use target::{Target, Unit};
 
+use crate::config::Scope;
 use crate::emit::Artifact;
 use crate::error::Result;
 use crate::ir::Catalog;
@@ -65,6 +67,9 @@ fn lower_target<'a>(target: &'a Target, targets: &'a [Target]) -> Result<Lowered
     let mut built = Vec::new();
     for unit in target.units(targets) {
         let plugin = lower_plugin(unit)?;
+        if target.scope() != Scope::Plugin {
+            sharing::lower(unit, &mut lowered);
+        }
         // A plugin that has nothing for this host is omitted there. Its refusals still count.
         if plugin.artifacts.is_empty() && plugin.outcomes.is_empty() {
             lowered.findings.extend(plugin.findings);

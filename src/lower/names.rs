@@ -96,7 +96,7 @@ impl Name {
     }
 }
 
-fn path(layout: &Layout, kind: Kind, name: &str) -> String {
+pub fn path(layout: &Layout, kind: Kind, name: &str) -> String {
     match (kind, &layout.commands) {
         (Kind::Agent, _) => layout.agents.replace("{name}", name),
         (Kind::Command, Some(template)) => template.replace("{name}", &name.replace(':', "/")),

@@ -1,10 +1,10 @@
 //! Files that ship beside the definitions.
 
 use super::text::Site;
-use super::{Lowered, Unit};
+use super::{Lowered, Unit, sharing};
 use crate::config::Scope;
 use crate::emit::{Artifact, Content};
-use crate::ir::{ItemId, Resource};
+use crate::ir::{ItemId, Kind, Resource};
 use crate::reader::Reader;
 use crate::report::{Finding, Rule};
 use crate::span::Span;
@@ -32,7 +32,9 @@ pub fn lower(unit: Unit, refused: &[&String], lowered: &mut Lowered) {
         let hosts = readers.iter().map(|reader| reader.host.id).collect();
         let marked = resource.markdown.as_ref().filter(|text| !text.marks.is_empty());
         let rewritten = marked.and_then(|text| {
-            Some(Site { unit, readers, item: None }.render(text, &mut lowered.findings))
+            let twins = resource.skill.map(|item| sharing::twins(unit, ItemId { plugin: unit.index, item }));
+            let readers = readers.into_iter().chain(twins.into_iter().flatten()).collect();
+            Some(Site { unit, readers, item: None, kind: Kind::Plugin }.render(text, &mut lowered.findings))
                 .filter(|it| it != text.as_str())
         });
         let content = rewritten.map_or_else(|| Content::Copy(resource.on_disk.clone()), Content::Text);

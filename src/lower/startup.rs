@@ -4,9 +4,10 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::paths::relative;
+use super::text::WORD_JOINER;
 use super::{Lowered, Target, Unit};
 use crate::config::Scope;
-use crate::emit::{self, Content};
+use crate::emit::{self, Artifact, Content};
 use crate::ir::Kind;
 use crate::words::join_path;
 
@@ -20,9 +21,13 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
     };
     let agents =
         lowered.outcomes.iter().filter(|it| it.kind == Kind::Agent).map(|it| &it.address).unique().collect_vec();
-    if agents.is_empty() {
+    let root = reader.host.text.variables.iter().find(|row| row.by_script).map(|row| row.write.as_str());
+    let needs_script = |artifact: &Artifact| matches!(&artifact.content, Content::Text(text) if text.contains(WORD_JOINER) || root.is_some_and(|root| text.contains(root)));
+    if agents.is_empty() && !lowered.artifacts.iter().any(needs_script) {
         return;
     }
+    let commands =
+        lowered.outcomes.iter().filter(|it| matches!(it.kind, Kind::Skill | Kind::Command)).map(|it| &it.typed);
     let folders = match target.scope() {
         Scope::Plugin => vec![String::new()],
         _ => built.iter().map(Unit::resource_folder).chain([target.layout.skills.clone()]).collect(),
@@ -30,6 +35,8 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
     let script_folder = script.rsplit_once('/').map_or("", |(folder, _)| folder);
     let data = json!({
         "agents": agents,
+        "commands": commands.unique().collect_vec(),
+        "root": { "placeholder": root, "folder": relative(script_folder, "") },
         "folders": folders.iter().map(|folder| relative(script_folder, folder)).collect_vec(),
         "wildcard": reader.host.tools.mcp.all,
     });

@@ -207,6 +207,13 @@ pub enum Rule {
     ///
     /// Waive this for a server that does not depend on its folder. For one that does, build with `--scope project`.
     WrongFolder,
+    /// A `$` and a number in a command that may be an argument or a sample.
+    ///
+    /// Nothing else in the command says that it takes so many arguments, so arcus keeps the text as it is on every
+    /// host. Prices, SQL and awk fields are recognised and need nothing.
+    ///
+    /// Add an `argument-hint` to make it an argument, or put a backslash before it.
+    AmbiguousPlaceholder,
     /// A resource would land where a host runs or interprets it.
     ///
     /// OpenCode runs every script in `tools/` and `plugins/` at start-up, and offers the first kind to every agent.
@@ -290,6 +297,7 @@ impl Rule {
             | Self::AmbiguousReference
             | Self::UnquotedRoot
             | Self::WrongFolder
+            | Self::AmbiguousPlaceholder
             | Self::NeedsSetting
             | Self::RemotePlugin
             | Self::UnusedWaiver => Severity::Warning,

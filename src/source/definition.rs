@@ -38,6 +38,7 @@ pub fn parse(place: &Place, file: Result<Span, Finding>, context: &Context, find
         is_broken: document.is_none(),
     };
     name(&mut item, findings);
+    text::add_placeholders(&mut item, findings);
     if item.kind == Kind::Agent {
         item.grant = grant(&item);
     }

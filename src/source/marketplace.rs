@@ -1,5 +1,9 @@
 //! `.claude-plugin/marketplace.json`, which makes a repository a set of plugins.
 
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
 use super::plugin::Origin;
 use super::tree::{Entry, Node};
 use super::{Loader, manifest, vocabulary};
@@ -48,6 +52,13 @@ impl Loader<'_> {
         for node in self.findings.ok(required(&root, "plugins").and_then(Node::list)).unwrap_or_default() {
             marketplace.entries.extend(self.entry(node, folder, plugin_root.as_deref(), &mut source)?);
         }
+        // Where plugins share a folder, what one leaves out is often another's.
+        let used: HashSet<_> = source.paths().collect();
+        self.left_out = std::mem::take(&mut self.left_out)
+            .into_iter()
+            .filter(|it| !used.contains(&it.path))
+            .unique_by(|it| it.path.clone())
+            .collect();
         source.marketplace = Some(marketplace);
         Ok(source)
     }

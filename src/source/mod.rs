@@ -14,7 +14,7 @@ mod mcp;
 mod plugin;
 pub mod read;
 mod resources;
-mod text;
+pub mod text;
 mod tools;
 pub mod tree;
 pub mod vocabulary;
@@ -25,6 +25,7 @@ use std::path::{Path, PathBuf};
 
 pub use manifest::PATH as MANIFEST_PATH;
 pub use plugin::SERVERS_FILE;
+pub use tools::mcp_tool;
 
 use crate::config::Config;
 use crate::error::{Error, IoContext, Result};

@@ -32,8 +32,10 @@ fn rule(field: Field, word: &Spanned<String>, context: &Context) -> Result<Optio
         None => (word.value.as_str(), ""),
     };
     let extra = || context.config.extra_tool(name).map(|power| Tool::Extra { name: name.to_owned(), power });
-    let tool =
-        vocabulary::tool(name).map(Tool::Builtin).or_else(extra).or_else(|| mcp_tool(name, context).map(Tool::Mcp));
+    let tool = vocabulary::tool(name)
+        .map(Tool::Builtin)
+        .or_else(extra)
+        .or_else(|| mcp_tool(name, context.plugin, context.servers).map(Tool::Mcp));
     let Some(tool) = tool else {
         return match RETIRED_TOOLS.iter().find(|(retired, _)| *retired == name) {
             Some((_, successor)) if field == Field::Tools => Err(Finding::new(
@@ -77,7 +79,7 @@ fn unknown(field: Field, name: &str, word: &Spanned<String>) -> Finding {
 /// Reads `mcp__*`, `mcp__server`, `mcp__server__*` and `mcp__server__tool`.
 ///
 /// A bundled server answers to its own name and to `plugin_<plugin>_<server>`.
-pub fn mcp_tool(name: &str, context: &Context) -> Option<McpTool> {
+pub fn mcp_tool(name: &str, plugin: &str, servers: &[String]) -> Option<McpTool> {
     let rest = name.strip_prefix("mcp__")?;
     if rest == "*" {
         return Some(McpTool::default());
@@ -87,11 +89,11 @@ pub fn mcp_tool(name: &str, context: &Context) -> Option<McpTool> {
     if !is_name(server) || !(tool == "*" || is_name(tool)) {
         return None;
     }
-    let unprefixed = server.strip_prefix(&format!("plugin_{}_", context.plugin.replace('.', "_"))).unwrap_or(server);
-    let bundled = context.servers.iter().find(|own| *own == unprefixed || own.replace('.', "_") == unprefixed);
+    let unprefixed = server.strip_prefix(&format!("plugin_{}_", plugin.replace('.', "_"))).unwrap_or(server);
+    let bundled = servers.iter().find(|own| *own == unprefixed || own.replace('.', "_") == unprefixed);
     Some(McpTool {
         server: Some(bundled.map_or(server, String::as_str).to_owned()),
         tool: (tool != "*").then(|| tool.to_owned()),
-        plugin: bundled.map(|_| context.plugin.to_owned()),
+        plugin: bundled.map(|_| plugin.to_owned()),
     })
 }

@@ -130,6 +130,9 @@ const TOOLS: &[(&str, Builtin)] = &[
     ("RemoteTrigger", Builtin::TriggerRemote),
 ];
 
+/// The argument of the dispatch tool that names the agent.
+pub const DISPATCH_ARGUMENT: &str = "subagent_type";
+
 /// Names that grant nothing any more, and the tool that does their job now.
 pub const RETIRED_TOOLS: &[(&str, &str)] = &[
     ("MultiEdit", "Edit"),

@@ -2,14 +2,26 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod config;
+mod examples;
 mod explain;
+mod fields;
 mod fix;
 mod formats;
 mod hooks;
 mod init;
+mod input;
+mod marketplace;
 mod mcp;
+mod models;
+mod output;
+mod placeholders;
 mod prose;
 mod reference;
+mod references;
+mod resources;
+mod scopes;
 #[allow(dead_code)]
 #[path = "../support/mod.rs"]
 mod support;
+mod tools;

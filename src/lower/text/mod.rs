@@ -1,83 +1,123 @@
-//! Text for the model. Marks are rewritten, and every other byte is kept.
+//! Text for the model. Marks are rewritten, and every other byte is kept, apart from one generated line at the end.
+
+mod glossary;
+mod references;
+mod templates;
+mod variables;
 
 use itertools::Itertools;
 
+pub use templates::{WORD_JOINER, needs_own_command};
+
 use super::Unit;
 use super::names::Name;
-use crate::ir::{Item, Kind, Mark, Reference, Resolution, Text, Token};
+use crate::ir::{Item, Kind, Mark, Text, Token};
 use crate::reader::Reader;
 use crate::report::{Finding, Rule};
 
 /// Where a text will stand.
+#[derive(Clone)]
 pub struct Site<'a> {
     pub unit: Unit<'a>,
     pub readers: Vec<Reader<'a>>,
     /// `None` in a resource.
     pub item: Option<(&'a Item, &'a Name)>,
+    /// The kind of file that the text goes into.
+    pub kind: Kind,
+}
+
+/// A text in the making.
+struct Rendering<'a> {
+    site: &'a Site<'a>,
+    text: &'a Text,
+    findings: &'a mut Vec<Finding>,
+    /// Sentences for the generated line, which say what a rewritten mark means.
+    notes: Vec<String>,
 }
 
 impl Site<'_> {
-    /// A definition's body.
-    pub fn body(&self, text: &Text, findings: &mut Vec<Finding>) -> String {
-        self.render(text, findings)
+    /// A description, or a resource.
+    pub fn render(&self, text: &Text, findings: &mut Vec<Finding>) -> String {
+        Rendering { site: self, text, findings, notes: Vec::new() }.rewrite()
     }
 
-    pub fn render(&self, text: &Text, findings: &mut Vec<Finding>) -> String {
-        let mut rendered = String::with_capacity(text.as_str().len());
+    /// Whether a mark would not stay as it is written.
+    pub fn rewrites(&self, text: &Text, mark: &Mark) -> bool {
+        let mut rendering = Rendering { site: self, text, findings: &mut Vec::new(), notes: Vec::new() };
+        rendering.replacement(mark).is_some_and(|replacement| replacement != text.slice(&mark.range))
+    }
+
+    pub fn body(&self, text: &Text, findings: &mut Vec<Finding>) -> String {
+        let mut rendering = Rendering { site: self, text, findings, notes: Vec::new() };
+        let mut body = rendering.rewrite();
+        rendering.note_tool_names();
+        rendering.note_remaining_arguments();
+        rendering.note_skill_folder();
+        if !rendering.notes.is_empty() {
+            let gap = if body.ends_with('\n') { "\n" } else { "\n\n" };
+            body.extend([gap, &rendering.notes.iter().unique().join(" "), "\n"]);
+        }
+        body
+    }
+}
+
+impl Rendering<'_> {
+    fn rewrite(&mut self) -> String {
+        let text = self.text;
+        let mut rewritten = String::with_capacity(text.as_str().len());
         let (mut position, mut is_shown) = (0, true);
         for mark in &text.marks {
             if is_shown {
-                rendered.push_str(text.slice(&(position..mark.range.start)));
+                rewritten.push_str(text.slice(&(position..mark.range.start)));
             }
             position = mark.range.end;
-            match &mark.token {
-                Token::Only(_) => is_shown = self.shows_block(text, mark, findings),
-                Token::EndOnly => is_shown = true,
-                _ if !is_shown => {}
-                Token::Reference(reference) => {
-                    rendered.push_str(self.literal(reference).unwrap_or(text.slice(&mark.range)))
-                }
+            if matches!(mark.token, Token::Only(_) | Token::EndOnly) {
+                is_shown = self.shows_block(mark);
+            } else if is_shown {
+                rewritten.push_str(self.replacement(mark).as_deref().unwrap_or(text.slice(&mark.range)));
             }
         }
         if is_shown {
-            rendered.push_str(text.slice(&(position..text.as_str().len())));
+            rewritten.push_str(text.slice(&(position..text.as_str().len())));
         }
-        rendered
+        rewritten
     }
 
-    fn shows_block(&self, text: &Text, opening: &Mark, findings: &mut Vec<Finding>) -> bool {
-        let (meant, others): (Vec<&Reader>, Vec<_>) =
-            self.readers.iter().partition(|it| text.reaches(opening.range.start, it.host.id));
-        for other in others.iter().filter(|_| !meant.is_empty()) {
-            let effect = format!("reads the same file as {}", meant.iter().map(|reader| reader.host.id).join(" and "));
-            let finding = Finding::new(
-                Rule::LeakedItem,
-                &text.span(&opening.range),
-                "a host-only block is in a file that another host reads",
-            )
-            .help("name every host that reads the file, or say in the text which host is meant");
-            findings.push(finding.on(other.host.id, effect, &other.host.layout(other.scope).evidence));
+    /// `None` keeps a mark as it is written.
+    fn replacement(&mut self, mark: &Mark) -> Option<String> {
+        match &mark.token {
+            Token::Only(_) | Token::EndOnly => Some(String::new()),
+            Token::Reference(reference) => self.reference(mark, reference),
+            Token::Variable { variable, quote, path } => self.variable(mark, *variable, *quote, path),
+            Token::Arguments => self.arguments(mark),
+            Token::Argument { position, is_named } => self.argument(mark, *position, *is_named),
+            Token::PlainDollar { is_spared } => self.plain_dollar(*is_spared),
+            Token::InlineShell | Token::ShellBlock => self.inline_shell(mark),
+            Token::PlainBang => self.plain_bang(),
+            Token::AttachedFile => self.attached_file(),
+        }
+    }
+
+    /// Whether the text after the marker of a host-only block goes to this site.
+    fn shows_block(&mut self, marker: &Mark) -> bool {
+        let reaches = |reader: &&Reader| self.text.reaches(marker.range.start, reader.host.id);
+        let (meant, others): (Vec<&Reader>, Vec<_>) = self.site.readers.iter().partition(reaches);
+        let is_source = self.site.unit.target.is_source;
+        for other in others.iter().filter(|_| is_source || !meant.is_empty()) {
+            let effect = match is_source {
+                true => "reads the source file itself".to_owned(),
+                false => format!("reads the same file as {}", meant.iter().map(|reader| reader.host.id).join(" and ")),
+            };
+            let message = "a host-only block is in a file that another host reads";
+            let finding = Finding::new(Rule::LeakedItem, &self.text.span(&marker.range), message)
+                .help("name every host that reads the file, or say in the text which host is meant");
+            self.findings.push(finding.on(other.host.id, effect, &other.host.layout(other.scope).evidence));
         }
         !meant.is_empty()
     }
 
-    /// What the readers resolve a reference by. `None` leaves it as it is written.
-    fn literal(&self, reference: &Reference) -> Option<&str> {
-        let target = self.unit.target;
-        match target.catalog.resolve(self.unit.index, reference) {
-            Resolution::Missing if reference.dispatched && reference.prefix.is_none() => {
-                self.readers.iter().find_map(|reader| reader.host.builtin_agent(&reference.name)?.name.as_deref())
-            }
-            resolution => {
-                let name = target.names.of(resolution.item()?);
-                Some(if reference.typed && name.kind != Kind::Agent { &name.typed } else { &name.address })
-            }
-        }
-    }
-
-    /// The literal for a name in a field.
-    pub fn address(&self, reader: Reader, name: &str, kind: Kind) -> String {
-        let site = Site { readers: vec![reader], ..*self };
-        site.literal(&Reference::in_field(name, kind)).unwrap_or(name).to_owned()
+    /// Whether the text at an offset is written for some reader.
+    fn is_shown(&self, offset: usize) -> bool {
+        self.site.readers.iter().any(|reader| self.text.reaches(offset, reader.host.id))
     }
 }

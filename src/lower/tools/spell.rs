@@ -187,7 +187,7 @@ fn limited(site: &Site, reader: Reader, rows: &[&ToolRow], grant: &Grant, needs_
 }
 
 /// A skill's list, on a host that takes it with its scopes.
-pub fn scoped_list(site: &Site, reader: Reader, rules: &[ToolRule]) -> Json {
+pub fn scoped_list<'a>(site: &Site<'a>, reader: Reader<'a>, rules: &[ToolRule]) -> Json {
     let table = &reader.host.tools;
     let entry = |rule: &ToolRule| {
         let name = match &rule.tool {
@@ -197,7 +197,7 @@ pub fn scoped_list(site: &Site, reader: Reader, rules: &[ToolRule]) -> Json {
         let scope = |scope: &String| match rule.tool {
             Tool::Builtin(Builtin::Dispatch) => site.address(reader, scope, Kind::Agent),
             Tool::Builtin(Builtin::LoadSkill) => site.address(reader, scope, Kind::Skill),
-            _ => scope.clone(),
+            _ => site.with_roots(scope),
         };
         Some(if rule.scopes.is_empty() {
             name

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use crate::ir::{Kind, Mark, Reference, Token};
 use crate::source::markdown::Markdown;
+use crate::source::vocabulary::DISPATCH_ARGUMENT;
 
-const DISPATCH_ARGUMENT: &str = "subagent_type";
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 pub fn scan(text: &str, markdown: &Markdown) -> Vec<Mark> {

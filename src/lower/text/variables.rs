@@ -1,0 +1,178 @@
+//! Root variables to paths that reach the shipped files, and the other variables to the host's own.
+
+use itertools::Itertools;
+
+use super::{Rendering, Site};
+use crate::config::Scope;
+use crate::ir::{ItemId, Kind, Mark, Token, Variable};
+use crate::lower::paths::relative;
+use crate::report::{Finding, Rule};
+use crate::source::text::variables;
+use crate::words::{join_path, within};
+
+/// A path as a text gives it: where it starts, and the way from there.
+struct Way {
+    start: String,
+    rest: String,
+}
+
+impl Site<'_> {
+    /// The spelling of a variable, if every reader has the same.
+    fn spelling(&self, variable: Variable) -> Option<&str> {
+        let rows = self.readers.iter().map(|reader| reader.host.text.variable(variable, self.kind, reader.scope));
+        rows.map(|row| row.map(|row| row.write.as_str())).all_equal_value().ok().flatten()
+    }
+
+    /// Where a file or folder of the source plugin lies, from the unit's root. `None` when it does not ship.
+    fn shipped(&self, path: &str) -> Option<String> {
+        let (unit, target) = (self.unit, self.unit.target);
+        let name = |item| target.names.of(ItemId { plugin: unit.index, item });
+        if let Some(item) = unit.plugin.items.iter().position(|item| item.path == path) {
+            return Some(name(item).path.clone());
+        }
+        let holds = |folder: &str| path == folder || within(path, folder).is_some();
+        let skill = unit.plugin.items.iter().position(|item| item.folder().is_some_and(holds));
+        if let Some(item) = skill.filter(|item| unit.plugin.items[*item].folder() == Some(path)) {
+            return Some(name(item).skill_folder(target.layout));
+        }
+        let mut files = unit.plugin.resources.iter().map(|resource| &resource.path);
+        if files.any(|file| file == path || within(file, path).is_some()) && path != "skills" {
+            return Some(unit.place_of(path, skill));
+        }
+        let item = unit.plugin.items.iter().find(|item| within(&item.path, path).is_some())?;
+        target.layout.folder(item.kind).map(str::to_owned)
+    }
+
+    /// The folder of the skill that the text belongs to, from the unit's root.
+    fn own_folder(&self) -> Option<String> {
+        let (item, name) = self.item?;
+        (item.kind == Kind::Skill || name.kind == Kind::Skill).then(|| name.skill_folder(self.unit.target.layout))
+    }
+
+    /// How the text can name a place in the output. `is_quoted` says that a shell would not expand a `~` there.
+    fn way_to(&self, place: &str, preferred: Variable, is_quoted: bool) -> Option<Way> {
+        let way = |start: &str, rest: &str| Way { start: start.to_owned(), rest: rest.to_owned() };
+        let from_folder = self.own_folder().filter(|_| self.kind == Kind::Skill).map(|folder| relative(&folder, place));
+        let by_folder =
+            || Some(way(self.spelling(Variable::SkillFolder)?, from_folder.as_ref()?.trim_start_matches("./")));
+        let by_root = || Some(way(self.spelling(Variable::PluginRoot)?, place));
+        let by_announcement =
+            || from_folder.as_ref().map(|path| path.strip_prefix("../").map_or(way(".", path), |rest| way("..", rest)));
+        let is_among_skills = within(place, &self.unit.target.layout.skills).is_some();
+        match self.unit.target.scope() {
+            Scope::Plugin if preferred == Variable::SkillFolder => {
+                by_folder().or_else(by_root).or_else(by_announcement)
+            }
+            Scope::Plugin => by_root().or_else(by_announcement),
+            // Copies of a skill in several hosts' folders then read the same.
+            _ if is_among_skills && from_folder.is_some() => by_folder().or_else(by_announcement),
+            Scope::Project => {
+                Some(self.spelling(Variable::ProjectRoot).map_or(way("", place), |root| way(root, place)))
+            }
+            Scope::User => Some(way(if is_quoted { "$HOME" } else { "~" }, place)),
+        }
+    }
+
+    fn place_of(&self, variable: Variable, path: &str) -> Option<String> {
+        match variable {
+            Variable::SkillFolder => Some(join_path(
+                &self.own_folder().filter(|_| self.item.is_some_and(|(it, _)| it.kind == Kind::Skill))?,
+                path,
+            )),
+            _ => self.shipped(Some(path).filter(|path| !path.is_empty())?),
+        }
+    }
+
+    /// A pattern in a tool list, whose roots have to move as those in the body do.
+    pub fn with_roots(&self, pattern: &str) -> String {
+        let mut rewritten = pattern.to_owned();
+        for (range, token) in variables(pattern).collect_vec().into_iter().rev() {
+            let Token::Variable { variable: variable @ (Variable::PluginRoot | Variable::SkillFolder), quote, path } =
+                token
+            else {
+                continue;
+            };
+            if let Some(way) = self.place_of(variable, &path).and_then(|place| self.way_to(&place, variable, false)) {
+                rewritten.replace_range(range, &way.spell(quote));
+            }
+        }
+        rewritten
+    }
+}
+
+impl Way {
+    /// `quote` closes after the start, as in `"${ROOT}"/run.sh`.
+    fn spell(&self, quote: Option<char>) -> String {
+        let rest = if self.rest == "." { "" } else { &self.rest };
+        match quote {
+            Some(quote) if self.start.is_empty() => format!("{rest}{quote}"),
+            Some(quote) => format!("{}{quote}/{rest}", self.start),
+            None => join_path(&self.start, rest),
+        }
+    }
+}
+
+impl Rendering<'_> {
+    /// `path` is what follows a root, or the name of an option.
+    pub(super) fn variable(
+        &mut self,
+        mark: &Mark,
+        variable: Variable,
+        quote: Option<char>,
+        path: &str,
+    ) -> Option<String> {
+        let site = self.site;
+        let (text, help) = match variable {
+            Variable::PluginRoot | Variable::SkillFolder => {
+                let place = site.place_of(variable, path);
+                if place.is_none() && variable == Variable::PluginRoot {
+                    return None;
+                }
+                let is_quoted = self.text.slice(&(0..mark.range.start)).ends_with('"');
+                let way = place.and_then(|place| site.way_to(&place, variable, is_quoted));
+                if way.as_ref().is_some_and(|way| matches!(way.start.as_str(), "." | "..")) {
+                    self.notes.push("Paths that start with `./` or `../` and lead to this plugin's files start at this skill's folder.".to_owned());
+                }
+                (
+                    way.map(|way| way.spell(quote)),
+                    "move this part into a skill, which every host tells its folder; or put the file's text here",
+                )
+            }
+            Variable::ProjectRoot => (Some(site.spelling(variable).unwrap_or("<project root>").to_owned()), ""),
+            _ => (
+                site.spelling(variable).map(|spelling| spelling.replace("{key}", path)),
+                "put the sentence in an `<!-- only: … -->` block, or build the file only for the hosts that have the value",
+            ),
+        };
+        let written = self.text.slice(&mark.range);
+        let name = written.split_inclusive('}').next().unwrap_or(written);
+        if text.is_none() || (site.unit.target.is_source && variable == Variable::PluginRoot) {
+            let lacking =
+                site.readers.iter().filter(|it| it.host.text.variable(variable, site.kind, it.scope).is_none());
+            let lacking = Some(lacking.copied().collect_vec())
+                .filter(|it| !it.is_empty())
+                .unwrap_or_else(|| site.readers.clone());
+            let kind = site.item.map_or(site.kind, |(item, _)| item.kind).with_article();
+            let finding = Finding::new(
+                Rule::UnsupportedText,
+                &self.text.span(&mark.range),
+                format!("`{name}` in {kind} would not be filled in"),
+            );
+            self.refuse_everywhere(finding.help(help), &lacking);
+        }
+        text
+    }
+
+    /// A skill that is written as a command is not told its folder by the host.
+    pub(super) fn note_skill_folder(&mut self) {
+        let site = self.site;
+        let Some(((item, name), folder)) = site.item.zip(site.own_folder()).filter(|_| site.kind == Kind::Command)
+        else {
+            return;
+        };
+        let is_own = |path: &str| item.folder().and_then(|folder| within(path, folder)).is_some();
+        let has_files = site.unit.plugin.resources.iter().any(|resource| is_own(&resource.path));
+        let way = site.way_to(&folder, Variable::SkillFolder, false).filter(|_| has_files || name.kind == Kind::Skill);
+        self.notes.extend(way.map(|way| format!("Base directory for this skill: {}", way.spell(None))));
+    }
+}

@@ -1,0 +1,229 @@
+//! No agent gains or loses a power.
+
+use serde_json::{Value, json};
+
+use crate::support::{Dir, definition};
+
+fn field(dir: &Dir, host: &str, key: &str) -> Value {
+    dir.header(&format!("dist/{host}/agents/a.md"))[key].clone()
+}
+
+/// OpenCode's rules in their order, which decides between them.
+fn rules(dir: &Dir) -> String {
+    let rules = field(dir, "opencode", "permission");
+    rules
+        .as_object()
+        .unwrap()
+        .iter()
+        .map(|(key, rule)| format!("{key}={rule}").replace('"', ""))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+fn errors(fields: &str) -> Vec<String> {
+    Dir::agent(fields, "").errors("")
+}
+
+#[test]
+fn an_allowlist_gets_each_hosts_spelling() {
+    let dir = Dir::agent("tools: Read, Grep, Glob", "").build("");
+    assert_eq!(field(&dir, "claude-code", "tools"), "Read, Grep, Glob");
+    assert_eq!(field(&dir, "copilot-cli", "tools"), json!(["view", "grep", "glob"]));
+    assert_eq!(
+        field(&dir, "vscode", "tools"),
+        json!(["read/readFile", "search/textSearch", "search/fileSearch", "search/listDirectory"])
+    );
+    assert_eq!(
+        rules(&dir),
+        "lsp=deny edit=deny bash=deny webfetch=deny websearch=deny task=deny skill=deny todowrite=deny question=deny *_*=deny"
+    );
+}
+
+#[test]
+fn an_empty_list_grants_nothing_and_a_star_grants_all() {
+    let dir = Dir::agent("tools: []", "").build("");
+    for host in ["claude-code", "copilot-cli", "vscode"] {
+        assert_eq!(field(&dir, host, "tools"), json!([]));
+    }
+    assert!(rules(&dir).starts_with("read=deny grep=deny glob=deny"));
+    for all in ["tools: \"*\"", "tools: *", "tools: Read, *"] {
+        let dir = Dir::agent(all, "").build("--strict");
+        assert_eq!(field(&dir, "vscode", "tools"), Value::Null);
+        assert_eq!(field(&dir, "opencode", "permission"), Value::Null);
+    }
+    assert_eq!(Dir::agent("", "").findings(""), ["warning implicit-tools agents/a.md:2:7"]);
+}
+
+#[test]
+fn a_denylist_becomes_an_allowlist_where_the_host_has_none() {
+    let dir = Dir::agent("disallowedTools: Edit, Write, MultiEdit, Bash, Task", "").build("");
+    assert_eq!(dir.findings(""), ["warning narrowed-tools agents/a.md:4:1 copilot-cli,vscode"]);
+    assert_eq!(
+        field(&dir, "claude-code", "disallowedTools"),
+        "Edit, Write, Bash, Agent, NotebookEdit, PowerShell, Monitor"
+    );
+    let tools = field(&dir, "copilot-cli", "tools");
+    assert_eq!(
+        tools,
+        json!([
+            "view",
+            "grep",
+            "glob",
+            "lsp",
+            "web_fetch",
+            "web_search",
+            "skill",
+            "todo",
+            "ask_user",
+            "tool_search_tool"
+        ])
+    );
+    assert!(!field(&dir, "vscode", "tools").to_string().contains("edit"));
+    assert_eq!(rules(&dir), "edit=deny bash=deny task=deny");
+}
+
+#[test]
+fn a_denial_wins_over_a_grant() {
+    let dir = Dir::agent("tools: Read, Bash\ndisallowedTools: Bash", "").build("");
+    assert_eq!(field(&dir, "copilot-cli", "tools"), json!(["view"]));
+    assert!(rules(&dir).contains("bash=deny"));
+}
+
+#[test]
+fn a_denial_inside_a_power_is_enforced_or_refused() {
+    let fields = "tools: Read, Write\ndisallowedTools: Edit";
+    assert_eq!(errors(fields), ["unenforced-restriction agents/a.md:5:18 copilot-cli,opencode"]);
+    let dir = Dir::agent(fields, "").build("--host vscode");
+    assert_eq!(field(&dir, "vscode", "tools"), json!(["read/readFile", "edit/createFile", "edit/createDirectory"]));
+    assert_eq!(errors("tools: Read, Write"), [""; 0]);
+    assert_eq!(errors("tools: Read\ndisallowedTools: Skill"), ["unenforced-restriction agents/a.md:5:18 vscode"]);
+}
+
+#[test]
+fn a_scope_is_translated_where_the_host_can_follow_it() {
+    let fields = "tools: Read, Bash(git log:*), Bash(git status)";
+    assert_eq!(
+        errors(fields),
+        ["unenforced-restriction agents/a.md:4:14 agents/a.md:4:31 claude-code,copilot-cli,vscode"]
+    );
+    let dir = Dir::agent(fields, "").build("--allow unenforced-restriction");
+    assert!(rules(&dir).contains("bash={*:deny,git log *:allow,git status:allow}"));
+    assert_eq!(field(&dir, "claude-code", "tools"), "Read, Bash");
+
+    let dir = Dir::agent("tools: Read, Bash(git:*)\ndisallowedTools: Bash(git push:*)", "").build("--host opencode");
+    assert!(rules(&dir).contains("bash={*:deny,git *:allow,git push *:deny}"));
+    let dir = Dir::agent("tools: Edit(./docs/**), Write(docs/**)", "").build("--host opencode");
+    assert!(rules(&dir).contains("edit={*:deny,docs/*:allow}"));
+}
+
+#[test]
+fn a_scope_that_would_widen_is_refused() {
+    for tools in [
+        "Edit(docs/*.md)",
+        "Edit(docs/**), Write",
+        "Edit(docs/**), Write(src/**)",
+        "WebFetch(domain:example.com)",
+        "Monitor(x)",
+    ] {
+        let errors = Dir::agent(&format!("tools: {tools}"), "").errors("--host opencode");
+        assert!(errors.iter().any(|error| error.starts_with("unenforced-restriction")), "{tools}: {errors:?}");
+    }
+}
+
+#[test]
+fn a_scoped_denial_takes_the_whole_tool_on_claude_code() {
+    assert_eq!(
+        errors("tools: Read, Bash\ndisallowedTools: Bash(rm:*)"),
+        ["unavailable-tool agents/a.md:5:18 claude-code", "unenforced-restriction agents/a.md:5:18 copilot-cli,vscode"]
+    );
+}
+
+#[test]
+fn dispatch_can_be_limited_to_named_agents() {
+    let dir = Dir::agent("tools: Agent(kit:b)", "").with(&[("agents/b.md", &definition("b", "tools: Read", ""))]);
+    assert_eq!(dir.errors(""), ["unenforced-restriction agents/a.md:4:8 claude-code,copilot-cli"]);
+    let dir = dir.build("--host vscode --host opencode");
+    assert_eq!(field(&dir, "vscode", "agents"), json!(["b"]));
+    assert!(rules(&dir).contains("task={*:deny,b:allow}"));
+    assert!(dir.read("dist/opencode/INSTALL.arcus.md").contains("subagent_depth"));
+}
+
+#[test]
+fn an_agent_that_is_meant_not_to_write_has_no_way_to() {
+    let bypassed = ["bypassed-restriction agents/a.md:5:1"];
+    assert_eq!(errors("tools: Read, Bash\ndisallowedTools: Edit, Write"), bypassed);
+    assert_eq!(errors("tools: Read, Agent\ndisallowedTools: Write"), bypassed);
+    for tools in ["Read, Write", "Read, Bash", "Read, Task", "Read, NotebookEdit", "\"*\""] {
+        assert_eq!(
+            errors(&format!("tools: {tools}\narcus: {{read-only: true}}")),
+            ["bypassed-restriction agents/a.md:5:9"]
+        );
+    }
+    let open_to_mcp = "disallowedTools: Edit, Write, Bash, Agent\narcus: {read-only: true}";
+    assert_eq!(errors(open_to_mcp), ["bypassed-restriction agents/a.md:5:9 claude-code,opencode"]);
+    assert_eq!(errors("disallowedTools: Edit, Write, Bash, Agent, mcp__*\narcus: {read-only: true}"), [""; 0]);
+    assert_eq!(errors("tools: Read, WebFetch, mcp__notes__find\narcus: {read-only: true}"), [""; 0]);
+    assert_eq!(errors("tools: Read, Bash"), [""; 0]);
+}
+
+#[test]
+fn memory_is_a_way_to_write() {
+    let on_claude = |fields: &str| Dir::agent(fields, "").errors("--host claude-code");
+    assert_eq!(
+        on_claude("tools: Read\nmemory: project\narcus: {read-only: true}"),
+        ["bypassed-restriction agents/a.md:6:9 claude-code"]
+    );
+    assert_eq!(on_claude("tools: Read\nmemory: project"), ["unenforced-restriction agents/a.md:5:1 claude-code"]);
+    assert_eq!(on_claude("tools: Read, Write\nmemory: project"), [""; 0]);
+}
+
+#[test]
+fn a_hosts_own_fields_cannot_widen_an_agent() {
+    assert_eq!(
+        errors("tools: Read\narcus:\n  vscode: {tools: [read, execute]}"),
+        ["unenforced-restriction agents/a.md:6:12 vscode"]
+    );
+    assert_eq!(
+        errors("tools: Read\narcus:\n  opencode: {permission: {bash: allow}}"),
+        ["unenforced-restriction agents/a.md:6:14 opencode"]
+    );
+    let dir = Dir::agent("tools: Read\narcus:\n  vscode: {tools: [read]}", "").build("");
+    assert_eq!(field(&dir, "vscode", "tools"), json!(["read"]));
+}
+
+#[test]
+fn a_name_that_is_no_tool_is_pointed_at() {
+    assert_eq!(errors("tools: Read, Grpe"), ["unknown-tool agents/a.md:4:14"]);
+    assert_eq!(errors("tools: Read\ndisallowedTools: [MultiEdit, bash]"), ["unknown-tool agents/a.md:5:30"]);
+    assert_eq!(errors("tools: Read, mcp__notes__fi*"), ["unknown-tool agents/a.md:4:14"]);
+    assert_eq!(Dir::agent("tools: MultiEdit, Edit", "").findings(""), ["warning unknown-tool agents/a.md:4:8"]);
+    assert_eq!(Dir::agent("tools: Read, bash", "").diagnostics("")[0]["help"], "did you mean `Bash`?");
+}
+
+#[test]
+fn a_power_that_a_host_cannot_give_is_refused_and_a_harmless_tool_is_a_warning() {
+    assert_eq!(errors("tools: Skill"), ["unavailable-tool agents/a.md:4:8 vscode"]);
+    assert_eq!(errors("tools: Read, Workflow"), ["unavailable-tool agents/a.md:4:14 claude-code"]);
+    let findings = Dir::agent("tools: Read, CronList", "").findings("");
+    assert_eq!(findings, ["warning narrowed-tools agents/a.md:4:14 copilot-cli,vscode,opencode"]);
+}
+
+#[test]
+fn mcp_tools_get_each_hosts_spelling() {
+    let dir = Dir::agent("tools: mcp__notes__find, mcp__wiki", "").build("");
+    assert_eq!(field(&dir, "claude-code", "tools"), "mcp__notes__find, mcp__wiki__*");
+    assert_eq!(field(&dir, "copilot-cli", "tools"), json!(["notes/find", "wiki/*"]));
+    assert_eq!(field(&dir, "vscode", "tools"), json!(["notes/find", "wiki/*"]));
+    assert!(rules(&dir).ends_with("*_*=deny notes_find=allow wiki_*=allow"));
+    let partial = "tools: mcp__wiki\ndisallowedTools: mcp__wiki__delete";
+    assert_eq!(errors(partial), ["unenforced-restriction agents/a.md:5:18 copilot-cli,vscode"]);
+}
+
+#[test]
+fn a_tool_newer_than_the_table_is_declared_with_its_power() {
+    let config = ("arcus.toml", "[host.opencode]\nextra-tools = { new_search = \"network\" }");
+    let dir = Dir::agent("tools: Read, new_search", "").with(&[config]);
+    assert_eq!(dir.errors(""), ["unavailable-tool agents/a.md:4:14 claude-code,copilot-cli,vscode"]);
+    assert!(rules(&dir.build("--host opencode")).ends_with("*_*=deny new_search=allow"));
+    assert!(rules(&Dir::agent("tools: Read", "").with(&[config]).build("")).contains("new_search=deny"));
+}
