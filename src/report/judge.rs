@@ -199,7 +199,10 @@ impl Judge<'_> {
 fn start(finding: &Finding, severity: Severity) -> Diagnostic {
     let remedy = || {
         let documentation = finding.rule.get_documentation().unwrap_or_default();
-        documentation.trim().rsplit("\n\n").next().unwrap_or_default().replace('\n', " ")
+        let mut remedy = documentation.trim().rsplit("\n\n").next().unwrap_or_default().replace('\n', " ");
+        // In the style of other help: lower case, and no full stop.
+        remedy.get_mut(..1).into_iter().for_each(str::make_ascii_lowercase);
+        remedy.trim_end_matches('.').to_owned()
     };
     Diagnostic {
         rule: finding.rule,

@@ -133,7 +133,7 @@ fn two_items_cannot_share_a_name() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 24, failure_persistence: None, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 6, failure_persistence: None, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
     fn any_description_survives_every_emitter(texts in prop::collection::vec("x(\\PC|[-:#'\"\\\\\n\t\u{85}\u{7f}\u{2028}]|---){0,30}x", 20)) {

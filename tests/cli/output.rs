@@ -187,7 +187,7 @@ fn the_first_manifest_format_is_read() {
     let dir = Dir::agent("tools: Read", "").with(&[
         (MANIFEST, manifest),
         ("dist/vscode/old.md", "abc"),
-        ("dist/settings.json", r#"{"a": {"b": [1, 2]}}"#),
+        ("dist/settings.json", r#"{"a": {"b": [2, 1]}}"#),
     ]);
     let dir = dir.build("");
     assert!(!dir.has("dist/vscode/old.md"));
