@@ -61,10 +61,8 @@ fn a_host_in_json_is_its_table() {
 fn a_rule_gives_its_level_and_the_remedy_that_findings_show() {
     let dir = Dir::agent("tools: Read\narcus: {waive: {unknown-tool: Old.}}", "");
     let (rule, finding) = (&listed("rules", "unused-waiver")[0], &dir.diagnostics("")[0]);
-    assert_eq!(
-        [&rule["name"], &rule["default"], &rule["remedy"]],
-        [&finding["rule"], &finding["severity"], &finding["help"]]
-    );
+    assert_eq!([&rule["name"], &rule["default"], &rule["remedy"]], ["unused-waiver", "warning", "Remove it."]);
+    assert_eq!([&finding["rule"], &finding["severity"], &finding["help"]], ["unused-waiver", "warning", "remove it"]);
     assert_eq!(listed("rules", "invalid-yaml")[0]["waivable"], false);
 }
 
