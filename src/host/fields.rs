@@ -38,6 +38,9 @@ pub struct FieldRow {
     /// Tools that the key grants on top of an agent's allowlist.
     #[serde(default)]
     pub adds_tools: Vec<String>,
+    /// Tools that an agent goes without when the key is `true`.
+    #[serde(default)]
+    pub removes_tools: Vec<String>,
     /// What happens. Every row but a plainly honoured one has it.
     pub note: Option<String>,
     pub evidence: Evidence,

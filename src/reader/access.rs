@@ -49,10 +49,14 @@ impl<'a> Reader<'a> {
                 for row in present.filter(|row| row.key.as_ref().is_some_and(|key| header.contains_key(key))) {
                     allowed.iter_mut().for_each(|list| list.extend(row.adds_tools.iter().cloned()));
                 }
-                Selection::Lists {
-                    allowed,
-                    denied: value(Field::DeniedTools).map(|list| self.entries(list)).unwrap_or_default(),
+                let mut denied = value(Field::DeniedTools).map(|list| self.entries(list)).unwrap_or_default();
+                let removing = self.host.rows(Kind::Agent, self.scope).filter(|row| !row.removes_tools.is_empty());
+                for row in
+                    removing.filter(|row| row.key.as_ref().and_then(|key| header.get(key)) == Some(&Value::Bool(true)))
+                {
+                    denied.extend(row.removes_tools.iter().cloned());
                 }
+                Selection::Lists { allowed, denied }
             }
         };
         let mut access = Access { reader: self, tools: Vec::new(), limits: BTreeMap::new(), selection };

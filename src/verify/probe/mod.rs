@@ -160,7 +160,9 @@ fn wrong_rows(table: &Table, batch: &Batch, transcript: &Transcript, folder: &Pa
         let Some(request) = request else { continue };
         let reader = Reader { host: &table.host, scope: setup.scope() };
         let predicted = reader.access(&reader::header(reader, &setup.text()).unwrap_or_default());
-        let differences = offer::differences(&table.host, &predicted, request);
+        let mut differences = offer::differences(&table.host, &predicted, request);
+        // Most trials run without the setting, and such a row has cases of its own.
+        differences.lost.retain(|tool| tool.needs_setting.is_none());
         for (tools, verb) in [(differences.gained, "has"), (differences.lost, "lacks")] {
             for tool in tools {
                 let row = table.rows.iter().find(|row| row.section == "tools.rows" && *row.get("name") == *tool.name);

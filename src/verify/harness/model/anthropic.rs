@@ -24,7 +24,8 @@ fn read(mut body: Map<String, Value>) -> Request {
         };
         messages.push(Message { role, text: text_of(&turn["content"]) });
     }
-    let tools = items(&tools).iter().map(|tool| OfferedTool {
+    // The model is not shown a deferred tool.
+    let tools = items(&tools).iter().filter(|tool| tool["defer_loading"] != true).map(|tool| OfferedTool {
         name: string(&tool["name"]),
         description: string(&tool["description"]),
         parameters: tool["input_schema"].clone(),

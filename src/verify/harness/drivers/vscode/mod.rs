@@ -76,7 +76,10 @@ fn write_profile(stage: &Stage) -> Result<(), Failure> {
         "chat.subagents.allowInvocationsFromSubagents": session.nested_dispatch,
         "telemetry.telemetryLevel": "off",
         "workbench.startupEditor": "none",
+        // The rest only spares the browser work.
         "git.enabled": false,
+        "workbench.reduceMotion": "on",
+        "chat.agentHost.ahpJsonlLoggingEnabled": false,
     }));
     let plugins: serde_json::Map<_, _> =
         stage.plugins.iter().map(|folder| (folder.display().to_string(), json!(true))).collect();
@@ -124,7 +127,13 @@ fn write_profile(stage: &Stage) -> Result<(), Failure> {
 fn browser(stage: &Stage) -> Result<Command, Failure> {
     let program = stage.job.browser.as_ref().ok_or_else(|| Failure::Setup("needs a browser".to_owned()))?;
     let mut browser = stage.command(program);
-    browser.args(["--headless", "--disable-gpu", "--no-first-run", "--window-size=1200,800"]);
+    browser.args([
+        "--headless",
+        "--disable-gpu",
+        "--no-first-run",
+        "--window-size=600,400",
+        "--force-prefers-reduced-motion",
+    ]);
     browser.args(["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]);
     // These two keep it from the user's keyring.
     browser.args(["--password-store=basic", "--use-mock-keychain"]);
