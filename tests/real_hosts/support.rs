@@ -11,6 +11,9 @@ use tempfile::TempDir;
 const PROGRAMS: [(&str, &str); 4] =
     [("claude-code", "claude"), ("copilot-cli", "copilot"), ("vscode", "code-server"), ("opencode", "opencode")];
 
+/// A busy machine can take minutes to start VS Code.
+const TIME_LIMIT: &str = "--timeout=600";
+
 fn pinned() -> PathBuf {
     std::env::var_os("ARCUS_PINNED_HOSTS").expect("run this suite with tests/pinned-hosts/test").into()
 }
@@ -54,6 +57,8 @@ pub fn arcus(folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_arcus"));
     let path = std::env::join_paths([pinned(), "/usr/bin".into(), "/bin".into()]).unwrap();
     command.current_dir(folder).env_clear().env("PATH", path).env("XDG_CACHE_HOME", pinned().join("../cache"));
+    // The tests run side by side already, so each keeps to one host process at a time.
+    command.env("RAYON_NUM_THREADS", "1");
     command
 }
 
@@ -71,7 +76,7 @@ fn program(host: &str) -> PathBuf {
 pub fn report(folder: &Path, host: &str, arguments: &[&str], status: i32) -> Value {
     let scratch = tempfile::tempdir().unwrap();
     let mut command = arcus(folder);
-    command.env("TMPDIR", scratch.path()).args(arguments).args(["--format", "json", "--host", host]);
+    command.env("TMPDIR", scratch.path()).args(arguments).args([TIME_LIMIT, "--format", "json", "--host", host]);
     let output = command.arg(format!("--host-bin={host}={}", program(host).display())).output().unwrap();
     if output.status.code() != Some(status) {
         let printed = [output.stdout, output.stderr].concat();
@@ -92,7 +97,11 @@ pub fn observe(host: &str, session: &Value) -> Run {
     // A space in every path of the run shows what is not quoted.
     let root = TempDir::with_prefix("arcus run ").unwrap();
     let mut command = arcus(root.path());
-    command.args(["harness", "run", host]).arg(program(host)).arg(root.path()).write_stdin(session.to_string());
+    command
+        .args(["harness", "run", TIME_LIMIT, host])
+        .arg(program(host))
+        .arg(root.path())
+        .write_stdin(session.to_string());
     let transcript = serde_json::from_slice(&command.assert().success().get_output().stdout).unwrap();
     let run = Run { transcript, root };
     assert_eq!(run.transcript["failure"], Value::Null);
