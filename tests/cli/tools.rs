@@ -141,9 +141,8 @@ fn a_scoped_denial_takes_the_whole_tool_on_claude_code() {
 #[test]
 fn dispatch_can_be_limited_to_named_agents() {
     let dir = Dir::agent("tools: Agent(kit:b)", "").with(&[("agents/b.md", &definition("b", "tools: Read", ""))]);
-    assert_eq!(dir.errors(""), ["unenforced-restriction agents/a.md:4:8 claude-code,copilot-cli"]);
-    let dir = dir.build("--host vscode --host opencode");
-    assert_eq!(field(&dir, "vscode", "agents"), json!(["b"]));
+    assert_eq!(dir.errors(""), ["unenforced-restriction agents/a.md:4:8 claude-code,copilot-cli,vscode"]);
+    let dir = dir.build("--host opencode");
     assert!(rules(&dir).contains("task={*:deny,b:allow}"));
     assert!(dir.read("dist/opencode/INSTALL.arcus.md").contains("subagent_depth"));
 }
