@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Authored, Item, Text};
+use super::{Authored, Field, Item, Text, Value};
 use crate::span::Span;
 use crate::words::join_path;
 
@@ -37,6 +37,7 @@ pub struct Plugin {
     pub span: Span,
     /// The manifest's fields, and the components that arcus carries without modelling them.
     pub fields: Vec<Authored>,
+    pub skipped: Vec<super::Skipped>,
     pub items: Vec<Item>,
     pub hooks: Vec<super::hooks::Hook>,
     pub servers: Vec<super::mcp::Server>,
@@ -53,6 +54,11 @@ impl Plugin {
     /// Every text for the model: those of the items, then the Markdown resources.
     pub fn texts(&self) -> impl Iterator<Item = &Text> {
         self.items.iter().flat_map(Item::texts).chain(self.resources.iter().filter_map(|it| it.markdown.as_ref()))
+    }
+
+    pub fn has_option(&self, key: &str) -> bool {
+        let options = self.fields.iter().find(|authored| authored.field == Field::UserConfig);
+        options.is_some_and(|options| matches!(&options.value, Value::Data(data) if data.get(key).is_some()))
     }
 
     pub fn resource(&self, path: &str) -> Option<&Resource> {

@@ -132,12 +132,7 @@ impl<'a> Draft<'a> {
         self.lowered.artifacts.push(artifact);
         for reader in own {
             let host = reader.host.id;
-            let skipped = self.item.skipped.iter().map(|skipped| FieldFate {
-                key: skipped.key.clone(),
-                span: skipped.span.clone(),
-                fate: if skipped.consumed { Fate::Consumed } else { Fate::Refused },
-                detail: String::new(),
-            });
+            let skipped = self.item.skipped.iter().map(FieldFate::of_skipped);
             let mut fates: Vec<_> =
                 self.fates.extract_if(.., |(id, _)| *id == host).map(|(_, it)| it).chain(skipped).collect();
             fates.sort_by_key(|fate| fate.span.range.start);

@@ -24,6 +24,7 @@ impl<'a> Manifest<'a> {
             if let Some(key) = reader.host.key_for(Kind::Plugin, reader.scope, Field::Name) {
                 manifest.header.insert(key.to_owned(), unit.plugin.name.as_str().into());
             }
+            manifest.fates.extend(unit.plugin.skipped.iter().map(|it| (reader.host.id, FieldFate::of_skipped(it))));
             for authored in &unit.plugin.fields {
                 let row = reader.host.field(Kind::Plugin, reader.scope, authored.field);
                 let describes = authored.field.only_describes(Kind::Plugin);

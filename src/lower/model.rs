@@ -71,7 +71,9 @@ fn pin(draft: &mut Draft, reader: Reader, authored: &Authored) -> Option<String>
                 _ => Release::of(&word).and_then(|release| provider.release(&release)),
             };
             let Some(id) = id else {
-                draft.refuse(reader, authored, unresolved(host, authored, model, &word));
+                let fate = if matches!(model, Model::Tier(_)) { Fate::Translated } else { Fate::Refused };
+                draft.settle(reader, authored, fate, "the session's model");
+                draft.report(unresolved(host, authored, model, &word));
                 return None;
             };
             warn_of_default_provider(draft, host, authored);

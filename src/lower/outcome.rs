@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::ir::{Authored, ItemId, Kind, Power};
+use crate::ir::{Authored, ItemId, Kind, Power, Skipped};
 use crate::reader::Header;
 use crate::span::Span;
 
@@ -54,6 +54,11 @@ pub struct FieldFate {
 }
 
 impl FieldFate {
+    pub fn of_skipped(skipped: &Skipped) -> Self {
+        let fate = if skipped.consumed { Fate::Consumed } else { Fate::Refused };
+        Self { key: skipped.key.clone(), span: skipped.span.clone(), fate, detail: String::new() }
+    }
+
     pub fn new(authored: &Authored, fate: Fate, detail: impl Into<String>) -> Self {
         Self { key: authored.key.value.clone(), span: authored.span(), fate, detail: detail.into() }
     }

@@ -60,11 +60,13 @@ impl Loader<'_> {
         let context = Context { config: self.config, plugin: &name, servers: &server_names };
         let described =
             manifest.entries.iter().filter(|entry| !manifest::PLACE_KEYS.contains(&entry.key.value.as_str()));
+        let (fields, skipped) = fields::parse(Kind::Plugin, described, &context, self.findings);
         let mut plugin = Plugin {
             name: name.clone(),
             folder: folder.to_owned(),
             span: manifest.span.clone(),
-            fields: fields::parse(Kind::Plugin, described, &context, self.findings).0,
+            fields,
+            skipped,
             items: Vec::new(),
             hooks: hooks.iter().flat_map(|node| super::hooks::parse(node, self.findings)).collect(),
             servers: bundled,

@@ -139,6 +139,10 @@ fn a_placeholder_with_no_translation_is_refused() {
         ["unsupported-text commands/c.md:5:8 copilot-cli,vscode,opencode"]
     );
     assert_eq!(command("", "See ${CLAUDE_SKILL_DIR}/x.").errors(""), ["unsupported-text commands/c.md:5:5"]);
+    let option = command("", "Use ${user_config.key}.");
+    assert_eq!(option.findings_of("unsupported-text"), [""; 0]);
+    option.write(".claude-plugin/plugin.json", r#"{"name": "kit", "userConfig": {"key": {}}}"#);
+    assert_eq!(option.findings_of("unsupported-text").len(), 1);
     assert_eq!(agent("Check that hooks use ${CLAUDE_PLUGIN_ROOT}."), [""; 0]);
     assert_eq!(agent("Check that the command has `$ARGUMENTS`."), [""; 0]);
     assert_eq!(agent("It costs $1, and !`date` is text."), [""; 0]);

@@ -5,6 +5,8 @@
 
 mod harness;
 mod hooks;
+mod placeholders;
 mod probe;
+mod scopes;
 mod support;
 mod verify;

@@ -138,6 +138,8 @@ impl Rendering<'_> {
                     "move this part into a skill, which every host tells its folder; or put the file's text here",
                 )
             }
+            // Other formats have the same notation, so without such an option it is an example.
+            Variable::UserOption if !site.unit.plugin.has_option(path) => return None,
             Variable::ProjectRoot => (Some(site.spelling(variable).unwrap_or("<project root>").to_owned()), ""),
             _ => (
                 site.spelling(variable).map(|spelling| spelling.replace("{key}", path)),
