@@ -10,6 +10,8 @@ fn each_host_takes_its_own_copy_once(host: &str) {
     let project = folder(&[
         // The hosts that ignore a denylist would give this file every tool.
         (".claude/agents/reader.md", agent),
+        // Offline, VS Code has no model of the vendor `copilot`.
+        ("arcus.toml", "[host.vscode]\nmodels = { sonnet = \"claude-sonnet-4.5 (customendpoint)\" }"),
         (".claude/skills/style/SKILL.md", "---\nname: style\ndescription: Style.\n---\nUse the Grep tool.\n"),
         (
             ".claude/skills/manual/SKILL.md",
