@@ -61,6 +61,8 @@ pub struct TransportRow {
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Place {
     pub file: String,
+    /// Another host's file whose servers this one starts too, unless `file` has one of the same name.
+    pub also_reads: Option<String>,
     /// The key of the file under which the servers are listed.
     pub key: String,
     /// Others write to the file too, and arcus owns only its own entries.

@@ -146,13 +146,13 @@ impl Subject {
 }
 
 impl Matcher {
-    /// An invalid pattern matches nothing.
+    /// It never backtracks, so no pattern takes long. One that needs backtracking is taken to match.
     pub fn matches_any<'a>(&self, subjects: impl IntoIterator<Item = &'a str>) -> bool {
         let mut subjects = subjects.into_iter();
         match self {
             Self::Names(names) => subjects.any(|subject| names.iter().any(|name| name == subject)),
             Self::Pattern(pattern) => {
-                regress::Regex::new(pattern).is_ok_and(|regex| subjects.any(|subject| regex.find(subject).is_some()))
+                regex::Regex::new(pattern).ok().is_none_or(|regex| subjects.any(|subject| regex.is_match(subject)))
             }
         }
     }

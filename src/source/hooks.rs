@@ -15,6 +15,9 @@ use crate::words::choose_from;
 pub const MUTE_KEYS: [&str; 2] = ["bash", "powershell"];
 pub const MUTE_COMMAND: &str = "exit 0";
 
+/// The parser of regular expressions recurses, so its input is bounded.
+const LONGEST_MATCHER: usize = 2048;
+
 const COMMON_KEYS: &[&str] = &["type", "timeout", "if", "onFailure", "statusMessage", "once"];
 
 /// The keys that a kind of hook needs, and the others that it may have.
@@ -67,12 +70,21 @@ fn parse_group(event: &Spanned<Event>, group: &Node, findings: &mut Vec<Finding>
         return Vec::new();
     };
     findings.extend(unknown_keys(entries, &["matcher", "hooks", "description"], "a group of hooks"));
-    let matcher = group.get("matcher").and_then(|node| findings.ok(string(node))).and_then(matcher);
+    let matcher =
+        group.get("matcher").and_then(|node| findings.ok(string(node).and_then(within_limit))).and_then(matcher);
     let parsed = hooks.iter().filter_map(|node| {
         let hook = parse_hook(event, matcher.as_ref(), node, findings);
         findings.ok(hook)
     });
     parsed.collect()
+}
+
+fn within_limit(matcher: Spanned<String>) -> Result<Spanned<String>, Finding> {
+    if matcher.value.len() <= LONGEST_MATCHER {
+        return Ok(matcher);
+    }
+    let message = format!("the matcher is longer than the limit of {LONGEST_MATCHER} bytes");
+    Err(Finding::new(Rule::OverLimit, &matcher.span, message).help("split it over several groups").unwaivable())
 }
 
 fn matcher(Spanned { value, span }: Spanned<String>) -> Option<Spanned<Matcher>> {

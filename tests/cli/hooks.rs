@@ -117,6 +117,15 @@ fn a_dead_matcher_is_found_and_a_live_one_is_not() {
 }
 
 #[test]
+fn no_matcher_overflows_the_stack_or_takes_long() {
+    assert_eq!(findings("PreToolUse", &"a|".repeat(200_000), json!({})), ["error over-limit 5"]);
+    assert_eq!(findings("PreToolUse", &"(".repeat(2048), json!({})), ["error dead-matcher 5"]);
+    for heavy in ["|".repeat(2047) + ".", "(.*)*".repeat(40) + "!"] {
+        assert_eq!(findings("PreToolUse", &heavy, json!({})), [""; 0]);
+    }
+}
+
+#[test]
 fn a_script_has_to_ship_to_run_and_to_be_quoted() {
     let of = |command: &str| findings("Stop", "", json!({"command": command}));
     assert_eq!(of(r#"sh "${CLAUDE_PLUGIN_ROOT}/hooks/gone.sh""#), ["error missing-script 9"]);

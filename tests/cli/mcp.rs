@@ -75,3 +75,11 @@ fn a_projects_own_list_is_read_and_not_written() {
     assert_eq!(dir.read(".mcp.json"), own);
     assert_eq!(dir.json(".vscode/mcp.json")["servers"]["notes"]["args"], json!(["${env:LEVEL}"]));
 }
+
+#[test]
+fn a_server_for_one_host_leaks_from_a_file_that_others_read() {
+    let only = "[[only]]\nfiles = [\".mcp.json\"]\nhosts = [\"claude-code\"]\n";
+    let dir = plugin(json!({"command": "a"})).with(&[("arcus.toml", only)]);
+    assert_eq!(dir.errors(""), [""; 0]);
+    assert_eq!(dir.errors("--scope project --out dist"), ["leaked-item .mcp.json:2:3 copilot-cli,vscode"]);
+}

@@ -137,7 +137,7 @@ mod tests {
     use super::*;
 
     fn holds(pattern: String, text: &str) -> bool {
-        Matcher::Pattern(pattern).matches_any([text])
+        regress::Regex::new(&pattern).unwrap().find(text).is_some()
     }
 
     #[test]

@@ -12,7 +12,9 @@ use crate::config::Scope;
 use crate::emit::{self, Content, SettingsEntry};
 use crate::host::Host;
 use crate::host::mcp::{Place, Shape};
+use crate::ir::Plugin;
 use crate::ir::mcp::{Server, Transport};
+use crate::project::Project;
 use crate::report::{Finding, Rule, Severity};
 
 const REGISTER: &str = include_str!("register.js");
@@ -31,16 +33,13 @@ pub fn lower(unit: Unit, lowered: &mut Lowered) -> Vec<(&'static str, FieldFate)
             fates.push((host.id, fate(host, server, &findings)));
             lowered.findings.extend(findings);
         }
+        lowered.findings.extend(unit.plugin.servers.iter().filter_map(|server| leak(unit, host, server)));
         write(unit, host, listed, scripted, lowered);
     }
     fates
 }
 
-fn built_for<'a>(
-    project: &'a crate::project::Project,
-    plugin: &'a crate::ir::Plugin,
-    host: &'a Host,
-) -> impl Iterator<Item = &'a Server> {
+fn built_for<'a>(project: &'a Project, plugin: &'a Plugin, host: &'a Host) -> impl Iterator<Item = &'a Server> {
     plugin.servers.iter().filter(|server| project.is_built(server.name.span.path(), host.id))
 }
 
@@ -55,6 +54,24 @@ fn collision(unit: Unit, host: &Host, server: &Server) -> Option<Finding> {
                 .for_host(host.id)
         },
     )
+}
+
+/// A server that is not meant for a host, in a file that the host reads.
+fn leak(unit: Unit, host: &Host, server: &Server) -> Option<Finding> {
+    let (project, scope, name) = (unit.target.project, unit.target.scope(), &server.name);
+    let place = host.servers.place(scope).filter(|_| scope != Scope::Plugin)?;
+    let is_built = |host: &Host| project.is_built(name.span.path(), host.id);
+    let files = project.hosts.iter().filter(|other| is_built(other)).filter_map(|other| other.servers.place(scope));
+    let file =
+        files.map(|other| &other.file).find(|file| **file == place.file || Some(*file) == place.also_reads.as_ref())?;
+    (!is_built(host)).then(|| {
+        Finding::new(
+            Rule::LeakedItem,
+            &name.span,
+            format!("a host that the server is not built for reads `{file}` too"),
+        )
+        .on(host.id, "starts the server", &place.evidence)
+    })
 }
 
 /// The server as the host lists it, and whether only the host's start-up script can.
