@@ -17,13 +17,15 @@ pub struct Compilation {
     pub artifacts: Vec<Artifact>,
     /// What each selected host makes of each item that is built for it.
     pub outcomes: Vec<Outcome>,
+    /// Sentences for the install notes of a host.
+    pub notes: Vec<(&'static str, String)>,
     pub verdict: Verdict,
 }
 
 pub fn compile(project: &Project) -> Result<Compilation> {
     let catalog = project.catalog();
     let (lowered, linted) = rayon::join(|| lower::lower(project, &catalog), || lint::lint(project, &catalog));
-    let lower::Lowered { mut artifacts, mut outcomes, findings: refused, .. } = lowered?;
+    let lower::Lowered { mut artifacts, mut outcomes, findings: refused, notes } = lowered?;
     artifacts.retain(|artifact| artifact.hosts.iter().any(|host| project.selected.contains(host)));
     outcomes.retain(|outcome| project.selected.contains(&outcome.host));
 
@@ -40,7 +42,7 @@ pub fn compile(project: &Project) -> Result<Compilation> {
         }
         read_back(project, &artifacts, &outcomes)?;
     }
-    Ok(Compilation { artifacts, outcomes, verdict })
+    Ok(Compilation { artifacts, outcomes, notes, verdict })
 }
 
 /// Judges findings about the output folder, whose paths no `[[only]]` entry is about.

@@ -18,6 +18,7 @@ mod ir;
 mod lint;
 mod lower;
 mod output;
+mod package;
 mod page;
 mod project;
 mod reader;

@@ -6,6 +6,7 @@ mod check;
 mod explain;
 mod hosts;
 mod init;
+mod package;
 mod probe;
 mod rules;
 mod summary;
@@ -36,6 +37,7 @@ enum Command {
     Build(build::Build),
     Check(check::Check),
     Explain(explain::Explain),
+    Package(package::Package),
     Hosts(hosts::Hosts),
     Rules(rules::Rules),
     Verify(verify::Verify),
@@ -74,6 +76,7 @@ fn dispatch(Cli { folder, command }: Cli) -> Result<Status> {
         Command::Build(command) => command.run(&folder),
         Command::Check(command) => command.run(&folder),
         Command::Explain(command) => command.run(&folder),
+        Command::Package(command) => command.run(&folder),
         Command::Hosts(command) => command.run(),
         Command::Rules(command) => Ok(command.run()),
         Command::Verify(command) => command.run(&folder),

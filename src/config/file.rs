@@ -34,6 +34,7 @@ pub struct Host {
     pub region: Option<Spanned<String>>,
     pub models: IndexMap<String, Spanned<String>>,
     pub extra_tools: IndexMap<String, Power>,
+    pub package_name: Option<Spanned<String>>,
 }
 
 #[derive(Deserialize)]

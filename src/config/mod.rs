@@ -66,6 +66,7 @@ pub struct HostConfig {
     /// From a tier word or model id in the source to the host's id.
     pub models: IndexMap<String, Spanned<String>>,
     pub extra_tools: IndexMap<String, Power>,
+    pub package_name: Option<Spanned<String>>,
 }
 
 #[derive(Debug)]
@@ -189,6 +190,7 @@ impl Checker<'_> {
             region: host.region.map(|region| self.spanned(&region)),
             models: host.models.iter().map(|(from, to)| (from.to_lowercase(), self.spanned(to))).collect(),
             extra_tools: host.extra_tools,
+            package_name: host.package_name.map(|name| self.spanned(&name)),
         }
     }
 

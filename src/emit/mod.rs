@@ -22,7 +22,7 @@ pub struct Artifact {
     pub origin: Span,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Content {
     Text(String),
     /// The bytes of a file, which are streamed.

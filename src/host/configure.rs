@@ -1,6 +1,6 @@
 //! Merges `[host.<id>]` of `arcus.toml` into a table. Nothing else lets configuration change a host fact.
 
-use super::{Basis, Evidence, Host, INHERIT, Offered, ToolRow};
+use super::{Basis, Evidence, Host, INHERIT, Offered, PackageForm, ToolRow};
 use crate::config::HostConfig;
 use crate::report::{Finding, Rule};
 use crate::words::choose_from;
@@ -29,6 +29,20 @@ impl Host {
         self.config = config;
         findings.extend(self.unknown_provider().or_else(|| self.unknown_region()));
         findings.extend(self.malformed_models());
+        findings.extend(self.unusable_package_name());
+    }
+
+    fn unusable_package_name(&self) -> Option<Finding> {
+        let name = self.config.package_name.as_ref()?;
+        let npm_name = regex::Regex::new("^(@[a-z0-9][a-z0-9._-]*/)?[a-z0-9][a-z0-9._-]*$").ok()?;
+        let (message, help) = match self.package.form {
+            PackageForm::Npm if npm_name.is_match(&name.value) => return None,
+            PackageForm::Npm => {
+                ("npm would not take this name".to_owned(), "write `name` or `@scope/name` in lower case")
+            }
+            _ => (format!("the package for {} is named after the plugin", self.name), "remove the key"),
+        };
+        Some(Finding::new(Rule::InvalidValue, &name.span, message).for_host(self.id).help(help))
     }
 
     fn unknown_provider(&self) -> Option<Finding> {

@@ -8,6 +8,7 @@ pub mod hooks;
 mod layout;
 pub mod mcp;
 mod models;
+mod package;
 mod text;
 mod tools;
 
@@ -19,6 +20,7 @@ pub use evidence::{Basis, Evidence};
 pub use fields::{FieldRow, Form, Support};
 pub use layout::{Clash, Layout, Setting, SharedFolder};
 pub use models::{INHERIT, ListReading, Models};
+pub use package::{Lodger, Package, PackageForm};
 pub use text::{Escape, InlineShell, Template, Texts};
 pub use tools::{ListFormat, Offered, ScopeKind, ToolRow, Tools};
 
@@ -73,6 +75,8 @@ pub struct Host {
     pub hooks: hooks::Hooks,
     pub servers: mcp::Servers,
     pub text: Texts,
+    #[serde(default)]
+    pub package: Package,
     scope: Layouts,
 }
 

@@ -22,6 +22,8 @@ mod tools;
 
 use rayon::prelude::*;
 
+pub use fields::plain_value;
+pub use notes::NOTES_FILE;
 pub use outcome::{Fate, FieldFate, Outcome};
 use target::{Target, Unit};
 

@@ -10,6 +10,8 @@ use crate::config::Scope;
 use crate::emit::Content;
 use crate::words::join_path;
 
+pub const NOTES_FILE: &str = "INSTALL.arcus.md";
+
 pub fn lower(targets: &[Target], lowered: &mut Lowered) {
     for (target, reader) in targets.iter().flat_map(|target| target.readers.iter().map(move |reader| (target, reader)))
     {
@@ -29,7 +31,7 @@ pub fn lower(targets: &[Target], lowered: &mut Lowered) {
             let _ = write!(text, "\n{paragraph}\n");
         }
         let path = match target.scope() {
-            Scope::Plugin => join_path(target.root, "INSTALL.arcus.md"),
+            Scope::Plugin => join_path(target.root, NOTES_FILE),
             _ => format!("{SHARED_FOLDER}/INSTALL.{}.md", host.id),
         };
         let mut artifact = target.artifact(path, Content::Text(text), &origin);

@@ -15,6 +15,7 @@ mod marketplace;
 mod mcp;
 mod models;
 mod output;
+mod package;
 mod placeholders;
 mod prose;
 mod reference;

@@ -5,6 +5,7 @@
 
 mod harness;
 mod hooks;
+mod package;
 mod placeholders;
 mod probe;
 mod scopes;

@@ -14,7 +14,7 @@ const PROGRAMS: [(&str, &str); 4] =
 /// A busy machine can take minutes to start VS Code.
 const TIME_LIMIT: &str = "--timeout=600";
 
-fn pinned() -> PathBuf {
+pub fn pinned() -> PathBuf {
     std::env::var_os("ARCUS_PINNED_HOSTS").expect("run this suite with tests/pinned-hosts/test").into()
 }
 

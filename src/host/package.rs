@@ -1,0 +1,42 @@
+//! The form in which a host installs a release.
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use super::Evidence;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Package {
+    pub form: PackageForm,
+    /// Markdown, with the host's `{folder}`, the marketplace's `{root}`, and the names `{package}` and
+    /// `{marketplace}`. A line with `{plugin}` is repeated for each plugin.
+    /// Without it, the notes of the plugin scope stand.
+    pub install: Option<String>,
+    /// The same for a package that is published: a release branch, or a registry.
+    pub install_published: Option<String>,
+    /// How the host finds its own files in a plugin's folder whose usual places serve another host.
+    pub lodger: Option<Lodger>,
+    pub evidence: Option<Evidence>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PackageForm {
+    /// The output as it is built.
+    #[default]
+    Folder,
+    /// A marketplace, also for a single plugin.
+    Marketplace,
+    /// An npm package that registers the output when the host starts.
+    Npm,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lodger {
+    /// A manifest that this host prefers, and the other does not read.
+    pub manifest: String,
+    /// That manifest's keys, each with the usual place that it replaces.
+    pub paths: IndexMap<String, String>,
+}

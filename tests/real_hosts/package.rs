@@ -1,0 +1,130 @@
+//! Each package, installed by the very commands in its notes, and then used.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::support::{Run, arcus, folder, observe, on_each_host, pinned};
+
+const HOSTS: [&str; 4] = ["claude-code", "copilot-cli", "vscode", "opencode"];
+const HOOKS: &str = r#"{"hooks": {"SessionStart": [{"hooks": [
+    {"type": "command", "command": "\"${CLAUDE_PLUGIN_ROOT}/scripts/start.sh\""}]}]}}"#;
+const SERVERS: &str = r#"{"mcpServers": {"db": {"command": "${CLAUDE_PLUGIN_ROOT}/scripts/server.sh"}}}"#;
+
+/// A plugin in which every text says which host it was built for.
+fn kit() -> TempDir {
+    let body = HOSTS.map(|host| format!("<!-- only: {host} -->\nBuilt for {host}.\n<!-- /only -->\n")).concat();
+    let server = format!("#!/bin/sh\nexec '{}' harness mcp db ping\n", env!("CARGO_BIN_EXE_arcus"));
+    let source = folder(&[
+        (".claude-plugin/plugin.json", r#"{"name": "kit", "version": "1.0.0"}"#),
+        ("agents/reader.md", &format!("---\nname: reader\ndescription: Reads.\ntools: Read\n---\n{body}")),
+        ("skills/guide/SKILL.md", &format!("---\nname: guide\ndescription: Guides.\n---\n{body}")),
+        ("commands/greet.md", "Greet $ARGUMENTS warmly.\n"),
+        ("hooks/hooks.json", HOOKS),
+        (".mcp.json", SERVERS),
+        ("scripts/start.sh", "#!/bin/sh\necho \"$0\" >> started.log\n"),
+        ("scripts/server.sh", &server),
+    ]);
+    for script in ["scripts/start.sh", "scripts/server.sh"] {
+        fs::set_permissions(source.path().join(script), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    source
+}
+
+/// Runs a script with no network, the pinned programs and a home of its own, and gives what it printed.
+pub fn offline(script: &str, place: &Path, home: &Path) -> String {
+    let path = std::env::join_paths([pinned(), "/usr/bin".into(), "/bin".into()]).unwrap();
+    let mut shell = Command::new("unshare");
+    shell.args(["--net", "--map-root-user", "sh", "-ec", script]).current_dir(place);
+    shell.env_clear().env("PATH", path).env("HOME", home).env("CLAUDE_CONFIG_DIR", home.join(".claude"));
+    shell.env("COPILOT_OFFLINE", "true").env("COPILOT_PKG_CACHE_HOME", pinned().join("../cache/installer"));
+    shell.env("OPENCODE_DISABLE_MODELS_FETCH", "1").env("npm_config_fetch_retries", "0");
+    let output = shell.output().unwrap();
+    let printed = String::from_utf8(output.stdout).unwrap();
+    assert!(output.status.success(), "{script}\n{printed}{}", String::from_utf8_lossy(&output.stderr));
+    printed
+}
+
+/// The shell blocks of a host's install notes.
+pub fn commands(release: &Path, host: &str) -> String {
+    let notes = fs::read_to_string(release.join(format!("INSTALL.{host}.md"))).unwrap();
+    notes.split("```sh\n").skip(1).map(|block| block.split_once("```").unwrap().0).collect()
+}
+
+/// Packages the plugin with `flag`, follows the notes, and has the host take the steps of `session`.
+fn installed(host: &str, flag: &str, mut session: Value) -> Run {
+    let (source, release, home) = (kit(), TempDir::with_prefix("a release ").unwrap(), folder(&[]));
+    arcus(source.path()).args(["package", "--allow", "wrong-folder", flag]).arg(release.path()).assert().success();
+    drop(source);
+    let printed = offline(&commands(release.path(), host), release.path(), home.path());
+    (session["home"], session["run-code"]) = (json!(home.path()), true.into());
+    match host {
+        "vscode" => session["plugin"] = printed.trim().into(),
+        // The harness writes this file anew, with the session's settings.
+        "copilot-cli" => {
+            let settings = fs::read(home.path().join(".copilot/settings.json")).unwrap();
+            session["settings"] = serde_json::from_slice(&settings).unwrap();
+        }
+        _ => {}
+    }
+    observe(host, &session)
+}
+
+fn assert_works(host: &str, flag: &str) {
+    let (agent, skill, tool) = match host {
+        "claude-code" => ("kit:reader", "kit:guide", "Read"),
+        "copilot-cli" => ("kit:reader", "guide", "view"),
+        "vscode" => ("reader", "guide", "read_file"),
+        _ => ("reader", "guide", "read"),
+    };
+    let run = installed(host, flag, json!({"approve": true, "steps": [{"dispatch": agent}, {"load": skill}]}));
+    let mark = format!("Built for {host}.");
+    assert!(run.prompt(0).contains(&mark), "{}", run.prompt(0));
+    let tools = run.tools(0);
+    let is_wider =
+        |tool: &&str| ["edit", "write", "create", "bash", "terminal"].iter().any(|it| tool.to_lowercase().contains(it));
+    assert!(tools.contains(&tool) && !tools.iter().any(is_wider), "{tools:?}");
+    assert!(run.outcome(1)["added"].as_str().unwrap().contains(&mark), "{}", run.outcome(1));
+    let offered = run.transcript["opening"]["tools"].as_array().unwrap();
+    assert_eq!(offered.iter().filter(|tool| tool["name"].as_str().unwrap().ends_with("ping")).count(), 1);
+    let started = fs::read_to_string(run.project().join("started.log")).unwrap();
+    assert_eq!(started.lines().count(), 1, "{started}");
+    assert_eq!(started.contains("/.copilot-cli/"), host == "copilot-cli" && flag == "--tree", "{started}");
+}
+
+on_each_host!(an_archive_installs);
+fn an_archive_installs(host: &str) {
+    assert_works(host, "--out");
+}
+
+on_each_host!(a_tree_installs: claude_code, copilot_cli, vscode);
+fn a_tree_installs(host: &str) {
+    assert_works(host, "--tree");
+}
+
+#[test]
+#[ignore = "needs the pinned hosts"]
+fn the_npm_package_keeps_the_users_rules_and_copies_nothing() {
+    let project = folder(&[("open.txt", "OPEN TEXT"), ("private.txt", "PRIVATE TEXT")]);
+    let read = |name: &str| json!({"call": "read", "input": {"filePath": format!("{{project-folder}}/{name}")}});
+    let session = json!({
+        "project": project.path(),
+        "settings": {
+            "permission": {"read": {"*private*": "deny"}},
+            "agent": {"reader": {"permission": {"bash": {"rm *": "deny"}}}},
+        },
+        "steps": [{"dispatch": "reader", "then": [read("open.txt"), read("private.txt")]}, {"type": "/greet Ada"}],
+    });
+    let run = installed("opencode", "--tree", session);
+    let answer = |step: usize| run.outcome(0)["then"][step]["result"].as_str().unwrap();
+    assert!(answer(0).contains("OPEN TEXT") && !answer(1).contains("PRIVATE TEXT"), "{}", run.outcome(0));
+    assert_eq!(run.tools(0), ["read"], "a narrower rule of the user's reopens no tool");
+    assert!(run.prompt(1).contains("Greet Ada warmly."));
+    let mut files: Vec<_> = fs::read_dir(run.project()).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    files.sort();
+    assert_eq!(files, [".git", "open.txt", "private.txt", "started.log"]);
+}
