@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 
 /**
  * @typedef {Record<string, any>} Fields
+ * @typedef {string | Record<string, string>} Rule
  * @typedef {Record<string, (...parts: any[]) => Promise<void>>} Hooks
  * @typedef {object} Data Paths start at this file.
  * @property {[string, Fields][]} agents
@@ -17,21 +18,29 @@ import { fileURLToPath } from "node:url";
 const data = /** @type {Data} */ (/** @type {unknown} */ (/* DATA */ null));
 
 /**
- * The last matching rule wins, so the user's own rules for an agent go last.
- * @type {(own: Fields, users?: Fields) => Fields}
+ * The user's patterns add to the plugin's rule for a tool. Alone they would reopen whatever they do not match.
+ * @type {(own: Rule | undefined, users: Rule) => Rule}
  */
+function ruleWith(own, users) {
+  if (own === undefined || typeof users === "string") return users;
+  // Any pattern puts the tool on offer again, so more denials leave a closed tool as it is.
+  if (own === "deny" && Object.values(users).every((action) => action === "deny")) return own;
+  return { ...without(typeof own === "string" ? { "*": own } : own, users), ...users };
+}
+
+/**
+ * The last matching rule wins, so the user's have to go last, and not into the places of the plugin's.
+ * @type {(own: Fields, users: Fields) => Fields}
+ */
+function without(own, users) {
+  return Object.fromEntries(Object.entries(own).filter(([key]) => !Object.hasOwn(users, key)));
+}
+
+/** @type {(own: Fields, users?: Fields) => Fields} */
 function agentWith(own, users = {}) {
-  const rules = users.permission ?? {};
-  const kept = Object.entries(own.permission ?? {}).filter(([key]) => !Object.hasOwn(rules, key));
-  const merged = Object.entries(rules).map(([key, rule]) => {
-    const ours = own.permission?.[key];
-    // A few patterns add to the plugin's rule for a tool. Alone they would reopen whatever they do not match.
-    if (ours === undefined || typeof rule === "string") return [key, rule];
-    const patterns = Object.entries(typeof ours === "string" ? { "*": ours } : ours);
-    return [key, { ...Object.fromEntries(patterns.filter(([pattern]) => !Object.hasOwn(rule, pattern))), ...rule }];
-  });
-  const options = { ...own.options, ...users.options };
-  return { ...own, ...users, options, permission: Object.fromEntries([...kept, ...merged]) };
+  const permission = without(own.permission ?? {}, users.permission ?? {});
+  for (const [key, rule] of Object.entries(users.permission ?? {})) permission[key] = ruleWith(own.permission?.[key], rule);
+  return { ...own, ...users, options: { ...own.options, ...users.options }, permission };
 }
 
 /** @type {(config: Fields) => Promise<void>} */
