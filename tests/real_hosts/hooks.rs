@@ -59,7 +59,13 @@ fn shell(host: &str, command: &str) -> Value {
 /// `place` is the key of the session that takes the folder.
 fn assert_guarded(host: &str, place: &str, folder: &Path) {
     let steps = [write(host, "secret"), write(host, "open"), shell(host, "touch forbidden"), shell(host, "touch fine")];
-    let run = observe(host, &json!({place: folder, "run-code": true, "approve": true, "steps": steps}));
+    let mut session = json!({place: folder, "run-code": true, "approve": true, "steps": steps});
+    if host == "vscode" {
+        // Its terminal has approvals of its own.
+        session["settings"] =
+            json!({"chat.permissions.default": "autoApprove", "chat.tools.terminal.autoApprove": {"/.*/": true}});
+    }
+    let run = observe(host, &session);
     let exists = |name| run.project().join(name).exists();
     assert_eq!(["secret", "open", "forbidden", "fine", "started"].map(exists), [false, true, false, true, true]);
     assert!(answer(&run, 0).contains("The guard says no.") && answer(&run, 2).contains("The guard says no."));
