@@ -73,6 +73,7 @@ pub struct HostConfig {
 pub struct Only {
     pub files: Globs,
     pub hosts: Vec<String>,
+    pub span: Span,
 }
 
 impl Config {
@@ -97,7 +98,11 @@ impl Config {
             only: raw
                 .only
                 .iter()
-                .map(|it| Only { files: check.globs(&it.files), hosts: check.hosts(&it.hosts) })
+                .map(|it| Only {
+                    files: check.globs(&it.files),
+                    hosts: check.hosts(&it.hosts),
+                    span: file.at(it.files.span()),
+                })
                 .collect(),
             levels: raw.rules.iter().filter_map(|(rule, level)| Some((check.rule(rule)?, *level))).collect(),
             waivers: raw.waive.into_iter().filter_map(|waive| check.waiver(waive)).collect(),

@@ -18,7 +18,7 @@ impl Host {
                 replaced_by: None,
                 denied_with: None,
                 scope: None,
-                scope_key: None,
+
                 loads_skills: false,
                 needs_setting: None,
                 is_extra: true,

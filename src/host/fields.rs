@@ -41,6 +41,8 @@ pub struct FieldRow {
     /// Tools that an agent goes without when the key is `true`.
     #[serde(default)]
     pub removes_tools: Vec<String>,
+    /// The value of the key at which the model can no longer dispatch an agent.
+    pub undispatchable_at: Option<bool>,
     /// What happens. Every row but a plainly honoured one has it.
     pub note: Option<String>,
     pub evidence: Evidence,
@@ -69,6 +71,8 @@ pub enum Form {
     Hex,
     /// A second name, beside the one that the file's place gives.
     Alias,
+    /// A name that starts with a letter or digit, and has only those and `-`, `_` and `.`.
+    Slug,
     /// The opposite of a flag.
     Negated,
     /// Text with `<TAG>` rewritten, since the host strips whatever looks like a tag.
@@ -106,6 +110,8 @@ pub enum Type {
     Map,
     #[strum(to_string = "a map of `allow`, `ask` or `deny`")]
     Rules,
+    #[strum(to_string = "a map of servers, each with its `tools`")]
+    Servers,
 }
 
 impl Type {
@@ -124,6 +130,9 @@ impl Type {
             Self::Strings => value.as_array().is_some_and(|items| items.iter().all(Value::is_string)),
             Self::List => value.is_array(),
             Self::Map => value.is_object(),
+            Self::Servers => {
+                value.as_object().is_some_and(|servers| servers.values().all(|it| it.get("tools").is_some()))
+            }
             Self::Rules => value.as_object().is_some_and(|keys| keys.values().all(is_rule)),
         }
     }

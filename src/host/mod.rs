@@ -27,6 +27,7 @@ pub use tools::{ListFormat, Offered, ScopeKind, ToolRow, Tools};
 use crate::config::{HostConfig, Scope};
 use crate::error::{Error, Result};
 use crate::ir::{Field, Kind};
+use crate::report::Finding;
 
 const TABLES: [(&str, &str); 4] = [
     (
@@ -176,6 +177,14 @@ impl Host {
     /// The built-in agent that a source means by `name`, in the source's dialect or in the host's.
     pub fn builtin_agent(&self, name: &str) -> Option<&BuiltinAgent> {
         self.agents.iter().find(|agent| [&agent.serves, &agent.name].into_iter().flatten().any(|it| it == name))
+    }
+
+    /// Limits a finding to this host, with what its loader would do where the table says.
+    pub fn with_quirk(&self, finding: Finding, quirk: Quirk) -> Finding {
+        match self.quirk(quirk) {
+            Some(row) => finding.on(self.id, &row.note, &row.evidence),
+            None => finding.for_host(self.id),
+        }
     }
 
     pub fn quirk(&self, quirk: Quirk) -> Option<&QuirkRow> {

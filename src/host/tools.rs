@@ -59,8 +59,6 @@ pub struct ToolRow {
     pub denied_with: Option<String>,
     /// What the host can limit the tool to.
     pub scope: Option<ScopeKind>,
-    /// The key that holds those limits, where it is not the tool list.
-    pub scope_key: Option<String>,
     /// An agent with this tool is shown the skills, and loads one by reading it.
     #[serde(default)]
     pub loads_skills: bool,

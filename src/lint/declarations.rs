@@ -1,5 +1,7 @@
 //! Names of hosts and plugins that the parser could not check.
 
+use std::cell::LazyCell;
+
 use itertools::Itertools;
 
 use super::Linter;
@@ -7,6 +9,7 @@ use crate::config::unknown_host;
 use crate::host;
 use crate::ir::Token;
 use crate::report::{Finding, Rule};
+use crate::source::MANIFEST_PATH;
 use crate::source::arcus_block::OWN_KEYS;
 use crate::words::choose_from;
 
@@ -16,6 +19,20 @@ impl Linter<'_> {
         let ids = host::ids();
         for (_, item) in catalog.items() {
             findings.extend(item.hosts.iter().flatten().filter_map(|id| unknown_host(id, &ids)));
+            let is_excluded =
+                |id: &String| item.hosts.as_ref().is_some_and(|hosts| hosts.iter().all(|it| it.value != *id));
+            for key in item
+                .native
+                .iter()
+                .map(|field| &field.host)
+                .filter(|key| ids.contains(&key.value.as_str()) && is_excluded(&key.value))
+            {
+                let message = format!("there are fields for {}, and the item is not built for it", key.value);
+                findings.push(
+                    Finding::new(Rule::IgnoredField, &key.span, message)
+                        .help("add the host to `hosts`, or remove them"),
+                );
+            }
             for key in item.native.iter().map(|field| &field.host).filter(|key| !ids.contains(&key.value.as_str())) {
                 let finding = Finding::new(
                     Rule::UnknownField,
@@ -29,6 +46,14 @@ impl Linter<'_> {
             if let Token::Only(hosts) = &mark.token {
                 findings.extend(hosts.iter().filter_map(|id| unknown_host(id, &ids)));
             }
+        }
+        let manifests = project.source.plugins.iter().map(|plugin| plugin.shown_path(MANIFEST_PATH));
+        let paths = LazyCell::new(|| project.source.paths().chain(manifests).collect_vec());
+        for only in project.config.only.iter().filter(|only| !paths.iter().any(|path| only.files.matches(path))) {
+            findings.push(
+                Finding::new(Rule::UnusedWaiver, &only.span, "the `[[only]]` entry matches no file")
+                    .help("correct the pattern, or remove the entry"),
+            );
         }
         let by_name = project.source.plugins.iter().into_group_map_by(|plugin| plugin.name.to_lowercase());
         for (name, plugins) in by_name.iter().filter(|(_, plugins)| plugins.len() > 1) {

@@ -9,6 +9,9 @@ use crate::report::{Finding, Rule};
 use crate::span::Span;
 use crate::words::nearest;
 
+/// Each suggestion looks at every name, and nobody reads more.
+const MOST_SUGGESTIONS: usize = 200;
+
 impl Linter<'_> {
     pub(super) fn references(&mut self) {
         for (index, plugin) in self.catalog.plugins.iter().enumerate() {
@@ -73,6 +76,7 @@ impl Linter<'_> {
         let plugin = self.catalog.plugin_of(from, reference).and_then(|index| self.catalog.plugins.get(index));
         let fitting = plugin
             .into_iter()
+            .filter(|_| self.findings.len() < MOST_SUGGESTIONS)
             .flat_map(|it| &it.items)
             .filter(|item| !reference.dispatched || item.kind == Kind::Agent);
         match (

@@ -27,29 +27,12 @@ const NEGATIONS: [&str; 16] = [
     "stop",
 ];
 /// Words after which a bare verb is still an order.
-const LEAD_INS: [&str; 20] = [
-    "must",
-    "should",
-    "always",
-    "then",
-    "first",
-    "next",
-    "now",
-    "finally",
-    "and",
-    "or",
-    "also",
-    "please",
-    "you",
-    "immediately",
-    "just",
-    "only",
-    "shall",
-    "will",
-    "can",
-    "may",
-];
-const BEFORE_TO: [&str; 5] = ["need", "have", "sure", "remember", "is"];
+const LEAD_INS: [&str; 13] =
+    ["always", "then", "first", "next", "now", "finally", "and", "or", "also", "please", "you", "immediately", "just"];
+const MODALS: [&str; 6] = ["must", "should", "shall", "will", "can", "may"];
+const BEFORE_TO: [&str; 7] = ["need", "have", "sure", "remember", "is", "required", "expected"];
+const CONDITIONS: [&str; 7] = ["if", "when", "whenever", "unless", "before", "after", "once"];
+const PLAIN_VERBS: [&str; 4] = ["load", "consult", "invoke", "spawn"];
 /// Somebody else is to act, or to be told.
 const THIRD_PARTIES: [&str; 9] =
     ["user", "users", "caller", "orchestrator", "coordinator", "parent", "they", "them", "recommend"];
@@ -66,6 +49,8 @@ pub struct Prose<'a> {
 pub struct Sentence<'a> {
     pub before: Vec<String>,
     pub after: Vec<String>,
+    /// The place is inside a quotation, so the words are for the model to say.
+    is_quoted: bool,
     /// The run of text that holds the sentence.
     pub paragraph: &'a str,
 }
@@ -85,7 +70,9 @@ impl<'a> Prose<'a> {
         let (before, after) = (self.text.get(start..place.start)?, self.text.get(place.end..end).unwrap_or_default());
         let before = sentence_ends(before).last().map_or(before, |end| &before[end..]);
         let after = sentence_ends(after).next().map_or(after, |end| &after[..end]);
-        Some(Sentence { before: words(before), after: words(after), paragraph: self.text.get(start..end)? })
+        // A quote that opens right before the place holds the name alone.
+        let is_quoted = before.trim_end_matches(['"', '`']).matches('"').count() % 2 == 1;
+        Some(Sentence { is_quoted, before: words(before), after: words(after), paragraph: self.text.get(start..end)? })
     }
 }
 
@@ -142,25 +129,43 @@ pub fn has_any(words: &[String], wanted: &[&str]) -> bool {
 impl Sentence<'_> {
     /// The words between the place and the nearest of `verbs` that is an order to the reader.
     pub fn order(&self, verbs: &[&str]) -> Option<&[String]> {
-        let is_order = |at: usize| {
-            let previous = |back: usize| at.checked_sub(back).and_then(|at| self.before.get(at)).map(String::as_str);
-            match previous(1) {
+        let at = (0..self.before.len()).rev().find(|&at| self.is_order_at(at, verbs))?;
+        let (lead, gap) = (&self.before[..at], &self.before[at + 1..]);
+        // A condition in front may have a negation or a subject of its own, and "but" starts afresh.
+        let main = match lead.iter().rposition(|word| word == "but") {
+            Some(turn) => &lead[turn..],
+            None if self.has_condition() => {
+                lead.iter().position(|word| word == ",").map_or(&[][..], |end| &lead[end..])
+            }
+            None => lead,
+        };
+        let is_withdrawn = has_any(main, &NEGATIONS) || has_any(gap, &NEGATIONS) || has_any(&self.before, &EXAMPLES);
+        let has_other_subject =
+            main.windows(2).any(|it| has_any(&it[1..], &MODALS) && !has_any(&it[..1], &["you", ","]));
+        let passes_it_on = gap.windows(2).any(|it| has_any(&it[..1], &THIRD_PARTIES) && it[1] == "to");
+        let is_for_another = has_other_subject || has_any(main, &THIRD_PARTIES) || passes_it_on || self.is_quoted;
+        (!is_withdrawn && !is_for_another).then_some(gap)
+    }
+
+    fn is_order_at(&self, at: usize, verbs: &[&str]) -> bool {
+        let word = self.before[at].as_str();
+        let previous = |back: usize| at.checked_sub(back).and_then(|at| self.before.get(at)).map(String::as_str);
+        if let Some(stem) = word.strip_suffix("ing") {
+            let begins = previous(1) == Some("by") && previous(2).is_some_and(|it| matches!(it, "begin" | "start"));
+            return begins && verbs.iter().any(|verb| stem.starts_with(verb.trim_end_matches('e')));
+        }
+        verbs.contains(&word)
+            && match previous(1) {
                 None | Some(",") => true,
                 Some("to") => previous(2).is_some_and(|word| BEFORE_TO.contains(&word)),
-                // "The lead will dispatch" is no order, and "you will dispatch" is.
-                Some("must" | "should" | "shall" | "will" | "can" | "may") => {
-                    previous(2).is_none_or(|it| matches!(it, "you" | ","))
-                }
-                Some(word) => LEAD_INS.contains(&word),
+                Some(previous) if LEAD_INS.contains(&previous) || MODALS.contains(&previous) => true,
+                // After a condition with no comma, only a verb that is never a noun.
+                Some(previous) => self.has_condition() && PLAIN_VERBS.contains(&word) && !NEGATIONS.contains(&previous),
             }
-        };
-        let at = (0..self.before.len()).rev().find(|&at| verbs.contains(&self.before[at].as_str()) && is_order(at))?;
-        let (lead, gap) = (&self.before[..at], &self.before[at + 1..]);
-        let clause = lead.rsplit(|word| word == ",").next().unwrap_or_default();
-        let is_withdrawn = has_any(clause, &NEGATIONS) || has_any(gap, &NEGATIONS) || has_any(&self.before, &EXAMPLES);
-        let is_for_another = has_any(clause, &THIRD_PARTIES)
-            || gap.windows(2).any(|it| has_any(&it[..1], &THIRD_PARTIES) && it[1] == "to");
-        (!is_withdrawn && !is_for_another).then_some(gap)
+    }
+
+    fn has_condition(&self) -> bool {
+        self.before.first().is_some_and(|word| CONDITIONS.contains(&word.as_str()))
     }
 
     pub fn is_negated(&self) -> bool {

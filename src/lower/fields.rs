@@ -68,14 +68,16 @@ fn describe(draft: &mut Draft) {
     }
 }
 
-/// `<STORY>` becomes `[STORY]`.
+/// `<STORY>` becomes `[STORY]`. The host would strip `< 3 and y >` too, so there the `<` becomes its wide twin.
 fn without_tags(text: &str) -> String {
     let mut rewritten = String::with_capacity(text.len());
     let mut rest = text;
     while let Some((before, (tag, after))) =
         rest.split_once('<').and_then(|(before, it)| Some((before, it.split_once('>')?)))
     {
-        rewritten.extend([before, "[", tag, "]"]);
+        let is_tag = !tag.contains('<') && tag.starts_with(|c: char| c.is_alphabetic() || c == '/');
+        rewritten.push_str(before);
+        rewritten.push_str(&if is_tag { format!("[{tag}]") } else { format!("<{tag}>").replace('<', "\u{ff1c}") });
         rest = after;
     }
     rewritten + rest
@@ -131,13 +133,11 @@ fn lower_field<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, authored: &Authore
 /// The field's row if the host honours it. Otherwise the field is settled here.
 pub fn honoured_row<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, authored: &Authored) -> Option<&'a FieldRow> {
     let row = draft.row(reader, authored.field);
-    let is_native = row.and_then(|row| draft.native(reader, row.key.as_ref()?)).is_some();
     match row {
         Some(row) if row.support == Support::Honoured => return Some(row),
         _ if authored.is_default() => {
             draft.settle(reader, authored, Fate::Translated, "it is what the host does anyway")
         }
-        Some(_) if is_native => draft.settle(reader, authored, Fate::Translated, "set in the `arcus:` block"),
         Some(row) if authored.field.only_describes(draft.item.kind) => {
             draft.settle(reader, authored, Fate::Dropped, row.effect())
         }

@@ -40,7 +40,9 @@ impl Names {
         let bare = catalog.items().map(|(id, item)| {
             let kind = written_kind(item, readers, layout, loaded.contains(&id));
             let nesting = layout.nesting.as_deref().filter(|_| kind == Kind::Command).unwrap_or("-");
-            (id, kind, if kind == Kind::Agent { item.name.clone() } else { item.stem.replace(':', nesting) })
+            let name = if kind == Kind::Agent { item.name.clone() } else { item.stem.replace(':', nesting) };
+            let mut rows = readers.iter().filter_map(|reader| reader.host.field(kind, reader.scope, Field::Name));
+            (id, kind, if rows.any(|row| row.form == Some(Form::Slug)) { slug(&name) } else { name })
         });
         let bare = bare.collect_vec();
         let slot = |kind: Kind, name: &str| (kind == Kind::Agent, name.to_lowercase());
@@ -94,6 +96,13 @@ impl Name {
     pub fn skill_folder(&self, layout: &Layout) -> String {
         format!("{}/{}", layout.skills, self.id)
     }
+}
+
+fn slug(name: &str) -> String {
+    let words =
+        name.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).filter(|word| !word.is_empty()).join("-");
+    let slug = words.trim_start_matches(|c: char| !c.is_alphanumeric());
+    if slug.is_empty() { "skill" } else { slug }.to_owned()
 }
 
 pub fn path(layout: &Layout, kind: Kind, name: &str) -> String {

@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::draft::Draft;
 use crate::host::{Quirk, Support};
-use crate::ir::{Field, NativeField};
+use crate::ir::{Field, Kind, NativeField};
 use crate::reader::Reader;
 use crate::report::{Finding, Rule};
 use crate::words::nearest;
@@ -21,16 +21,14 @@ pub fn lower(draft: &mut Draft) {
 
 fn apply<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, field: &NativeField) -> Result<(), Finding> {
     let (host, kind, key, value) = (reader.host, draft.kind(), &field.key.value, &field.value.value);
-    let by_quirk = |finding: Finding, quirk| match host.quirk(quirk) {
-        Some(row) => finding.on(host.id, &row.note, &row.evidence),
-        None => finding.for_host(host.id),
-    };
     let Some(row) = host.key(kind, reader.scope, key) else {
         let keys = host.rows(kind, reader.scope).filter_map(|row| row.key.as_deref());
         let help = nearest(key, keys)
             .map_or(format!("`arcus hosts {}` lists its keys", host.id), |it| format!("did you mean `{it}`?"));
         let message = format!("{} has no {kind} field `{key}`", host.name);
-        return Err(by_quirk(Finding::new(Rule::UnknownField, &field.key.span, message).help(help), Quirk::UnknownKey));
+        return Err(
+            host.with_quirk(Finding::new(Rule::UnknownField, &field.key.span, message).help(help), Quirk::UnknownKey)
+        );
     };
     if matches!(row.support, Support::Ignored | Support::Destructive) {
         let finding =
@@ -44,7 +42,16 @@ fn apply<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, field: &NativeField) -> 
     if !row.accepts(value) {
         let finding =
             Finding::new(Rule::InvalidValue, &field.value.span, format!("`{key}` has to be {}", row.expected()));
-        return Err(by_quirk(finding.help("change the value"), Quirk::WrongType));
+        return Err(host.with_quirk(finding.help("change the value"), Quirk::WrongType));
+    }
+    if kind == Kind::Agent && row.undispatchable_at.is_some_and(|flag| *value == flag) {
+        let finding = Finding::new(
+            Rule::Undispatchable,
+            &field.key.span,
+            format!("`{key}` keeps an agent from being dispatched"),
+        )
+        .help("remove the key, or leave the host out with `hosts`");
+        draft.report(finding.on(host.id, row.effect(), &row.evidence));
     }
     // The model pass has taken it, since readers of one file can each have a model of their own.
     if row.fields.contains(&Field::Model) {

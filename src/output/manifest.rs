@@ -91,3 +91,8 @@ pub fn render<'a>(records: impl IntoIterator<Item = &'a Record>) -> String {
     let lines: Vec<_> = records.into_iter().filter_map(|record| serde_json::to_string(record).ok()).collect();
     format!("{{\n  \"version\": {VERSION},\n  \"files\": [\n    {}\n  ]\n}}\n", lines.join(",\n    "))
 }
+
+/// Whether `folder` is an output folder in which arcus wrote the file or folder `name`.
+pub fn lists(folder: &Path, name: &std::ffi::OsStr) -> bool {
+    read(folder).is_ok_and(|(records, _)| records.iter().any(|record| Path::new(&record.path).starts_with(name)))
+}

@@ -7,7 +7,7 @@ mod plan;
 mod settings;
 mod write;
 
-pub use manifest::FILE_NAME as MANIFEST;
 pub use manifest::FILE_NAME as MANIFEST_NAME;
+pub use manifest::lists;
 pub use plan::plan;
 pub use write::{Written, lock, write};

@@ -61,10 +61,7 @@ impl<'a> Reader<'a> {
         };
         let mut access = Access { reader: self, tools: Vec::new(), limits: BTreeMap::new(), selection };
         for row in &table.rows {
-            let Some(mut limits) = access.selection.limits_of(self, row) else { continue };
-            if let Some(names) = row.scope_key.as_ref().and_then(|key| header.get(key)).map(|list| self.entries(list)) {
-                limits.only = (!names.iter().any(|name| name == "*")).then(|| names.into_iter().collect());
-            }
+            let Some(limits) = access.selection.limits_of(self, row) else { continue };
             if limits != Limits::default() {
                 access.limits.insert(&row.name, limits);
             }

@@ -264,7 +264,7 @@ pub enum Rule {
     ///
     /// Tell your users, or choose the provider in `arcus.toml`.
     NeedsSetting,
-    /// A waiver that matched nothing on the hosts built.
+    /// A waiver that matched nothing on the hosts built, or an `[[only]]` entry that matches no file.
     ///
     /// It would hide the next real finding in that place.
     ///

@@ -16,7 +16,7 @@ pub fn apply(block: &Entry, item: &mut Item, findings: &mut Vec<Finding>) {
     for entry in entries.unwrap_or_default() {
         let result = match entry.key.value.as_str() {
             "read-only" => read_only(entry, item),
-            "hosts" => entry.node.words().map(|hosts| item.hosts = Some(hosts)),
+            "hosts" => hosts(&entry.node).map(|hosts| item.hosts = Some(hosts)),
             "waive" => waivers(&entry.node, item, findings),
             // Any other map is for a host. Which hosts exist is not known here.
             key => match entry.node.map() {
@@ -34,6 +34,14 @@ pub fn apply(block: &Entry, item: &mut Item, findings: &mut Vec<Finding>) {
         };
         findings.ok(result.map_err(|fault| about_key(fault, entry)));
     }
+}
+
+fn hosts(node: &Node) -> Result<Vec<Spanned<String>>, Finding> {
+    let empty = || {
+        Finding::new(Rule::InvalidValue, &node.span, "it names no host")
+            .help("name one, or leave the file out with `exclude`")
+    };
+    Some(node.words()?).filter(|hosts| !hosts.is_empty()).ok_or_else(empty)
 }
 
 fn read_only(entry: &Entry, item: &mut Item) -> Result<(), Finding> {

@@ -1,9 +1,9 @@
 //! Tells definitions from resources by where they lie.
 
-use super::Loader;
 use super::definition::Place;
 use super::manifest::Manifest;
 use super::walk::Found;
+use super::{Loader, read};
 use crate::ir::Kind;
 use crate::report::{Finding, Rule};
 use crate::span::Span;
@@ -61,7 +61,8 @@ impl Places {
 
     /// The role of each file, in the same order.
     pub fn roles(&self, files: &[Found]) -> Vec<Role> {
-        let definitions: Vec<_> = files.iter().map(|file| self.definition(&file.path)).collect();
+        let definitions: Vec<_> =
+            files.iter().map(|file| self.definition(&file.path).filter(|_| !is_plain_readme(file))).collect();
         let skills = definitions.iter().flatten().filter(|place| place.kind == Kind::Skill);
         let folders: std::collections::HashSet<_> =
             skills.filter_map(|it| Some(it.path.rsplit_once('/')?.0.to_owned())).collect();
@@ -84,7 +85,7 @@ impl Places {
                 (is_skill && folder != "skills").then(|| stem.to_owned())?
             } else {
                 let stem = markdown_stem(if path == place { name } else { within(path, place)? })?;
-                (!is_readme(name)).then(|| stem.trim_end_matches(".agent").replace('/', ":"))?
+                stem.trim_end_matches(".agent").replace('/', ":")
             };
             Some(Place { kind: *kind, path: path.to_owned(), stem })
         })
@@ -120,11 +121,22 @@ impl Places {
 /// `skills/review.md` with a description was meant as a skill.
 pub fn is_loose_skill(path: &str, text: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
-    path == join_path("skills", name) && !is_readme(name) && text.starts_with("---") && text.contains("\ndescription:")
+    path == join_path("skills", name) && !is_readme(name) && is_described(text)
 }
 
 pub fn markdown_stem(path: &str) -> Option<&str> {
     path.rsplit_once('.').filter(|(_, extension)| extension.eq_ignore_ascii_case("md")).map(|(stem, _)| stem)
+}
+
+fn is_described(text: &str) -> bool {
+    text.trim_start().starts_with("---") && text.contains("\ndescription:")
+}
+
+/// `commands/readme.md` may be a command that writes one.
+fn is_plain_readme(file: &Found) -> bool {
+    let is_definition =
+        || read::text_file(&file.on_disk, &file.path).is_ok_and(|text| text.is_ok_and(|it| is_described(it.text())));
+    is_readme(file.path.rsplit('/').next().unwrap_or_default()) && !is_definition()
 }
 
 fn is_readme(name: &str) -> bool {

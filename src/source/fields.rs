@@ -25,7 +25,10 @@ pub fn parse<'a>(
     let (mut fields, mut skipped) = (Vec::<Authored>::new(), Vec::new());
     for entry in entries {
         let key = &entry.key;
-        let is_own = context.config.own_fields.iter().any(|own| own.value == key.value);
+        // Declaring a misspelt restriction as one's own would hide the very fault that arcus is for.
+        let meant = || vocabulary::meant_key(kind, &key.value).and_then(|meant| vocabulary::field(kind, meant));
+        let is_own = context.config.own_fields.iter().any(|own| own.value == key.value)
+            && !matches!(meant(), Some(Field::Tools | Field::DeniedTools | Field::PermissionMode));
         let field = vocabulary::field(kind, &key.value);
         let authored = match field {
             None if is_own => None,

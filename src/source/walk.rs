@@ -54,11 +54,13 @@ impl Loader<'_> {
             let is_ignored = rules.ignores(&on_disk, is_folder);
             if is_ignored && !is_hidden {
                 self.leave_out(shown.clone(), "git ignores it");
+            } else if is_hidden && !is_ignored && !path.ends_with(".gitkeep") {
+                self.leave_out(shown.clone(), "it is hidden");
             }
             let is_skipped = is_hidden
                 || is_ignored
                 || self.config.exclude.matches_as(&shown, is_folder)
-                || (is_folder && self.is_output(&on_disk))
+                || self.is_output(&on_disk)
                 || (is_link && !self.stays_inside(&on_disk, &shown));
             match entry {
                 _ if is_skipped && is_folder => entries.skip_current_dir(),
@@ -106,8 +108,11 @@ impl Loader<'_> {
         false
     }
 
-    fn is_output(&self, folder: &Path) -> bool {
-        self.outputs.iter().any(|output| output == folder) || folder.join(crate::output::MANIFEST).exists()
+    /// This run's output folder, or something at the top of an earlier one that its manifest lists.
+    fn is_output(&self, path: &Path) -> bool {
+        let is_listed =
+            || path.parent().zip(path.file_name()).is_some_and(|(folder, name)| crate::output::lists(folder, name));
+        self.outputs.iter().any(|output| output == path) || is_listed()
     }
 
     fn refuse(&mut self, shown: &str, message: &str) {

@@ -89,3 +89,9 @@ fn patterns_start_at_the_source_or_at_the_file() {
         assert_eq!(dir.json("dist/copilot-cli/plugin.json")["name"], "kit");
     }
 }
+
+#[test]
+fn an_only_entry_that_matches_nothing_is_reported() {
+    let dir = plugin("[[only]]\nfiles = [\"agnts/a.md\"]\nhosts = [\"claude-code\"]");
+    assert_eq!(dir.findings_of("unused-waiver"), ["warning unused-waiver arcus.toml:2:9"]);
+}

@@ -99,6 +99,10 @@ fn a_native_field_is_checked_against_its_hosts_table() {
         ("opencode: {temperature: \"0.3\"}", "invalid-value agents/a.md:6:14 opencode"),
         ("vscode: {mcp-servers: {}}", "ignored-field agents/a.md:6:12 vscode"),
         ("open-code: {top_p: 1}", "unknown-field agents/a.md:6:3"),
+        ("opencode: {disable: true}", "undispatchable agents/a.md:6:14 opencode"),
+        ("copilot-cli: {mcp-servers: {x: {command: x}}}", "invalid-value agents/a.md:6:17 copilot-cli"),
+        ("hosts: []", "invalid-value agents/a.md:6:10"),
+        ("{hosts: vscode, opencode: {top_p: 1}}", "ignored-field agents/a.md:6:19 vscode"),
         ("readonly: true", "unknown-field agents/a.md:6:3"),
         ("hosts: [claude]", "invalid-value agents/a.md:6:11"),
     ] {
@@ -165,4 +169,19 @@ fn a_component_that_arcus_does_not_model_is_kept_for_claude_code_alone() {
     let dir = dir.build("--allow ignored-field");
     assert!(dir.has("dist/claude-code/.lsp.json") && dir.has("dist/claude-code/output-styles/terse.md"));
     assert!(!dir.has("dist/vscode/.lsp.json") && !dir.has("dist/vscode/output-styles"));
+}
+
+#[test]
+fn a_restriction_is_not_excused_by_an_own_field_or_an_advisory_key() {
+    let own = agent("disallowed-tools: Read").with(&[("arcus.toml", "own-fields = [\"disallowed-tools\"]")]);
+    assert_eq!(own.errors(""), ["unknown-field agents/a.md:5:1"]);
+    let advisory = agent("maxTurns: 3\narcus:\n  opencode: {steps: 3}");
+    assert_eq!(advisory.errors("--host opencode"), ["ignored-field agents/a.md:5:1 opencode"]);
+}
+
+#[test]
+fn a_skill_gets_a_name_and_a_description_that_the_host_keeps() {
+    let dir = Dir::plugin(&[("skills/_My C++/SKILL.md", "---\ndescription: When x < 3 and y > 5.\n---\n")]).build("");
+    assert_eq!(dir.header("dist/copilot-cli/skills/My-C/SKILL.md")["name"], "My-C");
+    assert_eq!(dir.header("dist/vscode/skills/_My C++/SKILL.md")["description"], "When x \u{ff1c} 3 and y > 5.");
 }

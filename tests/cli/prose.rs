@@ -39,6 +39,11 @@ fn an_order_needs_the_tool_and_a_mention_does_not() {
             "Call it with `subagent_type: \"helper\"`.",
             "<steps>\nLoad the kit:notes skill.\n</steps>",
             "If you have not done so, invoke kit:notes.",
+            "You are required to load the kit:notes skill.",
+            "ALWAYS begin by loading the kit:notes skill.",
+            "Before reviewing load the kit:notes skill.",
+            "If the file is not found consult the kit:notes skill.",
+            "Do not guess, but load kit:notes.",
         ],
         [
             "Dispatched by kit:helper.",
@@ -52,6 +57,11 @@ fn an_order_needs_the_tool_and_a_mention_does_not() {
             "```\nLoad kit:notes\n```",
             "Send your findings back to kit:helper.",
             "Tell the caller to dispatch kit:helper next.",
+            "Do not edit files, run commands, or dispatch kit:helper.",
+            "You cannot edit, run tests, or use the kit:notes skill.",
+            "The lead will read your report, then dispatch kit:helper.",
+            "Tell the user: run kit:notes when ready.",
+            "End your report with \"Next, run kit:notes\".",
         ],
     );
 }
@@ -195,7 +205,7 @@ fn a_reference_has_to_lead_somewhere() {
             "subagent_type: the name of an agent",
             "```sh\nnpm run kit:build\n```",
             "Clone git@kit:team/repo, or open http://kit:8080/x.",
-            "See kit:helper, kit:notes.",
+            "See kit:helper, and run `npm run kit:build`.",
         ],
     );
 }

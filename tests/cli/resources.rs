@@ -125,3 +125,15 @@ fn a_link_is_ordinary_inside_the_repository_and_refused_outside() {
     link(&outside.path(""), "outside");
     assert_eq!(dir.errors("--allow unsafe-path"), ["unsafe-path docs/key:1:1 outside:1:1", "unsafe-path docs/up:1:1"]);
 }
+
+#[test]
+fn an_earlier_output_is_no_resource_and_hides_none() {
+    let dir = plugin(&[("docs/x.txt", "")]).build("--out docs").build("--out .").build("");
+    assert_eq!(shipped(&dir), ["docs/x.txt"]);
+}
+
+#[test]
+fn a_readme_with_a_description_is_a_definition() {
+    let dir = plugin(&[("commands/readme.md", "---\ndescription: Writes a README.\n---\n")]).build("");
+    assert_eq!(shipped(&dir), ["commands/readme.md"]);
+}

@@ -186,6 +186,18 @@ fn a_hosts_own_fields_cannot_widen_an_agent() {
         errors("tools: Read\narcus:\n  opencode: {permission: {bash: allow}}"),
         ["unenforced-restriction agents/a.md:6:14 opencode"]
     );
+    for (native, error) in [
+        ("vscode: {tools: [read, \"github/*\"]}", "unenforced-restriction agents/a.md:6:27 vscode"),
+        ("claude-code: {tools: \"Read, mcp__github\"}", "unenforced-restriction agents/a.md:6:31 claude-code"),
+        ("claude-code: {tools: \"Read(src/**)\"}", "unenforced-restriction agents/a.md:6:25 claude-code"),
+        ("opencode: {permission: {github_*: allow}}", "unenforced-restriction agents/a.md:6:27 opencode"),
+        ("opencode: {permission: {read: allow}}", "unenforced-restriction agents/a.md:6:27 opencode"),
+        ("opencode: {permission: {bahs: deny}}", "unknown-tool agents/a.md:6:27 opencode"),
+        ("vscode: {tools: [read, nonsense]}", "unknown-tool agents/a.md:6:26 vscode"),
+    ] {
+        assert_eq!(errors(&format!("tools: Read\narcus:\n  {native}")), [error]);
+    }
+    assert_eq!(errors("tools: Read, mcp__wiki\narcus:\n  vscode: {tools: [read, wiki/*]}"), [""; 0]);
     let dir = Dir::agent("tools: Read\narcus:\n  vscode: {tools: [read]}", "").build("");
     assert_eq!(field(&dir, "vscode", "tools"), json!(["read"]));
 }

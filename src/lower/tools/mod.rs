@@ -2,6 +2,9 @@
 //! checked against the grant, so no way of spelling them can widen or narrow it in silence.
 
 mod check;
+mod limits;
+mod native;
+mod powers;
 mod scopes;
 mod spell;
 

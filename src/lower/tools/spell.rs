@@ -29,7 +29,6 @@ pub fn spell(draft: &mut Draft) {
     if !grant.is_open() || deny_keys.len() < draft.readers.len() {
         let entries = allowlist(draft);
         draft.header.insert(key.to_owned(), list(format, entries));
-        limit_by_keys(draft);
     }
     let denied = denylist(first, grant);
     if let Some(key) = deny_keys.first().filter(|_| !denied.is_empty()) {
@@ -109,16 +108,6 @@ fn mcp_tools(rules: &[ToolRule]) -> impl Iterator<Item = &McpTool> {
 
 fn mcp_entry(reader: Reader, tools: &McpTool) -> Option<String> {
     reader.host.tools.mcp.spell(tools, reader.scope == Scope::Plugin)
-}
-
-/// Limits that the host takes from a key beside the list.
-fn limit_by_keys(draft: &mut Draft) {
-    for reader in draft.readers.clone() {
-        for (row, key) in reader.host.tools.rows.iter().filter_map(|row| Some((row, row.scope_key.clone()?))) {
-            let patterns = scopes::patterns(&draft.site(), reader, row, draft.item.grant.scoped_grants());
-            draft.header.extend(patterns.filter(|it| !it.is_empty()).map(|it| (key, it.into_iter().collect())));
-        }
-    }
 }
 
 /// A scoped denial that the host would discard the scope of takes the whole tool: the safe side.

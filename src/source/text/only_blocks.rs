@@ -46,7 +46,8 @@ fn markers(text: &Text) -> impl Iterator<Item = (Range<usize>, Token)> {
             whole.get(start + opening.len()..whole.floor_char_boundary(start + LONGEST))?.split_once("-->")?.0;
         let range = start..start + "<!---->".len() + comment.len();
         let words = comment.trim().to_lowercase();
-        if words == "/only" {
+        // The other spellings close a block too, so that one whose opening is misspelt is noticed.
+        if matches!(words.replace([' ', '-', ':'], "").as_str(), "/only" | "endonly" | "onlyend") {
             return Some((range, Token::EndOnly));
         }
         let hosts = split_words(words.strip_prefix("only")?.trim_start().strip_prefix(':')?);

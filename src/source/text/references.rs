@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::ir::{Kind, Mark, Reference, Token};
+use crate::ir::{Code, Kind, Mark, Reference, Token};
 use crate::source::markdown::Markdown;
 use crate::source::vocabulary::DISPATCH_ARGUMENT;
 
@@ -11,7 +11,21 @@ const QUOTES: [char; 3] = ['"', '\'', '`'];
 pub fn scan(text: &str, markdown: &Markdown) -> Vec<Mark> {
     // Dispatch values come first, since they win over the same text read as `prefix:name`.
     let found = dispatch_values(text).chain(prefixed(text));
-    found.map(|(range, it)| Mark { code: markdown.code_at(range.start), range, token: Token::Reference(it) }).collect()
+    let mark = |(range, reference): (Range<usize>, Reference)| {
+        // In `npm run kit:build` it is part of an example, as it would be in a block.
+        let code = match markdown.code_around(range.start) {
+            Some(around)
+                if around.code == Code::Inline
+                    && !reference.dispatched
+                    && text[around.range.start..range.start].contains(' ') =>
+            {
+                Code::Block
+            }
+            around => around.map_or(Code::No, |around| around.code),
+        };
+        Mark { code, range, token: Token::Reference(reference) }
+    };
+    found.map(mark).collect()
 }
 
 fn is_name_part(c: char) -> bool {
