@@ -71,7 +71,7 @@ impl Project {
 
         let named_out =
             options.out.as_deref().or(config.out.as_deref().map(Path::new)).map(|out| resolve(&base.join(out)));
-        let source = if findings.is_empty() {
+        let mut source = if findings.is_empty() {
             let usual_out = config.out.as_deref().unwrap_or("dist");
             let outs = [resolve(&base.join(usual_out))].into_iter().chain(named_out.clone());
             let outputs =
@@ -97,6 +97,10 @@ impl Project {
         let lies_in_out =
             |plugin: &Plugin| resolve(&base.join(&plugin.folder)) == resolve(&out.join(source::PROJECT_FOLDER));
         let source_is_in_place = scope != Scope::Plugin && source.plugins.iter().any(lies_in_out);
+        // Committed output must not depend on what a checkout's folder is called.
+        for plugin in source.plugins.iter_mut().filter(|_| source_is_in_place && source.is_project_folder) {
+            "claude-project".clone_into(&mut plugin.name);
+        }
         let project = Self {
             base,
             out,
@@ -150,6 +154,19 @@ impl Project {
         };
         let jobs = source::vocabulary::tool(name).map(|job| vec![job]).or_else(on_a_host)?;
         Some(NamedTool { name, jobs })
+    }
+
+    /// The name under which the output is listed, where other sources may be built into the same folder.
+    pub fn installs_as(&self) -> Option<&str> {
+        let is_shared = self.scope != Scope::Plugin && self.out != self.base && !self.source_is_in_place;
+        let of_set = self.source.marketplace.as_ref().and_then(|set| set.fields.get("name")?.as_str());
+        of_set.or(self.source.plugins.first().map(|plugin| plugin.name.as_str())).filter(|_| is_shared)
+    }
+
+    /// The path of a generated file that each such source has one of: `arcus.js` becomes `arcus.kit.js`.
+    pub fn own_file_name(&self, path: &str) -> String {
+        let parts = self.installs_as().zip(path.rsplit_once('.'));
+        parts.map_or(path.to_owned(), |(source, (stem, ending))| format!("{stem}.{source}.{ending}"))
     }
 
     pub fn selects_plugin(&self, name: &str) -> bool {

@@ -27,8 +27,22 @@ const NEGATIONS: [&str; 16] = [
     "stop",
 ];
 /// Words after which a bare verb is still an order.
-const LEAD_INS: [&str; 13] =
-    ["always", "then", "first", "next", "now", "finally", "and", "or", "also", "please", "you", "immediately", "just"];
+const LEAD_INS: [&str; 14] = [
+    "always",
+    "then",
+    "first",
+    "next",
+    "now",
+    "finally",
+    "and",
+    "or",
+    "but",
+    "also",
+    "please",
+    "you",
+    "immediately",
+    "just",
+];
 const MODALS: [&str; 6] = ["must", "should", "shall", "will", "can", "may"];
 const BEFORE_TO: [&str; 7] = ["need", "have", "sure", "remember", "is", "required", "expected"];
 const CONDITIONS: [&str; 7] = ["if", "when", "whenever", "unless", "before", "after", "once"];

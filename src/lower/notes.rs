@@ -32,7 +32,7 @@ pub fn lower(targets: &[Target], lowered: &mut Lowered) {
         }
         let path = match target.scope() {
             Scope::Plugin => join_path(target.root, NOTES_FILE),
-            _ => format!("{SHARED_FOLDER}/INSTALL.{}.md", host.id),
+            _ => target.project.own_file_name(&format!("{SHARED_FOLDER}/INSTALL.{}.md", host.id)),
         };
         let mut artifact = target.artifact(path, Content::Text(text), &origin);
         artifact.hosts = vec![host.id];

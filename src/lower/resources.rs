@@ -8,7 +8,7 @@ use crate::ir::{ItemId, Kind, Resource};
 use crate::reader::Reader;
 use crate::report::{Finding, Rule};
 use crate::span::Span;
-use crate::words::{join_path, within};
+use crate::words::join_path;
 
 /// `refused` are the files of components that the target does not have.
 pub fn lower(unit: Unit, refused: &[&String], lowered: &mut Lowered) {
@@ -69,7 +69,7 @@ impl Unit<'_> {
     pub fn place_of(&self, path: &str, skill: Option<usize>) -> String {
         let in_skill = skill.and_then(|item| {
             let id = ItemId { plugin: self.index, item };
-            let rest = within(path, self.target.catalog.item(id).folder()?)?;
+            let rest = path.strip_prefix(self.target.catalog.item(id).folder()?)?.trim_start_matches('/');
             Some(join_path(&self.target.names.of(id).skill_folder(self.target.layout), rest))
         });
         in_skill.unwrap_or_else(|| join_path(&self.resource_folder(), path))

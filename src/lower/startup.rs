@@ -41,5 +41,6 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
         "wildcard": reader.host.tools.mcp.all,
     });
     let content = Content::Text(emit::script(TEMPLATE, &data));
-    lowered.artifacts.push(target.artifact(join_path(target.root, script), content, &first.plugin.span));
+    let script = target.project.own_file_name(script);
+    lowered.artifacts.push(target.artifact(join_path(target.root, &script), content, &first.plugin.span));
 }

@@ -17,6 +17,9 @@ pub struct Record {
     /// From the output folder.
     pub path: String,
     pub hosts: Vec<String>,
+    /// The plugin or marketplace that it was built from, in a folder that several may share.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
     #[serde(flatten)]
     pub owned: Owned,
 }

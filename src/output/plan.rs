@@ -154,7 +154,7 @@ impl Planner<'_> {
         let is_partial = !self.project.options.hosts.is_empty();
         let is_other = |host: &&String| is_partial && !self.project.selected.contains(&host.as_str());
         let (others, ours): (Vec<&Record>, Vec<_>) =
-            slot.records.iter().partition(|it| it.hosts.iter().any(|host| is_other(&host)));
+            slot.records.iter().partition(|it| !self.is_ours(it) || it.hosts.iter().any(|host| is_other(&host)));
         let has_entries = slot.records.iter().any(|record| matches!(record.owned, Owned::Entry(_)));
         let step = match slot.artifacts.first().map(|artifact| (artifact, &artifact.content)) {
             Some((artifact, Content::Text(text))) => {
@@ -194,8 +194,13 @@ impl Planner<'_> {
         plan.records.push(Record {
             path: artifact.path.clone(),
             hosts: hosts.clone(),
+            source: self.source(),
             owned: Owned::Sha256(planned.sha256.clone()),
         });
+        // Another source may have built the same bytes, and still needs them.
+        let shared =
+            slot.records.iter().filter(|record| !self.is_ours(record) && record.sha256() == Some(&planned.sha256));
+        plan.records.extend(shared.map(|record| (*record).clone()));
         let on_disk = self.project.out.join(&artifact.path);
         // Where a file system ignores case, removing `A.md` takes `a.md` with it.
         let renamed = self.leaving.get(&artifact.path.to_lowercase());
@@ -209,6 +214,9 @@ impl Planner<'_> {
                     }
                     (true, true) => Found::OtherLineEnds,
                     (true, false) => Found::Own,
+                    (false, _) if slot.records.iter().any(|record| !self.is_ours(record)) => {
+                        Found::Foreign("a file that was built from another plugin is in the way".to_owned())
+                    }
                     (false, _) => ownership(&on_disk, &current, renamed.map_or(&slot.records, |records| records))?,
                 }
             }
@@ -221,6 +229,14 @@ impl Planner<'_> {
         };
         let mode = if artifact.executable { Mode::Executable } else { Mode::Plain };
         Ok(Some(Step { on_disk, hosts, payload: Some(payload), mode, found }))
+    }
+
+    fn source(&self) -> Option<String> {
+        self.project.installs_as().map(str::to_owned)
+    }
+
+    fn is_ours(&self, record: &Record) -> bool {
+        record.source.as_deref() == self.project.installs_as()
     }
 
     fn is_leaving(&self, file: &Path) -> bool {
@@ -268,14 +284,27 @@ impl Planner<'_> {
             let Content::Entries(entries) = &artifact.content else { continue };
             for owned in entries.iter().cloned().map(Owned::Entry) {
                 let hosts = artifact.hosts.iter().map(|host| (*host).to_owned());
-                match wanted.iter_mut().find(|record| record.owned == owned) {
+                match wanted.iter_mut().find(|record| record.owned == owned && self.is_ours(record)) {
                     Some(record) => record.hosts = record.hosts.iter().cloned().chain(hosts).unique().collect(),
-                    None => wanted.push(Record { path: path.to_owned(), hosts: hosts.collect(), owned }),
+                    None => wanted.push(Record {
+                        path: path.to_owned(),
+                        hosts: hosts.collect(),
+                        source: self.source(),
+                        owned,
+                    }),
                 }
             }
         }
         wanted.retain(|record| record.entry().is_some());
         let link = self.project.out.join(path);
+        let keys = wanted.iter().filter_map(Record::entry).filter(|entry| !entry.in_list);
+        let contested =
+            keys.clone().find(|entry| keys.clone().any(|other| other.keys == entry.keys && other.value != entry.value));
+        plan.refusals.extend(contested.map(|entry| {
+            let message = format!("another plugin or host has another value for `{}` here", entry.keys.join("."));
+            Finding::new(Rule::NameCollision, &Span::path_only(self.project.shown(&link)), message)
+                .help("rename it, or build for every host")
+        }));
         plan.refusals.extend(self.guard.escaping_link(&link));
         let on_disk = resolve(&link);
         if !plan.refusals.is_empty() {

@@ -35,6 +35,10 @@ pub fn edit(text: &str, written: &[&SettingsEntry], wanted: &[&SettingsEntry]) -
     let mut is_owned = Vec::new();
     for new in wanted {
         let current = find(&top, new).map(|(_, value)| value);
+        if let Some(edited) = edited_item(&top, new, wanted).filter(|_| current.is_none() && written.contains(new)) {
+            edited.remove();
+            overruled.push(new.keys.join("."));
+        }
         let is_ours = current.as_ref().is_none_or(|value| was_written(&new.keys, value));
         let is_there = current.as_ref() == Some(&new.value);
         if !is_there && (!put(&top, new) || !is_ours) {
@@ -60,6 +64,24 @@ fn find(top: &CstObject, entry: &SettingsEntry) -> Option<(CstNode, Value)> {
     }
     let mut items = property.value()?.as_array()?.elements().into_iter();
     Some((items.find(|item| item.to_serde_value().as_ref() == Some(&entry.value))?, entry.value.clone()))
+}
+
+/// What became of a list item that is gone: another item that still has its longest text, such as a hook's command.
+fn edited_item(top: &CstObject, entry: &SettingsEntry, wanted: &[&SettingsEntry]) -> Option<CstNode> {
+    let (key, parents) = entry.keys.split_last().filter(|_| entry.in_list)?;
+    let mut items = descend(top, parents)?.array_value(key)?.elements().into_iter();
+    let is_edit =
+        |value: Value| longest_text(&value) == longest_text(&entry.value) && wanted.iter().all(|it| it.value != value);
+    items.find(|item| item.to_serde_value().is_some_and(is_edit))
+}
+
+fn longest_text(value: &Value) -> &str {
+    let texts: Vec<_> = match value {
+        Value::Array(items) => items.iter().map(longest_text).collect(),
+        Value::Object(fields) => fields.values().map(longest_text).collect(),
+        other => other.as_str().into_iter().collect(),
+    };
+    texts.into_iter().max_by_key(|text| text.len()).unwrap_or_default()
 }
 
 /// Removes an entry, and the lists and objects that held nothing else.

@@ -1,14 +1,15 @@
 //! `.claude-plugin/marketplace.json`, which makes a repository a set of plugins.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
+use super::definition::name_fault;
 use super::plugin::Origin;
 use super::tree::{Entry, Node};
 use super::{Loader, manifest, vocabulary};
 use crate::error::Result;
-use crate::ir::{Kind, Marketplace, MarketplaceEntry, Source};
+use crate::ir::{Kind, Marketplace, MarketplaceEntry, Source, Tool, Value};
 use crate::report::{Finding, Rule, Sink};
 use crate::words::{choose_from, join_path};
 
@@ -40,7 +41,10 @@ impl Loader<'_> {
                 Finding::new(Rule::UnknownField, &key.span, format!("unknown marketplace field `{}`", key.value));
             self.findings.push(finding.help(choose_from(&key.value, KEYS)));
         }
-        self.findings.ok(required(&root, "name").and_then(Node::text));
+        let is_name = |node: &Node| node.text().is_ok_and(|name| name_fault(name).is_none());
+        self.findings.ok(required(&root, "name").and_then(|node| {
+            if is_name(node) { Ok(()) } else { Err(node.expected("a name of letters, digits and hyphens")) }
+        }));
         self.findings.ok(required(&root, "owner").and_then(|owner| required(owner, "name")));
         let plugin_root = root.get("metadata").and_then(|metadata| metadata.get("pluginRoot"));
         let plugin_root = plugin_root.and_then(|node| self.custom_path(folder, node));
@@ -52,6 +56,7 @@ impl Loader<'_> {
         for node in self.findings.ok(required(&root, "plugins").and_then(Node::list)).unwrap_or_default() {
             marketplace.entries.extend(self.entry(node, folder, plugin_root.as_deref(), &mut source)?);
         }
+        link_servers(&mut source);
         // Where plugins share a folder, what one leaves out is often another's.
         let used: HashSet<_> = source.paths().collect();
         self.left_out = std::mem::take(&mut self.left_out)
@@ -76,6 +81,12 @@ impl Loader<'_> {
         let span = name.span.clone();
         // A remote entry is carried as it is, and never fetched.
         if place.map().is_ok() {
+            let keys = vocabulary::keys(Kind::Plugin)
+                .map(|(key, _)| key)
+                .chain(ENTRY_KEYS)
+                .chain(manifest::PLACE_KEYS)
+                .collect_vec();
+            self.findings.extend(super::hooks::unknown_keys(entries, &keys, "a marketplace entry"));
             return Ok(Some(MarketplaceEntry { fields: to_map(entries), plugin: None, span }));
         }
         let is_bare = place.text().is_ok_and(|path| !path.starts_with("./"));
@@ -103,6 +114,30 @@ impl Loader<'_> {
 
     fn is_known(&self, key: &str, keys: &[&str]) -> bool {
         keys.contains(&key) || self.config.own_fields.iter().any(|own| own.value == key)
+    }
+}
+
+/// `mcp__plugin_<plugin>_<server>__…` may name a server that another plugin of the set bundles.
+fn link_servers(source: &mut Source) {
+    let servers = source
+        .plugins
+        .iter()
+        .flat_map(|plugin| plugin.servers.iter().map(|it| (plugin.name.clone(), it.name.value.clone())));
+    let servers: HashMap<_, _> = servers
+        .map(|(plugin, server)| (format!("plugin_{plugin}_{server}").replace('.', "_"), (plugin, server)))
+        .collect();
+    for item in source.plugins.iter_mut().flat_map(|plugin| &mut plugin.items) {
+        let in_fields = item.fields.iter_mut().filter_map(|authored| match &mut authored.value {
+            Value::Tools(rules) => Some(rules),
+            _ => None,
+        });
+        for rule in in_fields.chain(&mut item.grant.allowed).chain([&mut item.grant.denied]).flatten() {
+            if let Tool::Mcp(tools) = &mut rule.tool
+                && let Some((plugin, server)) = tools.server.as_ref().and_then(|name| servers.get(name))
+            {
+                (tools.plugin, tools.server) = (Some(plugin.clone()), Some(server.clone()));
+            }
+        }
     }
 }
 

@@ -73,6 +73,8 @@ fn server(Entry { key, node }: &Entry, findings: &mut Vec<Finding>) -> Result<Se
     let settings = node.get(if is_local { "env" } else { "headers" }).map(Node::map).transpose()?.unwrap_or_default();
     let address = [main].into_iter().chain(args).map(|node| template(node, findings)).collect::<Result<_, _>>()?;
     let settings = settings.iter().map(|entry| Ok((entry.key.value.clone(), template(&entry.node, findings)?)));
+    node.get("timeout").map(Node::count).transpose()?;
+    node.get("alwaysLoad").map(Node::flag).transpose()?;
     let native_keys = entries.iter().filter(|entry| native.contains(&entry.key.value.as_str()));
     Ok(Server {
         name: key.clone(),

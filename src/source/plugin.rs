@@ -10,7 +10,7 @@ use super::components::{DEFAULT_FOLDERS, OTHER_MANIFESTS, Role};
 use super::definition::{self, Place};
 use super::fields::{self, Context};
 use super::manifest::{self, Manifest};
-use super::tree::{Entry, Node};
+use super::tree::{Entry, Node, Shape};
 use super::vocabulary::COMPONENT_PATHS;
 use super::walk::Found;
 use crate::error::{IoContext, Result};
@@ -149,13 +149,32 @@ impl Loader<'_> {
             let project =
                 folder.rsplit_once('/').map_or(if folder.is_empty() { ".." } else { "" }, |(project, _)| project);
             let servers = self.read_json(&join_path(project, SERVERS_FILE))?;
-            return Ok((
-                settings.iter().filter_map(|it| it.get("hooks").cloned()).collect(),
-                servers.into_iter().collect(),
-            ));
+            return Ok(self.project_settings(settings.as_ref(), servers));
         }
         let hooks = self.declarations(folder, HOOKS_FILE, manifest.get("hooks"))?;
         Ok((hooks, self.declarations(folder, SERVERS_FILE, manifest.get("mcpServers"))?))
+    }
+
+    /// The hooks and servers that a project's settings leave switched on. Its other settings are named as left out.
+    fn project_settings(&mut self, settings: Option<&Node>, mut servers: Option<Node>) -> (Vec<Node>, Vec<Node>) {
+        let get = |key| settings.and_then(|settings| settings.get(key));
+        for entry in settings.iter().flat_map(|settings| settings.map().unwrap_or_default()) {
+            if matches!(entry.key.value.as_str(), "permissions" | "env" | "sandbox") {
+                self.leave_out(
+                    format!("`{}` in {}", entry.key.value, entry.key.span.path()),
+                    "only Claude Code reads it",
+                );
+            }
+        }
+        let disabled = get("disabledMcpjsonServers").map_or(&[][..], Node::one_or_more);
+        if let Some(Node { shape: Shape::Map(top), .. }) = &mut servers
+            && let Some(Entry { node: Node { shape: Shape::Map(list), .. }, .. }) =
+                top.iter_mut().find(|it| it.key.value == "mcpServers")
+        {
+            list.retain(|server| !disabled.iter().any(|name| name.text().is_ok_and(|name| name == server.key.value)));
+        }
+        let has_hooks = !get("disableAllHooks").is_some_and(|flag| flag.flag().unwrap_or(false));
+        (get("hooks").filter(|_| has_hooks).into_iter().cloned().collect(), servers.into_iter().collect())
     }
 
     /// The default file, then what the manifest adds: more files, or the same content in place.

@@ -108,3 +108,14 @@ fn plugins_that_share_the_root_get_only_what_their_entries_list() {
     assert_eq!(dir.files("dist/vscode/plugins/a/skills"), ["a/SKILL.md"]);
     assert!(!run.stdout.contains("left out"), "{}", run.stdout);
 }
+
+#[test]
+fn a_server_of_another_plugin_gets_each_hosts_name() {
+    let dir = shop().with(&[
+        ("plugins/one/.mcp.json", r#"{"docs": {"type": "http", "url": "https://example.com/mcp"}}"#),
+        ("plugins/two/agents/only.md", &definition("only", "tools: mcp__plugin_one_docs__find", "")),
+    ]);
+    let dir = dir.build("");
+    assert_eq!(dir.header("dist/claude-code/plugins/two/agents/only.md")["tools"], "mcp__plugin_one_docs__find");
+    assert_eq!(dir.header("dist/copilot-cli/plugins/two/agents/only.md")["tools"], json!(["docs/find"]));
+}

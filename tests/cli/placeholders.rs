@@ -148,3 +148,11 @@ fn a_placeholder_with_no_translation_is_refused() {
     assert_eq!(agent("It costs $1, and !`date` is text."), [""; 0]);
     assert_eq!(agent("<!-- only: claude-code -->\nRead ${CLAUDE_PLUGIN_ROOT}/docs/style.md.\n<!-- /only -->"), [""; 0]);
 }
+
+#[test]
+fn a_declared_argument_is_not_taken_for_a_sample() {
+    for body in ["Save $0 to disk.", "`brew update && brew install $0`", "`npm run based $0`", "Review $0 each time."] {
+        assert!(texts("argument-hint: <file>", body)[3].contains("$1"), "{body}");
+    }
+    assert_eq!(command("argument-hint: <a> <b>", "It costs $1.").findings_of("ambiguous-placeholder").len(), 1);
+}

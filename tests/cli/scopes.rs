@@ -163,3 +163,61 @@ fn a_claude_folder_can_be_built_as_a_plugin() {
         [".claude-plugin/plugin.json", "INSTALL.arcus.md", "agents/a.md", "skills/s/SKILL.md"]
     );
 }
+
+#[test]
+fn several_plugins_share_a_home_folder() {
+    let dir = Dir::empty();
+    let build = |plugin: &str, agent: &str, body: &str| {
+        dir.write(&format!("{plugin}/agents/a.md"), definition(agent, "tools: Read", body));
+        dir.run(&format!("-C {plugin} build --scope user"))
+    };
+    build("one", "a", "One.").exits(0);
+    build("two", "b", "Two.").exits(0);
+    build("two", "c", "Two.").exits(0);
+    assert_eq!(
+        dir.files("home/.config/opencode"),
+        ["agents/a.md", "agents/c.md", "plugins/arcus.one.js", "plugins/arcus.two.js"]
+    );
+    assert!(build("two", "a", "Two.").exits(1).stderr.contains("another plugin"));
+    assert_eq!(dir.body("home/.claude/agents/a.md"), "One.");
+}
+
+const HOOK: &str = r#"{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [
+    {"type": "command", "command": "echo a long command", "bash": "exit 0", "powershell": "exit 0"}]}]}}"#;
+
+#[test]
+fn committed_output_does_not_depend_on_the_checkouts_name() {
+    let built = || team(&[(".claude/settings.json", HOOK)]).build("").read(".arcus-manifest.json");
+    assert_eq!(built(), built());
+}
+
+#[test]
+fn what_the_settings_switch_off_stays_off() {
+    let settings =
+        HOOK.replacen('{', r#"{"disableAllHooks": true, "disabledMcpjsonServers": ["n"], "permissions": {},"#, 1);
+    let dir =
+        team(&[(".claude/settings.json", &settings), (".mcp.json", r#"{"mcpServers": {"n": {"command": "n"}}}"#)]);
+    assert!(dir.run("build").exits(0).stdout.contains("`permissions` in .claude/settings.json"));
+    assert!(!dir.has(".github/hooks") && !dir.has(".vscode/mcp.json"));
+}
+
+#[test]
+fn an_edited_hook_entry_stops_the_build_and_is_never_doubled() {
+    let dir = Dir::agent("tools: Read", "").with(&[("hooks/hooks.json", HOOK)]).build("--scope project");
+    let built = dir.json(".claude/settings.json");
+    dir.write(".claude/settings.json", dir.read(".claude/settings.json").replace("\"Bash\"", "\"Edit\""));
+    dir.run("build --scope project").exits(1);
+    assert_eq!(dir.build("--scope project --force").json(".claude/settings.json"), built);
+}
+
+#[test]
+fn a_hook_reaches_a_folder_that_moved_with_its_skill() {
+    let command = |line: &str| {
+        let hooks = json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": line}]}]}}).to_string();
+        let dir = Dir::skill("", "").with(&[("hooks/hooks.json", &hooks), ("skills/s/bin/a.sh", ""), ("b.sh", "")]);
+        dir.build("--scope project --host claude-code").json(".claude/settings.json")["hooks"]["Stop"][0]["hooks"][0]["command"].to_string()
+    };
+    assert!(command("cd \"${CLAUDE_PLUGIN_ROOT}/skills/s/bin\"").contains("/.claude/skills/s/bin"));
+    assert!(command("cat \"${CLAUDE_PLUGIN_ROOT}\"/skills/s/bin/*.sh").contains("/.claude/skills/s/bin/*.sh"));
+    assert!(!command("sh '${CLAUDE_PLUGIN_ROOT}/b.sh'").contains("'${"));
+}

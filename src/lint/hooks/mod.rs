@@ -79,6 +79,9 @@ fn check_condition(hook: &Hook, Spanned { value, span }: &Spanned<Condition>, co
     if event.subject() != Subject::Tool {
         return Some(never(format!("`if` tests a tool call, and `{event}` has none")).help("remove `if`"));
     }
+    if value.scope.as_ref().is_some_and(|scope| scope.split('(').next().is_some_and(|start| start.contains(')'))) {
+        return Some(never("`if` takes one rule".to_owned()).help("write a hook for each rule"));
+    }
     if value.tool.starts_with("mcp__") {
         return None;
     }

@@ -42,12 +42,21 @@ impl Scripts<'_> {
 
     pub fn check_server(&self, server: &Server, findings: &mut Vec<Finding>) {
         let words = server.address.iter().filter(|_| server.transport == Transport::Stdio).enumerate();
-        findings.extend(words.filter_map(|(at, word)| self.check_word(&word.written, at == 0, &word.span)));
+        findings.extend(words.filter_map(|(at, word)| {
+            self.check_word(&word.written, at == 0, &word.span).filter(|_| !word.written.starts_with("${PLUGIN_ROOT}"))
+        }));
     }
 
     fn check_word(&self, word: &str, is_program: bool, span: &Span) -> Option<Finding> {
         if !is_program && !SCRIPT_ENDINGS.iter().any(|ending| word.ends_with(ending)) {
             return None;
+        }
+        if ["${PLUGIN_ROOT}/", "$PLUGIN_ROOT/"].iter().any(|root| word.starts_with(root))
+            && !span.text().contains("PLUGIN_ROOT=")
+        {
+            let finding =
+                Finding::new(Rule::MissingScript, span, "`PLUGIN_ROOT` is another host's variable, and is not set");
+            return Some(finding.help("write `${CLAUDE_PLUGIN_ROOT}`; arcus translates it"));
         }
         if self.is_project_folder && word.contains("CLAUDE_PLUGIN_ROOT") {
             let message = "a project's hooks and servers have no `CLAUDE_PLUGIN_ROOT`";

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::host::Host;
 use crate::ir::hooks::{Condition, Hook, Matcher, Subject};
 use crate::ir::mcp::Server;
-use crate::ir::{Builtin, Item, ItemId, Kind, McpTool};
+use crate::ir::{Builtin, Item, ItemId, Kind, McpTool, Plugin};
 use crate::lower::Unit;
 use crate::source::vocabulary;
 
@@ -34,9 +34,8 @@ pub fn agents<'a>(unit: Unit<'a>) -> impl Iterator<Item = (&'a Item, &'a str)> {
 /// A host that matches by itself does so against its own names.
 pub fn for_native(unit: Unit, host: &Host, hook: &Hook) -> Option<Matcher> {
     let in_plugin = unit.target.layout.manifest.is_some();
-    let server = |server: &Server| {
-        let tools =
-            McpTool { server: Some(server.name.value.clone()), tool: None, plugin: Some(unit.plugin.name.clone()) };
+    let server = |plugin: &Plugin, server: &Server| {
+        let tools = McpTool { server: Some(server.name.value.clone()), tool: None, plugin: Some(plugin.name.clone()) };
         host.tools.mcp.fill("{server}", &tools, in_plugin)
     };
     respell(unit, hook, server, |_, address| address.to_owned())
@@ -44,7 +43,11 @@ pub fn for_native(unit: Unit, host: &Host, hook: &Hook) -> Option<Matcher> {
 
 /// The adapter gives matchers and scripts the source's names.
 pub fn for_adapter(unit: Unit, hook: &Hook) -> Option<Matcher> {
-    let matcher = respell(unit, hook, |server| source_server(unit, server), |agent, _| source_agent(unit, agent))?;
+    // To the adapter, a server of another plugin is one like the user's own.
+    let server = |plugin: &Plugin, server: &Server| {
+        if plugin.name == unit.plugin.name { source_server(unit, server) } else { server.name.value.replace('.', "_") }
+    };
+    let matcher = respell(unit, hook, server, |agent, _| source_agent(unit, agent))?;
     let is_alias = |name: &&str| canonical(name) != *name && matcher.matches_any([*name]);
     let aliased = vocabulary::tool_names().filter(is_alias).map(canonical).filter(|name| !matcher.matches_any([*name]));
     let aliased = aliased.filter(|_| hook.event.value.subject() == Subject::Tool).map(str::to_owned).collect_vec();
@@ -64,16 +67,24 @@ fn canonical(name: &str) -> &str {
 fn respell(
     unit: Unit,
     hook: &Hook,
-    server_name: impl Fn(&Server) -> String,
+    server_name: impl Fn(&Plugin, &Server) -> String,
     agent_name: impl Fn(&Item, &str) -> String,
 ) -> Option<Matcher> {
     let subject = hook.event.value.subject();
     let respell = |text: &String| match subject {
-        Subject::Tool => unit.plugin.servers.iter().fold(text.clone(), |text, server| {
-            let spellings = [server.name.value.replace('.', "_"), source_server(unit, server)];
-            let wanted = format!("mcp__{}__", server_name(server));
-            spellings.iter().fold(text, |text, name| text.replace(&format!("mcp__{name}__"), &wanted))
-        }),
+        Subject::Tool => {
+            let plugins = unit.target.project.source.plugins.iter();
+            plugins.flat_map(|plugin| plugin.servers.iter().map(move |server| (plugin, server))).fold(
+                text.clone(),
+                |text, (plugin, server)| {
+                    let bare = (plugin.name == unit.plugin.name).then(|| server.name.value.clone());
+                    let spellings = bare.into_iter().chain([format!("plugin_{}_{}", plugin.name, server.name.value)]);
+                    let wanted = format!("mcp__{}__", server_name(plugin, server));
+                    spellings
+                        .fold(text, |text, name| text.replace(&format!("mcp__{}__", name.replace('.', "_")), &wanted))
+                },
+            )
+        }
         Subject::Agent => match agents(unit).find(|(agent, _)| agent.name == *text) {
             Some((agent, address)) => agent_name(agent, address),
             None => agents(unit).fold(text.clone(), |text, (agent, address)| {
@@ -109,7 +120,7 @@ pub fn condition(Condition { tool, scope }: &Condition) -> Option<Value> {
 
 /// The rule holds if any command of a compound line fits it, whatever variables are set in front.
 fn command_regex(scope: &str) -> String {
-    const START: &str = r#"(?:^|[;&|({`\n]|\b(?:do|then|else)\s)\s*(?:\w+=(?:"[^"]*"|'[^']*'|\S*)\s+)*"#;
+    const START: &str = r#"(?:^|[;&|(){!`\n]|\b(?:do|then|else|if|elif|while|until|time|exec|command|env|nohup|sudo|xargs)\s)\s*(?:\w+=(?:"[^"]*"|'[^']*'|\S*)\s+)*"#;
     let (command, end) = match scope.strip_suffix(":*").or_else(|| scope.strip_suffix(" *")) {
         Some(prefix) => (prefix, r"(?![^\s;&|)`])"),
         None => (scope, r"\s*(?:$|[;&|)`\n])"),
@@ -142,9 +153,17 @@ mod tests {
 
     #[test]
     fn a_command_rule_sees_each_command_of_a_line() {
-        for line in
-            ["git commit", "git  commit -m x", "cd a && X='a b' git commit", "echo $(git commit)", "a\ngit commit"]
-        {
+        for line in [
+            "git commit",
+            "git  commit -m x",
+            "cd a && X='a b' git commit",
+            "echo $(git commit)",
+            "a\ngit commit",
+            "if git commit; then a; fi",
+            "! git commit",
+            "time git commit",
+            "case a in a) git commit;; esac",
+        ] {
             assert!(holds(command_regex("git commit:*"), line), "{line}");
         }
         for line in ["git commits", "echo git commit", "git status"] {

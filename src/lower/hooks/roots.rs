@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 
 use crate::ir::hooks::Command;
 use crate::lower::Unit;
-use crate::words::join_path;
+use crate::words::{join_path, within};
 
 /// The variable in which generated scripts give the output's folder.
 pub const OUTPUT_VARIABLE: &str = "ARCUS_OUTPUT";
@@ -19,7 +19,8 @@ static FROM_PROJECT: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
 
 /// Where a path from the plugin's root leads, from the output's folder. A skill's files move with the skill.
 pub fn place(unit: Unit, path: &str) -> String {
-    unit.place_of(path, unit.plugin.resource(path).and_then(|resource| resource.skill))
+    let holds = |folder: &str| within(path, folder).is_some() || path == folder;
+    unit.place_of(path, unit.plugin.items.iter().position(|item| item.folder().is_some_and(holds)))
 }
 
 /// The command's line and arguments, in which each file that moved is found from the variable `output`.
@@ -33,7 +34,15 @@ pub fn relocate(unit: Unit, command: &Command, output: &str) -> (String, Option<
             let part = |name| found.name(name).map_or("", |part| part.as_str());
             let place = place(unit, part("path"));
             let stays = !is_project_folder && place == join_path(&unit.resource_folder(), part("path"));
-            if stays || unit.plugin.resource(part("path")).is_none() {
+            let holds_files = |folder: &str| {
+                unit.plugin.resources.iter().any(|it| it.path == folder || within(&it.path, folder).is_some())
+            };
+            // Before a wildcard the path ends with the start of a name.
+            let folder = part("path")
+                .rsplit_once('/')
+                .map(|(folder, _)| folder)
+                .filter(|_| text[found.get(0).map_or(0, |it| it.end())..].starts_with('*'));
+            if stays || !holds_files(folder.unwrap_or(part("path").trim_end_matches('/'))) {
                 return found[0].to_owned();
             }
             let own_quote = if part("root").is_empty() && command.args.is_none() { "\"" } else { "" };
@@ -42,9 +51,24 @@ pub fn relocate(unit: Unit, command: &Command, output: &str) -> (String, Option<
         paths.replace_all(text, moved).into_owned()
     };
     (
-        relocate(&command.line.value),
+        relocate(&if command.args.is_none() {
+            outside_single_quotes(&command.line.value)
+        } else {
+            command.line.value.clone()
+        }),
         command.args.as_ref().map(|args| args.iter().map(|arg| relocate(&arg.value)).collect()),
     )
+}
+
+/// The source's host pastes the plugin's root into a command, even between single quotes. Elsewhere it is a variable.
+fn outside_single_quotes(line: &str) -> String {
+    const ROOT: &str = "${CLAUDE_PLUGIN_ROOT}";
+    let mut pieces = line.split(ROOT);
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |before, after| {
+        let is_quoted = shlex::split(&before).is_none() && shlex::split(&format!("{before}'")).is_some();
+        if is_quoted { format!("{before}'\"{ROOT}\"'{after}") } else { format!("{before}{ROOT}{after}") }
+    })
 }
 
 /// Text as one word for a POSIX shell.

@@ -55,6 +55,9 @@ impl Writer<'_> {
                     let path = parts.next_if(|next| matches!(next, Part::Text(text) if text.starts_with('/')));
                     self.in_plugin(&path.map(Part::to_string).unwrap_or_default())
                 }
+                Part::Root(Root::Project) if parts.peek().is_some_and(|next| self.moved_file(next).is_some()) => {
+                    parts.next().and_then(|next| self.in_plugin(self.moved_file(next)?))
+                }
                 Part::Option(_) => self.place.has_options.then(|| part.to_string()),
                 _ if self.in_script => Some(part.to_string()),
                 Part::Root(Root::Project) => self.place.project.clone(),
@@ -84,7 +87,14 @@ impl Writer<'_> {
         written
     }
 
-    /// `path` is empty, or starts with `/`.
+    /// What follows `/.claude`, where that folder is the source and its files are shipped elsewhere.
+    fn moved_file<'p>(&self, after_project: &'p Part) -> Option<&'p str> {
+        let project = self.unit.target.project;
+        let Part::Text(text) = after_project else { return None };
+        text.strip_prefix("/.claude/").filter(|_| project.source.is_project_folder && !project.source_is_in_place)
+    }
+
+    /// `path` is from the plugin's root, and may be empty.
     fn in_plugin(&self, path: &str) -> Option<String> {
         let base = if self.in_script { format!("${{{}}}", roots::OUTPUT_VARIABLE) } else { self.place.base.clone()? };
         Some(join_path(&base, &roots::place(self.unit, path.trim_start_matches('/'))))

@@ -35,8 +35,11 @@ impl Site<'_> {
         if let Some(item) = skill.filter(|item| unit.plugin.items[*item].folder() == Some(path)) {
             return Some(name(item).skill_folder(target.layout));
         }
+        // A path in prose is read up to its first space.
         let mut files = unit.plugin.resources.iter().map(|resource| &resource.path);
-        if files.any(|file| file == path || within(file, path).is_some()) && path != "skills" {
+        if files.any(|file| file.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ' '])))
+            && path != "skills"
+        {
             return Some(unit.place_of(path, skill));
         }
         let item = unit.plugin.items.iter().find(|item| within(&item.path, path).is_some())?;

@@ -64,9 +64,17 @@ impl Check<'_> {
     fn native_rule(&mut self, field: &NativeField, key: &str) {
         let is_known =
             key.contains('*') || self.has_mcp_form(key) || self.reader.host.tools.selected_by(key).next().is_some();
+        // A power that is not granted has a finding of its own.
+        let is_gained = self
+            .reader
+            .host
+            .tools
+            .selected_by(key)
+            .filter_map(|row| row.power)
+            .any(|it| !self.grant.powers().contains(&it));
         if !is_known {
             self.unknown_entry(field, key);
-        } else if self.access.overrides().contains(&key) {
+        } else if self.access.overrides().contains(&key) && !is_gained {
             let message = format!("the rule for `{key}` would outrank the end user's own");
             let help = "write only `deny` here; a tool that is granted in `tools` needs no rule".to_owned();
             let effect = "lets an agent's `allow` or `ask` override the user's `deny`";

@@ -9,12 +9,12 @@ use crate::source::markdown::Markdown;
 use crate::source::tree::split_words;
 
 const ALL: &str = "$ARGUMENTS";
-const BEFORE_A_PRICE: [&str; 12] =
-    ["cost", "costs", "pay", "pays", "price", "priced", "charge", "charges", "worth", "spend", "save", "saves"];
-const AFTER_A_PRICE: [&str; 8] = [" per ", " a month", " each", " million", " billion", " usd", "/mo", "/year"];
-/// On a line of code, these show that its `$1` belongs to another language.
-const OTHER_LANGUAGES: [&str; 10] =
-    ["awk ", "sed ", "perl ", "select ", "insert ", "update ", "where ", "values ", ".replace", "local "];
+const BEFORE_A_PRICE: [&str; 9] = ["cost", "costs", "pay", "pays", "price", "priced", "charge", "charges", "worth"];
+const AFTER_A_PRICE: [&str; 7] = [" per ", " a month", " million", " billion", " usd", "/mo", "/year"];
+/// After one of these, a `$1` between single quotes belongs to that program.
+const QUOTED_LANGUAGES: [&str; 3] = ["awk", "sed", "perl"];
+/// After one of these, a `$1` that is compared or listed is a parameter of a query.
+const SQL: [&str; 4] = ["where", "values", "set", "limit"];
 const SHELLS: [&str; 6] = ["", "sh", "bash", "zsh", "shell", "console"];
 
 /// A `$` before a number.
@@ -79,8 +79,9 @@ fn classify(text: &str, range: Range<usize>, markdown: &Markdown) -> Numbered {
     let is_sample = match around {
         None => {
             let last_words = before.split_whitespace().rev().take(2);
-            last_words.into_iter().any(|word| BEFORE_A_PRICE.contains(&word))
-                || AFTER_A_PRICE.iter().any(|unit| after.starts_with(unit))
+            let is_price = last_words.into_iter().any(|word| BEFORE_A_PRICE.contains(&word))
+                || AFTER_A_PRICE.iter().any(|unit| after.starts_with(unit));
+            is_price && number > 0
         }
         Some(code) => {
             let in_code =
@@ -88,7 +89,12 @@ fn classify(text: &str, range: Range<usize>, markdown: &Markdown) -> Numbered {
             let is_sql = code.info.as_deref().is_some_and(|info| info.to_lowercase().contains("sql"));
             let is_script = code.info.as_deref().is_some_and(|info| SHELLS.contains(&info))
                 && text[code.range.start..range.start].contains("#!/");
-            is_sql || is_script || OTHER_LANGUAGES.iter().any(|sign| in_code.contains(sign))
+            let follows =
+                |words: &[&str]| in_code.split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word));
+            let is_parameter = follows(&SQL)
+                && (in_code.trim_end().ends_with(['=', '<', '>', '(', ',']) || in_code.ends_with("limit "));
+            let is_program = follows(&QUOTED_LANGUAGES) && in_code.matches('\'').count() % 2 == 1;
+            ((is_sql || is_parameter) && number > 0) || is_script || is_program || in_code.contains(".replace(")
         }
     };
     let is_spared = is_amount || is_awk_field || number > 9;
@@ -115,17 +121,17 @@ fn positional(item: &Item, numbered: Vec<Numbered>, findings: &mut Vec<Finding>)
         if !it.is_sample && is_argument(it.number) {
             return (it.range, Token::Argument { position: it.number, is_named: false });
         }
-        if !it.is_sample && is_typed && (it.code != Code::No || it.number < 3) {
+        // A price is only a guess where the item declares an argument of that number.
+        let is_guess = !it.is_spared && it.code == Code::No && it.number < declared;
+        if is_guess || (!it.is_sample && is_typed && (it.code != Code::No || it.number < 3)) {
             let span = item.body.span(&it.range);
             let finding = Finding::new(
                 Rule::AmbiguousPlaceholder,
                 &span,
                 "a `$` and a number is taken for plain text, and may be an argument",
             );
-            let help = format!(
-                "add an `argument-hint` to make it an argument, or write `\\{}` to say that it is text",
-                span.text()
-            );
+            let help =
+                format!("write `$ARGUMENTS[{}]` if it is an argument, or `\\{}` if it is text", it.number, span.text());
             findings.push(finding.help(help).safe_fix(&span, format!("\\{}", span.text())));
         }
         (it.range.start..it.range.start + 1, Token::PlainDollar { is_spared: it.is_spared })
