@@ -116,6 +116,6 @@ fn read_back(project: &Project, artifacts: &[Artifact], outcomes: &[Outcome]) ->
         reader::faults(reader, outcome.kind, &header)
             .into_iter()
             .find(is_fatal)
-            .map_or(Ok(()), |fault| bug(format!("{fault:?}")))
+            .map_or(Ok(()), |fault| bug(fault.to_string()))
     })
 }

@@ -2,9 +2,6 @@
 //!
 //! The command line is the interface; `docs/architecture.md` maps the code behind it.
 
-// Some table columns and predictions have no reader yet.
-#![allow(dead_code)]
-
 mod cli;
 mod compile;
 mod config;

@@ -122,6 +122,7 @@ pub struct ToolRow {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub patch: Option<String>,
     #[serde(skip_serializing)]
+    #[expect(dead_code, reason = "every row must have it; `hosts` and `probe` read it from the table's text")]
     pub evidence: Evidence,
     #[serde(default, skip_serializing, rename = "probe")]
     _probe: ProbeName,

@@ -52,6 +52,7 @@ pub struct Expansion {
 #[serde(deny_unknown_fields)]
 pub struct TransportRow {
     pub name: String,
+    #[expect(dead_code, reason = "every row must have it; `hosts` and `probe` read it from the table's text")]
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,

@@ -129,6 +129,7 @@ pub struct BuiltinAgent {
     #[serde(default)]
     pub absorbs: bool,
     pub note: Option<String>,
+    #[expect(dead_code, reason = "every row must have it; `hosts` and `probe` read it from the table's text")]
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,

@@ -54,6 +54,7 @@ pub struct Provider {
     /// Its other ids, for a source that names one release.
     #[serde(default)]
     pub releases: Vec<String>,
+    #[expect(dead_code, reason = "every row must have it; `hosts` and `probe` read it from the table's text")]
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,
@@ -64,6 +65,7 @@ pub struct Provider {
 pub struct Efforts {
     pub releases: Vec<String>,
     pub levels: Vec<String>,
+    #[expect(dead_code, reason = "every row must have it; `hosts` and `probe` read it from the table's text")]
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,

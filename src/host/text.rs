@@ -30,6 +30,7 @@ pub struct VariableRow {
     /// The host does not expand it, and arcus's start-up script does.
     #[serde(default)]
     pub by_script: bool,
+    #[expect(dead_code, reason = "every row must have it; `hosts` and `probe` read it from the table's text")]
     pub evidence: Evidence,
 }
 
@@ -59,6 +60,7 @@ pub struct Template {
     /// The same happens when the model loads it. Otherwise the model gets the body as it is.
     #[serde(default)]
     pub also_when_loaded: bool,
+    #[expect(dead_code, reason = "every row must have it; `hosts` and `probe` read it from the table's text")]
     pub evidence: Evidence,
 }
 

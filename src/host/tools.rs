@@ -109,6 +109,7 @@ pub struct McpNames {
     /// A `.` in a name becomes `_`.
     #[serde(default)]
     pub replaces_dots: bool,
+    #[expect(dead_code, reason = "every row must have it; `hosts` and `probe` read it from the table's text")]
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     pub(super) _probe: ProbeName,

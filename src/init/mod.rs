@@ -62,7 +62,7 @@ pub fn init(base: &Path, Choices { narrows, starts_new }: Choices) -> Result<Don
     let project = load(base, &settings.to_toml())?;
     settings.own_fields = own_fields::find(&project);
     settings.reference_prefix =
-        lint::undeclared_prefixes(&project, &project.catalog()).into_iter().next().map(|(prefix, _)| prefix);
+        lint::undeclared_prefixes(&project.catalog()).into_iter().next().map(|(prefix, _)| prefix);
     settings.choose_providers(&project.hosts);
     let mut text = settings.to_toml();
     if narrows {

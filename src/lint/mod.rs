@@ -47,7 +47,7 @@ pub fn instructions(catalog: &Catalog) -> Vec<(ItemId, ItemId)> {
 }
 
 /// The prefixes that are used like the reference prefix, the most used first, with their counts.
-pub fn undeclared_prefixes(_: &Project, catalog: &Catalog) -> Vec<(String, usize)> {
+pub fn undeclared_prefixes(catalog: &Catalog) -> Vec<(String, usize)> {
     prefixes::undeclared(catalog).into_iter().map(|(prefix, places)| (prefix, places.len())).collect()
 }
 

@@ -29,12 +29,20 @@ pub fn header(reader: Reader, text: &str) -> Result<Header, serde_yaml::Error> {
 }
 
 /// Something in a header that keeps a host from loading it as it is meant.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum Fault<'a> {
+    #[error("it does not know the key `{0}`")]
     UnknownKey(String),
+    #[error("`{}` has to be {}", key(.0), .0.expected())]
     WrongType(&'a FieldRow),
+    #[error("`{}` is too long", key(.0))]
     OverLimit(&'a FieldRow),
+    #[error("`{}` is missing", key(.0))]
     Missing(&'a FieldRow),
+}
+
+fn key(row: &FieldRow) -> &str {
+    row.key.as_deref().unwrap_or_default()
 }
 
 pub fn faults<'a>(reader: Reader<'a>, kind: Kind, header: &Header) -> Vec<Fault<'a>> {

@@ -2,6 +2,7 @@
 
 pub mod arcus_block;
 mod components;
+mod declarations;
 pub mod definition;
 mod fields;
 mod frontmatter;

@@ -9,8 +9,8 @@ use super::Loader;
 use super::components::{DEFAULT_FOLDERS, OTHER_MANIFESTS, Role};
 use super::definition::{self, Place};
 use super::fields::{self, Context};
-use super::manifest::{self, Manifest};
-use super::tree::{Entry, Node, Shape};
+use super::manifest;
+use super::tree::Entry;
 use super::vocabulary::COMPONENT_PATHS;
 use super::walk::Found;
 use crate::error::{IoContext, Result};
@@ -19,7 +19,7 @@ use crate::report::{Finding, Rule};
 use crate::span::{Span, Spanned};
 use crate::words::{join_path, within};
 
-const HOOKS_FILE: &str = "hooks/hooks.json";
+pub const HOOKS_FILE: &str = "hooks/hooks.json";
 pub const SERVERS_FILE: &str = ".mcp.json";
 const MAX_DEFINITIONS: usize = 100_000;
 
@@ -136,57 +136,6 @@ impl Loader<'_> {
             self.findings.extend(findings);
         }
         Ok(())
-    }
-
-    fn hooks_and_servers(
-        &mut self,
-        folder: &str,
-        manifest: &Manifest,
-        origin: Origin,
-    ) -> Result<(Vec<Node>, Vec<Node>)> {
-        if matches!(origin, Origin::ProjectFolder) {
-            let settings = self.read_json(&join_path(folder, "settings.json"))?;
-            let project =
-                folder.rsplit_once('/').map_or(if folder.is_empty() { ".." } else { "" }, |(project, _)| project);
-            let servers = self.read_json(&join_path(project, SERVERS_FILE))?;
-            return Ok(self.project_settings(settings.as_ref(), servers));
-        }
-        let hooks = self.declarations(folder, HOOKS_FILE, manifest.get("hooks"))?;
-        Ok((hooks, self.declarations(folder, SERVERS_FILE, manifest.get("mcpServers"))?))
-    }
-
-    /// The hooks and servers that a project's settings leave switched on. Its other settings are named as left out.
-    fn project_settings(&mut self, settings: Option<&Node>, mut servers: Option<Node>) -> (Vec<Node>, Vec<Node>) {
-        let get = |key| settings.and_then(|settings| settings.get(key));
-        for entry in settings.iter().flat_map(|settings| settings.map().unwrap_or_default()) {
-            if matches!(entry.key.value.as_str(), "permissions" | "env" | "sandbox") {
-                self.leave_out(
-                    format!("`{}` in {}", entry.key.value, entry.key.span.path()),
-                    "only Claude Code reads it",
-                );
-            }
-        }
-        let disabled = get("disabledMcpjsonServers").map_or(&[][..], Node::one_or_more);
-        if let Some(Node { shape: Shape::Map(top), .. }) = &mut servers
-            && let Some(Entry { node: Node { shape: Shape::Map(list), .. }, .. }) =
-                top.iter_mut().find(|it| it.key.value == "mcpServers")
-        {
-            list.retain(|server| !disabled.iter().any(|name| name.text().is_ok_and(|name| name == server.key.value)));
-        }
-        let has_hooks = !get("disableAllHooks").is_some_and(|flag| flag.flag().unwrap_or(false));
-        (get("hooks").filter(|_| has_hooks).into_iter().cloned().collect(), servers.into_iter().collect())
-    }
-
-    /// The default file, then what the manifest adds: more files, or the same content in place.
-    fn declarations(&mut self, folder: &str, default: &str, custom: Option<&Node>) -> Result<Vec<Node>> {
-        let (inline, named): (Vec<_>, Vec<_>) =
-            custom.iter().flat_map(|it| it.one_or_more()).partition(|it| it.map().is_ok());
-        let named = named.into_iter().filter_map(|node| self.custom_path(folder, node)).collect_vec();
-        let mut nodes = Vec::new();
-        for path in [default.to_owned()].into_iter().chain(named).unique() {
-            nodes.extend(self.read_json(&join_path(folder, &path))?);
-        }
-        Ok(nodes.into_iter().chain(inline.into_iter().cloned()).collect())
     }
 }
 

@@ -1,0 +1,142 @@
+//! The step for a file that is arcus's as a whole.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::{Found, Mode, Payload, Plan, Planner, Slot, Step};
+use crate::emit::Artifact;
+use crate::error::Result;
+use crate::output::digest::{self, Fingerprint};
+use crate::output::manifest::{Owned, Record};
+use crate::report::{Finding, Rule};
+use crate::source::read;
+use crate::source::walk::is_executable;
+use crate::span::Span;
+
+impl Planner<'_> {
+    pub(super) fn file<'a>(
+        &self,
+        artifact: &Artifact,
+        payload: Payload<'a>,
+        slot: &Slot,
+        plan: &mut Plan,
+    ) -> Result<Option<Step<'a>>> {
+        let planned = match &payload {
+            Payload::Text(text) => digest::of_text(text),
+            Payload::Copy(from) => self.copies.get(from).cloned().map_or_else(|| digest::of_file(from), Ok)?,
+        };
+        let hosts = artifact.hosts.iter().map(|host| (*host).to_owned()).collect_vec();
+        plan.records.push(Record {
+            path: artifact.path.clone(),
+            hosts: hosts.clone(),
+            source: self.source(),
+            owned: Owned::Sha256(planned.sha256.clone()),
+        });
+        // Another source may have built the same bytes, and still needs them.
+        let shared =
+            slot.records.iter().filter(|record| !self.is_ours(record) && record.sha256() == Some(&planned.sha256));
+        plan.records.extend(shared.map(|record| (*record).clone()));
+        let on_disk = self.project.out.join(&artifact.path);
+        // Where a file system ignores case, removing `A.md` takes `a.md` with it.
+        let renamed = self.leaving.get(&artifact.path.to_lowercase());
+        let found = match on_disk.symlink_metadata() {
+            Ok(metadata) if metadata.is_file() => {
+                let current = digest::of_file(&on_disk)?;
+                let has_mode = cfg!(not(unix)) || is_executable(&metadata) == artifact.executable;
+                match (current.sha256 == planned.sha256, has_mode && renamed.is_none()) {
+                    (true, true) if current.length == planned.length || matches!(payload, Payload::Text(_)) => {
+                        return Ok(None);
+                    }
+                    (true, true) => Found::OtherLineEnds,
+                    (true, false) => Found::Own,
+                    (false, _) if slot.records.iter().any(|record| !self.is_ours(record)) => {
+                        Found::Foreign("a file that was built from another plugin is in the way".to_owned())
+                    }
+                    (false, _) => ownership(&on_disk, &current, renamed.map_or(&slot.records, |records| records))?,
+                }
+            }
+            Ok(metadata) if metadata.is_dir() && self.holds_only_leaving_files(&on_disk) => Found::Nothing,
+            Ok(_) => Found::Foreign("a link or a folder is in the way of the output".to_owned()),
+            Err(error) if error.kind() == std::io::ErrorKind::NotADirectory => {
+                self.file_in_place_of_folder(&on_disk, plan)
+            }
+            Err(_) => Found::Nothing,
+        };
+        let mode = if artifact.executable { Mode::Executable } else { Mode::Plain };
+        Ok(Some(Step { on_disk, hosts, payload: Some(payload), mode, found }))
+    }
+
+    fn is_leaving(&self, file: &Path) -> bool {
+        let path =
+            file.strip_prefix(&self.project.out).unwrap_or(file).iter().map(|part| part.to_string_lossy()).join("/");
+        self.leaving.contains_key(&path.to_lowercase())
+    }
+
+    fn holds_only_leaving_files(&self, folder: &Path) -> bool {
+        let files = walkdir::WalkDir::new(folder)
+            .into_iter()
+            .flatten()
+            .filter(|entry| !entry.file_type().is_dir())
+            .collect_vec();
+        !files.is_empty() && files.iter().all(|file| self.is_leaving(file.path()))
+    }
+
+    /// Refuses a file that lies on the way to `path`, unless it is about to go.
+    fn file_in_place_of_folder(&self, path: &Path, plan: &mut Plan) -> Found {
+        let file = path.ancestors().find(|ancestor| ancestor.is_file()).filter(|file| !self.is_leaving(file));
+        plan.refusals.extend(file.map(|file| {
+            Finding::new(
+                Rule::OutputConflict,
+                &Span::path_only(self.project.shown(file)),
+                "a file is where the output needs a folder",
+            )
+            .help("move it away")
+        }));
+        Found::Nothing
+    }
+
+    pub(super) fn removal<'a>(&self, path: &str, records: &[&Record]) -> Result<Option<Step<'a>>> {
+        let on_disk = self.project.out.join(path);
+        if !on_disk.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
+            return Ok(None);
+        }
+        let found = ownership(&on_disk, &digest::of_file(&on_disk)?, records)?;
+        let hosts = records.iter().flat_map(|record| record.hosts.clone()).collect();
+        Ok(Some(Step { on_disk, hosts, payload: None, mode: Mode::Plain, found }))
+    }
+}
+
+/// Whether a file is one that arcus wrote, or a merge conflict between two such.
+fn ownership(file: &Path, current: &Fingerprint, records: &[&Record]) -> Result<Found> {
+    let hashes: HashSet<_> = records.iter().filter_map(|record| record.sha256()).collect();
+    if hashes.is_empty() {
+        return Ok(Found::Foreign("a file that arcus did not write is in the way of the output".to_owned()));
+    }
+    let is_conflict = || -> Result<bool> {
+        let text = read::bytes(file)?.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
+        Ok([true, false]
+            .iter()
+            .any(|ours| hashes.contains(digest::of_text(&conflict_side(&text, *ours)).sha256.as_str())))
+    };
+    let is_own = hashes.contains(current.sha256.as_str()) || is_conflict()?;
+    Ok(if is_own { Found::Own } else { Found::Foreign("a built file was edited".to_owned()) })
+}
+
+/// A text with each of git's conflicts resolved for one side.
+fn conflict_side(text: &str, ours: bool) -> String {
+    let (mut in_conflict, mut keeps) = (false, true);
+    let mut side = String::new();
+    for line in text.split_inclusive('\n') {
+        match line.get(..7) {
+            Some("<<<<<<<") => (in_conflict, keeps) = (true, ours),
+            Some("|||||||") if in_conflict => keeps = false,
+            Some("=======") if in_conflict => keeps = !ours,
+            Some(">>>>>>>") if in_conflict => (in_conflict, keeps) = (false, true),
+            _ if keeps => side.push_str(line),
+            _ => {}
+        }
+    }
+    side
+}
