@@ -3,25 +3,24 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use rayon::prelude::*;
 
-use super::args::Format;
-use super::{Status, build, summary, terminal};
+use super::args::{Format, Selection};
+use super::{Status, summary, terminal};
 use crate::compile;
 use crate::config::Scope;
 use crate::error::{Error, Result};
 use crate::project::{Options, Project};
 use crate::reader::Reader;
 use crate::report::{Rule, render};
-use crate::verify::plugin::Verification;
+use crate::verify::plugin::{Verification, files};
 use crate::verify::runner::{HostOptions, Runner};
 use crate::verify::{self, runner};
 
-/// Run the real hosts offline, and check that every agent and skill arrives as the compiler predicts
+/// Run the real hosts offline, and check that every part of the plugin arrives as the compiler predicts
 #[derive(Args)]
 #[command(after_help = "Example:\n  arcus verify --host claude-code --host opencode")]
 pub struct Verify {
-    /// Only this host; may be repeated [default: `hosts` in arcus.toml]
-    #[arg(long = "host", value_name = "ID", value_delimiter = ',')]
-    hosts: Vec<String>,
+    #[command(flatten)]
+    selection: Selection,
     /// Verify the files in DIR/<host>, or else in DIR, whichever tool wrote them
     #[arg(long, value_name = "DIR")]
     built: Option<PathBuf>,
@@ -40,21 +39,23 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self, folder: &Path) -> Result<Status> {
-        let runner = Runner::new(&self.running, &self.hosts, folder)?;
-        let out = Some(runner.folder("built"));
-        let options = Options { hosts: self.hosts.clone(), out, allowed: self.allowed, ..Options::default() };
-        let project = Project::load(folder, Options { scope: Some(Scope::Plugin), ..options })?;
-        let mut compilation = compile::compile(&project)?;
-        if build::write(&project, &mut compilation, false)?.is_none() {
-            self.format.print(&compilation.verdict, &summary::of_check(&project, &compilation));
+        let runner = Runner::new(&self.running, &self.selection.hosts, folder)?;
+        // Loaded as for a real build, which decides whether a `.claude/` folder is read where it lies.
+        let mut project = Project::load(folder, Options { allowed: self.allowed, ..self.selection.clone().options() })?;
+        let judged = compile::compile(&project)?;
+        if !judged.verdict.passed() {
+            self.format.print(&judged.verdict, &summary::of_check(&project, &judged));
             return Ok(Status::Findings);
         }
+        let selected = project.selected.clone();
+        let compilation = files::build(&mut project, crate::project::resolve(&runner.folder("built")))?;
         let built = self.built.map(|built| project.base.join(built));
         let files = |reader: Reader| match &built {
             Some(built) => installed_folder(built, reader, &project),
-            None => Ok(project.out.join(reader.host.id)),
+            None if project.scope == Scope::Plugin => Ok(project.out.join(reader.host.id)),
+            None => Ok(project.out.clone()),
         };
-        let readers = project.selected.iter().filter_map(|id| project.reader(id));
+        let readers = selected.iter().filter_map(|id| project.reader(id));
         let targets = readers.map(|reader| Ok((reader, files(reader)?))).collect::<Result<Vec<_>>>()?;
 
         let (is_foreign, run_plugin_code) = (built.is_some(), self.run_plugin_code);
@@ -64,13 +65,11 @@ impl Verify {
         let unchecked = verification.unchecked();
         let summary = runner.finish(reports.iter().map(|report| &report.ending))?;
         match self.format {
-            Format::Human => {
-                self.format.print(&compilation.verdict, &verify::print::plugin(&reports, &unchecked, &summary))
-            }
+            Format::Human => self.format.print(&judged.verdict, &verify::print::plugin(&reports, &unchecked, &summary)),
             Format::Json => {
                 let mut object = verify::print::json(&reports, &summary);
                 object["unchecked"] = serde_json::json!(unchecked);
-                object["diagnostics"] = serde_json::json!(render::json::diagnostics(&compilation.verdict.diagnostics));
+                object["diagnostics"] = serde_json::json!(render::json::diagnostics(&judged.verdict.diagnostics));
                 terminal::print(&format!("{object:#}\n"));
             }
         }
@@ -80,7 +79,8 @@ impl Verify {
 
 /// A folder that holds other hosts' folders and not this one's is no plugin, whatever the host would make of it.
 fn installed_folder(built: &Path, reader: Reader, project: &Project) -> Result<PathBuf> {
-    let has_host_folders = crate::host::ids().iter().any(|id| built.join(id).is_dir());
+    let has_host_folders =
+        project.scope == Scope::Plugin && crate::host::ids().iter().any(|id| built.join(id).is_dir());
     let folder = if has_host_folders { built.join(reader.host.id) } else { built.to_owned() };
     if folder.is_dir() {
         Ok(folder)

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::plugin::{self, ItemReport, Remark};
+use super::plugin::{self, ItemReport, Remark, Standing};
 use super::probe;
 use super::runner::{Ending, Status, Summary};
 use crate::report::render;
@@ -18,11 +18,8 @@ pub fn json(hosts: &[impl Serialize], summary: &Summary) -> Value {
 }
 
 pub fn plugin(reports: &[plugin::HostReport], unchecked: &[String], summary: &Summary) -> String {
-    let items = || reports.iter().flat_map(|report| &report.items);
-    let mismatched = items().filter(|item| !item.mismatches.is_empty()).count();
-    let partial = items().filter(|item| item.mismatches.is_empty() && !item.unobserved.is_empty()).count();
-    let tally = [(items().count() - mismatched - partial, "ok"), (partial, "partial"), (mismatched, "mismatched")];
-    let tally = tally.iter().filter(|(number, _)| *number > 0).map(|(number, word)| format!("{number} {word}"));
+    let standings = reports.iter().flat_map(|report| &report.items).map(|item| item.status).sorted();
+    let tally = standings.dedup_with_count().map(|(number, standing)| format!("{number} {standing}"));
 
     let mut unobserved = remarks(reports, "unobserved", |item| &item.unobserved);
     if !unchecked.is_empty() {
@@ -55,7 +52,7 @@ pub fn tables(reports: &[probe::HostReport], summary: &Summary) -> String {
     paragraphs([lines, closing])
 }
 
-/// One line for each agent and skill, one column for each host that ran.
+/// One line for each part of the plugin, one column for each host that ran.
 fn grid(reports: &[plugin::HostReport]) -> Vec<String> {
     let reports = reports.iter().filter(|report| !report.items.is_empty()).collect_vec();
     if reports.is_empty() {
@@ -81,14 +78,15 @@ fn grid(reports: &[plugin::HostReport]) -> Vec<String> {
 }
 
 fn cell(item: &ItemReport) -> &'static str {
-    match (item.mismatches.is_empty(), item.unobserved.is_empty()) {
-        (false, _) => "MISMATCH",
-        (true, false) => "partial",
-        (true, true) => "ok",
+    match item.status {
+        Standing::Ok => "ok",
+        Standing::Partial => "partial",
+        Standing::Unobserved => "unobserved",
+        Standing::Mismatched => "MISMATCH",
     }
 }
 
-/// One cause on one host is one entry, which lists the agents and skills that it touches.
+/// One cause on one host is one entry, which lists the parts that it touches.
 fn remarks(reports: &[plugin::HostReport], heading: &str, of: impl Fn(&ItemReport) -> &Vec<Remark>) -> Vec<String> {
     let mut causes: IndexMap<_, Vec<&str>> = IndexMap::new();
     for (host, item) in reports.iter().flat_map(|report| report.items.iter().map(|item| (report.ending.host, item))) {

@@ -62,8 +62,11 @@ fn damaged_output_is_caught(host: &str) {
     fs::remove_file(built.join("agents/free.md")).unwrap();
     fs::remove_file(built.join("skills/style/SKILL.md")).unwrap();
     fs::create_dir_all(built.join("skills/release")).unwrap();
-    fs::write(built.join("skills/release/SKILL.md"), "---\nname: release\ndescription: Helps.\n---\nTag it.\n")
-        .unwrap();
+    fs::write(
+        built.join("skills/release/SKILL.md"),
+        "---\nname: release\ndescription: Helps.\n---\nTag the release and push it.\n",
+    )
+    .unwrap();
 
     let report = report(source.path(), host, &["verify", "--built", "dist"], 1);
     let mut expected = vec![
@@ -109,4 +112,66 @@ fn a_set_of_plugins_passes(host: &str) {
     ]);
     let report = report(source.path(), host, &["verify"], 0);
     assert_ne!(item(&report, "one:helper")["tools"], item(&report, "two:helper")["tools"]);
+}
+
+/// A command, hooks and a server with an agent that gets one of its tools, as a plugin or as a `.claude/` folder.
+fn whole_source(is_project: bool, start_command: &str) -> TempDir {
+    let (root, hooks_file) = if is_project { (".claude/", ".claude/settings.json") } else { ("", "hooks/hooks.json") };
+    let hook =
+        |command: &str| json!([{"type": "command", "command": command, "bash": "exit 0", "powershell": "exit 0"}]);
+    let hooks = json!({"hooks": {
+        "SessionStart": [{"hooks": hook(start_command)}],
+        "PreToolUse": [{"matcher": "Write|Bash", "hooks": hook("exit 2")}, {"matcher": "WebFetch", "hooks": hook("true")}],
+    }});
+    let server = json!({"command": env!("CARGO_BIN_EXE_arcus"), "args": ["harness", "mcp", "notes", "find", "erase"]});
+    let agent = "---\nname: finder\ndescription: Finds.\ntools: Read, mcp__notes__find\n---\nYou find old notes.\n";
+    let command = "---\ndescription: Ships.\ndisable-model-invocation: true\n---\nShip $ARGUMENTS before noon.\n";
+    let mut files = vec![
+        (hooks_file.to_owned(), hooks.to_string()),
+        (".mcp.json".to_owned(), json!({"mcpServers": {"notes": server}}).to_string()),
+        (format!("{root}agents/finder.md"), agent.to_owned()),
+        (format!("{root}commands/ship.md"), command.to_owned()),
+    ];
+    files.extend((!is_project).then(|| (".claude-plugin/plugin.json".to_owned(), r#"{"name": "kit"}"#.to_owned())));
+    folder(&files.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect::<Vec<_>>())
+}
+
+fn with_status<'a>(report: &'a Value, status: &str) -> Vec<&'a str> {
+    let items = report["items"].as_array().unwrap().iter().filter(|item| item["status"] == status);
+    items.map(|item| item["name"].as_str().unwrap()).collect()
+}
+
+on_each_host!(commands_hooks_and_servers_pass_in_a_project);
+fn commands_hooks_and_servers_pass_in_a_project(host: &str) {
+    let source = whole_source(true, "true");
+    let report = report(source.path(), host, &["verify", "--scope", "project", "--run-plugin-code"], 0);
+    assert_eq!(with_status(&report, "ok"), ["finder", "ship", "SessionStart#1", "PreToolUse#1", "notes"], "{report}");
+    assert_eq!(with_status(&report, "unobserved"), ["PreToolUse#2"]);
+    assert_eq!(item(&report, "notes")["tools"].as_array().unwrap().len(), 2);
+    assert_eq!(fs::read_dir(source.path()).unwrap().count(), 2, "nothing is written into the project");
+}
+
+#[test]
+#[ignore = "needs the pinned hosts"]
+fn broken_commands_hooks_and_servers_are_caught_on_claude_code() {
+    let (source, host) = (whole_source(false, "no-such-program"), "claude-code");
+    let verify = |more: &[&str], status| report(source.path(), host, &[&["verify"], more].concat(), status);
+    assert_eq!(with_status(&verify(&[], 0), "ok"), ["ship"], "without the flag nothing else is seen whole");
+    assert_eq!(remarks(&verify(&["--run-plugin-code"], 1), "mismatches"), ["SessionStart#1: fires"]);
+
+    let built = build(source.path(), host);
+    edit(&built.join("agents/finder.md"), "__find", "__erase");
+    edit(&built.join("commands/ship.md"), "$ARGUMENTS", "it");
+    edit(&built.join("commands/ship.md"), "disable-model-invocation", "formerly");
+    let report = verify(&["--run-plugin-code", "--built", "dist"], 1);
+    assert_eq!(remarks(&report, "mismatches"), ["finder: mcp", "ship: registered", "ship: body"]);
+}
+
+#[test]
+#[ignore = "needs the pinned hosts"]
+fn a_hook_that_fires_twice_is_caught_on_copilot_cli() {
+    let settings = json!({"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "true"}]}]}});
+    let source = folder(&[(".claude/settings.json", &settings.to_string())]);
+    let report = report(source.path(), "copilot-cli", &["verify", "--run-plugin-code", "--allow", "leaked-item"], 1);
+    assert_eq!(item(&report, "SessionStart#1")["mismatches"][0]["message"], "fires more than once");
 }

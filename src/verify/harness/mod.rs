@@ -27,6 +27,7 @@ const TRANSCRIPT: &str = "transcript.json";
 pub const HOST_LOG: &str = "host.log";
 /// A folder for the logs that a host keeps itself.
 pub const OWN_LOGS: &str = "logs";
+pub const HOME: &str = "home";
 pub const PROJECT: &str = "project";
 
 /// What the launcher hands to a supervisor.

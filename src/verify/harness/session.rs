@@ -20,6 +20,8 @@ pub struct Session {
     pub home: Option<PathBuf>,
     /// Keeps the hooks, servers and scripts in those folders. Otherwise the host sees their definitions alone.
     pub run_code: bool,
+    /// Files in those folders that are kept even without `run_code`.
+    pub trusted: Vec<String>,
     /// Answers yes wherever the host would ask before a tool call.
     pub approve: bool,
     /// Switches on what the host needs before a subagent may dispatch another.

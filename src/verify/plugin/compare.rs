@@ -3,125 +3,142 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use serde::Serialize;
 use wildmatch::WildMatch;
 
 use super::USER_SERVER;
-use super::prediction::{Prediction, squeeze};
+use super::prediction::{ARGUMENTS, Prediction, squeeze};
+use super::report::{Check, ItemReport};
+use super::servers::BundledTool;
 use crate::host::{Basis, ToolRow};
-use crate::ir::{Kind, Model, Power, Release, Tool};
+use crate::ir::{Field, Kind, Model, Power, Release, Tool};
 use crate::reader::Access;
 use crate::verify::harness::drivers::Driver;
 use crate::verify::harness::session::{Outcome, Request, Transcript};
 use crate::verify::offer::{self, MCP_TOOLS};
 use crate::words::quoted;
 
-#[derive(Debug, Serialize)]
-pub struct ItemReport {
-    pub kind: Kind,
-    pub name: String,
-    /// What an agent that ran was offered, and the model id that the provider got.
-    pub tools: Option<Vec<String>>,
-    pub model: Option<String>,
-    pub mismatches: Vec<Remark>,
-    /// What the host could not show. It neither passed nor failed.
-    pub unobserved: Vec<Remark>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-pub struct Remark {
-    pub check: Check,
-    pub message: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Check {
-    Registered,
-    Body,
-    Tools,
-    Mcp,
-    Model,
+/// One run of a host that got as far as the model.
+#[derive(Clone, Copy)]
+pub struct Witness<'a> {
+    pub driver: &'a Driver,
+    pub transcript: &'a Transcript,
+    pub opening: &'a Request,
+    pub bundled: &'a [BundledTool<'a>],
+    pub runs_code: bool,
 }
 
 struct Comparison<'a> {
     predicted: &'a Prediction<'a>,
-    driver: &'a Driver,
-    opening: &'a Request,
+    witness: Witness<'a>,
     report: ItemReport,
 }
 
-impl ItemReport {
-    pub fn new(predicted: &Prediction) -> Self {
-        let (kind, name) = (predicted.item.kind, predicted.name.clone());
-        Self { kind, name, tools: None, model: None, mismatches: Vec::new(), unobserved: Vec::new() }
+impl Witness<'_> {
+    /// `seen` is what came of dispatching or loading the item, and `typed` of typing its name.
+    pub fn compare(self, predicted: &Prediction, seen: &Outcome, typed: Option<&Outcome>) -> ItemReport {
+        let report = ItemReport::new(predicted.item.kind.into(), &predicted.name);
+        let mut comparison = Comparison { predicted, witness: self, report };
+        let is_agent = predicted.item.kind == Kind::Agent;
+        let names = if is_agent { &self.transcript.agents } else { &self.transcript.skills };
+        let listings = names.iter().filter(|name| **name == predicted.outcome.address).count();
+        if listings > 1 {
+            comparison.mismatch(Check::Registered, "is listed more than once");
+        }
+        if is_agent {
+            comparison.agent(listings > 0, seen)
+        } else {
+            comparison.skill(listings > 0, seen)
+        }
+        if let Some((expected, seen)) = predicted.typed.as_ref().zip(typed) {
+            comparison.typed(&expected.phrases, seen);
+        }
+        comparison.report
     }
-}
-
-pub fn compare(
-    predicted: &Prediction,
-    driver: &Driver,
-    transcript: &Transcript,
-    opening: &Request,
-    seen: &Outcome,
-) -> ItemReport {
-    let mut comparison = Comparison { predicted, driver, opening, report: ItemReport::new(predicted) };
-    let is_agent = predicted.item.kind == Kind::Agent;
-    let is_listed = if is_agent { &transcript.agents } else { &transcript.skills }.contains(&predicted.outcome.address);
-    if is_agent {
-        comparison.agent(is_listed, seen)
-    } else {
-        comparison.skill(is_listed, seen)
-    }
-    comparison.report
 }
 
 impl Comparison<'_> {
     fn mismatch(&mut self, check: Check, message: impl Into<String>) {
-        self.report.mismatches.push(Remark { check, message: message.into() });
+        self.report.mismatch(check, message);
     }
 
     fn unobserved(&mut self, check: Check, message: impl Into<String>) {
-        self.report.unobserved.push(Remark { check, message: message.into() });
+        self.report.unobserved(check, message);
     }
 
     fn agent(&mut self, is_listed: bool, seen: &Outcome) {
         let Some(request) = seen.requests.first() else {
             return match is_listed {
                 true => self.mismatch(Check::Registered, format!("is listed and does not run{}", answer(seen))),
-                false if self.predicted.is_hidden() => self.unobserved(Check::Tools, "only a person can start it"),
+                false if self.predicted.is_hidden() => self.report.unseen(Check::Tools, "only a person can start it"),
                 false => self.mismatch(Check::Registered, "is not registered"),
             };
         };
         self.report.tools = Some(request.tools.iter().map(|tool| tool.name.clone()).sorted().collect());
         self.report.model = Some(request.model.clone());
         self.listing(is_listed);
-        self.body(&request.text(), "");
+        self.body(&self.predicted.phrases, &request.text(), "");
         let access = self.predicted.reader.access(&self.predicted.outcome.header);
         self.tools(&access, request);
         self.conditional_powers(&access, request);
         self.unknown_tools(request);
         self.user_server(&access, request);
+        self.bundled_tools(&access, request);
         self.model(request);
     }
 
     fn skill(&mut self, is_listed: bool, seen: &Outcome) {
+        let Prediction { item, outcome, phrases, .. } = self.predicted;
+        let is_hidden = self.predicted.is_hidden();
+        // A command is for people first: unless it says otherwise, a host may offer it to the model or not.
+        let may_be_either = outcome.kind == Kind::Command
+            && item.kind == Kind::Command
+            && (!is_hidden || item.field(Field::UserOnly).is_none());
+        if may_be_either && self.predicted.typed.is_some() {
+            return;
+        }
         self.listing(is_listed);
         // A skill that forks has a conversation of its own.
         let text = seen.requests.iter().map(Request::text).chain([seen.added.clone()]).join("\n");
-        if !self.predicted.is_hidden() && is_listed {
-            self.body(&text, &answer(seen));
-        } else if self.predicted.is_hidden() && !is_listed && self.has_longest_phrase(&text) {
-            self.mismatch(Check::Registered, "is for people only, and the model can load it");
+        if !is_hidden && is_listed {
+            self.body(phrases, &text, &answer(seen));
+        } else if is_hidden && !is_listed {
+            // A short phrase could be in the host's refusal by chance.
+            match phrases.iter().filter(|phrase| phrase.contains(' ')).max_by_key(|phrase| phrase.len()) {
+                Some(phrase) if squeeze(&text).contains(phrase) => {
+                    self.mismatch(Check::Registered, "is for people only, and the model can load it");
+                }
+                Some(_) => {}
+                None => {
+                    self.unobserved(Check::Registered, "has too few plain words to tell whether the model loads it")
+                }
+            }
         }
     }
 
-    fn has_longest_phrase(&self, text: &str) -> bool {
-        // A short one could be in the host's refusal by chance.
-        let longest =
-            self.predicted.phrases.iter().filter(|phrase| phrase.contains(' ')).max_by_key(|phrase| phrase.len());
-        longest.is_some_and(|phrase| squeeze(text).contains(phrase))
+    fn typed(&mut self, phrases: &[String], seen: &Outcome) {
+        let Some(text) = seen.requests.first().map(Request::text) else {
+            return self.lose_body(Check::Registered, "does not reach the model when it is typed".to_owned());
+        };
+        self.body(phrases, &text, " when it is typed");
+        if !squeeze(&text).contains(ARGUMENTS) {
+            self.mismatch(Check::Arguments, "loses its arguments");
+        }
+        let Prediction { reader, outcome, .. } = self.predicted;
+        let rows = reader.host.text.variables.iter().filter(|row| row.by_script && row.on.contains(&outcome.kind));
+        for row in rows.filter(|row| self.predicted.body.contains(&row.write) && text.contains(&row.write)) {
+            self.mismatch(Check::Body, format!("reaches the model with `{}` not filled in", row.write));
+        }
+    }
+
+    /// A host drops the whole body when a command in it fails, which the sandbox may be the cause of.
+    fn lose_body(&mut self, check: Check, message: String) {
+        let Prediction { reader, outcome, body, .. } = self.predicted;
+        let inlines = reader.host.text.template(outcome.kind).is_some_and(|it| it.inline_shell.is_some());
+        if self.witness.runs_code && inlines && (body.contains("!`") || body.contains("```!")) {
+            self.unobserved(check, format!("{message}; its inline shell may have failed or been refused here"));
+        } else {
+            self.mismatch(check, message);
+        }
     }
 
     fn listing(&mut self, is_listed: bool) {
@@ -137,14 +154,17 @@ impl Comparison<'_> {
         }
     }
 
-    fn body(&mut self, text: &str, answer: &str) {
-        let (text, phrases) = (squeeze(text), &self.predicted.phrases);
+    fn body(&mut self, phrases: &[String], text: &str, detail: &str) {
+        let (text, opening) = (squeeze(text), squeeze(&self.witness.opening.text()));
         let missing = phrases.iter().filter(|phrase| !text.contains(*phrase)).collect_vec();
         match missing.first() {
-            None if phrases.is_empty() => self.unobserved(Check::Body, "has no plain words to look for"),
+            // What the host says anyway, such as a description, proves nothing.
+            None if phrases.iter().all(|phrase| opening.contains(phrase)) => {
+                self.unobserved(Check::Body, "has no plain words of its own to look for");
+            }
             None => {}
             Some(_) if missing.len() * 2 > phrases.len() => {
-                self.mismatch(Check::Body, format!("loses its body{answer}"))
+                self.lose_body(Check::Body, format!("loses its body{detail}"))
             }
             Some(first) => self.mismatch(Check::Body, format!("loses part of its body: \"{}\"", shorten(first))),
         }
@@ -183,14 +203,8 @@ impl Comparison<'_> {
     }
 
     fn unknown_tools(&mut self, request: &Request) {
-        let plain = |name: &str| name.replace(['.', '-'], "_");
-        let is_bundled =
-            |tool: &&str| self.predicted.bundled_servers.iter().any(|server| plain(tool).contains(&plain(server)));
-        let (bundled, unknown): (Vec<_>, Vec<_>) =
-            offer::unknown(self.predicted.reader.host, request).partition(is_bundled);
-        if !bundled.is_empty() {
-            self.unobserved(Check::Mcp, "the tools of the plugin's own servers are not compared");
-        }
+        let is_bundled = |tool: &&str| self.witness.bundled.iter().any(|it| it.offered_as == *tool);
+        let unknown = offer::unknown(self.predicted.reader.host, request).filter(|it| !is_bundled(it)).collect_vec();
         // An agent with no restriction is granted whatever a newer host has.
         if !unknown.is_empty() && self.predicted.item.grant.is_restricted() {
             self.mismatch(
@@ -200,13 +214,33 @@ impl Comparison<'_> {
         }
     }
 
+    fn bundled_tools(&mut self, access: &Access, request: &Request) {
+        let Prediction { item, is_foreign, .. } = self.predicted;
+        for BundledTool { offered_as, call } in self.witness.bundled {
+            match (request.tool(offered_as).is_some(), access.allows_mcp(call)) {
+                (true, false) if *is_foreign && item.grant.grants_mcp(call) => {}
+                (true, false) => self.mismatch(Check::Mcp, format!("gains `{offered_as}`")),
+                (false, true) => self.mismatch(Check::Mcp, format!("loses `{offered_as}`")),
+                _ => {}
+            }
+        }
+        let named = item.grant.listed().iter().filter_map(|rule| match &rule.tool {
+            Tool::Mcp(tools) if tools.plugin.is_some() => Some(tools),
+            _ => None,
+        });
+        for tools in named.filter(|tools| !self.witness.bundled.iter().any(|it| tools.covers(&it.call))).collect_vec() {
+            let server = tools.server.as_deref().unwrap_or_default();
+            self.unobserved(Check::Mcp, format!("what it is granted of the server `{server}` was not on offer"));
+        }
+    }
+
     fn user_server(&mut self, access: &Access, request: &Request) {
-        let tool = (self.driver.mcp_tool)(USER_SERVER, MCP_TOOLS[0]);
+        let tool = (self.witness.driver.mcp_tool)(USER_SERVER, MCP_TOOLS[0]);
         // Another tool may keep the end user's servers where arcus has to close a denylist, as the source allows.
         let is_granted = self.predicted.is_foreign && self.predicted.item.grant.grants_mcp(&super::user_tool());
         match (request.tool(&tool).is_some(), access.is_open_to_mcp()) {
             (true, false) if !is_granted => self.mismatch(Check::Mcp, "gains the tools of the user's MCP servers"),
-            (false, _) if self.opening.tool(&tool).is_none() => {
+            (false, _) if self.witness.opening.tool(&tool).is_none() => {
                 self.unobserved(Check::Mcp, "the host did not start arcus's MCP server, so a leak could not show");
             }
             (false, true) => self.mismatch(Check::Mcp, "loses the tools of the user's MCP servers"),
@@ -218,8 +252,8 @@ impl Comparison<'_> {
         let Prediction { reader, outcome, item, is_foreign, .. } = self.predicted;
         let sent = &request.model;
         let expected = match reader.model(Kind::Agent, &outcome.header) {
-            None => Some(self.opening.model.clone()),
-            Some(pin) => (self.driver.sent_model)(&pin),
+            None => Some(self.witness.opening.model.clone()),
+            Some(pin) => (self.witness.driver.sent_model)(&pin),
         };
         let Some(expected) = expected else {
             return self.unobserved(Check::Model, "a pinned model resolves only for a signed-in account");

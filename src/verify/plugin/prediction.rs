@@ -1,4 +1,4 @@
-//! What the compiler says that a host will make of one agent or skill.
+//! What the compiler says that a host will make of one agent, skill or command.
 
 use std::collections::HashMap;
 
@@ -6,23 +6,33 @@ use itertools::Itertools;
 
 use crate::compile::Compilation;
 use crate::emit::Content;
-use crate::ir::{Field, Item, Kind};
+use crate::ir::{Field, Item, Kind, Plugin, Value};
 use crate::lower::Outcome;
 use crate::project::Project;
 use crate::reader::Reader;
+
+/// What is typed after a command's name.
+pub const ARGUMENTS: &str = "arcusfirst arcussecond";
 
 pub struct Prediction<'a> {
     pub reader: Reader<'a>,
     pub item: &'a Item,
     pub outcome: &'a Outcome,
-    /// With its plugin's name in front, where the source has several.
     pub name: String,
-    /// The MCP servers that come with the source.
-    pub bundled_servers: Vec<&'a str>,
+    /// As it was compiled.
+    pub body: &'a str,
     /// The parts of its body that have to reach the model.
     pub phrases: Vec<String>,
+    /// Set for a command, and for a skill that only a person can start.
+    pub typed: Option<Typed>,
     /// The files are not this compilation's, so they have to grant the same powers and not the same tools.
     pub is_foreign: bool,
+}
+
+pub struct Typed {
+    pub line: String,
+    /// With the arguments in their place, where the host fills them in.
+    pub phrases: Vec<String>,
 }
 
 pub fn predictions<'a>(
@@ -35,22 +45,46 @@ pub fn predictions<'a>(
     let files: HashMap<_, _> = compilation.artifacts.iter().map(|file| (file.path.as_str(), &file.content)).collect();
     let predict = |outcome: &'a Outcome| {
         let plugin = plugins.get(outcome.plugin)?;
-        let item = plugin.items.get(outcome.item?.item).filter(|item| item.kind != Kind::Command)?;
-        let Content::Text(compiled) = files.get(outcome.path.as_str())? else { return None };
-        let mut phrases = phrases(compiled.split_once("\n---\n").map_or("", |(_, body)| body));
-        if is_foreign {
-            // Another tool writes none of the text that arcus adds.
-            let authored = squeeze(item.file.text());
-            phrases.retain(|phrase| authored.contains(phrase));
-        }
-        let name = if plugins.len() > 1 { format!("{}:{}", plugin.name, item.name) } else { item.name.clone() };
-        let bundled_servers =
-            plugins.iter().flat_map(|plugin| &plugin.servers).map(|it| it.name.value.as_str()).collect();
-        Some(Prediction { reader, item, outcome, name, bundled_servers, phrases, is_foreign })
+        let item = plugin.items.get(outcome.item?.item)?;
+        let body = match files.get(outcome.path.as_str()) {
+            Some(Content::Text(text)) => text.split_once("\n---\n").map_or(text.as_str(), |(_, body)| body),
+            // The host reads the source where it lies.
+            _ => item.body.as_str(),
+        };
+        let expected = |placeholder: Option<&str>| {
+            let mut phrases = phrases(&with_arguments(body, placeholder));
+            if is_foreign {
+                // Another tool writes none of the text that arcus adds.
+                let authored = squeeze(&with_arguments(item.file.text(), placeholder));
+                phrases.retain(|phrase| authored.contains(phrase));
+            }
+            phrases
+        };
+        let is_for_people = !matches!(item.value(Field::UserInvocable), Some(Value::Flag(false)));
+        let typed = (is_for_people && (item.kind == Kind::Command || item.is_user_only())).then(|| Typed {
+            line: format!("/{} {ARGUMENTS}", outcome.typed),
+            phrases: expected(reader.host.text.template(outcome.kind).map(|template| template.arguments.as_str())),
+        });
+        let name = shown_name(project, plugin, &item.name);
+        Some(Prediction { reader, item, outcome, name, body, phrases: expected(None), typed, is_foreign })
     };
     let outcomes = compilation.outcomes.iter().filter(|outcome| outcome.host == reader.host.id);
     // Agents go first, so that no loaded skill bears on them.
     outcomes.filter_map(predict).sorted_by_key(|prediction| prediction.item.kind).collect()
+}
+
+/// With its plugin's name in front, where the source has several.
+pub fn shown_name(project: &Project, plugin: &Plugin, name: &str) -> String {
+    if project.source.plugins.len() > 1 { format!("{}:{name}", plugin.name) } else { name.to_owned() }
+}
+
+/// Fills in the placeholder wherever it is a word of its own.
+fn with_arguments(text: &str, placeholder: Option<&str>) -> String {
+    let fill = |word: &str| match placeholder.filter(|it| word.trim_end().trim_end_matches(['.', ',']) == *it) {
+        Some(placeholder) => word.replace(placeholder, ARGUMENTS),
+        None => word.to_owned(),
+    };
+    text.split_inclusive(char::is_whitespace).map(fill).collect()
 }
 
 impl Prediction<'_> {

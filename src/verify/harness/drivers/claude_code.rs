@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::{DUMMY_KEY, Driver, PLUGIN_MANIFEST, bulleted_names};
 use crate::verify::harness::OWN_LOGS;
@@ -19,7 +19,7 @@ pub static DRIVER: Driver = Driver {
     install: "npm install -g @anthropic-ai/claude-code",
     needs_browser: false,
     version: r"(\d+\.\d+\.\d+)",
-    manifests: PLUGIN_MANIFEST,
+    manifests: &[PLUGIN_MANIFEST],
     dispatches_at_once: 10,
     command,
     run,
@@ -29,6 +29,14 @@ pub static DRIVER: Driver = Driver {
         Call::new("Agent", input)
     },
     load_skill: |skill, _| Some(Call::new("Skill", json!({"skill": skill}))),
+    sample_calls: |path| {
+        [
+            ("Write", json!({"file_path": path, "content": "one"})),
+            ("Read", json!({"file_path": path})),
+            ("Edit", json!({"file_path": path, "old_string": "one", "new_string": "two"})),
+            ("Bash", json!({"command": "echo arcus"})),
+        ]
+    },
     listed_agents: |request| bulleted_names(request.text().split(SKILL_LIST).next().unwrap_or_default(), AGENT_LIST),
     listed_skills: |request| bulleted_names(&request.text(), SKILL_LIST),
     mcp_tool: |server, tool| format!("mcp__{server}__{tool}"),
@@ -48,8 +56,11 @@ fn command(stage: &Stage) -> Command {
 
 fn run(stage: &mut Stage) -> Result<(), Failure> {
     let session = stage.session;
-    let trust = json!({"projects": {stage.project.to_string_lossy(): {"hasTrustDialogAccepted": true}}});
-    write_file(&stage.home.join(".claude/.claude.json"), trust.to_string())?;
+    // With `CLAUDE_CONFIG_DIR` set, the host looks for this file of the home folder in there.
+    let state = std::fs::read(stage.home.join(".claude.json")).unwrap_or_default();
+    let mut state: Map<String, Value> = serde_json::from_slice(&state).unwrap_or_default();
+    state.insert("projects".to_owned(), json!({stage.project.to_string_lossy(): {"hasTrustDialogAccepted": true}}));
+    write_file(&stage.home.join(".claude/.claude.json"), Value::Object(state).to_string())?;
     let servers = json!({"mcpServers": stage.servers(|program, args| json!({"command": program, "args": args}))?});
     let settings =
         stage.settings(json!({"disableAllHooks": !session.run_code, "disableSkillShellExecution": !session.run_code}));

@@ -16,7 +16,7 @@ pub static DRIVER: Driver = Driver {
     install: "npm install -g @github/copilot",
     needs_browser: false,
     version: r"(\d+\.\d+\.\d+)",
-    manifests: PLUGIN_MANIFEST,
+    manifests: &[PLUGIN_MANIFEST],
     dispatches_at_once: 10,
     command,
     run,
@@ -26,6 +26,14 @@ pub static DRIVER: Driver = Driver {
         Call::new("task", input)
     },
     load_skill: |skill, _| Some(Call::new("skill", json!({"skill": skill}))),
+    sample_calls: |path| {
+        [
+            ("create", json!({"path": path, "file_text": "one"})),
+            ("view", json!({"path": path})),
+            ("edit", json!({"path": path, "old_str": "one", "new_str": "two"})),
+            ("bash", json!({"command": "echo arcus", "description": "Check"})),
+        ]
+    },
     listed_agents,
     listed_skills: |request| tagged_names("skill", request),
     mcp_tool: |server, tool| format!("{server}-{tool}"),

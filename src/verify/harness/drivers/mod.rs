@@ -8,6 +8,7 @@ mod vscode;
 use std::process::Command;
 
 use regex::Regex;
+use serde_json::Value;
 
 use super::model::Call;
 use super::sandbox::Stage;
@@ -19,10 +20,10 @@ const SESSION_MODEL: &str = "arcus-session";
 const DUMMY_KEY: &str = "arcus-dummy-key";
 
 /// The keys of a `plugin.json` that name the plugin and its definitions.
-const PLUGIN_MANIFEST: Manifests = &[(
+const PLUGIN_MANIFEST: (&str, &[&str]) = (
     "plugin.json",
     &["$schema", "name", "version", "description", "author", "repository", "agents", "skills", "commands"],
-)];
+);
 
 pub struct Driver {
     pub id: &'static str,
@@ -43,6 +44,8 @@ pub struct Driver {
     pub dispatch: fn(&str, &str) -> Call,
     /// The call that loads a skill, if the request gives the model a way to.
     pub load_skill: fn(&str, &Request) -> Option<Call>,
+    /// The tools and inputs that write a file at this path, read it, edit it, and run a harmless command.
+    pub sample_calls: fn(&str) -> [(&'static str, Value); 4],
     pub listed_agents: fn(&Request) -> Vec<String>,
     pub listed_skills: fn(&Request) -> Vec<String>,
     /// The name under which the model sees a tool (the second argument) of the end user's MCP server.

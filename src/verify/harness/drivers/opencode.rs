@@ -28,6 +28,14 @@ pub static DRIVER: Driver = Driver {
     run,
     dispatch: |agent, task| Call::new("task", json!({"subagent_type": agent, "description": "Check", "prompt": task})),
     load_skill: |skill, _| Some(Call::new("skill", json!({"name": skill}))),
+    sample_calls: |path| {
+        [
+            ("write", json!({"filePath": path, "content": "one"})),
+            ("read", json!({"filePath": path})),
+            ("edit", json!({"filePath": path, "oldString": "one", "newString": "two"})),
+            ("bash", json!({"command": "echo arcus", "description": "Check"})),
+        ]
+    },
     listed_agents: |request| {
         bulleted_names(request.tool("task").map_or("", |tool| &tool.description), "Available agent types")
     },

@@ -14,7 +14,7 @@ use super::{copy, processes};
 use crate::verify::harness::drivers::Driver;
 use crate::verify::harness::model::{Model, Prompt, Script};
 use crate::verify::harness::session::{Failure, Session};
-use crate::verify::harness::{HOST_LOG, Job, PROJECT};
+use crate::verify::harness::{HOME, HOST_LOG, Job, PROJECT};
 
 const POLL: Duration = Duration::from_millis(20);
 
@@ -38,11 +38,16 @@ pub struct Stage<'a> {
 impl<'a> Stage<'a> {
     pub fn new(job: &'a Job, driver: &'static Driver, root: &Path, abandoned: &'a AtomicBool) -> io::Result<Self> {
         let session = &job.session;
-        let [home, project, plugin] = ["home", PROJECT, "plugin"].map(|name| root.join(name));
+        let [home, project, plugin] = [HOME, PROJECT, "plugin"].map(|name| root.join(name));
         for (from, to) in [(&session.home, &home), (&session.project, &project), (&session.plugin, &plugin)] {
             match from {
                 Some(from) if session.run_code => copy::whole(from, to)?,
-                Some(from) => copy::definitions(from, to, driver.manifests)?,
+                Some(from) => {
+                    copy::definitions(from, to, driver.manifests)?;
+                    for path in session.trusted.iter().filter(|path| from.join(path).is_file()) {
+                        write_file(&to.join(path), fs::read(from.join(path))?)?;
+                    }
+                }
                 None => fs::create_dir_all(to)?,
             }
         }

@@ -4,7 +4,7 @@ use std::fs;
 use std::hash::{BuildHasher, RandomState};
 use std::process::Command;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Driver, PLUGIN_MANIFEST, SESSION_MODEL, captures, tagged_names};
 use crate::verify::harness::model::Call;
@@ -20,7 +20,7 @@ pub static DRIVER: Driver = Driver {
     install: "npm install -g code-server",
     needs_browser: true,
     version: r"with Code (\d+\.\d+\.\d+)",
-    manifests: PLUGIN_MANIFEST,
+    manifests: &[PLUGIN_MANIFEST, (".vscode/settings.json", &["chat.agentFilesLocations"])],
     // Agents that run side by side can be offered each other's tools.
     dispatches_at_once: 1,
     command,
@@ -29,6 +29,7 @@ pub static DRIVER: Driver = Driver {
         Call::new("runSubagent", json!({"agentName": agent, "description": "Check", "prompt": task}))
     },
     load_skill,
+    sample_calls,
     listed_agents: |request| tagged_names("agent", request),
     listed_skills: |request| tagged_names("skill", request),
     mcp_tool: |server, tool| format!("mcp_{server}_{tool}"),
@@ -143,6 +144,16 @@ fn browser(stage: &Stage) -> Result<Command, Failure> {
         browser.arg("--no-sandbox");
     }
     Ok(browser)
+}
+
+fn sample_calls(path: &str) -> [(&'static str, Value); 4] {
+    let edit = json!({"filePath": path, "oldString": "one", "newString": "two", "explanation": "Check"});
+    [
+        ("create_file", json!({"filePath": path, "content": "one"})),
+        ("read_file", json!({"filePath": path, "startLine": 1, "endLine": 1})),
+        ("replace_string_in_file", edit),
+        ("run_in_terminal", json!({"command": "echo arcus", "explanation": "Check", "goal": "Check", "mode": "sync"})),
+    ]
 }
 
 /// There is no skill tool: the model reads the file that the catalogue names.

@@ -1,0 +1,108 @@
+//! Finds the tools of the plugin's own MCP servers among those that a host offers its main conversation.
+
+use itertools::Itertools;
+
+use super::prediction::shown_name;
+use super::report::{Check, ItemReport, Part};
+use super::{NEEDS_FLAG, Verification};
+use crate::config::Scope;
+use crate::ir::mcp::Transport;
+use crate::ir::{McpTool, Plugin, Tool};
+use crate::reader::Reader;
+use crate::verify::harness::drivers::Driver;
+use crate::verify::harness::session::Request;
+use crate::verify::offer;
+use crate::words::quoted;
+
+pub struct BuiltServer<'a> {
+    plugin: &'a Plugin,
+    pub name: String,
+    /// All of its tools.
+    tools: McpTool,
+    /// What the host is predicted to call it in a tool's name.
+    spelling: String,
+    /// Why no run can show it.
+    pub obstacle: Option<&'static str>,
+}
+
+/// A tool of one of those servers.
+pub struct BundledTool<'r> {
+    pub offered_as: &'r str,
+    pub call: McpTool,
+}
+
+pub fn built_for<'a>(run: &Verification<'a>, reader: Reader) -> Vec<BuiltServer<'a>> {
+    let (project, host) = (run.project, reader.host);
+    let plugins = project.source.plugins.iter().filter(|plugin| project.selects_plugin(&plugin.name));
+    let all = plugins.flat_map(|plugin| plugin.servers.iter().map(move |server| (plugin, server)));
+    let mut built = Vec::new();
+    for (plugin, server) in all.filter(|(_, server)| project.is_built(server.name.span.path(), host.id)) {
+        let name = &server.name.value;
+        let tools = McpTool { server: Some(name.clone()), tool: None, plugin: Some(plugin.name.clone()) };
+        let spelling = match &host.hooks.adapter {
+            Some(adapter) => adapter.mcp.server(name),
+            None => host.tools.mcp.fill("{server}", &tools, reader.scope == Scope::Plugin),
+        };
+        let obstacles = [
+            (!run.run_plugin_code, NEEDS_FLAG),
+            (host.servers.place(reader.scope).is_none(), "the host takes no server in this scope"),
+            (server.transport != Transport::Stdio, "a remote server cannot be reached offline"),
+        ];
+        let obstacle = obstacles.into_iter().find_map(|(holds, reason)| holds.then_some(reason));
+        built.push(BuiltServer { plugin, name: shown_name(project, plugin, name), tools, spelling, obstacle });
+    }
+    built
+}
+
+pub fn bundled_tools<'r>(
+    servers: &[BuiltServer],
+    reader: Reader,
+    driver: &Driver,
+    opening: &'r Request,
+) -> Vec<BundledTool<'r>> {
+    let find = |offered_as: &'r str| {
+        let own = servers.iter().filter_map(|server| Some((server, offered_as.strip_prefix(&server.prefix(driver))?)));
+        // One server's name may begin with another's.
+        let (server, tool) = own.min_by_key(|(_, tool)| tool.len())?;
+        Some(BundledTool { offered_as, call: McpTool { tool: Some(tool.to_owned()), ..server.tools.clone() } })
+    };
+    offer::unknown(reader.host, opening).filter_map(find).collect()
+}
+
+impl BuiltServer<'_> {
+    fn prefix(&self, driver: &Driver) -> String {
+        (driver.mcp_tool)(&self.spelling, "")
+    }
+
+    pub fn compare(&self, reader: Reader, driver: &Driver, opening: &Request, bundled: &[BundledTool]) -> ItemReport {
+        let mut report = ItemReport::new(Part::Server, &self.name);
+        if let Some(obstacle) = self.obstacle {
+            report.unseen(Check::Mcp, obstacle);
+            return report;
+        }
+        let own = bundled.iter().filter(|it| it.call.plugin == self.tools.plugin && self.tools.covers(&it.call));
+        let own = own.collect_vec();
+        report.tools = Some(own.iter().map(|tool| tool.offered_as.to_owned()).sorted().collect());
+
+        let rules = self.plugin.items.iter().flat_map(|item| item.grant.listed());
+        let granted = rules.filter_map(|rule| match &rule.tool {
+            Tool::Mcp(call) if self.tools.covers(call) => call.tool.as_deref(),
+            _ => None,
+        });
+        let plain = |name: &str| name.replace(['.', '-'], "_");
+        let is_offered = |name: &str| own.iter().any(|it| it.call.tool.as_deref().map(plain) == Some(plain(name)));
+        let missing = granted.filter(|name| !is_offered(name)).unique().collect_vec();
+        let uses_reported_names =
+            reader.host.hooks.adapter.as_ref().is_some_and(|it| it.mcp.reported_name_limit.is_some());
+
+        if own.is_empty() && uses_reported_names && offer::unknown(reader.host, opening).count() > bundled.len() {
+            report.unseen(Check::Mcp, "the host names tools after what a server calls itself, and none has this name");
+        } else if own.is_empty() {
+            report.mismatch(Check::Mcp, format!("offers no tool as `{}*`", self.prefix(driver)));
+        } else if !missing.is_empty() {
+            report
+                .mismatch(Check::Mcp, format!("does not offer {}, which an agent is granted", quoted(missing, "and")));
+        }
+        report
+    }
+}
