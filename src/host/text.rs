@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::Evidence;
+use super::{Evidence, ProbeName};
 use crate::config::Scope;
 use crate::ir::{Kind, Variable};
 
@@ -32,6 +32,8 @@ pub struct VariableRow {
     pub by_script: bool,
     #[expect(dead_code, reason = "every row must have it; `hosts` and `probe` read it from the table's text")]
     pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
 }
 
 /// What happens to the body of a skill or command when a person types its name.
@@ -62,6 +64,8 @@ pub struct Template {
     pub also_when_loaded: bool,
     #[expect(dead_code, reason = "every row must have it; `hosts` and `probe` read it from the table's text")]
     pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
 }
 
 /// How a `$` is kept from being a placeholder.
