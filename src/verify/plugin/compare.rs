@@ -204,7 +204,14 @@ impl Comparison<'_> {
 
     fn unknown_tools(&mut self, request: &Request) {
         let is_bundled = |tool: &&str| self.witness.bundled.iter().any(|it| it.offered_as == *tool);
-        let unknown = offer::unknown(self.predicted.reader.host, request).filter(|it| !is_bundled(it)).collect_vec();
+        let host = self.predicted.reader.host;
+        let reported = host.hooks.adapter.as_ref().map(|it| &it.mcp).filter(|it| it.reported_name_limit.is_some());
+        let (renamed, unknown): (Vec<_>, Vec<_>) = offer::unknown(host, request)
+            .filter(|tool| !is_bundled(tool))
+            .partition(|tool| self.witness.runs_code && reported.is_some_and(|names| tool.starts_with(&names.prefix)));
+        if !renamed.is_empty() {
+            self.unobserved(Check::Mcp, "has tools of a server that calls itself by another name");
+        }
         // An agent with no restriction is granted whatever a newer host has.
         if !unknown.is_empty() && self.predicted.item.grant.is_restricted() {
             self.mismatch(

@@ -19,7 +19,7 @@ use self::prediction::Prediction;
 use self::report::{Check, Part};
 pub use self::report::{ItemReport, Remark, Standing};
 use super::harness::HOME;
-use super::harness::session::{Failure, Session, Step};
+use super::harness::session::{Failure, Session, Step, Transcript};
 use super::offer::MCP_TOOLS;
 use super::runner::{Ending, Runner, Status};
 use crate::compile::Compilation;
@@ -101,7 +101,8 @@ impl Verification<'_> {
         // Counting takes a run in which each event occurs a known number of times.
         let hook_folder = runner.folder(&format!("{id}-hooks"));
         let hook_session = Session { approve: true, steps: hook_steps.clone(), ..session };
-        let hook_run = has_hook_run.then(|| runner.run(&host, hook_session, &hook_folder, &bar)).unwrap_or_default();
+        let hook_run =
+            if has_hook_run { runner.run(&host, hook_session, &hook_folder, &bar) } else { Transcript::default() };
         if hook_run.failure.is_some() {
             return unfinished(Runner::ending(&host, Status::Error, &hook_run, &hook_folder));
         }
