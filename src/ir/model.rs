@@ -44,7 +44,7 @@ impl Release {
     pub fn of(id: &str) -> Option<Self> {
         let mut words = id.split(|c: char| !c.is_ascii_alphanumeric());
         let tier = words.find_map(|word| word.parse().ok())?;
-        let version: Vec<u8> = words.map_while(|word| word.parse().ok()).collect();
+        let version: Vec<u8> = words.map_while(|word| word.parse::<u8>().ok()).collect();
         (!version.is_empty()).then_some(Self { tier, version })
     }
 }
