@@ -113,8 +113,7 @@ fn read_back(project: &Project, artifacts: &[Artifact], outcomes: &[Outcome]) ->
         }
         // A file with several readers has keys that only some of them know, and an author may waive a cut.
         let is_fatal = |fault: &reader::Fault| matches!(fault, reader::Fault::WrongType(_) | reader::Fault::Missing(_));
-        reader::faults(reader, outcome.kind, &header)
-            .into_iter()
+        (project.readers(outcome.host).flat_map(|reader| reader::faults(reader, outcome.kind, &header)))
             .find(is_fatal)
             .map_or(Ok(()), |fault| bug(fault.to_string()))
     })

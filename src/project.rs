@@ -66,16 +66,16 @@ impl Project {
             None => host::DEFAULT_IDS.map(str::to_owned).to_vec(),
         };
         let chosen = if options.hosts.is_empty() { &configured } else { &options.hosts };
-        chosen.iter().try_for_each(|id| host::check_id(id).map(drop))?;
-        let selected = host::ids().into_iter().filter(|id| chosen.iter().any(|it| it == id)).collect_vec();
+        chosen.iter().try_for_each(|id| host::check_any_id(id).map(drop))?;
+        let mut selected = host::all_ids().into_iter().filter(|id| chosen.iter().any(|it| it == id)).collect_vec();
 
         let named_out =
             options.out.as_deref().or(config.out.as_deref().map(Path::new)).map(|out| resolve(&base.join(out)));
         let mut source = if findings.is_empty() {
             let usual_out = config.out.as_deref().unwrap_or("dist");
             let outs = [resolve(&base.join(usual_out))].into_iter().chain(named_out.clone());
-            let outputs =
-                outs.flat_map(|out| host::ids().into_iter().map(|id| out.join(id)).chain([out.clone()]).collect_vec());
+            let outputs = outs
+                .flat_map(|out| host::all_ids().into_iter().map(|id| out.join(id)).chain([out.clone()]).collect_vec());
             source::load(&base, &config, &outputs.collect_vec(), &options.unsaved, &mut findings)?
         } else {
             Source::default()
@@ -86,10 +86,17 @@ impl Project {
         let named_out = named_out.filter(|_| options.out.is_some() || scope == config.scope.unwrap_or(usual_scope));
         let out = named_out.map_or_else(|| default_out(&base, scope), Ok)?;
 
+        let only_in_plugins = selected.extract_if(.., |id| scope != Scope::Plugin && host::is_carrier(id)).last();
+        if let Some(id) = only_in_plugins.filter(|_| !options.hosts.is_empty() || selected.is_empty()) {
+            return Err(Error::Usage(format!("{id} takes a package, so it has no {scope} scope")));
+        }
         let is_read =
             |id: &&str| selected.contains(id) || (scope != Scope::Plugin && configured.iter().any(|it| it == id));
         let tables = host::ids().into_par_iter().map(Host::load).collect::<Result<Vec<_>>>()?;
         let (mut hosts, other_hosts): (Vec<_>, Vec<_>) = tables.into_iter().partition(|host| is_read(&host.id));
+        for id in &selected {
+            hosts.extend(host::consumers(id, config.host.get(*id), &mut findings)?);
+        }
         for host in &mut hosts {
             host.configure(config.host.get(host.id).cloned().unwrap_or_default(), &mut findings);
         }
@@ -140,7 +147,12 @@ impl Project {
     }
 
     pub fn reader(&self, id: &str) -> Option<Reader<'_>> {
-        self.hosts.iter().find(|host| host.id == id).map(|host| Reader { host, scope: self.scope })
+        self.readers(id).next()
+    }
+
+    /// A carrier has one for each consumer.
+    pub fn readers(&self, id: &str) -> impl Iterator<Item = Reader<'_>> {
+        self.hosts.iter().filter(move |host| host.id == id).map(|host| Reader::of_output(host, self.scope))
     }
 
     pub fn all_hosts(&self) -> impl Iterator<Item = &Host> {
@@ -194,7 +206,7 @@ fn read_config(base: &Path, findings: &mut Vec<Finding>) -> Result<Config> {
         return Ok(Config::default());
     }
     let file = findings.ok(source::read::text_file(&path, config::FILE_NAME)?);
-    Ok(file.map(|file| Config::parse(&file, &host::ids(), findings)).unwrap_or_default())
+    Ok(file.map(|file| Config::parse(&file, &host::all_ids(), findings)).unwrap_or_default())
 }
 
 fn default_out(base: &Path, scope: Scope) -> Result<PathBuf> {
@@ -220,7 +232,7 @@ fn declared_hosts(source: &Source) -> HashMap<String, Vec<String>> {
     let items = source.plugins.iter().flat_map(|plugin| plugin.items.iter().map(move |item| (plugin, item)));
     let declared = items.filter_map(|(plugin, item)| {
         // A misspelt id must not hide the file, and with it the finding about the id.
-        let hosts = item.hosts.as_ref().filter(|hosts| hosts.iter().all(|id| host::check_id(&id.value).is_ok()))?;
+        let hosts = item.hosts.as_ref().filter(|hosts| hosts.iter().all(|id| host::check_any_id(&id.value).is_ok()))?;
         Some((
             plugin.shown_path(item.folder().unwrap_or(&item.path)),
             hosts.iter().map(|id| id.value.clone()).collect(),

@@ -3,7 +3,7 @@ use std::path::Path;
 use clap::Args;
 
 use super::args::Gate;
-use super::{Status, summary};
+use super::{Status, summary, watch};
 use crate::compile::{self, Compilation};
 use crate::error::Result;
 use crate::output::{self, Written};
@@ -11,23 +11,34 @@ use crate::project::Project;
 
 /// Compile the source and write each host's files
 #[derive(Args)]
-#[command(after_help = "Example:\n  arcus build --host opencode --out dist")]
+#[command(after_help = "Examples:\n  arcus build --host opencode --out dist\n  arcus build --watch")]
 pub struct Build {
     #[command(flatten)]
     gate: Gate,
     /// Back up and replace edited or unlisted files that are in the way
     #[arg(long)]
     force: bool,
+    /// Build again whenever the source changes
+    #[arg(long, conflicts_with = "force")]
+    watch: bool,
 }
 
 impl Build {
     pub fn run(self, folder: &Path) -> Result<Status> {
-        let format = self.gate.format;
-        let project = Project::load(folder, self.gate.options())?;
-        let mut compilation = compile::compile(&project)?;
-        let written = write(&project, &mut compilation, self.force)?;
-        format.print(&compilation.verdict, &summary::of_build(&project, &compilation, written.as_ref()));
-        Ok(Status::of(written.is_some()))
+        let options = self.gate.clone().options();
+        if self.watch {
+            return watch::forever(folder, &options, |project| {
+                Ok(self.once(project)?.artifacts.into_iter().map(|artifact| artifact.path).collect())
+            });
+        }
+        Ok(Status::of(self.once(&Project::load(folder, options)?)?.verdict.passed()))
+    }
+
+    fn once(&self, project: &Project) -> Result<Compilation> {
+        let mut compilation = compile::compile(project)?;
+        let written = write(project, &mut compilation, self.force)?;
+        self.gate.format.print(&compilation.verdict, &summary::of_build(project, &compilation, written.as_ref()));
+        Ok(compilation)
     }
 }
 

@@ -19,7 +19,7 @@ pub struct Hosts {
 
 impl Hosts {
     pub fn run(self) -> Result<Status> {
-        let ids = self.id.as_deref().map_or(host::ids(), |id| vec![id]);
+        let ids = self.id.as_deref().map_or(host::all_ids(), |id| vec![id]);
         let tables = ids.into_iter().map(hosts::table).collect::<Result<Vec<_>>>()?;
         let chosen = tables.first().filter(|_| self.id.is_some());
         self.format.print(&chosen.map_or_else(|| hosts::overview(&tables), hosts::page), "hosts", &tables);

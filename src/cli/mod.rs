@@ -4,6 +4,7 @@ mod args;
 mod build;
 mod check;
 mod explain;
+mod generate;
 mod hosts;
 mod init;
 mod package;
@@ -12,6 +13,7 @@ mod rules;
 mod summary;
 mod terminal;
 mod verify;
+mod watch;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -42,6 +44,7 @@ enum Command {
     Rules(rules::Rules),
     Verify(verify::Verify),
     Probe(probe::Probe),
+    Generate(generate::Generate),
     #[command(subcommand, hide = true)]
     Harness(crate::verify::harness::Hidden),
 }
@@ -81,6 +84,7 @@ fn dispatch(Cli { folder, command }: Cli) -> Result<Status> {
         Command::Rules(command) => Ok(command.run()),
         Command::Verify(command) => command.run(&folder),
         Command::Probe(command) => command.run(&folder),
+        Command::Generate(command) => command.run(),
         Command::Harness(command) => command.run().map(|()| Status::Passed),
     }
 }

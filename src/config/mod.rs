@@ -2,6 +2,7 @@
 
 mod file;
 mod globs;
+mod schema;
 
 use std::collections::HashMap;
 
@@ -9,6 +10,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 pub use globs::Globs;
+pub use schema::schema;
 
 use crate::ir::Power;
 use crate::report::{Finding, Level, Rule, Sink, Waiver, WaiverFiles};
@@ -28,6 +30,7 @@ pub const FILE_NAME: &str = "arcus.toml";
     Deserialize,
     Serialize,
     clap::ValueEnum,
+    schemars::JsonSchema,
     strum::Display,
     strum::VariantArray,
 )]
@@ -67,6 +70,7 @@ pub struct HostConfig {
     pub models: IndexMap<String, Spanned<String>>,
     pub extra_tools: IndexMap<String, Power>,
     pub package_name: Option<Spanned<String>>,
+    pub consumers: Vec<Spanned<String>>,
 }
 
 #[derive(Debug)]
@@ -195,6 +199,7 @@ impl Checker<'_> {
             region: host.region.map(|region| self.spanned(&region)),
             models: host.models.iter().map(|(from, to)| (from.to_lowercase(), self.spanned(to))).collect(),
             extra_tools: host.extra_tools,
+            consumers: host.consumers.iter().map(|id| self.spanned(id)).collect(),
             package_name: host.package_name.map(|name| self.spanned(&name)),
         }
     }

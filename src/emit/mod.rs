@@ -43,9 +43,13 @@ pub struct SettingsEntry {
 
 /// Frontmatter and a body. With `hide_fences`, no value shows `---` to a parser that looks for it anywhere.
 pub fn markdown(header: &serde_json::Map<String, Value>, body: &str, hide_fences: bool) -> Result<String> {
-    let yaml = yaml::to_string(header).map_err(|error| Error::Bug(format!("a header cannot be written: {error}")))?;
+    let yaml = yaml(header)?;
     let yaml = if hide_fences { yaml.replace("---", r"\x2d\x2d\x2d") } else { yaml };
     Ok(["---\n", &yaml, "---\n", body].concat())
+}
+
+pub fn yaml(fields: &serde_json::Map<String, Value>) -> Result<String> {
+    yaml::to_string(fields).map_err(|error| Error::Bug(format!("a header cannot be written: {error}")))
 }
 
 pub fn json(value: &Value) -> String {

@@ -30,6 +30,10 @@ impl Host {
         findings.extend(self.unknown_provider().or_else(|| self.unknown_region()));
         findings.extend(self.malformed_models());
         findings.extend(self.unusable_package_name());
+        findings.extend(self.config.consumers.first().filter(|_| self.carrier.is_none()).map(|first| {
+            let finding = Finding::new(Rule::InvalidValue, &first.span, format!("{} has no consumers", self.name));
+            finding.for_host(self.id).help("remove the key")
+        }));
     }
 
     fn unusable_package_name(&self) -> Option<Finding> {
@@ -40,7 +44,7 @@ impl Host {
             PackageForm::Npm => {
                 ("npm would not take this name".to_owned(), "write `name` or `@scope/name` in lower case")
             }
-            _ => (format!("the package for {} is named after the plugin", self.name), "remove the key"),
+            _ => (format!("the package for {} is named after the plugin", self.title()), "remove the key"),
         };
         Some(Finding::new(Rule::InvalidValue, &name.span, message).for_host(self.id).help(help))
     }

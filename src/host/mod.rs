@@ -1,5 +1,6 @@
 //! The capability tables in `hosts/`: their schema, and their loader.
 
+mod carrier;
 mod configure;
 mod counterparts;
 mod evidence;
@@ -14,6 +15,7 @@ mod tools;
 
 use serde::Deserialize;
 
+pub use carrier::{Carrier, consumers, is_carrier};
 pub use counterparts::NamedTool;
 use evidence::ProbeName;
 pub use evidence::{Basis, Evidence};
@@ -50,6 +52,16 @@ pub fn ids() -> Vec<&'static str> {
     TABLES.iter().map(|(id, _)| *id).collect()
 }
 
+/// The same with the carriers, which can be built for and have no facts of their own.
+pub fn all_ids() -> Vec<&'static str> {
+    TABLES.iter().chain(&carrier::TABLES).map(|(id, _)| *id).collect()
+}
+
+/// As [`check_id`], and a carrier will do.
+pub fn check_any_id(id: &str) -> Result<(&'static str, &'static str)> {
+    carrier::TABLES.into_iter().find(|(known, _)| *known == id).map_or_else(|| check_id(id), Ok)
+}
+
 /// The id and the table of the host that the user named.
 pub fn check_id(id: &str) -> Result<(&'static str, &'static str)> {
     let found = TABLES.iter().copied().find(|(known, _)| *known == id);
@@ -64,6 +76,9 @@ pub struct Host {
     /// What `arcus.toml` says about this host.
     #[serde(skip)]
     pub config: HostConfig,
+    /// What delivers the files to this host, and gives the table its id.
+    #[serde(skip)]
+    pub carrier: Option<Carrier>,
     pub name: String,
     /// The release that the table describes.
     pub version: String,
@@ -148,7 +163,15 @@ impl Host {
         Ok(host)
     }
 
+    /// The name that goes with the id.
+    pub fn title(&self) -> &str {
+        self.carrier.as_ref().map_or(&self.name, |carrier| &carrier.name)
+    }
+
     pub fn layout(&self, scope: Scope) -> &Layout {
+        if let Some(carrier) = &self.carrier {
+            return &carrier.layout;
+        }
         match scope {
             Scope::Plugin => &self.scope.plugin,
             Scope::Project => &self.scope.project,

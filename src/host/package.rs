@@ -9,10 +9,12 @@ use super::Evidence;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Package {
     pub form: PackageForm,
-    /// Markdown, with the host's `{folder}`, the marketplace's `{root}`, and the names `{package}` and
-    /// `{marketplace}`. A line with `{plugin}` is repeated for each plugin.
+    /// Markdown, with the host's `{folder}`, the marketplace's `{root}`, a carrier's `{targets}`, and the names
+    /// `{package}` and `{marketplace}`. A line with `{plugin}` is repeated for each plugin.
     /// Without it, the notes of the plugin scope stand.
     pub install: Option<String>,
+    /// The same for a set of plugins, where it differs.
+    pub install_set: Option<String>,
     /// The same for a package that is published: a release branch, or a registry.
     pub install_published: Option<String>,
     /// How the host finds its own files in a plugin's folder whose usual places serve another host.

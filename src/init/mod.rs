@@ -99,7 +99,7 @@ fn narrow_further(base: &Path) -> Result<Done> {
 /// The project as it would be with this text in `arcus.toml`.
 fn load(base: &Path, text: &str) -> Result<Project> {
     let mut faults = Vec::new();
-    let config = Config::parse(&Span::file(config::FILE_NAME, text.to_owned()), &host::ids(), &mut faults);
+    let config = Config::parse(&Span::file(config::FILE_NAME, text.to_owned()), &host::all_ids(), &mut faults);
     match faults.first() {
         Some(fault) => Err(Error::Usage(format!("cannot add to {}: {}", fault.span, fault.message))),
         None => Project::with_config(base.to_owned(), config, Vec::new(), Options::default()),

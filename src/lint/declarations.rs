@@ -16,7 +16,7 @@ use crate::words::choose_from;
 impl Linter<'_> {
     pub(super) fn declarations(&mut self) {
         let Self { project, catalog, findings } = self;
-        let ids = host::ids();
+        let ids = host::all_ids();
         for (_, item) in catalog.items() {
             findings.extend(item.hosts.iter().flatten().filter_map(|id| unknown_host(id, &ids)));
             let is_excluded =

@@ -1,5 +1,6 @@
 //! From the IR to each host's files. Every pass asks the tables what a host can do, and none knows a host's id.
 
+mod carrier;
 mod catalogue;
 mod color;
 mod draft;
@@ -82,6 +83,7 @@ fn lower_target<'a>(target: &'a Target, targets: &'a [Target]) -> Result<Lowered
     }
     catalogue::lower(target, &built, &mut lowered);
     startup::lower(target, &built, &mut lowered);
+    carrier::lower(target, &mut lowered)?;
     if target.is_source {
         lowered.artifacts.clear();
     }

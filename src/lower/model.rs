@@ -29,6 +29,9 @@ pub fn lower(draft: &mut Draft) {
         };
         pins.push((key, reader.host.models.list, ids));
     }
+    if pins.iter().any(|(_, reading, _)| reading.is_none()) && !pins.iter().map(|(_, _, ids)| ids).all_equal() {
+        return refuse_disagreement(draft, &pins.into_iter().flat_map(|(_, _, ids)| ids).collect_vec());
+    }
     // One list serves a host that takes its first entry and a host that takes the first one it knows.
     pins.sort_by_key(|(_, reading, _)| *reading);
     let Some((key, reading, first)) = pins.first() else { return };
@@ -41,6 +44,21 @@ pub fn lower(draft: &mut Draft) {
         [id] => draft.header.insert((*key).to_owned(), (*id).into()),
         _ => draft.header.insert((*key).to_owned(), ids.into()),
     };
+}
+
+/// The readers of one file need different ids, and one of them takes no list. A waiver leaves the session's model.
+fn refuse_disagreement(draft: &mut Draft, ids: &[String]) {
+    let Some(authored) = draft.item.field(Field::Model) else { return };
+    for reader in draft.readers.clone() {
+        let host = reader.host;
+        let message = format!("one file cannot pin the model as {}", crate::words::quoted(ids.iter().unique(), "and"));
+        let help = format!(
+            "under `[host.{}]` in arcus.toml, set `provider = \"inherit\"`, or map it under `models` to an id that all take",
+            host.id
+        );
+        let finding = Finding::new(Rule::UnknownModel, &authored.value_span, message).help(help);
+        draft.refuse(reader, authored, finding.on(host.id, &host.models.on_unknown, &host.models.evidence));
+    }
 }
 
 fn native_pins(draft: &mut Draft, host: &Host, native: &Json) -> Vec<String> {

@@ -26,7 +26,7 @@ pub fn lower(targets: &[Target], lowered: &mut Lowered) {
         else {
             continue;
         };
-        let mut text = format!("# Installing on {}\n", host.name);
+        let mut text = format!("# Installing on {}\n", host.title());
         for paragraph in install.into_iter().chain(notes) {
             let _ = write!(text, "\n{paragraph}\n");
         }

@@ -35,7 +35,7 @@ pub fn targets<'a>(project: &'a Project, catalog: &'a Catalog, findings: &mut Ve
     let scope = project.scope;
     let root = |reader: &Reader<'a>| if scope == Scope::Plugin { reader.host.id } else { "" };
     let place = |reader: &Reader<'a>| (root(reader), &reader.host.layout(scope).agents);
-    let all = project.hosts.iter().map(|host| Reader { host, scope }).collect_vec();
+    let all = project.hosts.iter().map(|host| Reader::of_output(host, scope)).collect_vec();
     let mut targets = Vec::new();
     for first in all.iter().unique_by(|reader| place(reader)) {
         let mut readers = all.iter().copied().filter(|reader| place(reader) == place(first)).collect_vec();

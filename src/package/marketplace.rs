@@ -4,16 +4,15 @@ use serde_json::json;
 
 use super::{Bundle, File, Release};
 use crate::emit;
-use crate::project::Project;
 
 /// Where a marketplace holds a plugin.
 pub(super) fn folder_of(plugin: &str) -> String {
     format!("plugins/{plugin}")
 }
 
-pub(super) fn wrap(bundle: &mut Bundle, project: &Project, release: &Release) {
+pub(super) fn wrap(bundle: &mut Bundle, release: &Release) {
     // A set of plugins is built as a marketplace already.
-    let (Some(path), None) = (&bundle.layout().marketplace, &project.source.marketplace) else { return };
+    let Some(path) = bundle.catalogue().filter(|_| !release.is_set) else { return };
     let folder = folder_of(&release.name);
     let files = std::mem::take(&mut bundle.files);
     bundle.files = files.into_iter().map(|(path, file)| (format!("{folder}/{path}"), file)).collect();

@@ -24,6 +24,7 @@ use crate::host::{Host, Layout, PackageForm};
 use crate::ir::Kind;
 use crate::lower::NOTES_FILE;
 use crate::project::Project;
+use crate::reader;
 use crate::report::{Finding, Rule};
 use crate::span::Span;
 use crate::words::within;
@@ -61,12 +62,19 @@ struct Bundle<'a> {
     plugins: Vec<&'a str>,
     /// Sentences about the settings that the plugins need.
     needs: Vec<&'a str>,
+    /// A carrier's words for its consumers.
+    targets: Vec<&'a str>,
     files: Files,
 }
 
 impl<'a> Bundle<'a> {
     fn layout(&self) -> &'a Layout {
         self.host.layout(Scope::Plugin)
+    }
+
+    /// The path of the marketplace's catalogue, if that is what the installer takes.
+    fn catalogue(&self) -> Option<&'a String> {
+        self.layout().marketplace.as_ref().filter(|_| self.host.package.form == PackageForm::Marketplace)
     }
 }
 
@@ -125,7 +133,8 @@ fn bundles<'a>(project: &'a Project, compilation: &'a Compilation, release: &Rel
             continue;
         }
         let needs = compilation.notes.iter().filter(|(id, _)| *id == host.id).map(|(_, note)| note.as_str());
-        let mut bundle = Bundle { host, plugins, needs: needs.unique().collect(), files: Files::new() };
+        let targets = reader::carrier_targets(project.readers(host.id));
+        let mut bundle = Bundle { host, plugins, needs: needs.unique().collect(), targets, files: Files::new() };
         for artifact in &compilation.artifacts {
             let Some(path) = within(&artifact.path, host.id).filter(|path| *path != NOTES_FILE) else { continue };
             let content = match &artifact.content {
@@ -139,7 +148,7 @@ fn bundles<'a>(project: &'a Project, compilation: &'a Compilation, release: &Rel
         }
         match host.package.form {
             PackageForm::Folder => {}
-            PackageForm::Marketplace => marketplace::wrap(&mut bundle, project, release),
+            PackageForm::Marketplace => marketplace::wrap(&mut bundle, release),
             PackageForm::Npm => npm::wrap(&mut bundle, reader, release)?,
         }
         bundles.push(bundle);

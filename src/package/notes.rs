@@ -28,19 +28,22 @@ pub(super) fn of_tree(bundle: &Bundle, release: &Release) -> String {
 }
 
 fn from_folder(bundle: &Bundle, release: &Release, folder: &str) -> Option<String> {
-    let text = bundle.host.package.install.as_ref().or(bundle.layout().install.as_ref())?;
+    let package = &bundle.host.package;
+    let for_set = package.install_set.as_ref().filter(|_| release.is_set);
+    let text = for_set.or(package.install.as_ref()).or(bundle.layout().install.as_ref())?;
     Some(fill(text, bundle, release, folder))
 }
 
 fn page(bundle: &Bundle, release: &Release, parts: Vec<String>) -> String {
-    let title = format!("# Installing {} {} on {}", release.name, release.version, bundle.host.name);
+    let title = format!("# Installing {} {} on {}", release.name, release.version, bundle.host.title());
     [title].into_iter().chain(parts).chain(bundle.needs.iter().map(|note| (*note).to_owned())).join("\n\n") + "\n"
 }
 
 fn fill(text: &str, bundle: &Bundle, release: &Release, folder: &str) -> String {
     // In a tree the marketplaces lie in the root, above the hosts' folders.
     let root = if folder == bundle.host.id { "$PWD".to_owned() } else { format!("$PWD/{folder}") };
-    let text = text.replace("{root}", &root).replace("{folder}", folder);
+    let text =
+        text.replace("{root}", &root).replace("{folder}", folder).replace("{targets}", &bundle.targets.join(","));
     let text = text.replace("{marketplace}", &release.name).replace("{package}", &npm::name(bundle.host, release));
     let for_each_plugin = |line: &str| {
         let copies = bundle.plugins.iter().map(|plugin| line.replace("{plugin}", &shell_word(plugin)));

@@ -30,6 +30,7 @@ pub struct Release {
     /// The plugin's, or the marketplace's.
     pub name: String,
     pub version: String,
+    pub(super) is_set: bool,
     /// The keys of [`ABOUT`] that the source has.
     pub(super) about: Map<String, Json>,
 }
@@ -83,7 +84,7 @@ impl Release {
         let version = version.and_then(|version| parse_version(&version));
         let version = version.map_err(|fault| Error::Usage(format!("{fault}; {remedy}")))?;
         let about = ABOUT.iter().filter_map(|(key, field)| Some(((*key).to_owned(), find(key, *field)?))).collect();
-        Ok(Self { name, version, about })
+        Ok(Self { name, version, is_set: set.is_some(), about })
     }
 }
 

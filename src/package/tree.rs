@@ -18,8 +18,8 @@ pub(super) fn join(bundles: Vec<Bundle>, release: &Release) -> Result<Files> {
     let mut tree = Files::new();
     let mut owners: Vec<Bundle> = Vec::new();
     for bundle in bundles.into_iter().sorted_by_key(|bundle| bundle.host.package.lodger.is_some()) {
-        let catalogue = &bundle.layout().marketplace;
-        let owner = owners.iter_mut().find(|owner| catalogue.is_some() && owner.layout().marketplace == *catalogue);
+        let catalogue = bundle.catalogue();
+        let owner = owners.iter_mut().find(|owner| catalogue.is_some() && owner.catalogue() == catalogue);
         let notes = notes::of_tree(&bundle, release);
         tree.insert(format!("INSTALL.{}.md", bundle.host.id), File::text(notes));
         match (owner, &bundle.host.package.lodger) {
@@ -33,9 +33,7 @@ pub(super) fn join(bundles: Vec<Bundle>, release: &Release) -> Result<Files> {
     }
     for mut bundle in owners {
         let folder = bundle.host.id;
-        if let Some((path, catalogue)) =
-            bundle.layout().marketplace.as_ref().and_then(|it| bundle.files.remove_entry(it))
-        {
+        if let Some((path, catalogue)) = bundle.catalogue().and_then(|it| bundle.files.remove_entry(it)) {
             tree.insert(path, File::json(pointing_into(folder, catalogue.fields().unwrap_or_default())));
         }
         tree.extend(bundle.files.into_iter().map(|(path, file)| (join_path(folder, &path), file)));
@@ -79,7 +77,7 @@ fn move_in(owner: &mut Bundle, mut guest: Bundle, lodger: &Lodger) {
 }
 
 fn join_catalogues(owner: &mut Bundle, guest: &Bundle) {
-    let Some(path) = &owner.layout().marketplace else { return };
+    let Some(path) = owner.catalogue() else { return };
     let read = |bundle: &Bundle| bundle.files.get(path).and_then(File::fields).unwrap_or_default();
     let (mut catalogue, mut other) = (read(owner), read(guest));
     if let Some((listed, more)) = entries(&mut catalogue).zip(entries(&mut other)) {

@@ -8,6 +8,7 @@ pub use header::{Fault, faults, header};
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::config::Scope;
@@ -22,6 +23,18 @@ pub type Header = serde_json::Map<String, Value>;
 pub struct Reader<'a> {
     pub host: &'a Host,
     pub scope: Scope,
+}
+
+impl<'a> Reader<'a> {
+    /// The reader of an output in `scope`. A carrier installs its package into a project.
+    pub fn of_output(host: &'a Host, scope: Scope) -> Self {
+        Self { host, scope: if host.carrier.is_some() { Scope::Project } else { scope } }
+    }
+}
+
+/// A carrier's words for those of the readers that it delivers to.
+pub fn carrier_targets<'a>(readers: impl Iterator<Item = Reader<'a>>) -> Vec<&'a str> {
+    readers.filter_map(|reader| Some(reader.host.carrier.as_ref()?.target.as_str())).unique().collect()
 }
 
 impl Reader<'_> {

@@ -15,7 +15,7 @@ const LAST_COLUMNS: [&str; 3] = [MORE, "note", "evidence"];
 
 /// The table as it is written, after the host's `id` and whether it is built by `default`.
 pub fn table(id: &str) -> Result<Table> {
-    let (id, text) = host::check_id(id)?;
+    let (id, text) = host::check_any_id(id)?;
     let written: Table =
         toml::from_str(text).map_err(|error| Error::Bug(format!("the table of {id} does not parse: {error}")))?;
     let added = [("id", Value::from(id)), ("default", host::DEFAULT_IDS.contains(&id).into())];
@@ -122,7 +122,7 @@ mod tests {
 
     #[test]
     fn a_page_leaves_out_no_key_and_no_value() {
-        for id in host::ids() {
+        for id in host::all_ids() {
             let table = table(id).unwrap();
             let page = page(&table).to_markdown().replace('\\', "");
             for word in words(&table.into()).into_iter().unique() {

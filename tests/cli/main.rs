@@ -2,12 +2,14 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod apm;
 mod config;
 mod examples;
 mod explain;
 mod fields;
 mod fix;
 mod formats;
+mod generate;
 mod hooks;
 mod init;
 mod input;
@@ -26,3 +28,4 @@ mod scopes;
 #[path = "../support/mod.rs"]
 mod support;
 mod tools;
+mod watch;

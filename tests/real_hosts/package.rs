@@ -36,7 +36,7 @@ fn kit() -> TempDir {
 }
 
 /// Runs a script with no network, the pinned programs and a home of its own, and gives what it printed.
-pub fn offline(script: &str, place: &Path, home: &Path) -> String {
+fn offline(script: &str, place: &Path, home: &Path) -> String {
     let path = std::env::join_paths([pinned(), "/usr/bin".into(), "/bin".into()]).unwrap();
     let mut shell = Command::new("unshare");
     shell.args(["--net", "--map-root-user", "sh", "-ec", script]).current_dir(place);
@@ -50,7 +50,7 @@ pub fn offline(script: &str, place: &Path, home: &Path) -> String {
 }
 
 /// The shell blocks of a host's install notes.
-pub fn commands(release: &Path, host: &str) -> String {
+fn commands(release: &Path, host: &str) -> String {
     let notes = fs::read_to_string(release.join(format!("INSTALL.{host}.md"))).unwrap();
     notes.split("```sh\n").skip(1).map(|block| block.split_once("```").unwrap().0).collect()
 }
@@ -127,4 +127,40 @@ fn the_npm_package_keeps_the_users_rules_and_copies_nothing() {
     let mut files: Vec<_> = fs::read_dir(run.project()).unwrap().map(|entry| entry.unwrap().file_name()).collect();
     files.sort();
     assert_eq!(files, [".git", "open.txt", "private.txt", "started.log"]);
+}
+
+on_each_host!(an_apm_package_installs: claude_code, copilot_cli);
+fn an_apm_package_installs(host: &str) {
+    let source = folder(&[
+        (".claude-plugin/plugin.json", r#"{"name": "kit", "version": "1.0.0"}"#),
+        ("agents/reader.md", "---\nname: reader\ndescription: Reads.\ntools: Read Grep Glob\n---\nRead it.\n"),
+        (
+            "agents/fenced.md",
+            "---\nname: fenced\ndescription: Looks.\ndisallowedTools: Write, Edit, NotebookEdit, Bash, Agent\n---\n",
+        ),
+        ("skills/guide/SKILL.md", "---\nname: guide\ndescription: Guides.\n---\nDispatch kit:reader.\n"),
+        ("skills/guide/more.txt", ""),
+    ]);
+    let project = folder(&[]);
+    let release = source.path().join("dist/packages");
+    arcus(source.path()).args(["package", "--host", "apm"]).assert().success();
+    fs::copy(release.join("kit-1.0.0-apm.tar.gz"), project.path().join("kit-1.0.0-apm.tar.gz")).unwrap();
+    let tools = std::env::var("ARCUS_PINNED_TOOLS").expect("run this suite with tests/pinned-hosts/test");
+    let widen = "apm install --target claude,copilot,opencode";
+    let script = format!("PATH=$PATH:'{tools}'\n{}{widen}", commands(&release, "apm"));
+    offline(&script, project.path(), folder(&[]).path());
+    assert!(project.path().join(".claude/skills/guide/more.txt").exists());
+    assert!(!project.path().join(".opencode/agents").exists(), "OpenCode would not start on these files");
+
+    let steps = json!([{"dispatch": "reader"}, {"dispatch": "fenced"}, {"load": "guide"}]);
+    let run = observe(host, &json!({"project": project.path(), "steps": steps}));
+    let mut granted = run.tools(0);
+    granted.sort_unstable();
+    assert_eq!(granted, if host == "claude-code" { ["Glob", "Grep", "Read"] } else { ["glob", "grep", "view"] });
+    let (left, closed) = (run.tools(1), ["Write", "Edit", "Bash", "Agent", "create", "edit", "bash", "task"]);
+    assert!(
+        granted.iter().all(|tool| left.contains(tool)) && !closed.iter().any(|tool| left.contains(tool)),
+        "{left:?}"
+    );
+    assert!(run.outcome(2)["added"].as_str().unwrap().contains("Dispatch reader."));
 }

@@ -29,6 +29,11 @@ struct Reviewer<'a> {
 
 pub fn review(unit: Unit, host: &Host, hook: &Hook) -> Review {
     let mut reviewer = Reviewer { unit, host, hook, review: Review { findings: Vec::new(), can_run: true } };
+    if let Some(carrier) = &host.carrier {
+        let message = format!("a hook cannot go into a package for {}", carrier.name);
+        reviewer.leave_out(&hook.event.span, message, &carrier.code.note, &carrier.code.evidence);
+        return reviewer.review;
+    }
     match &host.hooks.adapter {
         Some(adapter) => reviewer.check_adapted(adapter),
         None => reviewer.check_native(),

@@ -79,6 +79,12 @@ fn entry(unit: Unit, host: &Host, server: &Server, findings: &mut Vec<Finding>) 
     let (table, scope) = (&host.servers, unit.target.scope());
     let refusal =
         |span, message: String| Finding::new(Rule::IgnoredField, span, message).for_host(host.id).help(LIMIT_IT);
+    if let Some(carrier) = &host.carrier {
+        let finding =
+            refusal(&server.name.span, format!("an MCP server cannot go into a package for {}", carrier.name));
+        findings.push(finding.effect(host.id, &carrier.code.note, &carrier.code.evidence));
+        return None;
+    }
     let Some(place) = table.place(scope) else {
         findings.push(refusal(&server.name.span, format!("MCP servers have no place in {scope} scope")));
         return None;

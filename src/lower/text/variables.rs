@@ -62,7 +62,10 @@ impl Site<'_> {
         let by_announcement =
             || from_folder.as_ref().map(|path| path.strip_prefix("../").map_or(way(".", path), |rest| way("..", rest)));
         let is_among_skills = within(place, &self.unit.target.layout.skills).is_some();
+        // A carrier puts the skills side by side, and the rest where no text can name it.
+        let is_carried = self.readers.iter().any(|reader| reader.host.carrier.is_some());
         match self.unit.target.scope() {
+            _ if is_carried && !is_among_skills => None,
             Scope::Plugin if preferred == Variable::SkillFolder => {
                 by_folder().or_else(by_root).or_else(by_announcement)
             }
