@@ -67,7 +67,8 @@ fn folders(project: &Project) -> BTreeSet<PathBuf> {
 fn walk(root: &Path, out: Option<PathBuf>) -> BTreeSet<PathBuf> {
     let mut walk = ignore::WalkBuilder::new(root);
     walk.hidden(false).ignore(false).git_global(false).require_git(false).filter_entry(move |entry| {
-        let is_output = Some(entry.path()) == out.as_deref() || entry.path().join(crate::output::MANIFEST).exists();
+        let is_output =
+            Some(entry.path()) == out.as_deref() || entry.path().join(crate::output::MANIFEST_NAME).exists();
         entry.file_type().is_some_and(|kind| kind.is_dir()) && may_be_source(entry.path()) && !is_output
     });
     walk.build().flatten().map(ignore::DirEntry::into_path).collect()
@@ -77,7 +78,7 @@ fn walk(root: &Path, out: Option<PathBuf>) -> BTreeSet<PathBuf> {
 fn may_be_source(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_read = name == ".gitignore" || name.starts_with(".claude") || name.ends_with(".json");
-    !name.starts_with('.') || (is_read && name != crate::output::MANIFEST)
+    !name.starts_with('.') || (is_read && name != crate::output::MANIFEST_NAME)
 }
 
 /// Returns once something has changed that is not the build's `own`.

@@ -18,7 +18,8 @@ pub(super) const TABLES: [(&str, &str); 1] = [("apm", include_str!("../../hosts/
 #[serde(deny_unknown_fields)]
 pub struct Carrier {
     pub name: String,
-    pub version: String,
+    #[serde(rename = "version")]
+    _version: String,
     consumers: Vec<Consumer>,
     /// The rows of its manifest.
     fields: Vec<FieldRow>,
@@ -40,7 +41,8 @@ struct Consumer {
     target: String,
     #[serde(default)]
     default: bool,
-    evidence: Evidence,
+    #[serde(rename = "evidence")]
+    _evidence: Evidence,
 }
 
 #[derive(Debug, Deserialize)]

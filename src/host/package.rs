@@ -19,7 +19,8 @@ pub struct Package {
     pub install_published: Option<String>,
     /// How the host finds its own files in a plugin's folder whose usual places serve another host.
     pub lodger: Option<Lodger>,
-    pub evidence: Option<Evidence>,
+    #[serde(rename = "evidence")]
+    _evidence: Option<Evidence>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
