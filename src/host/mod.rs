@@ -119,6 +119,8 @@ pub enum Quirk {
     WrongType,
     /// What becomes of a tool name that the host does not know.
     UnknownTool,
+    /// An agent with no text after its frontmatter loses its limits.
+    EmptyBody,
     /// A subagent fails when its model costs more than its parent's.
     CostlierSubagentFails,
 }

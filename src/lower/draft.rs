@@ -47,6 +47,7 @@ pub fn lower(unit: Unit, index: usize) -> Result<Lowered> {
     fields::fit_limits(&mut draft);
     tools::check(&mut draft);
     let body = draft.site().body(&item.body, &mut draft.lowered.findings);
+    let body = draft.stand_in_for(&body).unwrap_or(body);
     draft.add_own_command()?;
     draft.finish(id, &body)
 }
@@ -101,6 +102,16 @@ impl<'a> Draft<'a> {
 
     pub fn remark(&mut self, reader: Reader, remark: impl Into<String>) {
         self.remarks.push((reader.host.id, remark.into()));
+    }
+
+    /// One line for an agent with an empty body, where a host would otherwise drop its limits.
+    fn stand_in_for(&mut self, body: &str) -> Option<String> {
+        if self.kind() != Kind::Agent || !body.trim().is_empty() {
+            return None;
+        }
+        let (reader, quirk) = self.readers.iter().find_map(|it| Some((*it, it.host.quirk(Quirk::EmptyBody)?)))?;
+        self.remark(reader, format!("it gets a body of one line, since {} {}", reader.host.name, quirk.note));
+        Some("Do the task that you are given.\n".to_owned())
     }
 
     /// The command that serves a person who types the name of a skill, where the host would misread the skill itself.

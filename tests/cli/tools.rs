@@ -238,3 +238,10 @@ fn a_tool_newer_than_the_table_is_declared_with_its_power() {
     assert!(rules(&dir.build("--host opencode")).ends_with("*_*=deny new_search=allow"));
     assert!(rules(&Dir::agent("tools: Read", "").with(&[config]).build("")).contains("new_search=deny"));
 }
+
+#[test]
+fn an_agent_never_has_an_empty_body_where_that_would_lift_its_limits() {
+    let dir = Dir::agent("tools: Read", "<!-- only: vscode -->\nLook.\n<!-- /only -->\n").build("");
+    assert_eq!(dir.body("dist/copilot-cli/agents/a.md"), "Do the task that you are given.\n");
+    assert_eq!([dir.body("dist/vscode/agents/a.md"), dir.body("dist/claude-code/agents/a.md")], ["Look.\n", ""]);
+}
