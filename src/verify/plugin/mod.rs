@@ -169,7 +169,7 @@ impl Verification<'_> {
 
     /// The start-up script is arcus's code and not the plugin's, as long as it is what this compilation wrote.
     fn own_script(&self, reader: Reader, files: &Path) -> Option<String> {
-        let script = reader.host.layout(reader.scope).startup_script.as_ref()?;
+        let script = &self.project.own_file_name(reader.host.layout(reader.scope).startup_script.as_ref()?);
         let path = if reader.scope == Scope::Plugin { format!("{}/{script}", reader.host.id) } else { script.clone() };
         let found = Content::Text(std::fs::read_to_string(files.join(script)).ok()?);
         self.compilation.artifacts.iter().any(|it| it.path == path && it.content == found).then(|| script.clone())
