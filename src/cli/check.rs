@@ -56,7 +56,10 @@ impl Check {
         } else {
             format.print(&compilation.verdict, &summary);
         }
-        Ok(Status::of(compilation.verdict.passed() && (!self.diff || changes.is_empty())))
+        let status = Status::of(compilation.verdict.passed() && (!self.diff || changes.is_empty()));
+        // The process ends here, and freeing all this piece by piece would only delay that.
+        std::mem::forget((compilation, project));
+        Ok(status)
     }
 
     fn untried_fixes(&self, verdict: &Verdict) -> String {

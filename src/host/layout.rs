@@ -53,12 +53,15 @@ pub struct Address {
     pub skill: String,
     /// What a person types after `/`.
     pub typed: String,
+    /// The same for an item that has its plugin's name, where that differs.
+    #[serde(rename = "typed-namesake")]
+    pub typed_namesake: Option<String>,
 }
 
 impl Default for Address {
     fn default() -> Self {
         let bare = || "{name}".to_owned();
-        Self { agent: bare(), skill: bare(), typed: bare() }
+        Self { agent: bare(), skill: bare(), typed: bare(), typed_namesake: None }
     }
 }
 

@@ -1,5 +1,7 @@
 //! One item on one target, as the passes build it up.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value as Json;
 
 use super::names::{self, Name};
@@ -8,7 +10,7 @@ use super::{Fate, FieldFate, Lowered, Outcome, Unit, fields, model, native, shar
 use crate::emit::{self, Content};
 use crate::error::Result;
 use crate::host::{FieldRow, Quirk};
-use crate::ir::{Authored, Field, Item, ItemId, Kind};
+use crate::ir::{Authored, Field, Item, ItemId, Kind, Power};
 use crate::reader::{Header, Reader};
 use crate::report::Finding;
 
@@ -20,6 +22,8 @@ pub struct Draft<'a> {
     pub readers: Vec<Reader<'a>>,
     pub header: Header,
     pub lowered: Lowered,
+    /// What each reader gives an agent for the finished header.
+    pub powers: Vec<(&'static str, BTreeSet<Power>)>,
     fates: Vec<(&'static str, FieldFate)>,
     remarks: Vec<(&'static str, String)>,
 }
@@ -38,7 +42,17 @@ pub fn lower(unit: Unit, index: usize) -> Result<Lowered> {
         readers.sort_by_key(|reader| reader.host.id);
     }
     let (header, lowered) = (Header::new(), Lowered::default());
-    let mut draft = Draft { unit, item, name, readers, header, lowered, fates: Vec::new(), remarks: Vec::new() };
+    let mut draft = Draft {
+        unit,
+        item,
+        name,
+        readers,
+        header,
+        lowered,
+        powers: Vec::new(),
+        fates: Vec::new(),
+        remarks: Vec::new(),
+    };
     fields::identify(&mut draft);
     tools::spell(&mut draft);
     model::lower(&mut draft);
@@ -155,7 +169,7 @@ impl<'a> Draft<'a> {
                 path: path.clone(),
                 address: self.name.address.clone(),
                 typed: self.name.typed.clone(),
-                powers: reader.powers(self.name.kind, &self.header),
+                powers: self.powers.extract_if(.., |(id, _)| *id == host).flat_map(|(_, powers)| powers).collect(),
                 header: self.header.clone(),
                 fates,
                 remarks: self.remarks.extract_if(.., |(id, _)| *id == host).map(|(_, remark)| remark).collect(),

@@ -77,7 +77,9 @@ impl Names {
                 findings.push(hosts.iter().fold(finding, |finding, host| finding.for_host(host)));
             }
             let fill = |template: &str| template.replace("{plugin}", plugin).replace("{name}", &name);
-            let (address, typed) = (fill(layout.address.of(kind)), fill(&layout.address.typed));
+            let typed =
+                layout.address.typed_namesake.as_ref().filter(|_| name == *plugin).unwrap_or(&layout.address.typed);
+            let (address, typed) = (fill(layout.address.of(kind)), fill(typed));
             names.insert(
                 id,
                 Name { kind, path: path(layout, kind, &name), address, typed, id: name, collides: earlier.is_some() },

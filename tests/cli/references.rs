@@ -101,3 +101,9 @@ fn an_agent_is_kept_from_merging_into_a_built_in_one() {
     assert_eq!(dir.header("dist/opencode/agents/kit-explore.md")["name"], "kit-explore");
     assert_eq!(dir.body("dist/opencode/skills/s/SKILL.md"), "Dispatch kit-explore.");
 }
+
+#[test]
+fn on_copilot_cli_a_skill_with_its_plugins_name_is_typed_bare() {
+    let dir = Dir::skill("", "Type /kit:kit.").with(&[("commands/kit.md", "Go.")]).build("");
+    assert_eq!(dir.body("dist/copilot-cli/skills/s/SKILL.md"), "Type /kit.");
+}

@@ -34,6 +34,7 @@ pub fn check(draft: &mut Draft) {
         check.ways_to_write();
         let settings = check.settings();
         let Check { findings, remarks, access, .. } = check;
+        draft.powers.push((reader.host.id, access.powers()));
         draft.lowered.findings.extend(findings);
         draft.lowered.notes.extend(settings.into_iter().map(|note| (reader.host.id, note)));
         remarks.into_iter().for_each(|remark| draft.remark(reader, remark));
