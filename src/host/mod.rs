@@ -32,16 +32,10 @@ use crate::ir::{Field, Kind};
 use crate::report::Finding;
 
 const TABLES: [(&str, &str); 4] = [
-    (
-        "claude-code",
-        concat!(include_str!("../../hosts/claude-code.toml"), include_str!("../../hosts/claude-code.hooks.toml")),
-    ),
-    (
-        "copilot-cli",
-        concat!(include_str!("../../hosts/copilot-cli.toml"), include_str!("../../hosts/copilot-cli.hooks.toml")),
-    ),
-    ("vscode", concat!(include_str!("../../hosts/vscode.toml"), include_str!("../../hosts/vscode.hooks.toml"))),
-    ("opencode", concat!(include_str!("../../hosts/opencode.toml"), include_str!("../../hosts/opencode.hooks.toml"))),
+    ("claude-code", include_str!("../../hosts/claude-code.toml")),
+    ("copilot-cli", include_str!("../../hosts/copilot-cli.toml")),
+    ("vscode", include_str!("../../hosts/vscode.toml")),
+    ("opencode", include_str!("../../hosts/opencode.toml")),
 ];
 
 /// The hosts that are built when none is named.

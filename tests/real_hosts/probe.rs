@@ -13,8 +13,7 @@ fn every_measured_row_holds(host: &str) {
 }
 
 fn table(host: &str) -> String {
-    let read = |name| fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("hosts").join(name)).unwrap();
-    read(format!("{host}.toml")) + &read(format!("{host}.hooks.toml"))
+    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("hosts/{host}.toml"))).unwrap()
 }
 
 /// Runs some probes on a table with these edits.
