@@ -45,6 +45,8 @@ pub struct Project {
     pub source: Source,
     /// The source is the `.claude/` folder of the very project that is built, so it is read where it lies.
     pub source_is_in_place: bool,
+    /// `out` is the folder of a release, and not of a build.
+    pub is_release: bool,
     /// What was wrong while reading.
     pub findings: Vec<Finding>,
     /// By the path of a definition or of a skill's folder, the hosts that its `arcus:` block names.
@@ -119,6 +121,7 @@ impl Project {
             other_hosts,
             source,
             source_is_in_place,
+            is_release: false,
             findings,
             declared_hosts,
         };
@@ -170,6 +173,9 @@ impl Project {
 
     /// The name under which the output is listed, where other sources may be built into the same folder.
     pub fn installs_as(&self) -> Option<&str> {
+        if self.is_release {
+            return Some(crate::output::RELEASE);
+        }
         let is_shared = self.scope != Scope::Plugin && self.out != self.base && !self.source_is_in_place;
         let of_set = self.source.marketplace.as_ref().and_then(|set| set.fields.get("name")?.as_str());
         of_set.or(self.source.plugins.first().map(|plugin| plugin.name.as_str())).filter(|_| is_shared)

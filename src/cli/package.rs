@@ -46,7 +46,9 @@ impl Package {
             Release::set_version(&mut project, version);
         }
         let mut compilation = compile::compile(&project)?;
-        compilation.verdict.extend(compile::judge_output(&project, package::links_to_hidden_files(&compilation)));
+        compilation
+            .verdict
+            .extend(compile::judge_output(&project, package::links_to_hidden_files(&project, &compilation)));
         if !compilation.verdict.passed() {
             format.print(&compilation.verdict, &summary::of_build(&project, &compilation, None));
             return Ok(Status::Findings);
@@ -56,6 +58,7 @@ impl Package {
         project.out = destination(&project, named)?;
         // The folder holds one release, so `--host` keeps nothing of an earlier one.
         project.options.hosts.clear();
+        project.is_release = true;
         let scratch = tempfile::tempdir().cannot("create a folder in", &std::env::temp_dir())?;
         compilation.artifacts = match self.tree {
             Some(_) => package::tree(&project, &compilation, &release)?,
@@ -80,8 +83,11 @@ fn destination(project: &Project, named: Option<PathBuf>) -> Result<PathBuf> {
     if project.source.paths().any(|path| project.base.join(path).starts_with(&folder)) {
         return refuse("holds source files");
     }
-    if folder == project.out || project.selected.iter().any(|id| folder.starts_with(project.out.join(id))) {
+    if folder == project.out || crate::host::ids().iter().any(|id| folder.starts_with(project.out.join(id))) {
         return refuse("is where `arcus build` writes");
+    }
+    if folder.iter().any(|part| part == ".git") {
+        return refuse("is git's own");
     }
     Ok(folder)
 }

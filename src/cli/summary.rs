@@ -70,7 +70,7 @@ fn finish(mut lines: Vec<String>, project: &Project, compilation: &Compilation) 
         let rules = waived.iter().map(|(rule, _)| rule).unique().sorted().join(", ");
         lines.push(format!("  waived: {} ({rules})", count(waived.len(), "finding")));
     }
-    let left_out = project.source.left_out.iter().into_group_map_by(|it| it.reason);
+    let left_out = project.source.left_out.iter().unique_by(|it| &it.path).into_group_map_by(|it| it.reason);
     for (reason, paths) in left_out.iter().sorted_by_key(|(reason, _)| *reason) {
         let more = paths.len().checked_sub(NAMED_PATHS).filter(|more| *more > 0).map(|more| format!("{more} more"));
         let paths = paths.iter().take(NAMED_PATHS).map(|it| it.path.clone()).chain(more).join(", ");

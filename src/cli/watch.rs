@@ -10,6 +10,7 @@ use notify::{Event, RecursiveMode, Watcher};
 use super::terminal;
 use crate::error::{Error, IoContext, Result};
 use crate::project::{Options, Project};
+use crate::source::walk::is_ignored;
 use crate::words::printable;
 
 /// An editor's save or a checkout is many events. A build waits until they have stopped for this long.
@@ -19,6 +20,7 @@ const QUIET: Duration = Duration::from_millis(100);
 pub fn forever<T>(folder: &Path, options: &Options, build: impl Fn(&Project) -> Result<Vec<String>>) -> Result<T> {
     let base = dunce::canonicalize(folder).cannot("open", folder)?;
     let mut watched = folders(&Project::load(&base, options.clone())?);
+    let repository = base.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&base);
     let mut own = HashSet::new();
     loop {
         // A new watcher each time, since a folder that was removed and made again has lost its watch.
@@ -46,7 +48,7 @@ pub fn forever<T>(folder: &Path, options: &Options, build: impl Fn(&Project) -> 
             Err(error) => terminal::eprint(&format!("error: {}\n", printable(&error.to_string()))),
         }
         terminal::eprint("watching for changes; Ctrl-C ends it\n");
-        wait(&events, &own)?;
+        wait(&events, |path| own.contains(path) || is_ignored(path, repository, &base))?;
     }
 }
 
@@ -81,17 +83,17 @@ fn may_be_source(path: &Path) -> bool {
     !name.starts_with('.') || (is_read && name != crate::output::MANIFEST_NAME)
 }
 
-/// Returns once something has changed that is not the build's `own`.
-fn wait(events: &Receiver<notify::Result<Event>>, own: &HashSet<PathBuf>) -> Result<()> {
+/// Returns once something has changed that may be source.
+fn wait(events: &Receiver<notify::Result<Event>>, is_no_source: impl Fn(&Path) -> bool) -> Result<()> {
     let is_change = |event: notify::Result<Event>| {
         // After an error or an overflow, anything may have changed.
         let Some(event) = event.ok().filter(|event| !event.need_rescan()) else { return true };
-        !event.kind.is_access() && event.paths.iter().any(|path| may_be_source(path) && !own.contains(path))
+        !event.kind.is_access() && event.paths.iter().any(|path| may_be_source(path) && !is_no_source(path))
     };
     while !is_change(events.recv().map_err(cannot_watch)?) {}
     loop {
         std::thread::sleep(QUIET);
-        if events.try_iter().map(is_change).filter(|changed| *changed).count() == 0 {
+        if events.try_iter().map(&is_change).filter(|changed| *changed).count() == 0 {
             return Ok(());
         }
     }

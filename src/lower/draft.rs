@@ -169,7 +169,7 @@ impl<'a> Draft<'a> {
                 path: path.clone(),
                 address: self.name.address.clone(),
                 typed: self.name.typed.clone(),
-                powers: self.powers.extract_if(.., |(id, _)| *id == host).flat_map(|(_, powers)| powers).collect(),
+                powers: self.powers.extract_if(.., |(id, _)| *id == host).next().map(|(_, it)| it).unwrap_or_default(),
                 header: self.header.clone(),
                 fates,
                 remarks: self.remarks.extract_if(.., |(id, _)| *id == host).map(|(_, remark)| remark).collect(),

@@ -138,4 +138,8 @@ fn warn_of_default_provider(draft: &mut Draft, host: &Host, authored: &Authored)
         .on(host.id, "fails the dispatch for a user who has not enabled that provider", &host.models.evidence)
         .help(format!("set `provider` under `[host.{}]` in arcus.toml to {choices}", host.id));
     draft.report(finding);
+    draft.lowered.notes.push((
+        host.id,
+        format!("The agents' models are those of the provider `{provider}`, which has to be enabled."),
+    ));
 }

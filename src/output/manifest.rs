@@ -10,6 +10,8 @@ use crate::emit::SettingsEntry;
 use crate::error::{Error, IoContext, Result};
 
 pub const FILE_NAME: &str = ".arcus-manifest.json";
+/// The source of a release's files. No plugin can have this name.
+pub const RELEASE: &str = ":release";
 const VERSION: u64 = 1;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -95,7 +97,9 @@ pub fn render<'a>(records: impl IntoIterator<Item = &'a Record>) -> String {
     format!("{{\n  \"version\": {VERSION},\n  \"files\": [\n    {}\n  ]\n}}\n", lines.join(",\n    "))
 }
 
-/// Whether `folder` is an output folder in which arcus wrote the file or folder `name`.
+/// Whether `folder` is an output folder in which arcus wrote `name`. In a release, people also unpack things.
 pub fn lists(folder: &Path, name: &std::ffi::OsStr) -> bool {
-    read(folder).is_ok_and(|(records, _)| records.iter().any(|record| Path::new(&record.path).starts_with(name)))
+    let covers =
+        |record: &Record| record.source.as_deref() == Some(RELEASE) || Path::new(&record.path).starts_with(name);
+    read(folder).is_ok_and(|(records, _)| records.iter().any(covers))
 }

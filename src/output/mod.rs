@@ -8,6 +8,7 @@ mod settings;
 mod write;
 
 pub use manifest::FILE_NAME as MANIFEST_NAME;
+pub use manifest::RELEASE;
 pub use manifest::lists;
 pub use plan::plan;
 pub use write::{Written, lock, write};

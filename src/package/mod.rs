@@ -23,7 +23,7 @@ use crate::error::{Error, Result};
 use crate::host::{Host, Layout, PackageForm};
 use crate::ir::Kind;
 use crate::lower::NOTES_FILE;
-use crate::project::Project;
+use crate::project::{Project, resolve};
 use crate::reader;
 use crate::report::{Finding, Rule};
 use crate::span::Span;
@@ -110,11 +110,14 @@ pub fn tree(project: &Project, compilation: &Compilation, release: &Release) -> 
 }
 
 /// A hidden file never ships, and a link with a plain name must not carry one into a release.
-pub fn links_to_hidden_files(compilation: &Compilation) -> Vec<Finding> {
-    let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+pub fn links_to_hidden_files(project: &Project, compilation: &Compilation) -> Vec<Finding> {
+    // Plugins share skills with these folders through links.
+    const SHARED: [&str; 3] = [".claude", ".agents", ".github"];
+    let is_hidden =
+        |part: &std::ffi::OsStr| part.as_encoded_bytes().starts_with(b".") && !SHARED.iter().any(|it| part == *it);
     let leaks = compilation.artifacts.iter().filter(|artifact| {
-        let Content::Copy(from) = &artifact.content else { return false };
-        !is_hidden(from) && from.canonicalize().is_ok_and(|real| is_hidden(&real))
+        let written = project.base.join(artifact.origin.path());
+        resolve(&written).iter().any(|part| is_hidden(part) && !written.iter().any(|own| own == part))
     });
     let finding = |artifact: &Artifact| {
         Finding::new(Rule::UnsafePath, &artifact.origin, "this link would put a hidden file in the package")

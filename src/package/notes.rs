@@ -21,7 +21,8 @@ pub(super) fn of_archive(bundle: &Bundle, release: &Release, archive: &str, top:
 
 pub(super) fn of_tree(bundle: &Bundle, release: &Release) -> String {
     let folder = bundle.host.id;
-    let mut parts = vec!["The commands start in the root of this tree, which has to stay where it is.".to_owned()];
+    let mut parts =
+        vec!["Put this tree where it can stay. Unless it says otherwise below, commands start in its root.".to_owned()];
     parts.extend(from_folder(bundle, release, folder));
     parts.extend(bundle.host.package.install_published.iter().map(|text| fill(text, bundle, release, folder)));
     page(bundle, release, parts)

@@ -23,7 +23,8 @@ const ABOUT: [(&str, Field); 6] = [
 
 static SEMANTIC: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let (number, words) = ("(0|[1-9][0-9]*)", r"[0-9A-Za-z-]+(\.[0-9A-Za-z-]+)*");
-    Regex::new(&format!(r"^{number}\.{number}\.{number}(-{words})?(\+{words})?$")).ok()
+    let part = format!("({number}|[0-9]*[A-Za-z-][0-9A-Za-z-]*)");
+    Regex::new(&format!(r"^{number}\.{number}\.{number}(-{part}(\.{part})*)?(\+{words})?$")).ok()
 });
 
 pub struct Release {

@@ -6,7 +6,9 @@ use super::Loader;
 use super::manifest::Manifest;
 use super::plugin::{HOOKS_FILE, Origin, SERVERS_FILE};
 use super::tree::{Entry, Node, Shape};
+use super::walk::is_ignored;
 use crate::error::Result;
+use crate::project::resolve;
 use crate::words::join_path;
 
 impl Loader<'_> {
@@ -20,11 +22,21 @@ impl Loader<'_> {
             let settings = self.read_json(&join_path(folder, "settings.json"))?;
             let project =
                 folder.rsplit_once('/').map_or(if folder.is_empty() { ".." } else { "" }, |(project, _)| project);
-            let servers = self.read_json(&join_path(project, SERVERS_FILE))?;
+            let servers = self.read_unless_ignored(project, SERVERS_FILE)?;
             return Ok(self.project_settings(settings.as_ref(), servers));
         }
         let hooks = self.declarations(folder, HOOKS_FILE, manifest.get("hooks"))?;
         Ok((hooks, self.declarations(folder, SERVERS_FILE, manifest.get("mcpServers"))?))
+    }
+
+    /// People ignore `.mcp.json` because it holds their tokens.
+    fn read_unless_ignored(&mut self, folder: &str, path: &str) -> Result<Option<Node>> {
+        let (root, shown) = (resolve(&self.base.join(folder)), join_path(folder, path));
+        if root.join(path).exists() && is_ignored(&root.join(path), &self.boundary, &root) {
+            self.leave_out(shown, "git ignores it");
+            return Ok(None);
+        }
+        self.read_json(&shown)
     }
 
     /// The hooks and servers that a project's settings leave switched on. Its other settings are named as left out.
@@ -56,7 +68,7 @@ impl Loader<'_> {
         let named = named.into_iter().filter_map(|node| self.custom_path(folder, node)).collect_vec();
         let mut nodes = Vec::new();
         for path in [default.to_owned()].into_iter().chain(named).unique() {
-            nodes.extend(self.read_json(&join_path(folder, &path))?);
+            nodes.extend(self.read_unless_ignored(folder, &path)?);
         }
         Ok(nodes.into_iter().chain(inline.into_iter().cloned()).collect())
     }

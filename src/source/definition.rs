@@ -50,6 +50,7 @@ pub fn parse(place: &Place, file: Result<Span, Finding>, context: &Context, find
         item.field(Field::Description).is_some() || item.skipped.iter().any(|it| it.key == "description");
     if !item.is_broken && !has_description && item.kind != Kind::Command {
         findings.push(no_description(&item));
+        item.is_broken = item.fields.is_empty();
     }
     // What is left of a wrongly typed list would be judged as a grant that nobody wrote.
     item.is_broken |= item.skipped.iter().any(|skipped| item.kind == Kind::Agent && skipped.key == "tools");

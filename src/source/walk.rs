@@ -51,7 +51,9 @@ impl Loader<'_> {
             let is_folder = entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir());
             let is_link = entry.as_ref().map_or(true, |entry| entry.path_is_symlink());
             let is_hidden = on_disk != top && path.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
-            let is_ignored = rules.ignores(&on_disk, is_folder);
+            let leads_to_ignored =
+                || dunce::canonicalize(&on_disk).is_ok_and(|real| is_ignored(&real, &self.boundary, &root));
+            let is_ignored = rules.ignores(&on_disk, is_folder) || (is_link && leads_to_ignored());
             if is_ignored && !is_hidden {
                 self.leave_out(shown.clone(), "git ignores it");
             } else if is_hidden && !is_ignored && !path.ends_with(".gitkeep") {
@@ -128,6 +130,12 @@ pub fn is_executable(metadata: &fs::Metadata) -> bool {
 #[cfg(not(unix))]
 pub fn is_executable(_: &fs::Metadata) -> bool {
     false
+}
+
+/// Whether git ignores a path or a folder above it. The folders that hold `root`, where the work starts, do not count.
+pub fn is_ignored(path: &Path, repository: &Path, root: &Path) -> bool {
+    let mut own = path.ancestors().take_while(|path| path.starts_with(repository) && !root.starts_with(path));
+    own.any(|path| IgnoreRules::above(path, repository).ignores(path, path.is_dir()))
 }
 
 /// The `.gitignore` files on the way down to a file. The user's global one is not read: it differs between machines.

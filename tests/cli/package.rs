@@ -226,3 +226,34 @@ fn in_a_tree_a_plugin_for_one_of_two_hosts_does_not_reach_the_other() {
     agents.retain(|path| path.contains("agents/"));
     assert_eq!(agents, ["one/agents/a.md", "two/.copilot-cli/agents/b.md"]);
 }
+
+#[test]
+fn ignored_hooks_and_servers_stay_out() {
+    let dir = Dir::agent("tools: Read", "").with(&[
+        (".gitignore", ".mcp.json\nhooks/\n"),
+        (".mcp.json", r#"{"mcpServers": {"db": {"command": "db", "env": {"KEY": "secret"}}}}"#),
+        ("hooks/hooks.json", r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "secret"}]}]}}"#),
+    ]);
+    assert!(dir.run("package --set-version 1.0.0 --tree tree").exits(0).stdout.contains(".mcp.json"));
+    assert!(dir.files("tree").iter().all(|path| !dir.read(&format!("tree/{path}")).contains("secret")));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_carries_in_neither_an_ignored_file_nor_a_hidden_folder() {
+    let dir = Dir::skill("", "").with(&[(".gitignore", "private/\n"), ("private/key", ""), (".secrets/key", "")]);
+    std::os::unix::fs::symlink("../../private/key", dir.path("skills/s/ignored")).unwrap();
+    let dir = dir.build("");
+    assert_eq!(dir.files("dist/vscode/skills"), ["s/SKILL.md"]);
+    std::os::unix::fs::symlink("../../.secrets", dir.path("skills/s/hidden")).unwrap();
+    assert!(dir.run("package --set-version 1.0.0").exits(1).stderr.contains("would put a hidden file"));
+}
+
+#[test]
+fn a_release_and_a_build_leave_each_other_alone() {
+    let dir = Dir::agent("tools: Read", "").build("--out both");
+    dir.run("package --set-version 1.0.0 --out both").exits(0);
+    let dir = dir.with(&[("both/unpacked/x.txt", "")]).build("--out both").build("");
+    assert!(dir.has("both/SHA256SUMS") && dir.has("both/vscode/agents/a.md") && !dir.has("dist/vscode/both"));
+    dir.run("package --set-version 1.0.0-01").exits(2);
+}
