@@ -26,6 +26,8 @@ jobs:
       - name: Build
         run: |
           rustup target add "$TARGET"
+          # The allocator is written in C.
+          if [[ $TARGET == *-musl ]]; then sudo apt-get update -qq && sudo apt-get install -y -qq musl-tools; fi
           cargo install --locked --path . --target "$TARGET" --root "$RUNNER_TEMP/built" --no-track
       - name: Try the binary
         run: |

@@ -10,7 +10,7 @@ use crate::verify::harness::drivers;
 /// The model, and the prompt that opens its main conversation.
 fn start(host: &str, steps: Value) -> (Arc<Model>, String) {
     let steps: Vec<_> = serde_json::from_value(steps).unwrap();
-    let script = Script::new(drivers::find(host).unwrap(), &steps, vec![("{project}", "/work".to_owned())]);
+    let script = Script::new(drivers::find(host).unwrap(), &steps, vec![("{project}", "/project".to_owned())]);
     let model = Model::start(script, tempfile::tempfile().unwrap()).unwrap();
     let prompt = model.script().next_prompt().unwrap().text;
     (model, prompt)
@@ -67,7 +67,7 @@ fn a_retry_gets_the_same_calls_and_is_no_progress() {
     let (model, prompt) = start("opencode", json!([{"call": "read", "input": {"paths": ["{project}/a"]}}]));
     let first = chat(&model, &["read"], json!([user(&prompt)]));
     let progress = model.script().progress();
-    assert_eq!(first[0].2, json!({"paths": ["/work/a"]}));
+    assert_eq!(first[0].2, json!({"paths": ["/project/a"]}));
     assert_eq!(chat(&model, &["read"], json!([user(&prompt)])), first);
     assert_eq!(model.script().progress(), progress);
 }
