@@ -43,7 +43,7 @@ fn a_compiled_plugin_passes(host: &str) {
         "copilot-cli" => (json!(["glob", "grep", "view"]), &["free: tools", "lead: tools"]),
         "vscode" => (
             json!(["file_search", "grep_search", "list_dir", "read_file", "session_store_sql"]),
-            &["builder: model", "lead: tools"],
+            &["builder: model", "free: mcp", "lead: tools"],
         ),
         _ => (json!(["glob", "grep", "read"]), &[]),
     };
@@ -78,7 +78,7 @@ fn damaged_output_is_caught(host: &str) {
         "release: registered",
         "style: registered",
     ];
-    expected.retain(|remark| host != "vscode" || *remark != "builder: model");
+    expected.retain(|remark| host != "vscode" || !matches!(*remark, "builder: model" | "reviewer: mcp"));
     assert_eq!(remarks(&report, "mismatches"), expected);
     assert!(item(&report, "reviewer")["mismatches"].to_string().contains("(shell)"));
 }
@@ -94,7 +94,9 @@ fn an_unconverted_plugin_keeps_opencode_from_starting() {
 #[test]
 #[ignore = "needs the pinned hosts"]
 fn an_unconverted_plugin_loses_its_tools_on_vscode() {
-    let report = report(source().path(), "vscode", &["verify", "--built", "."], 1);
+    let source = source();
+    edit(&source.path().join("agents/reviewer.md"), "description:", "name: reviewer\ndescription:");
+    let report = report(source.path(), "vscode", &["verify", "--built", "."], 1);
     assert_eq!(item(&report, "reviewer")["tools"], json!(["session_store_sql"]));
     assert!(item(&report, "reviewer")["mismatches"].to_string().contains("loses `read_file`"));
 }
@@ -145,9 +147,20 @@ on_each_host!(commands_hooks_and_servers_pass_in_a_project);
 fn commands_hooks_and_servers_pass_in_a_project(host: &str) {
     let source = whole_source(true, "true");
     let report = report(source.path(), host, &["verify", "--scope", "project", "--run-plugin-code"], 0);
-    assert_eq!(with_status(&report, "ok"), ["finder", "ship", "SessionStart#1", "PreToolUse#1", "notes"], "{report}");
-    assert_eq!(with_status(&report, "unobserved"), ["PreToolUse#2"]);
-    assert_eq!(item(&report, "notes")["tools"].as_array().unwrap().len(), 2);
+    if host == "vscode" {
+        // It finds the server in two of the project's files, and which of them keeps the server's name varies.
+        let passed = with_status(&report, "ok");
+        assert!(["ship", "SessionStart#1", "PreToolUse#1"].iter().all(|name| passed.contains(name)), "{report}");
+        assert_eq!(item(&report, "finder")["tools"].to_string().matches("mcp_").count(), 1, "{report}");
+    } else {
+        assert_eq!(
+            with_status(&report, "ok"),
+            ["finder", "ship", "SessionStart#1", "PreToolUse#1", "notes"],
+            "{report}"
+        );
+        assert_eq!(with_status(&report, "unobserved"), ["PreToolUse#2"]);
+        assert_eq!(item(&report, "notes")["tools"].as_array().unwrap().len(), 2);
+    }
     assert_eq!(fs::read_dir(source.path()).unwrap().count(), 2, "nothing is written into the project");
 }
 

@@ -250,6 +250,12 @@ impl Comparison<'_> {
             (false, _) if self.witness.opening.tool(&tool).is_none() => {
                 self.unobserved(Check::Mcp, "the host did not start arcus's MCP server, so a leak could not show");
             }
+            (false, true) if !self.witness.driver.inherits_mcp_tools => {
+                self.unobserved(
+                    Check::Mcp,
+                    "a subagent with no tool list is not offered arcus's MCP server in this run",
+                );
+            }
             (false, true) => self.mismatch(Check::Mcp, "loses the tools of the user's MCP servers"),
             _ => {}
         }

@@ -40,6 +40,7 @@ pub static DRIVER: Driver = Driver {
     listed_agents: |request| bulleted_names(request.text().split(SKILL_LIST).next().unwrap_or_default(), AGENT_LIST),
     listed_skills: |request| bulleted_names(&request.text(), SKILL_LIST),
     mcp_tool: |server, tool| format!("mcp__{server}__{tool}"),
+    inherits_mcp_tools: true,
     sent_model,
 };
 

@@ -37,6 +37,7 @@ pub static DRIVER: Driver = Driver {
     listed_agents,
     listed_skills: |request| tagged_names("skill", request),
     mcp_tool: |server, tool| format!("{server}-{tool}"),
+    inherits_mcp_tools: true,
     sent_model: |pin| Some(pin.to_owned()),
 };
 

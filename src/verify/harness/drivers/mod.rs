@@ -50,6 +50,8 @@ pub struct Driver {
     pub listed_skills: fn(&Request) -> Vec<String>,
     /// The name under which the model sees a tool (the second argument) of the end user's MCP server.
     pub mcp_tool: fn(&str, &str) -> String,
+    /// Whether a subagent with no tool list gets the tools of a server that started during the run.
+    pub inherits_mcp_tools: bool,
     /// A wildcard for the id that the provider gets when a definition pins this model. `None` if it takes an account.
     pub sent_model: fn(&str) -> Option<String>,
 }

@@ -41,6 +41,7 @@ pub static DRIVER: Driver = Driver {
     },
     listed_skills: |request| tagged_names("skill", request),
     mcp_tool: |server, tool| format!("{server}_{tool}"),
+    inherits_mcp_tools: true,
     sent_model: |pin| Some(pin.split_once('/').map_or(pin, |(_, id)| id).to_owned()),
 };
 

@@ -33,6 +33,7 @@ pub static DRIVER: Driver = Driver {
     listed_agents: |request| tagged_names("agent", request),
     listed_skills: |request| tagged_names("skill", request),
     mcp_tool: |server, tool| format!("mcp_{server}_{tool}"),
+    inherits_mcp_tools: false,
     sent_model: |_| None,
 };
 
