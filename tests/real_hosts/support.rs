@@ -8,8 +8,17 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 /// Each host's id, and its program.
-const PROGRAMS: [(&str, &str); 4] =
-    [("claude-code", "claude"), ("copilot-cli", "copilot"), ("vscode", "code-server"), ("opencode", "opencode")];
+const PROGRAMS: [(&str, &str); 9] = [
+    ("claude-code", "claude"),
+    ("copilot-cli", "copilot"),
+    ("vscode", "code-server"),
+    ("opencode", "opencode"),
+    ("codex", "codex"),
+    ("gemini-cli", "gemini"),
+    ("qwen-code", "qwen"),
+    ("mistral-vibe", "vibe"),
+    ("goose", "goose"),
+];
 
 /// A busy machine can take minutes to start VS Code.
 const TIME_LIMIT: &str = "--timeout=600";
@@ -18,7 +27,8 @@ pub fn pinned() -> PathBuf {
     std::env::var_os("ARCUS_PINNED_HOSTS").expect("run this suite with tests/pinned-hosts/test").into()
 }
 
-/// A test for each host, named `$check::<host>`, that calls `$check` with the host's id.
+/// A test for each host, named `$check::<host>`, that calls `$check` with the host's id. Without a list, the hosts
+/// are the four default targets. A list may name any of `PROGRAMS`, with `_` for `-`.
 macro_rules! on_each_host {
     ($check:ident) => {
         $crate::support::on_each_host!($check: claude_code, copilot_cli, vscode, opencode);
@@ -68,7 +78,7 @@ pub fn build(folder: &Path, host: &str) -> PathBuf {
     folder.join("dist").join(host)
 }
 
-fn program(host: &str) -> PathBuf {
+pub fn program(host: &str) -> PathBuf {
     pinned().join(PROGRAMS.iter().find(|(id, _)| *id == host).expect("no such host").1)
 }
 
