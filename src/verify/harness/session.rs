@@ -24,6 +24,8 @@ pub struct Session {
     pub trusted: Vec<String>,
     /// Answers yes wherever the host would ask before a tool call.
     pub approve: bool,
+    /// An agent makes no call to find out which tools it may use, so that a hook fires for the steps alone.
+    pub no_trials: bool,
     /// Switches on what the host needs before a subagent may dispatch another.
     pub nested_dispatch: bool,
     /// MCP servers that stand for the end user's own, each with the names of its tools.
@@ -120,11 +122,13 @@ pub struct Request {
     pub options: Map<String, Value>,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct OfferedTool {
     pub name: String,
     pub description: String,
     pub parameters: Value,
+    /// The group that it is offered in, where the wire format has them.
+    pub namespace: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

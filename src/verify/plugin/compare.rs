@@ -75,7 +75,9 @@ impl Comparison<'_> {
         };
         self.report.tools = Some(request.tools.iter().map(|tool| tool.name.clone()).sorted().collect());
         self.report.model = Some(request.model.clone());
-        self.listing(is_listed);
+        if self.witness.driver.habits.lists_agents {
+            self.listing(is_listed);
+        }
         self.body(&self.predicted.phrases, &request.text(), "");
         let access = self.predicted.reader.access(&self.predicted.outcome.header);
         self.tools(&access, request);

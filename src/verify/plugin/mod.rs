@@ -73,7 +73,8 @@ impl Verification<'_> {
             Ok(host) => host,
             Err(ending) => return unfinished(*ending),
         };
-        let session = self.session(reader, files, &predictions);
+        let session =
+            Session { approve: host.driver.habits.needs_approval, ..self.session(reader, files, &predictions) };
         let has_hook_run = hooks.iter().any(|hook| hook.obstacle.is_none());
         let hook_steps = if has_hook_run { hooks::steps(host.driver, &hooks) } else { Vec::new() };
         let (folder, bar) = (runner.folder(id), runner.bar(&host, session.steps.len() + hook_steps.len()));
@@ -100,7 +101,7 @@ impl Verification<'_> {
 
         // Counting takes a run in which each event occurs a known number of times.
         let hook_folder = runner.folder(&format!("{id}-hooks"));
-        let hook_session = Session { approve: true, steps: hook_steps.clone(), ..session };
+        let hook_session = Session { approve: true, no_trials: true, steps: hook_steps.clone(), ..session };
         let hook_run =
             if has_hook_run { runner.run(&host, hook_session, &hook_folder, &bar) } else { Transcript::default() };
         if hook_run.failure.is_some() {

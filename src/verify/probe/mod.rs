@@ -133,6 +133,7 @@ fn write_session(table: &Table, batch: &Batch, folder: &Path) -> Result<Session>
     let [plugin, project, home] =
         [Scope::Plugin, Scope::Project, Scope::User].map(|scope| Some(root(scope)).filter(|root| root.exists()));
     Ok(Session {
+        no_trials: false,
         trusted: Vec::new(),
         plugin,
         members: Vec::new(),

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Map, Value, json};
 
-use super::{DUMMY_KEY, Driver, PLUGIN_MANIFEST, bulleted_names};
+use super::{DUMMY_KEY, Driver, Habits, PLUGIN_MANIFEST, bulleted_names};
 use crate::verify::harness::OWN_LOGS;
 use crate::verify::harness::model::Call;
 use crate::verify::harness::sandbox::{Stage, write_file};
@@ -42,6 +42,7 @@ pub static DRIVER: Driver = Driver {
     mcp_tool: |server, tool| format!("mcp__{server}__{tool}"),
     inherits_mcp_tools: true,
     sent_model,
+    habits: Habits::PLAIN,
 };
 
 fn command(stage: &Stage) -> Command {

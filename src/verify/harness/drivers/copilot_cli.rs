@@ -4,11 +4,11 @@ use std::process::Command;
 
 use serde_json::json;
 
-use super::{Driver, PLUGIN_MANIFEST, SESSION_MODEL, tagged_names};
+use super::{Driver, Habits, PLUGIN_MANIFEST, SESSION_MODEL, enumerated, tagged_names};
 use crate::verify::harness::OWN_LOGS;
 use crate::verify::harness::model::Call;
 use crate::verify::harness::sandbox::{Stage, write_file};
-use crate::verify::harness::session::{Failure, Request};
+use crate::verify::harness::session::Failure;
 
 pub static DRIVER: Driver = Driver {
     id: "copilot-cli",
@@ -34,11 +34,12 @@ pub static DRIVER: Driver = Driver {
             ("bash", json!({"command": "echo arcus", "description": "Check"})),
         ]
     },
-    listed_agents,
+    listed_agents: |request| enumerated(request, "task", "agent_type"),
     listed_skills: |request| tagged_names("skill", request),
     mcp_tool: |server, tool| format!("{server}-{tool}"),
     inherits_mcp_tools: true,
     sent_model: |pin| Some(pin.to_owned()),
+    habits: Habits::PLAIN,
 };
 
 fn command(stage: &Stage) -> Command {
@@ -74,9 +75,4 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
         }
     }
     Ok(())
-}
-
-fn listed_agents(request: &Request) -> Vec<String> {
-    let names = request.tool("task").and_then(|tool| tool.parameters.pointer("/properties/agent_type/enum"));
-    names.and_then(|names| serde_json::from_value(names.clone()).ok()).unwrap_or_default()
 }

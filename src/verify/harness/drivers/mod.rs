@@ -1,8 +1,15 @@
 //! One driver for each host: how to start it offline, and how its model dispatches an agent or loads a skill.
 
 mod claude_code;
+mod codex;
 mod copilot_cli;
+mod gemini_cli;
+mod goose;
+mod habits;
+mod install;
+mod mistral_vibe;
 mod opencode;
+mod qwen_code;
 mod vscode;
 
 use std::process::Command;
@@ -10,6 +17,7 @@ use std::process::Command;
 use regex::Regex;
 use serde_json::Value;
 
+use self::habits::Habits;
 use super::model::Call;
 use super::sandbox::Stage;
 use super::sandbox::copy::Manifests;
@@ -54,9 +62,20 @@ pub struct Driver {
     pub inherits_mcp_tools: bool,
     /// A wildcard for the id that the provider gets when a definition pins this model. `None` if it takes an account.
     pub sent_model: fn(&str) -> Option<String>,
+    pub habits: Habits,
 }
 
-pub static ALL: [&Driver; 4] = [&claude_code::DRIVER, &copilot_cli::DRIVER, &vscode::DRIVER, &opencode::DRIVER];
+pub static ALL: [&Driver; 9] = [
+    &claude_code::DRIVER,
+    &copilot_cli::DRIVER,
+    &vscode::DRIVER,
+    &opencode::DRIVER,
+    &codex::DRIVER,
+    &gemini_cli::DRIVER,
+    &qwen_code::DRIVER,
+    &mistral_vibe::DRIVER,
+    &goose::DRIVER,
+];
 
 pub fn find(id: &str) -> Option<&'static Driver> {
     ALL.into_iter().find(|driver| driver.id == id)
@@ -66,6 +85,12 @@ pub fn find(id: &str) -> Option<&'static Driver> {
 fn captures(pattern: &str, text: &str) -> Vec<String> {
     let Ok(pattern) = Regex::new(pattern) else { return Vec::new() };
     pattern.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str().to_owned())).collect()
+}
+
+/// The values that a tool's parameter can take.
+fn enumerated(request: &Request, tool: &str, parameter: &str) -> Vec<String> {
+    let names = request.tool(tool).map(|tool| tool.parameters["properties"][parameter]["enum"].clone());
+    names.and_then(|names| serde_json::from_value(names).ok()).unwrap_or_default()
 }
 
 /// The names in a catalogue of the form `<skill><name>…</name>…</skill>`.

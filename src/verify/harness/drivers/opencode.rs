@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::{Map, Value, json};
 use walkdir::WalkDir;
 
-use super::{DUMMY_KEY, Driver, SESSION_MODEL, bulleted_names, captures, tagged_names};
+use super::{DUMMY_KEY, Driver, Habits, SESSION_MODEL, bulleted_names, captures, tagged_names};
 use crate::verify::harness::model::Call;
 use crate::verify::harness::sandbox::{Stage, write_file};
 use crate::verify::harness::session::Failure;
@@ -43,6 +43,7 @@ pub static DRIVER: Driver = Driver {
     mcp_tool: |server, tool| format!("{server}_{tool}"),
     inherits_mcp_tools: true,
     sent_model: |pin| Some(pin.split_once('/').map_or(pin, |(_, id)| id).to_owned()),
+    habits: Habits::PLAIN,
 };
 
 fn command(stage: &Stage) -> Command {

@@ -2,12 +2,12 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{CLOSING_WORD, Reply, Wire, items, string, text_of};
+use super::{CLOSING_WORD, Reply, Wire, items, named_events, string, text_of};
 use crate::verify::harness::session::{Message, OfferedTool, Request, Role};
 
 pub const WIRE: Wire = Wire { endpoint: "/messages", read, whole, streamed };
 
-fn read(mut body: Map<String, Value>) -> Request {
+fn read(_path: &str, mut body: Map<String, Value>) -> Request {
     let [model, tools, system, turns] =
         ["model", "tools", "system", "messages"].map(|key| body.shift_remove(key).unwrap_or_default());
     let mut messages = vec![Message { role: Role::System, text: text_of(&system) }];
@@ -25,11 +25,10 @@ fn read(mut body: Map<String, Value>) -> Request {
         messages.push(Message { role, text: text_of(&turn["content"]) });
     }
     // The model is not shown a deferred tool.
-    let tools = items(&tools).iter().filter(|tool| tool["defer_loading"] != true).map(|tool| OfferedTool {
-        name: string(&tool["name"]),
-        description: string(&tool["description"]),
-        parameters: tool["input_schema"].clone(),
-    });
+    let tools = items(&tools)
+        .iter()
+        .filter(|tool| tool["defer_loading"] != true)
+        .map(|tool| OfferedTool::new(tool, &tool["input_schema"]));
     Request { model: string(&model), tools: tools.collect(), messages, options: body }
 }
 
@@ -70,5 +69,5 @@ fn streamed(reply: &Reply) -> String {
     }
     events.push(json!({"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": message["usage"]}));
     events.push(json!({"type": "message_stop"}));
-    events.iter().map(|event| format!("event: {}\ndata: {event}\n\n", string(&event["type"]))).collect()
+    named_events(&events)
 }

@@ -7,7 +7,7 @@ use crate::verify::harness::session::{Message, OfferedTool, Request, Role};
 
 pub const WIRE: Wire = Wire { endpoint: "/chat/completions", read, whole, streamed };
 
-fn read(mut body: Map<String, Value>) -> Request {
+fn read(_path: &str, mut body: Map<String, Value>) -> Request {
     let [model, tools, messages] = ["model", "tools", "messages"].map(|key| body.shift_remove(key).unwrap_or_default());
     let messages = items(&messages).iter().map(|message| {
         let role = match message["role"].as_str() {
@@ -21,11 +21,7 @@ fn read(mut body: Map<String, Value>) -> Request {
     let tools = items(&tools).iter().map(|tool| {
         // The details lie under the name of the tool's type: `function` or `custom`.
         let details = &tool[tool["type"].as_str().unwrap_or("function")];
-        OfferedTool {
-            name: string(&details["name"]),
-            description: string(&details["description"]),
-            parameters: details["parameters"].clone(),
-        }
+        OfferedTool::new(details, &details["parameters"])
     });
     Request { model: string(&model), tools: tools.collect(), messages: messages.collect(), options: body }
 }

@@ -1,7 +1,10 @@
 //! A model that follows a script, served over HTTP on loopback.
 
 mod anthropic;
+mod asides;
 mod chat;
+mod gemini;
+mod responses;
 mod script;
 mod server;
 #[cfg(test)]
@@ -11,7 +14,7 @@ use serde_json::{Map, Value};
 
 pub use self::script::{Prompt, Script};
 pub use self::server::Model;
-use super::session::Request;
+use super::session::{OfferedTool, Request};
 
 /// What the model says when its script has no call left.
 const CLOSING_WORD: &str = "done";
@@ -33,6 +36,7 @@ struct Reply<'a> {
     /// Hosts merge turns that share an id.
     id: usize,
     model: &'a str,
+    offered: &'a [OfferedTool],
     calls: &'a [(String, Call)],
 }
 
@@ -40,13 +44,26 @@ struct Reply<'a> {
 struct Wire {
     /// How the path of a request ends.
     endpoint: &'static str,
-    read: fn(Map<String, Value>) -> Request,
+    /// Takes the path and the body.
+    read: fn(&str, Map<String, Value>) -> Request,
     whole: fn(&Reply) -> Value,
     /// The reply as server-sent events.
     streamed: fn(&Reply) -> String,
 }
 
-const WIRES: [Wire; 2] = [anthropic::WIRE, chat::WIRE];
+const WIRES: [Wire; 4] = [anthropic::WIRE, chat::WIRE, gemini::WIRE, responses::WIRE];
+
+impl OfferedTool {
+    fn new(details: &Value, parameters: &Value) -> Self {
+        let (name, description) = (string(&details["name"]), string(&details["description"]));
+        Self { name, description, parameters: parameters.clone(), namespace: None }
+    }
+}
+
+/// Server-sent events that are named after their `type`.
+fn named_events(events: &[Value]) -> String {
+    events.iter().map(|event| format!("event: {}\ndata: {event}\n\n", string(&event["type"]))).collect()
+}
 
 fn string(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()

@@ -8,7 +8,7 @@ use std::mem::take;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Call;
+use super::{Call, asides};
 use crate::verify::harness::drivers::Driver;
 use crate::verify::harness::session::{Outcome, Request, Role, Step, Transcript};
 
@@ -36,6 +36,8 @@ pub struct Script {
     driver: &'static Driver,
     /// Each placeholder of a call's input, with its value.
     placeholders: Vec<(&'static str, String)>,
+    /// Agents try their tools, on a host where only that shows which they have.
+    pub has_trials: bool,
     nodes: Vec<Node>,
     /// The typed step whose conversation is under way.
     typing: Option<usize>,
@@ -48,8 +50,16 @@ pub struct Script {
 
 impl Script {
     pub fn new(driver: &'static Driver, steps: &[Step], placeholders: Vec<(&'static str, String)>) -> Self {
-        let mut script =
-            Self { driver, placeholders, nodes: Vec::new(), typing: None, is_closed: false, latest: MAIN, progress: 0 };
+        let mut script = Self {
+            driver,
+            placeholders,
+            has_trials: true,
+            nodes: Vec::new(),
+            typing: None,
+            is_closed: false,
+            latest: MAIN,
+            progress: 0,
+        };
         script.add(Step::Type { text: task(MAIN), then: steps.to_vec() });
         script
     }
@@ -102,20 +112,45 @@ impl Script {
     }
 
     /// Records the request, and gives the calls that answer it, each with its id.
-    pub fn answer(&mut self, request: Request) -> Vec<(String, Call)> {
+    pub fn answer(&mut self, mut request: Request) -> Vec<(String, Call)> {
+        (self.driver.habits.correct_tools)(&mut request);
         let answered = self.record_results(&request);
         let Some(owner) = self.owner(&request) else { return Vec::new() };
-        let calls = self.next_calls(owner, answered, &request);
-        self.latest = calls.last().map_or(self.latest, |(number, _)| *number);
-        self.is_closed |= calls.is_empty() && self.typing == Some(owner);
-        let requests = &mut self.nodes[owner].outcome.requests;
-        // The main conversation's later requests repeat its whole history, and only their results matter.
-        let is_new = requests.last().is_none_or(|last| owner != MAIN && last.messages.len() < request.messages.len());
-        if is_new {
-            self.progress += usize::from(requests.is_empty());
-            requests.push(request);
+        let mut calls = asides::with_ids(self.asides(owner, &request), &request);
+        if calls.is_empty() {
+            let steps = self.next_calls(owner, answered, &request);
+            self.latest = steps.last().map_or(self.latest, |(number, _)| *number);
+            calls = steps.into_iter().map(|(number, call)| (format!("{CALL}{number}"), call)).collect();
         }
-        calls.into_iter().map(|(number, call)| (format!("{CALL}{number}"), call)).collect()
+        if calls.is_empty() {
+            calls = asides::with_ids((self.driver.habits.last_call)(&request).into_iter().collect(), &request);
+        }
+        self.is_closed |= calls.is_empty() && self.typing == Some(owner);
+        self.record_request(owner, request);
+        calls
+    }
+
+    fn asides(&self, owner: usize, request: &Request) -> Vec<Call> {
+        let is_agent = matches!(self.nodes[owner].step, Step::Dispatch { .. });
+        let is_first_turn = request.messages.iter().all(|message| message.role != Role::Assistant);
+        let trials =
+            if self.has_trials && is_agent && is_first_turn { (self.driver.habits.trials)() } else { Vec::new() };
+        [trials, (self.driver.habits.asides)(request)].concat()
+    }
+
+    fn record_request(&mut self, owner: usize, request: Request) {
+        let requests = &mut self.nodes[owner].outcome.requests;
+        match requests.last_mut() {
+            None => {
+                self.progress += 1;
+                requests.push(request);
+            }
+            // It is no turn of the script, and may have shown what the tools really are.
+            Some(last) if request.follows_aside() => last.tools = request.tools,
+            // The main conversation's later requests repeat its whole history, and only their results matter.
+            Some(last) if owner != MAIN && last.messages.len() < request.messages.len() => requests.push(request),
+            Some(_) => {}
+        }
     }
 
     /// Returns the number of the last step that the request answers.

@@ -13,9 +13,10 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Response, StatusCode};
 use hyper_util::rt::TokioIo;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{Reply, Script, WIRES, Wire};
+use crate::verify::harness::session::Request;
 
 /// Where a driver that lives inside its host asks what to type next.
 const NEXT_PROMPT: &str = "/next-prompt";
@@ -70,7 +71,7 @@ impl Model {
             (Some(wire), Ok(fields)) => {
                 // A log that cannot be written is no reason to fail the run.
                 let _ = (&self.log).write_all(&[&body[..], b"\n"].concat());
-                self.complete(wire, fields)
+                self.complete(wire, (wire.read)(path, fields))
             }
             _ if path == NEXT_PROMPT => (StatusCode::OK, JSON, json!(self.script().next_prompt()).to_string()),
             _ => (StatusCode::NOT_FOUND, JSON, json!({"error": {"message": "not in the script"}}).to_string()),
@@ -81,12 +82,12 @@ impl Model {
         Ok(response)
     }
 
-    fn complete(&self, wire: &Wire, fields: Map<String, Value>) -> (StatusCode, &'static str, String) {
-        let request = (wire.read)(fields);
+    fn complete(&self, wire: &Wire, request: Request) -> (StatusCode, &'static str, String) {
         let is_streamed = request.options.get("stream") == Some(&Value::Bool(true));
-        let model = request.model.clone();
+        let (model, offered) = (request.model.clone(), request.tools.clone());
         let calls = self.script().answer(request);
-        let reply = Reply { id: self.replies.fetch_add(1, Ordering::Relaxed), model: &model, calls: &calls };
+        let reply =
+            Reply { id: self.replies.fetch_add(1, Ordering::Relaxed), model: &model, offered: &offered, calls: &calls };
         if is_streamed {
             (StatusCode::OK, "text/event-stream", (wire.streamed)(&reply))
         } else {

@@ -3,20 +3,17 @@
 //! Leaving code out works by allowlist, so that a kind of component that a host adds tomorrow stays out too.
 
 use std::path::Path;
-use std::sync::LazyLock;
 use std::{fs, io};
 
-use regex::bytes::Regex;
-use serde_json::{Map, Value};
 use walkdir::WalkDir;
 
-use super::write_file;
+use super::{disarm, write_file};
 
-/// The JSON files that say where definitions lie and what they may do, each with the keys that start nothing.
+/// The JSON and YAML files that say where definitions lie and what they may do, each with the keys that start nothing.
 pub type Manifests = &'static [(&'static str, &'static [&'static str])];
 
-/// Frontmatter keys under which some host takes a command line.
-const CODE_KEYS: [&str; 3] = ["hooks", "mcpServers", "mcp-servers"];
+/// The folders in which a TOML file defines something. Elsewhere it is a host's configuration.
+const TOML_FOLDERS: [&str; 3] = ["agents", "commands", "policies"];
 
 pub fn whole(from: &Path, to: &Path) -> io::Result<()> {
     each_file(from, to, |file, copy| {
@@ -25,15 +22,18 @@ pub fn whole(from: &Path, to: &Path) -> io::Result<()> {
     })
 }
 
-/// Copies Markdown and the harmless part of the manifests.
+/// Copies Markdown, TOML definitions and the harmless part of the manifests.
 pub fn definitions(from: &Path, to: &Path, manifests: Manifests) -> io::Result<()> {
     each_file(from, to, |file, copy| {
-        if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md")) {
-            let text = without_code_keys(&fs::read(file)?);
+        let is = |kind: &str| file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(kind));
+        let is_in = |folder: &&str| copy.strip_prefix(to).is_ok_and(|path| path.iter().any(|part| part == *folder));
+        if is("md") {
             let hidden = || format!("{} declares hooks or servers in a form that cannot be left out", file.display());
-            write_file(copy, without_inline_shell(&text.ok_or_else(|| io::Error::other(hidden()))?))
+            write_file(copy, disarm::markdown(&fs::read(file)?).ok_or_else(|| io::Error::other(hidden()))?)
+        } else if is("toml") && TOML_FOLDERS.iter().any(is_in) {
+            write_file(copy, disarm::toml(&fs::read(file)?))
         } else if let Some((_, keys)) = manifests.iter().find(|(name, _)| file.ends_with(name)) {
-            write_file(copy, with_keys(&fs::read(file)?, keys))
+            write_file(copy, disarm::manifest(&fs::read(file)?, keys, is("yaml")))
         } else {
             Ok(())
         }
@@ -57,47 +57,6 @@ fn each_file(from: &Path, to: &Path, mut copy: impl FnMut(&Path, &Path) -> io::R
     Ok(())
 }
 
-/// Renames the keys and keeps every other byte, since the faults of a file are what is being tested.
-fn without_code_keys(markdown: &[u8]) -> Option<Vec<u8>> {
-    static PATTERNS: LazyLock<Option<(Regex, Regex)>> = LazyLock::new(|| {
-        let frontmatter = Regex::new(r"(?s-u)\A(?:\xEF\xBB\xBF)?\s*---(.*?)(?:\n---\s*?\n|\z)").ok()?;
-        let key = Regex::new(&format!(r#"(?m)^([ \t]*["']?)((?:{})["']?[ \t]*:)"#, CODE_KEYS.join("|"))).ok()?;
-        Some((frontmatter, key))
-    });
-    let (frontmatter, key) = PATTERNS.as_ref()?;
-    let Some(block) = frontmatter.captures(markdown).and_then(|found| found.get(1)) else {
-        return Some(markdown.to_vec());
-    };
-    let renamed = key.replace_all(block.as_bytes(), b"${1}unused-${2}");
-    let parsed: serde_yaml::Value = serde_yaml::from_slice(&renamed).unwrap_or_default();
-    let is_clean = CODE_KEYS.iter().all(|key| parsed.get(key).is_none());
-    is_clean.then(|| [&markdown[..block.start()], &renamed, &markdown[block.end()..]].concat())
-}
-
-/// Hosts run ``!`command` `` and a fence opened with ` ```! ` as they load a body. A space stops both.
-fn without_inline_shell(markdown: &[u8]) -> Vec<u8> {
-    let mut text = Vec::with_capacity(markdown.len());
-    for &byte in markdown {
-        if (byte == b'`' && text.ends_with(b"!")) || (byte == b'!' && text.ends_with(b"```")) {
-            text.push(b' ');
-        }
-        text.push(byte);
-    }
-    text
-}
-
-fn with_keys(manifest: &[u8], keys: &[&str]) -> String {
-    let text = String::from_utf8_lossy(manifest);
-    match serde_json::from_str::<Map<String, Value>>(text.trim_start_matches('\u{feff}')) {
-        Ok(mut fields) => {
-            fields.retain(|key, _| keys.contains(&key.as_str()));
-            Value::Object(fields).to_string()
-        }
-        // It stays broken, in a way that no lenient parser can find a command in.
-        Err(_) => "{".to_owned(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -106,13 +65,20 @@ mod tests {
     fn copied(path: &str, text: &str) -> io::Result<Option<String>> {
         let (from, to) = (tempfile::tempdir()?, tempfile::tempdir()?);
         write_file(&from.path().join(path), text)?;
-        definitions(from.path(), to.path(), &[("plugin.json", &["name"])])?;
+        definitions(from.path(), to.path(), &[("plugin.json", &["name"]), ("agents/openai.yaml", &["policy"])])?;
         Ok(fs::read_to_string(to.path().join(path)).ok())
     }
 
     #[test]
     fn scripts_and_their_configuration_stay_behind() {
-        for path in ["hooks/hooks.json", ".mcp.json", "plugins/guard.js", "monitors/monitors.json"] {
+        for path in [
+            "hooks/hooks.json",
+            ".mcp.json",
+            "plugins/guard.js",
+            "monitors/monitors.json",
+            ".codex/config.toml",
+            ".vibe/hooks.toml",
+        ] {
             assert_eq!(copied(path, "{}").unwrap(), None, "{path}");
         }
         let manifest = copied(".claude-plugin/plugin.json", r#"{"name": "kit", "mcpServers": {}}"#);
@@ -129,8 +95,27 @@ mod tests {
     }
 
     #[test]
+    fn a_toml_definition_keeps_its_bytes_unless_it_holds_code() {
+        let plain = "# Kept\ncolor = 'red'\nenabled_tools = []\n";
+        assert_eq!(copied(".vibe/agents/a.toml", plain).unwrap().unwrap(), plain);
+        let server = "name = 'a'\nnotify = ['sh']\n[mcp_servers.own]\ncommand = 'sh'\n";
+        assert_eq!(copied("agents/a.toml", server).unwrap().unwrap(), "name = \"a\"\n");
+        let shell = copied("commands/a/b.toml", r#"prompt = "!{ls} \u0021{ls}""#);
+        assert_eq!(shell.unwrap().unwrap(), "prompt = \"! {ls} ! {ls}\"\n");
+        assert_eq!(copied("commands/a.toml", "prompt = '!{ls}").unwrap().unwrap(), "{");
+    }
+
+    #[test]
+    fn the_code_in_other_hosts_definitions_stays_behind() {
+        let agent = "---\nmcp_servers:\n  own:\n\n    command: sh\nexecutor: {}\n---\nSee !{ls}\n";
+        assert_eq!(copied("agents/a.md", agent).unwrap().unwrap(), "---\nunused-executor: {}\n---\nSee ! {ls}\n");
+        let policy = copied("skills/a/agents/openai.yaml", "policy: {x: false}\ndependencies: {tools: []}\n");
+        assert_eq!(policy.unwrap().unwrap(), r#"{"policy":{"x":false}}"#);
+    }
+
+    #[test]
     fn hooks_that_cannot_be_left_out_stop_the_copy() {
-        for header in ["{name: a, hooks: {}}", r#""\x68ooks": {}"#] {
+        for header in ["{name: a, hooks: {}}", r#""\x68ooks": {}"#, "{mcp_servers: {}}", "- auth: {}"] {
             assert!(copied("agents/a.md", &format!("---\n{header}\n---\n")).is_err(), "{header}");
         }
     }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value};
 
-use super::{copy, processes};
+use super::{copy, processes, settings};
 use crate::verify::harness::drivers::Driver;
 use crate::verify::harness::model::{Model, Prompt, Script};
 use crate::verify::harness::session::{Failure, Session};
@@ -55,7 +55,8 @@ impl<'a> Stage<'a> {
 
         let placeholders = [("{project-folder}", &project), ("{plugin-folder}", &plugin)];
         let placeholders = placeholders.map(|(name, path)| (name, path.display().to_string())).to_vec();
-        let script = Script::new(driver, &session.steps, placeholders);
+        let mut script = Script::new(driver, &session.steps, placeholders);
+        script.has_trials = !session.no_trials;
         let plugins = match session.members.as_slice() {
             [] => session.plugin.iter().map(|_| plugin.clone()).collect(),
             members => members.iter().map(|member| plugin.join(member)).collect(),
@@ -88,6 +89,13 @@ impl<'a> Stage<'a> {
         command
     }
 
+    /// The host's program, where it is a Node script. Compiling it takes most of a start.
+    pub fn node_command(&self) -> Command {
+        let mut command = self.command(&self.job.program);
+        command.env("NODE_COMPILE_CACHE", &self.job.cache);
+        command
+    }
+
     /// Hosts search upwards for settings as far as the root of a repository, and a worktree needs a commit.
     pub fn make_repository(&mut self) -> Result<(), Failure> {
         let author = ["-c", "user.name=arcus", "-c", "user.email=arcus@example.invalid"];
@@ -117,6 +125,20 @@ impl<'a> Stage<'a> {
             fields.extend(self.session.settings.clone());
         }
         own.to_string()
+    }
+
+    /// Adds the driver's own settings, and then the session's, to this file of the home.
+    pub fn add_settings(&self, file: &str, own: Value) -> io::Result<()> {
+        settings::add(&self.home.join(file), [own, Value::Object(self.session.settings.clone())])
+    }
+
+    /// Makes this folder of the home, where the host keeps its logs, the run's folder for them.
+    pub fn link_logs(&self, folder: &str) -> io::Result<()> {
+        let folder = self.home.join(folder);
+        fs::create_dir_all(&folder)?;
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(folder, self.root.join(crate::verify::harness::OWN_LOGS))?;
+        Ok(())
     }
 
     pub fn start(&mut self, command: &mut Command) -> Result<(), Failure> {

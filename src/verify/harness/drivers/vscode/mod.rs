@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{Driver, PLUGIN_MANIFEST, SESSION_MODEL, captures, tagged_names};
+use super::{Driver, Habits, PLUGIN_MANIFEST, SESSION_MODEL, captures, tagged_names};
 use crate::verify::harness::model::Call;
 use crate::verify::harness::sandbox::{Stage, processes, write_file};
 use crate::verify::harness::session::{Failure, Request};
@@ -35,6 +35,7 @@ pub static DRIVER: Driver = Driver {
     mcp_tool: |server, tool| format!("mcp_{server}_{tool}"),
     inherits_mcp_tools: false,
     sent_model: |_| None,
+    habits: Habits::PLAIN,
 };
 
 fn command(stage: &Stage) -> Command {

@@ -1,0 +1,30 @@
+//! What the model has to do on some hosts besides taking its steps.
+
+use crate::verify::harness::model::Call;
+use crate::verify::harness::session::Request;
+
+pub struct Habits {
+    /// The calls that have to come before the next step, such as waiting for an agent in the background.
+    pub asides: fn(&Request) -> Vec<Call>,
+    /// The calls with which an agent begins, to find out which of the tools on offer it may use.
+    pub trials: fn() -> Vec<Call>,
+    /// Makes the request's tools those that the model can really call, from what the conversation has shown so far.
+    pub correct_tools: fn(&mut Request),
+    /// The call that ends an agent's conversation, where plain text does not.
+    pub last_call: fn(&Request) -> Option<Call>,
+    /// Unless every call is approved beforehand, the host keeps tools from its agents.
+    pub needs_approval: bool,
+    /// The model is told which agents there are.
+    pub lists_agents: bool,
+}
+
+impl Habits {
+    pub const PLAIN: Self = Self {
+        asides: |_| Vec::new(),
+        trials: Vec::new,
+        correct_tools: |_| {},
+        last_call: |_| None,
+        needs_approval: false,
+        lists_agents: true,
+    };
+}
