@@ -100,8 +100,8 @@ fn read_back(project: &Project, artifacts: &[Artifact], outcomes: &[Outcome]) ->
         };
         let bug =
             |cause: String| Err(Error::Bug(format!("{} would misread {}: {cause}", reader.host.name, outcome.path)));
-        let header = match reader::header(reader, text) {
-            Ok(header) => header,
+        let header = match reader::parse(reader, outcome.kind, text) {
+            Ok((header, _)) => header,
             Err(error) => return bug(error.to_string()),
         };
         let powers = reader.powers(outcome.kind, &header);

@@ -40,7 +40,7 @@ pub struct Project {
     /// Their tables and, where hosts share folders, those of the other configured hosts: a shared file has to be
     /// the same whichever host is selected.
     pub hosts: Vec<Host>,
-    /// The tables of the hosts that are not built, whose tools prose may still name.
+    /// The tables of the default and the configured hosts that are not built, whose tools prose may still name.
     other_hosts: Vec<Host>,
     pub source: Source,
     /// The source is the `.claude/` folder of the very project that is built, so it is read where it lies.
@@ -94,7 +94,9 @@ impl Project {
         }
         let is_read =
             |id: &&str| selected.contains(id) || (scope != Scope::Plugin && configured.iter().any(|it| it == id));
-        let tables = host::ids().into_par_iter().map(Host::load).collect::<Result<Vec<_>>>()?;
+        let is_known =
+            |id: &&str| is_read(id) || host::DEFAULT_IDS.contains(id) || configured.iter().any(|it| it == id);
+        let tables = host::ids().into_par_iter().filter(is_known).map(Host::load).collect::<Result<Vec<_>>>()?;
         let (mut hosts, other_hosts): (Vec<_>, Vec<_>) = tables.into_iter().partition(|host| is_read(&host.id));
         for id in &selected {
             hosts.extend(host::consumers(id, config.host.get(*id), &mut findings)?);

@@ -48,8 +48,20 @@ pub fn markdown(header: &serde_json::Map<String, Value>, body: &str, hide_fences
     Ok(["---\n", &yaml, "---\n", body].concat())
 }
 
+/// The same as one TOML file, with the body under `body_key`.
+pub fn toml(header: &serde_json::Map<String, Value>, body_key: &str, body: &str) -> Result<String> {
+    let mut fields = header.clone();
+    fields.insert(body_key.to_owned(), body.into());
+    toml::to_string(&fields).map_err(|error| Error::Bug(format!("a header cannot be written: {error}")))
+}
+
 pub fn yaml(fields: &serde_json::Map<String, Value>) -> Result<String> {
     yaml::to_string(fields).map_err(|error| Error::Bug(format!("a header cannot be written: {error}")))
+}
+
+/// A value under keys that lead to it.
+pub fn nested(keys: &[String], value: Value) -> Value {
+    keys.iter().rfold(value, |inner, key| serde_json::json!({ key: inner }))
 }
 
 pub fn json(value: &Value) -> String {

@@ -12,13 +12,14 @@ impl Host {
                 name: name.clone(),
                 power: Some(*power),
                 does: Vec::new(),
+                stands_in_for: Vec::new(),
+                switch: Vec::new(),
                 selected_by: vec![name.clone()],
                 offered: Offered::ByDefault,
                 when: Some("the host has it, as arcus.toml declares".to_owned()),
                 replaced_by: None,
                 denied_with: None,
                 scope: None,
-
                 loads_skills: false,
                 needs_setting: None,
                 is_extra: true,
@@ -85,10 +86,11 @@ impl Host {
     }
 
     pub fn malformed_model(&self, id: &str, span: &crate::span::Span) -> Finding {
+        let mut providers = self.models.providers.values();
         let example =
-            self.models.providers.values().find_map(|it| Some(format!("{}{}", it.prefix, it.tiers.values().next()?)));
+            providers.find_map(|it| Some(format!("{}{}", it.prefix, it.tiers.values().chain(&it.releases).next()?)));
         Finding::new(Rule::UnknownModel, span, format!("`{id}` is not a model id of {}", self.name))
             .on(self.id, &self.models.on_unknown, &self.models.evidence)
-            .help(format!("write an id like `{}`", example.unwrap_or_default()))
+            .help(example.map_or("write the provider's own id".to_owned(), |id| format!("write an id like `{id}`")))
     }
 }

@@ -1,7 +1,7 @@
 //! What a host has for a tool that prose names in some host's spelling.
 
-use super::{Host, ToolRow};
-use crate::ir::Builtin;
+use super::{Host, Offered, ToolRow};
+use crate::ir::{Builtin, Power};
 
 /// A tool by one of its names, with the jobs that it does.
 pub struct NamedTool<'a> {
@@ -23,8 +23,15 @@ impl Host {
             tool.jobs.contains(&Builtin::LoadSkill) && self.tools.rows.iter().any(|row| row.loads_skills);
         rows(&|row| row.name == tool.name)
             .or_else(|| rows(&|row| row.does.iter().any(|job| tool.jobs.contains(job))))
+            .or_else(|| rows(&|row| row.stands_in_for.iter().any(|job| tool.jobs.contains(job))))
             .or_else(|| rows(&|row| row.does.iter().any(|job| stand_ins.contains(job))))
             .or_else(|| loads_by_reading.then(Vec::new))
+    }
+
+    /// Whether any subagent can have a power.
+    pub fn offers(&self, power: Power) -> bool {
+        let confers = |row: &ToolRow| row.power == Some(power) || (power == Power::Skill && row.loads_skills);
+        self.tools.rows.iter().any(|row| row.offered != Offered::Never && confers(row))
     }
 
     /// Whether a text speaks of this host.

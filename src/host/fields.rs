@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Evidence, ProbeName};
+use super::{Evidence, Pattern, ProbeName, Setting};
 use crate::config::Scope;
 use crate::ir::{Field, Kind};
 use crate::words::quoted;
@@ -28,11 +28,24 @@ pub struct FieldRow {
     /// The words that the host accepts, where they are a closed set.
     #[serde(default)]
     pub values: Vec<String>,
+    /// What text has to match.
+    pub pattern: Option<Pattern>,
+    /// A name has to be lower-case words with hyphens between them.
+    #[serde(default)]
+    pub kebab_case: bool,
+    /// Wildcards for the names that the host refuses. Such an item gets its plugin's name in front.
+    #[serde(default)]
+    pub refuses: Vec<String>,
+    /// The file is TOML, and this key holds the body.
+    #[serde(default)]
+    pub holds_body: bool,
+    /// The host has no key, and takes `true` as this setting in a YAML file of the skill's folder.
+    pub sidecar: Option<Setting>,
     /// The host does not load a file without the key.
     #[serde(default)]
     pub required: bool,
     /// What arcus writes when the author sets nothing.
-    pub default: Option<String>,
+    pub default: Option<Value>,
     /// The longest text that the host takes, in UTF-16 units.
     pub limit: Option<usize>,
     /// Tools that the key grants on top of an agent's allowlist.
@@ -144,15 +157,17 @@ impl FieldRow {
     }
 
     pub fn accepts(&self, value: &Value) -> bool {
-        (self.types.is_empty() && self.values.is_empty())
+        let is_of_type = (self.types.is_empty() && self.values.is_empty())
             || self.types.iter().any(|kind| kind.accepts(value))
-            || self.values.iter().any(|word| value == word)
+            || self.values.iter().any(|word| value == word);
+        is_of_type && self.pattern.as_ref().zip(value.as_str()).is_none_or(|(pattern, text)| pattern.is_found_in(text))
     }
 
     /// What [`Self::accepts`] accepts, in words.
     pub fn expected(&self) -> String {
         let values = (!self.values.is_empty()).then(|| quoted(&self.values, "or"));
-        self.types.iter().map(Type::to_string).chain(values).collect::<Vec<_>>().join(", or ")
+        let types = self.types.iter().map(Type::to_string).chain(values).collect::<Vec<_>>().join(", or ");
+        self.pattern.iter().fold(types, |types, pattern| format!("{types} that matches `{}`", pattern.text))
     }
 
     pub fn is_over_limit(&self, text: &str) -> bool {

@@ -21,25 +21,50 @@ pub struct Layout {
     pub commands: Option<String>,
     /// What stands between the parts of a nested command's name.
     pub nesting: Option<String>,
+    /// Without one, a set of plugins shares one folder.
     pub manifest: Option<String>,
-    /// The catalogue of a set of plugins. Without one, a set shares one folder.
+    /// The catalogue of a set of plugins.
     pub marketplace: Option<String>,
+    /// The host installs from a marketplace only, so a single plugin is one that lists itself.
+    #[serde(default)]
+    pub needs_marketplace: bool,
     /// A script that the host runs at start-up, and that can adjust its configuration.
     pub startup_script: Option<String>,
     /// The host whose spelling a file takes when that host reads this folder too.
     pub dialect: Option<String>,
     #[serde(default)]
     pub address: Address,
+    /// What a person types before a name, where that is not `/`.
+    pub sigil: Option<char>,
     /// Other hosts' folders that this host reads as well.
     #[serde(default)]
     pub also_reads: Vec<SharedFolder>,
     /// Paths that the host runs or interprets, so that no resource may land there.
     #[serde(default)]
     pub reserved: Vec<Reserved>,
+    /// What the end user has to do before a kind of item works.
+    #[serde(default)]
+    pub needs: Vec<Need>,
+    /// The most bytes in an agent's file, and the most agents in a plugin.
+    pub agent_bytes: Option<usize>,
+    pub agent_count: Option<usize>,
     /// How to install the output, in Markdown.
     pub install: Option<String>,
     /// The same for a set of plugins, where it differs.
     pub install_set: Option<String>,
+    pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Need {
+    pub on: Kind,
+    /// What happens without the step.
+    pub note: String,
+    /// The step, as an order to the end user.
+    pub step: String,
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,
@@ -51,23 +76,49 @@ pub struct Layout {
 pub struct Address {
     pub agent: String,
     pub skill: String,
-    /// What a person types after `/`.
+    /// For loading and for typing a command, where that differs from a skill.
+    command: Option<String>,
+    /// What a person types after the sigil.
     pub typed: String,
     /// The same for an item that has its plugin's name, where that differs.
     #[serde(rename = "typed-namesake")]
     pub typed_namesake: Option<String>,
+    /// The host makes the plugin's name an identifier, with `_` for every other sign.
+    #[serde(default, rename = "plugin-as-identifier")]
+    plugin_as_identifier: bool,
 }
 
 impl Default for Address {
     fn default() -> Self {
         let bare = || "{name}".to_owned();
-        Self { agent: bare(), skill: bare(), typed: bare(), typed_namesake: None }
+        Self {
+            agent: bare(),
+            skill: bare(),
+            command: None,
+            typed: bare(),
+            typed_namesake: None,
+            plugin_as_identifier: false,
+        }
     }
 }
 
 impl Address {
+    pub fn fill(&self, template: &str, plugin: &str, name: &str) -> String {
+        let is_replaced = |sign: char| self.plugin_as_identifier && !sign.is_ascii_alphanumeric();
+        let lead = if self.plugin_as_identifier && plugin.starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };
+        template.replace("{plugin}", &[lead, &plugin.replace(is_replaced, "_")].concat()).replace("{name}", name)
+    }
+
     pub fn of(&self, kind: Kind) -> &str {
-        if kind == Kind::Agent { &self.agent } else { &self.skill }
+        match (kind, &self.command) {
+            (Kind::Agent, _) => &self.agent,
+            (Kind::Command, Some(command)) => command,
+            _ => &self.skill,
+        }
+    }
+
+    pub fn typed(&self, kind: Kind) -> &str {
+        self.command.as_ref().filter(|_| kind == Kind::Command).unwrap_or(&self.typed)
     }
 }
 

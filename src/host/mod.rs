@@ -10,6 +10,7 @@ mod layout;
 pub mod mcp;
 mod models;
 mod package;
+mod pattern;
 mod text;
 mod tools;
 
@@ -23,7 +24,8 @@ pub use fields::{FieldRow, Form, Support};
 pub use layout::{Clash, Layout, Setting, SharedFolder};
 pub use models::{INHERIT, ListReading, Models};
 pub use package::{Lodger, Package, PackageForm};
-pub use text::{Escape, InlineShell, Template, Texts};
+pub use pattern::Pattern;
+pub use text::{Escape, Hazard, InlineShell, Template, Texts};
 pub use tools::{ListFormat, Offered, ScopeKind, ToolRow, Tools};
 
 use crate::config::{HostConfig, Scope};
@@ -31,11 +33,23 @@ use crate::error::{Error, Result};
 use crate::ir::{Field, Kind};
 use crate::report::Finding;
 
-const TABLES: [(&str, &str); 4] = [
+const TABLES: [(&str, &str); 10] = [
     ("claude-code", include_str!("../../hosts/claude-code.toml")),
     ("copilot-cli", include_str!("../../hosts/copilot-cli.toml")),
     ("vscode", include_str!("../../hosts/vscode.toml")),
     ("opencode", include_str!("../../hosts/opencode.toml")),
+    ("codex", concat!(include_str!("../../hosts/codex.toml"), include_str!("../../hosts/code/codex.toml"))),
+    (
+        "gemini-cli",
+        concat!(include_str!("../../hosts/gemini-cli.toml"), include_str!("../../hosts/code/gemini-cli.toml")),
+    ),
+    ("qwen-code", concat!(include_str!("../../hosts/qwen-code.toml"), include_str!("../../hosts/code/qwen-code.toml"))),
+    (
+        "mistral-vibe",
+        concat!(include_str!("../../hosts/mistral-vibe.toml"), include_str!("../../hosts/code/mistral-vibe.toml")),
+    ),
+    ("goose", concat!(include_str!("../../hosts/goose.toml"), include_str!("../../hosts/code/goose.toml"))),
+    ("kiro", concat!(include_str!("../../hosts/kiro.toml"), include_str!("../../hosts/code/kiro.toml"))),
 ];
 
 /// The hosts that are built when none is named.
@@ -113,17 +127,32 @@ pub enum Quirk {
     WrongType,
     /// What becomes of a tool name that the host does not know.
     UnknownTool,
-    /// An agent with no text after its frontmatter loses its limits.
+    /// An agent with no text after its frontmatter loses its limits, or is not loaded.
     EmptyBody,
     /// A subagent fails when its model costs more than its parent's.
     CostlierSubagentFails,
 }
 
+/// What a fault in a definition does to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cost {
+    DropsFile,
+    StopsHost,
+    /// It loads as if it had no frontmatter.
+    LosesKeys,
+}
+
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct QuirkRow {
     pub is: Quirk,
     pub note: String,
+    /// What the fault costs. Without it, the host ignores the faulty part and goes on.
+    #[expect(dead_code, reason = "`hosts` and `probe` read it from the table's text")]
+    pub outcome: Option<Cost>,
+    /// For `empty-body`: a body with fewer characters than this counts as empty.
+    pub shorter_than: Option<usize>,
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,
@@ -192,6 +221,11 @@ impl Host {
     /// The key under which the host honours a field.
     pub fn key_for(&self, kind: Kind, scope: Scope, field: Field) -> Option<&str> {
         self.field(kind, scope, field).filter(|row| row.support == Support::Honoured)?.key.as_deref()
+    }
+
+    /// The key that holds the body, where the file is TOML and has no text after a header.
+    pub fn body_key(&self, kind: Kind, scope: Scope) -> Option<&str> {
+        self.rows(kind, scope).find(|row| row.holds_body)?.key.as_deref()
     }
 
     /// The built-in agent that a source means by `name`, in the source's dialect or in the host's.

@@ -50,6 +50,8 @@ pub struct Provider {
     /// The regions that may go in front of an id, with a `.`.
     #[serde(default)]
     pub regions: Vec<String>,
+    /// None, where the tier words mean nothing to the host.
+    #[serde(default)]
     pub tiers: BTreeMap<Tier, String>,
     /// Its other ids, for a source that names one release.
     #[serde(default)]

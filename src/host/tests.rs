@@ -56,7 +56,9 @@ fn a_row_says_where_the_value_goes_or_what_goes_wrong() {
     for host in hosts() {
         for row in &host.fields {
             let is_complete = match row.support {
-                Support::Honoured => row.key.is_some() || (row.form.is_some() && row.note.is_some()),
+                Support::Honoured => {
+                    row.key.is_some() || ((row.form.is_some() || row.sidecar.is_some()) && row.note.is_some())
+                }
                 _ => row.note.is_some(),
             };
             assert!(is_complete && (row.limit.is_none() || row.note.is_some()), "{}: {row:?}", host.id);
@@ -103,6 +105,28 @@ fn reserved_paths_are_valid_patterns() {
     for (host, &scope) in hosts().iter().cartesian_product(Scope::VARIANTS) {
         for reserved in &host.layout(scope).reserved {
             crate::config::Globs::new(reserved.paths.iter().map(String::as_str), "").unwrap();
+        }
+    }
+}
+
+#[test]
+fn every_pattern_compiles() {
+    for host in hosts() {
+        let in_fields = host.fields.iter().filter_map(|row| row.pattern.as_ref());
+        let in_text = host.text.hazards.iter().map(|hazard| &hazard.pattern);
+        for pattern in in_fields.chain(in_text).chain(&host.tools.mcp.entry_pattern) {
+            assert!(pattern.regex().is_some(), "{}: {}", host.id, pattern.text);
+        }
+    }
+}
+
+#[test]
+fn a_toml_file_and_no_other_has_a_key_for_its_body() {
+    for (host, &scope) in hosts().iter().cartesian_product(Scope::VARIANTS) {
+        let layout = host.layout(scope);
+        for (kind, path) in [(Kind::Agent, Some(&layout.agents)), (Kind::Command, layout.commands.as_ref())] {
+            let is_toml = path.is_some_and(|path| path.ends_with(".toml"));
+            assert_eq!(host.body_key(kind, scope).is_some(), is_toml, "{}: {kind}", host.id);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Evidence, ProbeName};
+use super::{Evidence, Pattern, ProbeName};
 use crate::config::Scope;
 use crate::ir::{Kind, Variable};
 
@@ -17,6 +17,26 @@ pub struct Texts {
     pub variables: Vec<VariableRow>,
     #[serde(default)]
     pub templates: Vec<Template>,
+    #[serde(default)]
+    pub hazards: Vec<Hazard>,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
+}
+
+/// Text that is plain in the source, and that the host's template engine takes for its own.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Hazard {
+    pub on: Vec<Kind>,
+    pub scopes: Option<Vec<Scope>>,
+    pub pattern: Pattern,
+    /// What the host turns back into the text, which stands for `{text}`. Without an escape the text is refused.
+    pub escape: Option<String>,
+    /// What the host does with it.
+    pub note: String,
+    pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
 }
 
 #[derive(Debug, Deserialize)]
@@ -43,8 +63,8 @@ pub struct Template {
     pub on: Vec<Kind>,
     /// The placeholder for all arguments.
     pub arguments: String,
-    /// The number in the placeholder for the first argument.
-    pub first_position: usize,
+    /// The number in the placeholder for the first argument, where arguments have placeholders of their own.
+    pub first_position: Option<usize>,
     /// The highest `$N` takes all the remaining arguments.
     #[serde(default)]
     pub last_takes_rest: bool,
@@ -54,7 +74,8 @@ pub struct Template {
     /// `$1.50` and `awk '{print $1}'` are left alone, and so is a number past the last argument.
     #[serde(default)]
     pub spares_samples: bool,
-    pub escape: Escape,
+    /// Without one, a `$` means nothing to the host.
+    pub escape: Option<Escape>,
     pub inline_shell: Option<InlineShell>,
     /// `@path` attaches the file.
     #[serde(default)]
@@ -92,6 +113,12 @@ impl Texts {
         let applies =
             |row: &&VariableRow| row.on.contains(&kind) && row.scopes.as_ref().is_none_or(|it| it.contains(&scope));
         self.variables.iter().filter(applies).find(|row| row.is == variable)
+    }
+
+    pub fn hazards(&self, kind: Kind, scope: Scope) -> impl Iterator<Item = &Hazard> {
+        let applies =
+            move |row: &&Hazard| row.on.contains(&kind) && row.scopes.as_ref().is_none_or(|it| it.contains(&scope));
+        self.hazards.iter().filter(applies)
     }
 
     pub fn template(&self, kind: Kind) -> Option<&Template> {

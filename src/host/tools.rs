@@ -1,8 +1,11 @@
 //! A host's tools, and how an agent's file selects them.
 
-use serde::Deserialize;
+use std::collections::BTreeMap;
 
-use super::{Evidence, ProbeName};
+use serde::Deserialize;
+use wildmatch::WildMatch;
+
+use super::{Evidence, Pattern, ProbeName};
 use crate::ir::{Builtin, McpTool, Power, Tool};
 
 #[derive(Debug, Deserialize)]
@@ -11,8 +14,18 @@ pub struct Tools {
     pub format: ListFormat,
     #[serde(default)]
     pub ignores_case: bool,
+    /// An entry may have `*` in it.
+    #[serde(default)]
+    pub has_wildcards: bool,
     /// The entry that grants every tool.
     pub everything: Option<String>,
+    /// An agent with no allowlist gets no tool.
+    #[serde(default)]
+    pub needs_allowlist: bool,
+    /// Where an empty allowlist grants every tool, the lists that grant none.
+    pub nothing: Option<Lists>,
+    /// Rules that deny a power once more, where it is not known that the lists are enough.
+    pub backstop: Option<Backstop>,
     /// An entry's `(…)` is discarded, so it means the whole tool. Otherwise the entry means nothing.
     #[serde(default)]
     pub discards_scopes: bool,
@@ -35,6 +48,25 @@ pub enum ListFormat {
     List,
     /// A map from wildcard to `allow`, `ask` or `deny`. The last match wins, and with none a tool is allowed.
     Rules,
+    /// Nothing in an agent's file chooses its tools: it has its parent's.
+    None,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lists {
+    #[serde(default)]
+    pub allowed: Vec<String>,
+    pub denied: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Backstop {
+    /// The key of the header, and the key under it that holds the list of rules.
+    pub keys: [String; 2],
+    /// The rule that denies each power.
+    pub rules: BTreeMap<Power, serde_json::Value>,
 }
 
 /// One tool, as the model is offered it.
@@ -46,6 +78,12 @@ pub struct ToolRow {
     /// The neutral tools whose job it does.
     #[serde(default)]
     pub does: Vec<Builtin>,
+    /// The jobs that the host has no tool for, and that the model does with this one.
+    #[serde(default)]
+    pub stands_in_for: Vec<Builtin>,
+    /// The keys that lead to a flag in an agent's file whose `false` withholds it.
+    #[serde(default)]
+    pub switch: Vec<String>,
     /// The entries that select it, the best first. Without any, its own name does.
     #[serde(default)]
     pub selected_by: Vec<String>,
@@ -102,8 +140,18 @@ pub struct McpNames {
     pub tool: String,
     /// All of a server's tools, the best spelling first.
     pub server: Vec<String>,
-    /// Every MCP tool. It can only deny.
+    /// The same, where the spelling can only deny.
+    #[serde(default)]
+    pub denied_server: Vec<String>,
+    /// Every MCP tool. It can only deny, unless `all-grants`.
     pub all: Option<String>,
+    #[serde(default)]
+    pub all_grants: bool,
+    /// What an entry has to match, or the host drops the agent.
+    pub entry_pattern: Option<Pattern>,
+    /// No subagent gets an MCP tool.
+    #[serde(default)]
+    pub main_session_only: bool,
     /// The name of a server that comes with an installed plugin, where it is not just the server's.
     pub bundled_server: Option<String>,
     /// A `.` in a name becomes `_`.
@@ -123,6 +171,11 @@ impl Tools {
     }
 
     pub fn selects(&self, entry: &str, row: &ToolRow) -> bool {
+        if self.has_wildcards && entry.contains(['*', '?']) {
+            let wildcard =
+                if self.ignores_case { WildMatch::new_case_insensitive(entry) } else { WildMatch::new(entry) };
+            return row.selected_by.iter().any(|name| wildcard.matches(name));
+        }
         row.selected_by.iter().any(|name| name == entry || (self.ignores_case && name.eq_ignore_ascii_case(entry)))
     }
 
@@ -144,11 +197,18 @@ impl ToolRow {
 impl McpNames {
     /// `in_plugin` says whether a bundled server arrives with a plugin, and not through a settings file.
     pub fn spell(&self, tools: &McpTool, in_plugin: bool) -> Option<String> {
-        match (&tools.server, &tools.tool) {
-            (None, _) => self.all.clone(),
-            (Some(_), None) => Some(self.fill(self.server.first()?, tools, in_plugin)),
-            (Some(_), Some(_)) => Some(self.fill(&self.tool, tools, in_plugin)),
-        }
+        let entry = match (&tools.server, &tools.tool) {
+            (None, _) => self.all.clone()?,
+            (Some(_), None) => self.fill(self.server.first()?, tools, in_plugin),
+            (Some(_), Some(_)) => self.fill(&self.tool, tools, in_plugin),
+        };
+        self.entry_pattern.as_ref().is_none_or(|pattern| pattern.is_found_in(&entry)).then_some(entry)
+    }
+
+    /// The same for a denylist.
+    pub fn spell_denial(&self, tools: &McpTool, in_plugin: bool) -> Option<String> {
+        let whole_server = || Some(self.fill(self.denied_server.first()?, tools, in_plugin));
+        self.spell(tools, in_plugin).or_else(|| whole_server().filter(|_| tools.server.is_some()))
     }
 
     pub fn fill(&self, template: &str, tools: &McpTool, in_plugin: bool) -> String {

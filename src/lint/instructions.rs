@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Linter;
 use super::sentence::{Prose, Sentence, has_any};
 use crate::host::Quirk;
-use crate::ir::{Builtin, Catalog, Field, Item, ItemId, Kind, Reference, Tier, Tool};
+use crate::ir::{Builtin, Catalog, Field, Item, ItemId, Kind, Power, Reference, Tier, Tool};
 use crate::report::{Finding, Rule};
 use crate::source::vocabulary;
 
@@ -98,6 +98,17 @@ impl Linter<'_> {
             } else if item.kind == Kind::Agent && !item.is_broken && !self.can_reach(*from, *to) {
                 (unreachable(item, target, &span), "offers the agent only the tools that it lists")
             } else {
+                // An agent that names the tool has a finding about the tool.
+                if item.kind == Kind::Agent && target.kind == Kind::Agent && item.grant.is_open() {
+                    let finding =
+                        Finding::new(Rule::UnreachableReference, &span, "a subagent is told to dispatch another").help(
+                            "leave the host out with `hosts` in the `arcus:` block, or move the steps into a skill",
+                        );
+                    self.report_in(&item.body, range, finding, |host| {
+                        (!host.offers(Power::Dispatch))
+                            .then(|| ("lets only the main session dispatch".to_owned(), &host.tools.evidence))
+                    });
+                }
                 continue;
             };
             self.report_in(&item.body, range, finding, |host| Some((effect.to_owned(), &host.tools.evidence)));

@@ -23,10 +23,6 @@ pub fn lower(target: &Target, lowered: &mut Lowered) -> Result<()> {
 
     let words = carrier_targets(target.readers.iter().copied());
     for manifest in lowered.outcomes.iter_mut().filter(|outcome| outcome.kind == Kind::Plugin) {
-        let rows = reader.host.rows(Kind::Plugin, reader.scope);
-        for (key, value) in rows.filter_map(|row| row.key.clone().zip(row.default.clone())) {
-            manifest.header.entry(key).or_insert(value.into());
-        }
         manifest.header.insert(carrier.targets.key.clone(), words.clone().into());
         if let Some(file) = lowered.artifacts.iter_mut().rfind(|artifact| artifact.path == manifest.path) {
             file.content = Content::Text(emit::yaml(&manifest.header)?);

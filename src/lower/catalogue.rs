@@ -1,6 +1,6 @@
 //! The catalogue that makes a set of plugins a host's marketplace.
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::{Lowered, Target, Unit};
 use crate::emit::{self, Content};
@@ -10,7 +10,7 @@ use crate::words::{join_path, within};
 
 pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
     let project = target.project;
-    let Some(marketplace) = &project.source.marketplace else { return };
+    let Some(marketplace) = &project.source.marketplace else { return list_itself(target, built, lowered) };
     let Some(path) = &target.layout.marketplace else {
         let remote =
             marketplace.entries.iter().filter(|entry| entry.plugin.is_none() && project.options.plugins.is_empty());
@@ -40,4 +40,17 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
     fields.insert("plugins".to_owned(), plugins.into_iter().map(|(_, fields)| Json::from(fields)).collect());
     let content = Content::Text(emit::json(&fields.into()));
     lowered.artifacts.push(target.artifact(join_path(target.root, path), content, &origin));
+}
+
+fn list_itself(target: &Target, built: &[Unit], lowered: &mut Lowered) {
+    let path = target.layout.marketplace.as_ref().filter(|_| target.layout.needs_marketplace);
+    for (path, unit) in path.into_iter().zip(built) {
+        let name = &unit.plugin.name;
+        let catalogue = json!({"name": name, "plugins": [{"name": name, "source": "./"}]});
+        lowered.artifacts.push(target.artifact(
+            unit.path(path),
+            Content::Text(emit::json(&catalogue)),
+            &unit.plugin.span,
+        ));
+    }
 }

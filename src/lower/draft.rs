@@ -6,10 +6,10 @@ use serde_json::Value as Json;
 
 use super::names::{self, Name};
 use super::text::{self, Site};
-use super::{Fate, FieldFate, Lowered, Outcome, Unit, fields, model, native, sharing, tools};
+use super::{Fate, FieldFate, Lowered, Outcome, Unit, fields, model, native, needs, sharing, tools};
 use crate::emit::{self, Content};
 use crate::error::Result;
-use crate::host::{FieldRow, Quirk};
+use crate::host::{FieldRow, Quirk, Setting};
 use crate::ir::{Authored, Field, Item, ItemId, Kind, Power};
 use crate::reader::{Header, Reader};
 use crate::report::Finding;
@@ -24,6 +24,8 @@ pub struct Draft<'a> {
     pub lowered: Lowered,
     /// What each reader gives an agent for the finished header.
     pub powers: Vec<(&'static str, BTreeSet<Power>)>,
+    /// Settings that go into files of their own in the skill's folder.
+    pub sidecars: Vec<&'a Setting>,
     fates: Vec<(&'static str, FieldFate)>,
     remarks: Vec<(&'static str, String)>,
 }
@@ -50,6 +52,7 @@ pub fn lower(unit: Unit, index: usize) -> Result<Lowered> {
         header,
         lowered,
         powers: Vec::new(),
+        sidecars: Vec::new(),
         fates: Vec::new(),
         remarks: Vec::new(),
     };
@@ -63,6 +66,8 @@ pub fn lower(unit: Unit, index: usize) -> Result<Lowered> {
     let body = draft.site().body(&item.body, &mut draft.lowered.findings);
     let body = draft.stand_in_for(&body).unwrap_or(body);
     draft.add_own_command()?;
+    draft.add_sidecars()?;
+    needs::lower(&mut draft);
     draft.finish(id, &body)
 }
 
@@ -118,14 +123,24 @@ impl<'a> Draft<'a> {
         self.remarks.push((reader.host.id, remark.into()));
     }
 
-    /// One line for an agent with an empty body, where a host would otherwise drop its limits.
+    /// One more line for an agent with next to no body, where a host would otherwise drop it or its limits.
     fn stand_in_for(&mut self, body: &str) -> Option<String> {
-        if self.kind() != Kind::Agent || !body.trim().is_empty() {
+        let (reader, quirk) = self.readers.iter().find_map(|it| Some((*it, it.host.quirk(Quirk::EmptyBody)?)))?;
+        if self.kind() != Kind::Agent || body.trim().chars().nth(quirk.shorter_than.unwrap_or(1) - 1).is_some() {
             return None;
         }
-        let (reader, quirk) = self.readers.iter().find_map(|it| Some((*it, it.host.quirk(Quirk::EmptyBody)?)))?;
-        self.remark(reader, format!("it gets a body of one line, since {} {}", reader.host.name, quirk.note));
-        Some("Do the task that you are given.\n".to_owned())
+        self.remark(reader, format!("its body gets one line, since {} {}", reader.host.name, quirk.note));
+        Some(format!("{}\nDo the task that you are given.\n", body.trim()).trim_start().to_owned())
+    }
+
+    fn add_sidecars(&mut self) -> Result<()> {
+        let target = self.unit.target;
+        for sidecar in std::mem::take(&mut self.sidecars) {
+            let path = self.unit.path(&format!("{}/{}", self.name.skill_folder(target.layout), sidecar.file));
+            let Json::Object(keys) = emit::nested(&sidecar.keys, sidecar.value.clone()) else { continue };
+            self.lowered.artifacts.push(target.artifact(path, Content::Text(emit::yaml(&keys)?), &self.item.span()));
+        }
+        Ok(())
     }
 
     /// The command that serves a person who types the name of a skill, where the host would misread the skill itself.
@@ -149,7 +164,12 @@ impl<'a> Draft<'a> {
 
     fn finish(mut self, id: ItemId, body: &str) -> Result<Lowered> {
         let hide_fences = self.readers.iter().any(|reader| reader.host.quirk(Quirk::FenceAnywhere).is_some());
-        let content = Content::Text(emit::markdown(&self.header, body, hide_fences)?);
+        let text = match self.readers.iter().find_map(|reader| reader.host.body_key(self.kind(), reader.scope)) {
+            Some(key) => emit::toml(&self.header, key, body)?,
+            None => emit::markdown(&self.header, body, hide_fences)?,
+        };
+        needs::check_size(&mut self, text.len());
+        let content = Content::Text(text);
         let path = self.unit.path(&self.name.path);
         let own = self.unit.target.readers_of(self.item.file.path());
         let mut artifact = self.unit.target.artifact(path.clone(), content, &self.item.span());

@@ -94,13 +94,25 @@ pub fn lower(draft: &mut Draft) {
         for authored in item.fields.iter().filter(|authored| !has_own_pass(authored.field)) {
             lower_field(draft, reader, authored);
         }
-        // A command with no description is user-only without saying so, and a skill has to say it.
-        if let Some(key) = draft.key_for(reader, Field::UserOnly).filter(|_| item.is_user_only()) {
-            draft.header.insert(key.to_owned(), true.into());
+        hide_from_the_model(draft, reader);
+        let rows = reader.host.rows(draft.kind(), reader.scope);
+        draft.header.extend(rows.filter_map(|row| row.key.clone().zip(row.default.clone())));
+    }
+}
+
+/// A command with no description is user-only without saying so, and a skill has to say it.
+fn hide_from_the_model<'a>(draft: &mut Draft<'a>, reader: Reader<'a>) {
+    let Some(row) = draft.row(reader, Field::UserOnly).filter(|_| draft.item.is_user_only()) else { return };
+    match (&row.key, &row.sidecar) {
+        _ if row.support != Support::Honoured && draft.item.field(Field::UserOnly).is_none() => {
+            let message = "a command with no description is for people only, and the model could load it";
+            let finding = Finding::new(Rule::IgnoredField, &draft.item.span(), message)
+                .help("give it a description, if the model may load it; or leave the host out");
+            draft.report(finding.on(reader.host.id, row.effect(), &row.evidence));
         }
-        let defaults =
-            reader.host.rows(draft.kind(), reader.scope).filter_map(|row| row.key.clone().zip(row.default.clone()));
-        draft.header.extend(defaults.map(|(key, value)| (key, value.into())));
+        _ if row.support != Support::Honoured => {}
+        (Some(key), _) => drop(draft.header.insert(key.clone(), true.into())),
+        (None, sidecar) => draft.sidecars.extend(sidecar),
     }
 }
 

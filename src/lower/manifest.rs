@@ -5,7 +5,7 @@ use crate::emit::{self, Content};
 use crate::host::Support;
 use crate::ir::{Field, Kind, Value};
 use crate::reader::Header;
-use crate::report::Finding;
+use crate::report::{Finding, Rule};
 
 #[derive(Default)]
 pub struct Manifest<'a> {
@@ -61,10 +61,30 @@ impl<'a> Manifest<'a> {
         self.has_components
     }
 
+    /// Adds the keys that a host demands, and refuses a value with which it would not install the plugin.
+    fn fit_to_readers(&mut self, unit: Unit, findings: &mut Vec<Finding>) {
+        for reader in &unit.target.readers {
+            for row in reader.host.rows(Kind::Plugin, reader.scope) {
+                let Some(key) = &row.key else { continue };
+                if let Some(default) = &row.default {
+                    self.header.entry(key).or_insert_with(|| default.clone());
+                }
+                if self.header.get(key).is_some_and(|value| !row.accepts(value)) {
+                    let authored = unit.plugin.fields.iter().find(|authored| row.fields.contains(&authored.field));
+                    let span = authored.map_or(&unit.plugin.span, |authored| &authored.value_span);
+                    let message = format!("the plugin's `{key}` has to be {}", row.expected());
+                    let finding = Finding::new(Rule::InvalidValue, span, message).help("change it in plugin.json");
+                    findings.push(finding.on(reader.host.id, "does not load the plugin", &row.evidence));
+                }
+            }
+        }
+    }
+
     pub fn finish(mut self, unit: Unit, lowered: &mut Lowered) {
         let path = unit.target.layout.manifest.as_ref().map(|path| unit.path(path));
         if let Some(path) = &path {
             self.header.entry("name").or_insert_with(|| unit.plugin.name.as_str().into());
+            self.fit_to_readers(unit, &mut lowered.findings);
             let content = Content::Text(emit::json(&self.header.clone().into()));
             lowered.artifacts.push(unit.target.artifact(path.clone(), content, &unit.plugin.span));
         }

@@ -11,6 +11,7 @@ mod mcp;
 mod model;
 mod names;
 mod native;
+mod needs;
 mod notes;
 mod outcome;
 mod paths;
@@ -96,6 +97,7 @@ fn lower_plugin(unit: Unit) -> Result<Lowered> {
     for item in items.collect::<Result<Vec<_>>>()? {
         lowered.append(item);
     }
+    needs::check_count(unit, &mut lowered);
     let mut manifest = manifest::Manifest::new(unit, &mut lowered.findings);
     manifest.fates.extend(hooks::lower(unit, &mut lowered)?);
     manifest.fates.extend(mcp::lower(unit, &mut lowered));

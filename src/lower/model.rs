@@ -7,7 +7,7 @@ use strum::VariantNames;
 use super::draft::Draft;
 use super::{Fate, fields};
 use crate::host::{Host, INHERIT, ListReading};
-use crate::ir::{Authored, Field, Model, Release, Tier};
+use crate::ir::{Authored, Field, Kind, Model, Release, Tier};
 use crate::reader::Reader;
 use crate::report::{Finding, Rule};
 use crate::words::nearest;
@@ -15,8 +15,10 @@ use crate::words::nearest;
 pub fn lower(draft: &mut Draft) {
     let mut pins = Vec::new();
     for reader in draft.readers.clone() {
-        let authored =
-            draft.item.field(Field::Model).filter(|authored| fields::honoured_row(draft, reader, authored).is_some());
+        let authored = draft.item.field(Field::Model).filter(|authored| {
+            !inherits_for_want_of_tiers(draft, reader, authored)
+                && fields::honoured_row(draft, reader, authored).is_some()
+        });
         let Some(key) = draft.key_for(reader, Field::Model) else { continue };
         let ids = match (draft.native(reader, key), authored) {
             (Some(native), _) => {
@@ -44,6 +46,30 @@ pub fn lower(draft: &mut Draft) {
         [id] => draft.header.insert((*key).to_owned(), (*id).into()),
         _ => draft.header.insert((*key).to_owned(), ids.into()),
     };
+}
+
+/// Where tier words mean nothing and the author maps none, the session's model is used, pinnable or not.
+fn inherits_for_want_of_tiers<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, authored: &Authored) -> bool {
+    let (host, Model::Tier(tier)) = (reader.host, draft.item.model()) else { return false };
+    let key = draft.key_for(reader, Field::Model);
+    let mapped = host.config.models.get(&tier.to_string()).map(|id| id.value.as_str());
+    let has_tiers = host.models.providers.values().any(|provider| !provider.tiers.is_empty());
+    let is_pinned =
+        mapped.is_some_and(|id| id != INHERIT) || key.is_some_and(|key| draft.native(reader, key).is_some());
+    if has_tiers || is_pinned || (key.is_none() && draft.kind() != Kind::Agent) {
+        return false;
+    }
+    draft.settle(reader, authored, Fate::Translated, "the session's model");
+    if mapped.is_none() && host.provider().is_some() {
+        let message = "a tier word means nothing to the host, so the agent inherits the session's model";
+        let effect =
+            draft.row(reader, Field::Model).filter(|_| key.is_none()).map_or("has no model for it", |row| row.effect());
+        let finding = Finding::new(Rule::UnknownModel, &authored.value_span, message).warning().help(
+            "under `[host.<id>]` in arcus.toml, map the tiers with `models = { sonnet = \"…\" }`, or set `provider = \"inherit\"`",
+        );
+        draft.report(finding.on(host.id, effect, &host.models.evidence));
+    }
+    true
 }
 
 /// The readers of one file need different ids, and one of them takes no list. A waiver leaves the session's model.

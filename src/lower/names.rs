@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
+use wildmatch::WildMatch;
 
-use crate::host::{Form, Layout};
+use crate::host::{FieldRow, Form, Layout};
 use crate::ir::{Catalog, Field, Item, ItemId, Kind};
 use crate::project::Project;
 use crate::reader::Reader;
@@ -41,8 +42,12 @@ impl Names {
             let kind = written_kind(item, readers, layout, loaded.contains(&id));
             let nesting = layout.nesting.as_deref().filter(|_| kind == Kind::Command).unwrap_or("-");
             let name = if kind == Kind::Agent { item.name.clone() } else { item.stem.replace(':', nesting) };
-            let mut rows = readers.iter().filter_map(|reader| reader.host.field(kind, reader.scope, Field::Name));
-            (id, kind, if rows.any(|row| row.form == Some(Form::Slug)) { slug(&name) } else { name })
+            let name = name_rows(readers, kind).fold(name, |name, row| match row.form {
+                _ if row.kebab_case => kebab_case(&name, kind),
+                Some(Form::Slug) => slug(&name),
+                _ => name,
+            });
+            (id, kind, name)
         });
         let bare = bare.collect_vec();
         let slot = |kind: Kind, name: &str| (kind == Kind::Agent, name.to_lowercase());
@@ -59,10 +64,14 @@ impl Names {
             let (plugin, item) = (&catalog.plugin(id).name, catalog.item(id));
             let is_flat = !layout.address.of(kind).contains("{plugin}");
             let clashes = claimants.get(&slot(kind, &name)).is_some_and(|plugins| *plugins > 1);
-            let name = if is_flat && (clashes || (kind == Kind::Agent && absorbs(&name))) {
-                format!("{plugin}-{name}")
-            } else {
-                name
+            let mut refused = name_rows(readers, kind).flat_map(|row| &row.refuses);
+            let is_refused = refused.any(|refused| WildMatch::new(refused).matches(&name));
+            let name = match is_refused || (is_flat && (clashes || (kind == Kind::Agent && absorbs(&name)))) {
+                true if name_rows(readers, kind).any(|row| row.kebab_case) => {
+                    kebab_case(&format!("{plugin}-{name}"), kind)
+                }
+                true => format!("{plugin}-{name}"),
+                false => name,
             };
             let hosts =
                 readers.iter().map(|reader| reader.host.id).filter(|host| project.is_built(item.file.path(), host));
@@ -76,9 +85,13 @@ impl Names {
                 let finding = Finding::new(Rule::NameCollision, &item.span(), message);
                 findings.push(hosts.iter().fold(finding, |finding, host| finding.for_host(host)));
             }
-            let fill = |template: &str| template.replace("{plugin}", plugin).replace("{name}", &name);
-            let typed =
-                layout.address.typed_namesake.as_ref().filter(|_| name == *plugin).unwrap_or(&layout.address.typed);
+            let fill = |template: &str| layout.address.fill(template, plugin, &name);
+            let typed = layout
+                .address
+                .typed_namesake
+                .as_deref()
+                .filter(|_| name == *plugin)
+                .unwrap_or(layout.address.typed(kind));
             let (address, typed) = (fill(layout.address.of(kind)), fill(typed));
             names.insert(
                 id,
@@ -98,6 +111,15 @@ impl Name {
     pub fn skill_folder(&self, layout: &Layout) -> String {
         format!("{}/{}", layout.skills, self.id)
     }
+}
+
+fn name_rows<'a>(readers: &[Reader<'a>], kind: Kind) -> impl Iterator<Item = &'a FieldRow> {
+    readers.iter().filter_map(move |reader| reader.host.field(kind, reader.scope, Field::Name))
+}
+
+fn kebab_case(name: &str, kind: Kind) -> String {
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).join("-");
+    if words.is_empty() { kind.to_string() } else { words.to_lowercase() }
 }
 
 fn slug(name: &str) -> String {

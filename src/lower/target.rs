@@ -84,8 +84,7 @@ pub struct Unit<'a> {
 impl Unit<'_> {
     /// Where the layout's paths start, from the output folder.
     pub fn root(&self) -> String {
-        let has_own_folder =
-            self.target.project.source.marketplace.is_some() && self.target.layout.marketplace.is_some();
+        let has_own_folder = self.target.project.source.marketplace.is_some() && self.target.layout.manifest.is_some();
         if has_own_folder {
             format!("{}/plugins/{}", self.target.root, self.plugin.name)
         } else {
@@ -100,8 +99,7 @@ impl Unit<'_> {
 
     /// The folder that stands for the source plugin's root, from [`Self::root`].
     pub fn resource_folder(&self) -> String {
-        let shares_folder =
-            self.target.project.source.marketplace.is_some() && self.target.layout.marketplace.is_none();
+        let shares_folder = self.target.project.source.marketplace.is_some() && self.target.layout.manifest.is_none();
         match self.target.scope() {
             Scope::Plugin if shares_folder => format!("resources/{}", self.plugin.name),
             Scope::Plugin => String::new(),

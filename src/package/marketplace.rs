@@ -14,7 +14,8 @@ pub(super) fn wrap(bundle: &mut Bundle, release: &Release) {
     // A set of plugins is built as a marketplace already.
     let Some(path) = bundle.catalogue().filter(|_| !release.is_set) else { return };
     let folder = folder_of(&release.name);
-    let files = std::mem::take(&mut bundle.files);
+    let mut files = std::mem::take(&mut bundle.files);
+    files.remove(path);
     bundle.files = files.into_iter().map(|(path, file)| (format!("{folder}/{path}"), file)).collect();
 
     let author = release.about.get("author").and_then(|author| author["name"].as_str());

@@ -58,9 +58,8 @@ fn definitions(bundle: &Bundle, reader: Reader, place: Option<&String>, body_key
     for (path, file) in &bundle.files {
         let name = path.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
         let (Some(name), Content::Text(text)) = (name, &file.content) else { continue };
-        let mut fields =
-            reader::header(reader, text).map_err(|error| Error::Bug(format!("{path} does not read back: {error}")))?;
-        let body = text.split_once("\n---\n").map_or("", |(_, body)| body);
+        let (mut fields, body) = reader::parse(reader, crate::ir::Kind::Agent, text)
+            .map_err(|error| Error::Bug(format!("{path} does not read back: {error}")))?;
         fields.insert(body_key.to_owned(), body.trim().into());
         definitions.push(json!([name, fields]));
     }

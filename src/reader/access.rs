@@ -7,7 +7,7 @@ use wildmatch::WildMatch;
 
 use super::{Header, Reader};
 use crate::config::Scope;
-use crate::host::{ListFormat, Offered, ToolRow};
+use crate::host::{FieldRow, ListFormat, Offered, ToolRow};
 use crate::ir::{Field, Kind, McpTool, Power};
 
 #[derive(Debug)]
@@ -36,31 +36,15 @@ enum Selection {
 impl<'a> Reader<'a> {
     pub fn access(self, header: &Header) -> Access<'a> {
         let table = &self.host.tools;
-        let value = |field| self.value(Kind::Agent, field, header);
         let selection = match table.format {
             ListFormat::Rules => {
-                Selection::Rules(value(Field::Tools).and_then(Value::as_object).cloned().unwrap_or_default())
+                let rules = self.value(Kind::Agent, Field::Tools, header).and_then(Value::as_object);
+                Selection::Rules(rules.cloned().unwrap_or_default())
             }
-            ListFormat::CommaString | ListFormat::List => {
-                let allowed = value(Field::Tools).map(|list| self.entries(list));
-                let mut allowed =
-                    allowed.filter(|list| !table.everything.as_ref().is_some_and(|all| list.contains(all)));
-                let present = self.host.rows(Kind::Agent, self.scope).filter(|row| !row.adds_tools.is_empty());
-                for row in present.filter(|row| row.key.as_ref().is_some_and(|key| header.contains_key(key))) {
-                    allowed.iter_mut().for_each(|list| list.extend(row.adds_tools.iter().cloned()));
-                }
-                let mut denied = value(Field::DeniedTools).map(|list| self.entries(list)).unwrap_or_default();
-                let removing = self.host.rows(Kind::Agent, self.scope).filter(|row| !row.removes_tools.is_empty());
-                for row in
-                    removing.filter(|row| row.key.as_ref().and_then(|key| header.get(key)) == Some(&Value::Bool(true)))
-                {
-                    denied.extend(row.removes_tools.iter().cloned());
-                }
-                Selection::Lists { allowed, denied }
-            }
+            _ => self.lists(header),
         };
         let mut access = Access { reader: self, tools: Vec::new(), limits: BTreeMap::new(), selection };
-        for row in &table.rows {
+        for row in table.rows.iter().filter(|row| !is_switched_off(row, header)) {
             let Some(limits) = access.selection.limits_of(self, row) else { continue };
             if limits != Limits::default() {
                 access.limits.insert(&row.name, limits);
@@ -68,6 +52,25 @@ impl<'a> Reader<'a> {
             access.tools.push(row);
         }
         access
+    }
+
+    fn lists(self, header: &Header) -> Selection {
+        let table = &self.host.tools;
+        let list = |field| self.value(Kind::Agent, field, header).map(|list| self.entries(list));
+        let grants_everything = |list: &Vec<String>| {
+            (list.is_empty() && table.nothing.is_some())
+                || table.everything.as_ref().is_some_and(|it| list.contains(it))
+        };
+        let allowed = list(Field::Tools).or_else(|| table.needs_allowlist.then(Vec::new));
+        let mut allowed = allowed.filter(|list| !grants_everything(list));
+        let mut denied = list(Field::DeniedTools).unwrap_or_default();
+        let changes_tools = |row: &&FieldRow| !row.adds_tools.is_empty() || !row.removes_tools.is_empty();
+        for row in self.host.rows(Kind::Agent, self.scope).filter(changes_tools) {
+            let Some(value) = row.key.as_ref().and_then(|key| header.get(key)) else { continue };
+            allowed.iter_mut().for_each(|list| list.extend(row.adds_tools.iter().cloned()));
+            denied.extend(row.removes_tools.iter().filter(|_| *value == true).cloned());
+        }
+        Selection::Lists { allowed, denied }
     }
 
     fn entries(self, list: &Value) -> Vec<String> {
@@ -104,6 +107,11 @@ impl Selection {
             }
         }
     }
+}
+
+fn is_switched_off(row: &ToolRow, header: &Header) -> bool {
+    let Some((first, rest)) = row.switch.split_first() else { return false };
+    rest.iter().fold(header.get(first), |value, key| value?.get(key)) == Some(&Value::Bool(false))
 }
 
 fn matches(pattern: &str, name: &str) -> bool {
@@ -151,12 +159,16 @@ impl<'a> Access<'a> {
         let names = &self.reader.host.tools.mcp;
         let spell = |template: &String| names.fill(template, call, self.reader.scope == Scope::Plugin);
         match &self.selection {
+            _ if names.main_session_only => false,
             Selection::Rules(rules) => decide(rules, &spell(&names.tool)).is_some(),
             Selection::Lists { allowed, denied } => {
                 let listed =
                     |list: &Vec<String>| names.server.iter().chain([&names.tool]).any(|it| list.contains(&spell(it)));
-                let all_denied = names.all.as_ref().is_some_and(|all| denied.contains(all));
-                allowed.as_ref().is_none_or(listed) && !listed(denied) && !all_denied
+                let has_all = |list: &Vec<String>| names.all.as_ref().is_some_and(|all| list.contains(all));
+                let is_denied = listed(denied)
+                    || has_all(denied)
+                    || names.denied_server.iter().any(|it| denied.contains(&spell(it)));
+                allowed.as_ref().is_none_or(|list| listed(list) || (names.all_grants && has_all(list))) && !is_denied
             }
         }
     }

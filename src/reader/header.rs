@@ -1,4 +1,6 @@
-//! Frontmatter, read by parsers that share no code with the front end or the emitter.
+//! A native definition, read by parsers that share no code with the front end or the emitter.
+
+use std::borrow::Cow;
 
 use gray_matter::engine::Engine;
 use gray_matter::{Matter, Pod};
@@ -16,16 +18,33 @@ impl Engine for Unparsed {
     }
 }
 
-/// The keys that the host sees. A file that does not start with a fence has none.
-pub fn header(reader: Reader, text: &str) -> Result<Header, serde_yaml::Error> {
-    // The body is not needed, and may be large.
-    let head = text.find("\n---\n").map_or(text, |fence| &text[..fence + 5]);
+#[derive(Debug, thiserror::Error)]
+pub enum Unreadable {
+    #[error(transparent)]
+    Yaml(#[from] serde_yaml::Error),
+    #[error("{}", .0.message())]
+    Toml(#[from] toml::de::Error),
+}
+
+/// The keys that the host sees, and the body.
+pub fn parse<'t>(reader: Reader, kind: Kind, text: &'t str) -> Result<(Header, Cow<'t, str>), Unreadable> {
+    let Some(key) = reader.host.body_key(kind, reader.scope) else { return frontmatter(reader, text) };
+    let mut header: Header = toml::from_str(text)?;
+    let body = header.shift_remove(key).and_then(|body| body.as_str().map(str::to_owned));
+    Ok((header, body.unwrap_or_default().into()))
+}
+
+/// A file that does not start with a fence has no keys.
+fn frontmatter<'t>(reader: Reader, text: &'t str) -> Result<(Header, Cow<'t, str>), Unreadable> {
+    // gray_matter would copy the body, and change it.
+    let fence = text.find("\n---\n").filter(|_| text.starts_with("---"));
+    let (head, body) = fence.map_or((text, text), |fence| text.split_at(fence + 5));
     let block = Matter::<Unparsed>::new().parse::<Pod>(head).map(|parsed| parsed.matter).unwrap_or_default();
     let seen = match reader.host.quirk(Quirk::FenceAnywhere) {
         Some(_) => block.split("---").next().unwrap_or_default(),
         None => &block,
     };
-    Ok(serde_yaml::from_str::<Option<Header>>(seen)?.unwrap_or_default())
+    Ok((serde_yaml::from_str::<Option<Header>>(seen)?.unwrap_or_default(), body.into()))
 }
 
 /// Something in a header that keeps a host from loading it as it is meant.

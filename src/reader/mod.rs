@@ -4,7 +4,7 @@ mod access;
 mod header;
 
 pub use access::Access;
-pub use header::{Fault, faults, header};
+pub use header::{Fault, faults, parse};
 
 use std::collections::BTreeSet;
 

@@ -264,6 +264,13 @@ pub enum Rule {
     ///
     /// Tell your users, or choose the provider in `arcus.toml`.
     NeedsSetting,
+    /// A restriction rests on a host's documentation, and nobody has seen the host enforce it.
+    ///
+    /// Kiro has no build that runs offline, so `arcus verify` cannot check it. Other hosts that were run accept keys
+    /// that their documentation describes, and ignore them.
+    ///
+    /// Try the restriction on the host yourself, and then allow the rule.
+    UnmeasuredRestriction,
     /// A waiver that matched nothing on the hosts built, or an `[[only]]` entry that matches no file.
     ///
     /// It would hide the next real finding in that place.
@@ -299,6 +306,7 @@ impl Rule {
             | Self::WrongFolder
             | Self::AmbiguousPlaceholder
             | Self::NeedsSetting
+            | Self::UnmeasuredRestriction
             | Self::RemotePlugin
             | Self::UnusedWaiver => Severity::Warning,
             _ => Severity::Error,

@@ -1,9 +1,12 @@
 //! Text for the model. Marks are rewritten, and every other byte is kept, apart from one generated line at the end.
 
 mod glossary;
+mod hazards;
 mod references;
 mod templates;
 mod variables;
+
+use std::ops::Range;
 
 use itertools::Itertools;
 
@@ -33,23 +36,27 @@ struct Rendering<'a> {
     findings: &'a mut Vec<Finding>,
     /// Sentences for the generated line, which say what a rewritten mark means.
     notes: Vec<String>,
+    /// The places in the rewritten text that hold a placeholder of the host's own.
+    placeholders: Vec<Range<usize>>,
 }
 
 impl Site<'_> {
     /// A description, or a resource.
     pub fn render(&self, text: &Text, findings: &mut Vec<Finding>) -> String {
-        Rendering { site: self, text, findings, notes: Vec::new() }.rewrite()
+        Rendering::new(self, text, findings).rewrite()
     }
 
     /// Whether a mark would not stay as it is written.
     pub fn rewrites(&self, text: &Text, mark: &Mark) -> bool {
-        let mut rendering = Rendering { site: self, text, findings: &mut Vec::new(), notes: Vec::new() };
+        let mut unheard = Vec::new();
+        let mut rendering = Rendering::new(self, text, &mut unheard);
         rendering.replacement(mark).is_some_and(|replacement| replacement != text.slice(&mark.range))
     }
 
     pub fn body(&self, text: &Text, findings: &mut Vec<Finding>) -> String {
-        let mut rendering = Rendering { site: self, text, findings, notes: Vec::new() };
-        let mut body = rendering.rewrite();
+        let mut rendering = Rendering::new(self, text, findings);
+        let body = rendering.rewrite();
+        let mut body = rendering.defuse(body);
         rendering.note_tool_names();
         rendering.note_remaining_arguments();
         rendering.note_skill_folder();
@@ -61,7 +68,11 @@ impl Site<'_> {
     }
 }
 
-impl Rendering<'_> {
+impl<'a> Rendering<'a> {
+    fn new(site: &'a Site<'a>, text: &'a Text, findings: &'a mut Vec<Finding>) -> Self {
+        Self { site, text, findings, notes: Vec::new(), placeholders: Vec::new() }
+    }
+
     fn rewrite(&mut self) -> String {
         let text = self.text;
         let mut rewritten = String::with_capacity(text.as_str().len());
@@ -74,7 +85,11 @@ impl Rendering<'_> {
             if matches!(mark.token, Token::Only(_) | Token::EndOnly) {
                 is_shown = self.shows_block(mark);
             } else if is_shown {
-                rewritten.push_str(self.replacement(mark).as_deref().unwrap_or(text.slice(&mark.range)));
+                let (start, replacement) = (rewritten.len(), self.replacement(mark));
+                rewritten.push_str(replacement.as_deref().unwrap_or(text.slice(&mark.range)));
+                if replacement.is_some() && matches!(mark.token, Token::Variable { .. } | Token::Arguments) {
+                    self.placeholders.push(start..rewritten.len());
+                }
             }
         }
         if is_shown {

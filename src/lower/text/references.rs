@@ -57,6 +57,9 @@ impl Rendering<'_> {
                 self.findings.push(finding.help(format!("write `{shown}`")));
             }
         }
+        if let Some(sigil) = site.unit.target.layout.sigil.filter(|_| reference.typed && literal.is_some()) {
+            self.notes.push(format!("Here a person types `{sigil}` before the name of a skill, in place of `/`."));
+        }
         literal.map(str::to_owned)
     }
 }

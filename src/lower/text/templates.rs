@@ -16,7 +16,7 @@ pub const WORD_JOINER: char = '\u{2060}';
 /// A host that has no escape still gives the model a skill as it is written. So such a skill keeps its bytes, and a
 /// command of the same name serves the person who types it.
 pub fn needs_own_command(reader: Reader, item: &Item) -> bool {
-    let cannot_escape = reader.host.text.template(Kind::Skill).is_some_and(|it| it.escape == Escape::WordJoiner);
+    let cannot_escape = reader.host.text.template(Kind::Skill).is_some_and(|it| it.escape == Some(Escape::WordJoiner));
     let is_misread = |mark: &Mark| {
         matches!(mark.token, Token::Argument { .. } | Token::PlainDollar { .. } | Token::InlineShell | Token::PlainBang)
     };
@@ -66,7 +66,7 @@ impl<'a> Rendering<'a> {
 
     pub(super) fn argument(&mut self, mark: &Mark, position: usize, is_named: bool) -> Option<String> {
         let is_short = self.text.slice(&mark.range).len() <= "$0".len();
-        match self.agreed(|template| (template.first_position, template.names_arguments)) {
+        match self.agreed(|template| Some((template.first_position?, template.names_arguments))).flatten() {
             None => Some(self.in_words(format!("<argument {}>", position + 1))),
             Some((_, true)) if is_named => None,
             // `$ARGUMENTS[1]` is there for a host that would spare `$1.5`.
@@ -88,7 +88,7 @@ impl<'a> Rendering<'a> {
                 Token::Argument { position, .. } => Some(position),
                 _ => None,
             });
-        if let Some(((first, true), last)) =
+        if let Some(((Some(first), true), last)) =
             self.agreed(|it| (it.first_position, it.last_takes_rest)).zip(positions.max())
         {
             self.notes.push(format!("(Further arguments, if any: ${})", last + first + 1));
@@ -98,11 +98,11 @@ impl<'a> Rendering<'a> {
     pub(super) fn plain_dollar(&mut self, is_spared: bool) -> Option<String> {
         let mut at_risk =
             self.templates().into_iter().flatten().filter(|template| !(is_spared && template.spares_samples));
-        Some(match at_risk.next().map(|template| template.escape) {
+        Some(match at_risk.find_map(|template| template.escape) {
             None => "$".to_owned(),
             Some(Escape::WordJoiner) => format!("${WORD_JOINER}"),
             Some(Escape::Backslash) => {
-                if !self.all_always(|template| template.escape == Escape::Backslash) {
+                if !self.all_always(|template| template.escape == Some(Escape::Backslash)) {
                     self.notes.push("A backslash before a dollar sign is no part of the text.".to_owned());
                 }
                 r"\$".to_owned()

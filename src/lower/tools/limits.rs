@@ -77,6 +77,8 @@ impl Check<'_> {
 
     /// Tries each tool that the source names, and another of the same server.
     pub(super) fn mcp_tools(&mut self) {
+        const NO_MCP: &str = "gives a subagent no MCP tool";
+        let names = &self.reader.host.tools.mcp;
         for rule in self.grant.listed().iter().chain(&self.grant.denied) {
             let Tool::Mcp(named) = &rule.tool else { continue };
             let server = named.server.clone().or(Some("unnamed-server".to_owned()));
@@ -93,13 +95,12 @@ impl Check<'_> {
                 self.unenforced_denial(rule, "can name only one tool of a server, or all of them");
             } else if !is_denial && differs(true) {
                 let message = format!("`{}` cannot be granted", rule.written);
-                self.report(
-                    Rule::UnavailableTool,
-                    &rule.span,
-                    message,
-                    "has no entry for it in an allowlist",
-                    Some("name each server".into()),
-                );
+                let (effect, help) = match &named.server {
+                    _ if names.main_session_only => (NO_MCP, "leave the host out with `hosts` in the `arcus:` block"),
+                    None => ("has no entry for it in an allowlist", "name each server"),
+                    Some(_) => ("has no entry for it in an allowlist", "name each tool, as `mcp__server__tool`"),
+                };
+                self.report(Rule::UnavailableTool, &rule.span, message, effect, Some(help.into()));
             }
         }
         let is_granted =
@@ -114,6 +115,11 @@ impl Check<'_> {
                     "offers the tools of every server",
                     None,
                 );
+            }
+            (true, false) if self.grant.is_open() && names.main_session_only => {
+                let message = "an agent with no allowlist goes without MCP tools".to_owned();
+                let help = "list the tools that it needs in `tools`".to_owned();
+                self.report(Rule::NarrowedTools, &self.list_span(), message, NO_MCP, Some(help));
             }
             (true, false) if self.grant.is_open() => {
                 let message = "the denylist becomes an allowlist, without the end user's own MCP servers".to_owned();

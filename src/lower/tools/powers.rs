@@ -8,6 +8,8 @@ use crate::ir::{Field, Kind, Power};
 use crate::report::{Finding, Rule};
 use crate::words::{quoted, series};
 
+const LEAVE_IT_OUT: &str = "take the tool out of `tools`, or leave the host out with `hosts` in the `arcus:` block";
+
 impl Check<'_> {
     pub(super) fn lost_powers(&mut self) {
         let table = &self.reader.host.tools;
@@ -27,6 +29,17 @@ impl Check<'_> {
                 && table.rows.iter().any(|row| row.power == Some(power) && row.offered == Offered::WhenSelected)
             {
                 self.remarks.push(format!("the host gives a subagent {power} only when `tools` names it"));
+            } else if self.grant.is_open() && !self.reader.host.offers(power) {
+                // The author named no such tool. An order to use one is a finding of its own.
+                let message = format!("an agent with no allowlist goes without {power}");
+                let help = "list the tools that it needs in `tools`".to_owned();
+                self.report(
+                    Rule::NarrowedTools,
+                    &self.list_span(),
+                    message,
+                    "offers a subagent no such tool",
+                    Some(help),
+                );
             } else {
                 let rule = self.grant.listed().iter().find(|rule| rule.tool.power() == Some(power));
                 let span = rule.map_or_else(|| self.list_span(), |rule| rule.span.clone());
@@ -36,7 +49,7 @@ impl Check<'_> {
                         format!("loads a skill by reading it, which takes `{}`", row.name),
                         Some("add `Read` to `tools`".into()),
                     ),
-                    None => ("offers a subagent no such tool".to_owned(), None),
+                    None => ("offers a subagent no such tool".to_owned(), Some(LEAVE_IT_OUT.into())),
                 };
                 self.report(Rule::UnavailableTool, &span, message, &effect, help);
             }

@@ -5,6 +5,7 @@ use serde_json::{Map, Value as Json};
 
 use super::scopes;
 use crate::config::Scope;
+use crate::emit;
 use crate::host::{ListFormat, Offered, ToolRow, Tools};
 use crate::ir::{Builtin, Field, Grant, Kind, McpTool, Tool, ToolRule};
 use crate::lower::draft::Draft;
@@ -13,27 +14,60 @@ use crate::reader::Reader;
 
 pub fn spell(draft: &mut Draft) {
     let grant = &draft.item.grant;
-    if draft.kind() != Kind::Agent || !grant.is_restricted() {
-        return;
+    let Some(&first) = draft.readers.first().filter(|_| draft.kind() == Kind::Agent) else { return };
+    let table = &first.host.tools;
+    match table.format {
+        _ if !grant.is_restricted() && !table.needs_allowlist => {}
+        ListFormat::None => switch_off(draft, table),
+        ListFormat::Rules => {
+            let rules = rules(&draft.site(), first, grant);
+            draft.header.extend(draft.key_for(first, Field::Tools).map(|key| (key.to_owned(), rules.into())));
+        }
+        ListFormat::CommaString | ListFormat::List => lists(draft, first),
     }
-    let Some(&first) = draft.readers.first() else { return };
-    let Some(key) = draft.key_for(first, Field::Tools) else { return };
-    let format = first.host.tools.format;
-    if format == ListFormat::Rules {
-        let rules = rules(&draft.site(), first, grant);
-        draft.header.insert(key.to_owned(), rules.into());
-        return;
+    add_backstop(draft, table);
+}
+
+fn lists<'a>(draft: &mut Draft<'a>, first: Reader<'a>) {
+    let (grant, table) = (&draft.item.grant, &first.host.tools);
+    let all_can_deny = draft.readers.iter().all(|reader| draft.key_for(*reader, Field::DeniedTools).is_some());
+    let mut allowed = match &table.everything {
+        _ if !grant.is_open() || !all_can_deny => Some(allowlist(draft)),
+        Some(everything) if table.needs_allowlist => Some(vec![everything.clone()]),
+        _ => None,
+    };
+    let mut denied = denylist(first, grant);
+    if let Some(nothing) = table.nothing.as_ref().filter(|_| allowed.as_ref().is_some_and(Vec::is_empty)) {
+        allowed = Some(nothing.allowed.clone()).filter(|entries| !entries.is_empty());
+        denied.clone_from(&nothing.denied);
     }
-    let deny_keys: Vec<_> =
-        draft.readers.iter().filter_map(|reader| draft.key_for(*reader, Field::DeniedTools)).collect();
-    if !grant.is_open() || deny_keys.len() < draft.readers.len() {
-        let entries = allowlist(draft);
-        draft.header.insert(key.to_owned(), list(format, entries));
+    for (field, entries) in [(Field::Tools, allowed), (Field::DeniedTools, Some(denied).filter(|it| !it.is_empty()))] {
+        let key = draft.readers.iter().find_map(|reader| draft.key_for(*reader, field));
+        draft.header.extend(key.zip(entries).map(|(key, entries)| (key.to_owned(), list(table.format, entries))));
     }
-    let denied = denylist(first, grant);
-    if let Some(key) = deny_keys.first().filter(|_| !denied.is_empty()) {
-        draft.header.insert((*key).to_owned(), list(format, denied));
+}
+
+/// Where there is no list, a tool may still have a switch. It stays on if the agent needs it for anything.
+fn switch_off(draft: &mut Draft, table: &Tools) {
+    let powers = draft.item.grant.powers();
+    let is_needed = |row: &ToolRow| {
+        let jobs = row.stands_in_for.iter().filter_map(|job| job.power());
+        row.power.into_iter().chain(jobs).any(|power| powers.contains(&power))
+    };
+    for row in &table.rows {
+        let Some((key, inner)) = row.switch.split_first() else { continue };
+        if !table.rows.iter().any(|other| other.switch == row.switch && is_needed(other)) {
+            draft.header.insert(key.clone(), emit::nested(inner, false.into()));
+        }
     }
+}
+
+fn add_backstop(draft: &mut Draft, table: &Tools) {
+    let Some(backstop) = &table.backstop else { return };
+    let powers = draft.item.grant.powers();
+    let rules = backstop.rules.iter().filter(|(power, _)| !powers.contains(power)).map(|(_, rule)| rule.clone());
+    let ([key, inner @ ..], rules) = (&backstop.keys, rules.collect_vec());
+    draft.header.extend((!rules.is_empty()).then(|| (key.clone(), emit::nested(inner, rules.into()))));
 }
 
 fn list(format: ListFormat, entries: Vec<String>) -> Json {
@@ -82,20 +116,24 @@ fn allowlist(draft: &Draft) -> Vec<String> {
             let exact = safe.clone().find(|entry| !brings(entry, &|row| does_denied_job(row, grant)));
             entries.extend(exact.or_else(|| safe.clone().next()).cloned());
         }
-        entries.extend(
-            granted_mcp(draft).iter().filter(|tools| tools.server.is_some()).filter_map(|it| mcp_entry(*reader, it)),
-        );
+        let names = &table.mcp;
+        let granted = granted_mcp(draft, names.all_grants).into_iter().filter(|_| !names.main_session_only);
+        entries.extend(granted.filter_map(|tools| mcp_entry(*reader, &tools)));
     }
     entries.into_iter().unique().collect()
 }
 
-/// An open grant covers every server, and a list can name only those that the plugin bundles.
-fn granted_mcp(draft: &Draft) -> Vec<McpTool> {
+/// An open grant covers every server. A list that has no entry for all can name only those that the plugin bundles.
+fn granted_mcp(draft: &Draft, can_grant_all: bool) -> Vec<McpTool> {
     let (grant, plugin) = (&draft.item.grant, draft.unit.plugin);
+    let grants_all = grant.is_open() || mcp_tools(grant.listed()).any(|tools| tools.server.is_none());
+    if can_grant_all && grants_all && mcp_tools(&grant.denied).next().is_none() {
+        return vec![McpTool::default()];
+    }
     let bundled = plugin.servers.iter().map(|server| &server.name.value).filter(|_| grant.is_open());
     let bundled =
         bundled.map(|server| McpTool { server: Some(server.clone()), tool: None, plugin: Some(plugin.name.clone()) });
-    let granted = mcp_tools(grant.listed()).cloned().chain(bundled);
+    let granted = mcp_tools(grant.listed()).filter(|tools| tools.server.is_some()).cloned().chain(bundled);
     granted.filter(|tools| !mcp_tools(&grant.denied).any(|denied| denied.covers(tools))).collect()
 }
 
@@ -118,7 +156,8 @@ fn denylist(reader: Reader, grant: &Grant) -> Vec<String> {
     let is_implied =
         |row: &&ToolRow| row.offered != Offered::Never && row.power.is_some_and(|power| grant.denies_power(power));
     let rows = named.chain(table.rows.iter().filter(is_implied).filter(|_| grant.is_open()));
-    let mcp = mcp_tools(&grant.denied).filter_map(|tools| mcp_entry(reader, tools));
+    let mcp = mcp_tools(&grant.denied).filter(|_| !table.mcp.main_session_only);
+    let mcp = mcp.filter_map(|tools| table.mcp.spell_denial(tools, reader.scope == Scope::Plugin));
     rows.filter_map(|row| row.selected_by.first().cloned()).chain(mcp).unique().collect()
 }
 

@@ -161,7 +161,7 @@ fn wrong_rows(table: &Table, batch: &Batch, transcript: &Transcript, folder: &Pa
         let request = outcome.requests.first().filter(|_| trials.iter().any(|(_, trial)| trial.expect.predicted));
         let Some(request) = request else { continue };
         let reader = Reader { host: &table.host, scope: setup.scope() };
-        let predicted = reader.access(&reader::header(reader, &setup.text()).unwrap_or_default());
+        let predicted = reader.access(&reader::parse(reader, setup.kind(), &setup.text()).unwrap_or_default().0);
         let mut differences = offer::differences(&table.host, &predicted, request);
         // Most trials run without the setting, and such a row has cases of its own.
         differences.lost.retain(|tool| tool.needs_setting.is_none());
