@@ -7,10 +7,12 @@ use serde_json::{Value, json};
 use super::{Driver, Habits, PLUGIN_MANIFEST, SESSION_MODEL, captures, install};
 use crate::verify::harness::model::Call;
 use crate::verify::harness::sandbox::{Stage, settings, write_file};
-use crate::verify::harness::session::{Failure, Request};
+use crate::verify::harness::session::{Failure, OfferedTool, Request};
 
 const PROVIDER: &str = "arcus";
 const MARKETPLACE: &str = "arcus";
+/// The newer models are offered this tool, whose JavaScript calls the others.
+const SCRIPT_TOOL: &str = "exec";
 /// More tokens than any skill has, so that none is cut short as it is read.
 const OUTPUT_LIMIT: u32 = 1_000_000;
 
@@ -44,7 +46,7 @@ pub static DRIVER: Driver = Driver {
     mcp_tool: |server, tool| format!("mcp__{server}__{tool}").replace(['-', '.'], "_"),
     inherits_mcp_tools: true,
     sent_model: |pin| Some(pin.to_owned()),
-    habits: Habits { asides: wait_for_agents, ..Habits::PLAIN },
+    habits: Habits { asides, correct_tools: add_scripted_tools, ..Habits::PLAIN },
 };
 
 fn command(stage: &Stage) -> Command {
@@ -112,6 +114,25 @@ fn load_skill(skill: &str, request: &Request) -> Option<Call> {
     let path = format!("{}/{rest}", root.as_deref().unwrap_or(alias));
     let line = format!("cat {}", shlex::try_quote(&path).ok()?);
     Some(Call::new("exec_command", json!({"cmd": line, "login": false, "max_output_tokens": OUTPUT_LIMIT})))
+}
+
+fn asides(request: &Request) -> Vec<Call> {
+    if request.tool(SCRIPT_TOOL).is_some() && request.aside(SCRIPT_TOOL).is_none() {
+        return vec![Call::new(
+            SCRIPT_TOOL,
+            json!({"input": "text(ALL_TOOLS.map(tool => `<${tool.name}>`).join(' '))"}),
+        )];
+    }
+    wait_for_agents(request)
+}
+
+/// In a script, a tool has its namespace in front. Elsewhere only those of MCP servers do.
+fn add_scripted_tools(request: &mut Request) {
+    let names = captures(
+        r"<(?:(?:clock|goals|message_user|multi_agent_v1|collaboration)__)?(\w+)>",
+        request.aside(SCRIPT_TOOL).unwrap_or_default(),
+    );
+    request.tools.extend(names.into_iter().map(OfferedTool::named));
 }
 
 /// A dispatch answers at once with an id, which comes up again when the agent has ended.

@@ -7,7 +7,7 @@ pub struct Habits {
     /// The calls that have to come before the next step, such as waiting for an agent in the background.
     pub asides: fn(&Request) -> Vec<Call>,
     /// The calls with which an agent begins, to find out which of the tools on offer it may use.
-    pub trials: fn() -> Vec<Call>,
+    pub trials: fn(&Request) -> Vec<Call>,
     /// Makes the request's tools those that the model can really call, from what the conversation has shown so far.
     pub correct_tools: fn(&mut Request),
     /// The call that ends an agent's conversation, where plain text does not.
@@ -21,7 +21,7 @@ pub struct Habits {
 impl Habits {
     pub const PLAIN: Self = Self {
         asides: |_| Vec::new(),
-        trials: Vec::new,
+        trials: |_| Vec::new(),
         correct_tools: |_| {},
         last_call: |_| None,
         needs_approval: false,

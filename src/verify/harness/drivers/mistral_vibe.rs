@@ -9,11 +9,13 @@ use serde_json::{Value, json};
 
 use super::{DUMMY_KEY, Driver, Habits, SESSION_MODEL, captures, install, tagged_names};
 use crate::verify::harness::model::Call;
-use crate::verify::harness::sandbox::Stage;
+use crate::verify::harness::sandbox::{Stage, write_file};
 use crate::verify::harness::session::{Failure, OfferedTool, Request, Role};
 
 const SCRIPT_TOOL: &str = "run_typescript";
 const TRIAL_FILE: &str = "arcus-trial.txt";
+/// An agent is shown no skill of a plugin, and is offered the tool only if the user has a skill of their own.
+const TRIAL_SKILL: &str = "---\nname: arcus-trial\ndescription: Does nothing.\n---\nCarry on.\n";
 
 pub static DRIVER: Driver = Driver {
     id: "mistral-vibe",
@@ -67,6 +69,7 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
     });
     stage.add_settings(".vibe/config.toml", settings)?;
     install::copy_plugins(stage, ".vibe/plugins")?;
+    write_file(&stage.home.join(".vibe/skills/arcus-trial/SKILL.md"), TRIAL_SKILL)?;
     stage.link_logs(".vibe/logs")?;
     while let Some(prompt) = stage.next_prompt() {
         let mut command = command(stage);
@@ -95,8 +98,9 @@ fn sample_calls(path: &str) -> [(&'static str, Value); 4] {
     ]
 }
 
-fn trials() -> Vec<Call> {
-    let calls = sample_calls(TRIAL_FILE).into_iter().chain([("skill", json!({"name": "arcus-trial"}))]);
+fn trials(request: &Request) -> Vec<Call> {
+    let skill = tagged_names("skill", request).pop().map(|name| ("skill", json!({"name": name})));
+    let calls = sample_calls(TRIAL_FILE).into_iter().chain(skill);
     calls.map(|(tool, input)| Call::new(tool, input)).collect()
 }
 
@@ -117,6 +121,5 @@ fn correct_tools(request: &mut Request) {
     let is_refused = |tool: &str| request.aside(tool).is_some_and(|answer| answer.contains("tool_denied"));
     let usable = request.tools.iter().filter(|tool| !is_refused(&tool.name)).cloned();
     let functions = captures(r#""(mcp_[^"]+)""#, request.aside(SCRIPT_TOOL).unwrap_or_default());
-    request.tools =
-        usable.chain(functions.into_iter().map(|name| OfferedTool { name, ..OfferedTool::default() })).collect();
+    request.tools = usable.chain(functions.into_iter().map(OfferedTool::named)).collect();
 }

@@ -73,7 +73,7 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
 fn add_deferred_mcp_tools(request: &mut Request) {
     for name in captures(r#"(?m)^- "(mcp__[^"]+)""#, &request.text()) {
         if request.tool(&name).is_none() {
-            request.tools.push(OfferedTool { name, ..OfferedTool::default() });
+            request.tools.push(OfferedTool::named(name));
         }
     }
 }

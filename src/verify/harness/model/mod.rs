@@ -54,6 +54,10 @@ struct Wire {
 const WIRES: [Wire; 4] = [anthropic::WIRE, chat::WIRE, gemini::WIRE, responses::WIRE];
 
 impl OfferedTool {
+    pub fn named(name: String) -> Self {
+        Self { name, ..Self::default() }
+    }
+
     fn new(details: &Value, parameters: &Value) -> Self {
         let (name, description) = (string(&details["name"]), string(&details["description"]));
         Self { name, description, parameters: parameters.clone(), namespace: None }

@@ -45,7 +45,7 @@ fn offered(entry: &Value) -> Vec<OfferedTool> {
             items(&entry["tools"]).iter().map(tool).map(inside).collect()
         }
         // The provider runs this one itself.
-        (Some(kind), None) => vec![OfferedTool { name: kind.to_owned(), ..OfferedTool::default() }],
+        (Some(kind), None) => vec![OfferedTool::named(kind.to_owned())],
         _ => vec![tool(entry)],
     }
 }

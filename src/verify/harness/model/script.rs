@@ -133,8 +133,11 @@ impl Script {
     fn asides(&self, owner: usize, request: &Request) -> Vec<Call> {
         let is_agent = matches!(self.nodes[owner].step, Step::Dispatch { .. });
         let is_first_turn = request.messages.iter().all(|message| message.role != Role::Assistant);
-        let trials =
-            if self.has_trials && is_agent && is_first_turn { (self.driver.habits.trials)() } else { Vec::new() };
+        let trials = if self.has_trials && is_agent && is_first_turn {
+            (self.driver.habits.trials)(request)
+        } else {
+            Vec::new()
+        };
         [trials, (self.driver.habits.asides)(request)].concat()
     }
 

@@ -105,6 +105,49 @@ fn anthropic_results_and_what_follows_them_are_recorded() {
 }
 
 #[test]
+fn a_gemini_agent_is_named_by_the_path_and_ends_with_a_call() {
+    let (model, prompt) = start("gemini-cli", json!([{"dispatch": "a"}]));
+    let ask = |target: &str, tool: &str, text: &Value| {
+        let tools = json!([{"functionDeclarations": [{"name": tool}]}]);
+        let body = json!({"tools": tools, "contents": [{"role": "user", "parts": [{"text": text}]}]});
+        post(&model, target, body)["candidates"][0]["content"]["parts"][0]["functionCall"].take()
+    };
+    let dispatch = ask("/v1beta/models/main:generateContent", "invoke_agent", &json!(prompt));
+    let last = ask("/v1beta/models/small:generateContent", "complete_task", &dispatch["args"]["prompt"]);
+    assert_eq!(last["name"], "complete_task");
+    assert_eq!(model.script().take_transcript().outcomes[0].requests[0].model, "small");
+}
+
+#[test]
+fn codex_waits_for_an_agent_before_its_next_step() {
+    let (model, prompt) = start("codex", json!([{"dispatch": "a"}, {"call": "mcp__own__ping"}]));
+    let tools = json!([{"type": "namespace", "name": "mcp__own", "tools": [{"name": "ping"}]}]);
+    let mut input = vec![user(prompt)];
+    let mut calls = Vec::new();
+    for answer in [r#"{"agent_id":"id-1"}"#, "timed out", r#"{"status":{"id-1":"completed"}}"#, "pong"] {
+        let call = post(&model, "/v1/responses", json!({"tools": tools, "input": input}))["output"][0].take();
+        calls.push(format!("{}.{}", super::string(&call["namespace"]), super::string(&call["name"])));
+        input.extend([call.clone(), json!({"call_id": call["call_id"], "output": answer})]);
+    }
+    let wait = "multi_agent_v1.wait_agent";
+    assert_eq!(calls, ["multi_agent_v1.spawn_agent", wait, wait, "mcp__own.ping"]);
+}
+
+#[test]
+fn a_vibe_agent_has_the_tools_that_were_not_refused() {
+    let (model, _) = start("mistral-vibe", json!([{"dispatch": "a"}]));
+    let (tools, task) = (["read_file", "bash", "wait"], user("Carry out arcus-task-1 now"));
+    let answer = |(id, tool, _): (String, String, Value)| json!({"role": "tool", "tool_call_id": id, "content": if tool == "bash" { "tool_denied" } else { "fine" }});
+    let mut messages = vec![task.clone(), json!({"role": "assistant"})];
+    messages.extend(chat(&model, &tools, json!([task])).into_iter().map(answer));
+    assert!(chat(&model, &tools, json!(messages)).is_empty());
+
+    let requests = model.script().take_transcript().outcomes.remove(0).requests;
+    assert_eq!(requests.len(), 1);
+    assert_eq!(requests[0].tools.iter().map(|tool| &tool.name).collect::<Vec<_>>(), ["read_file", "wait"]);
+}
+
+#[test]
 fn rubbish_and_requests_for_a_proxy_are_refused() {
     let (model, _) = start("opencode", json!([]));
     let proxied = format!("{}/v1/chat/completions", model.url);
