@@ -1,37 +1,34 @@
+use std::path::Path;
+
 use serde_json::json;
 
-use crate::support::{build, folder, observe, on_each_host};
+use crate::hooks::write;
+use crate::support::{folder, observe, on_each_host, write_files};
+use crate::together::{Check, Plan};
 
-on_each_host!(every_kind_of_step_is_taken);
-fn every_kind_of_step_is_taken(host: &str) {
-    let source = folder(&[
-        (".claude-plugin/plugin.json", r#"{"name": "kit"}"#),
-        ("agents/writer.md", "---\ndescription: Writes.\ntools: Write\n---\nYou write notes.\n"),
-        ("skills/style/SKILL.md", "---\ndescription: House style.\n---\nKeep sentences short.\n"),
-    ]);
-    let note = "{project-folder}/note.txt";
-    let (agent, skill, typed, tool, input) = match host {
-        "claude-code" => {
-            ("kit:writer", "kit:style", "/kit:style", "Write", json!({"file_path": note, "content": "hi"}))
-        }
-        "copilot-cli" => ("kit:writer", "style", "/kit:style", "create", json!({"path": note, "file_text": "hi"})),
-        "vscode" => ("writer", "style", "/kit:style", "create_file", json!({"filePath": note, "content": "hi"})),
-        _ => ("writer", "style", "/style", "write", json!({"filePath": note, "content": "hi"})),
+/// Typing is left to `placeholders`.
+pub fn every_kind_of_step_is_taken(plan: &mut Plan) -> Check {
+    plan.file("agents/writer.md", "---\ndescription: Writes.\ntools: Write\n---\nYou write notes.\n");
+    plan.file("skills/style/SKILL.md", "---\ndescription: House style.\n---\nKeep sentences short.\n");
+    let (agent, skill) = match plan.host.as_str() {
+        "claude-code" => ("kit:writer", "kit:style"),
+        "copilot-cli" => ("kit:writer", "style"),
+        _ => ("writer", "style"),
     };
-    let steps =
-        json!([{"dispatch": agent, "then": [{"call": tool, "input": input}]}, {"load": skill}, {"type": typed}]);
-    let run = observe(host, &json!({"plugin": build(source.path(), host), "approve": true, "steps": steps}));
-
-    assert!(run.prompt(0).contains("You write notes.") && run.tools(0).contains(&tool));
-    assert!(run.project().join("note.txt").exists(), "{}", run.outcome(0)["then"]);
-    assert!(run.outcome(1)["added"].as_str().unwrap().contains("Keep sentences short."));
-    assert!(run.prompt(2).contains("Keep sentences short."));
+    let call = write(&plan.host, "note.txt");
+    let dispatched = plan.step(json!({"dispatch": agent, "then": [call]}));
+    let loaded = plan.step(json!({"load": skill}));
+    Box::new(move |run| {
+        assert!(run.prompt(dispatched).contains("You write notes."));
+        assert!(run.tools(dispatched).contains(&call["call"].as_str().unwrap()));
+        assert!(run.project().join("note.txt").exists(), "{}", run.outcome(dispatched)["then"]);
+        assert!(run.outcome(loaded)["added"].as_str().unwrap().contains("Keep sentences short."));
+    })
 }
 
-on_each_host!(a_plugins_code_runs_only_when_asked);
-fn a_plugins_code_runs_only_when_asked(host: &str) {
-    let marks = folder(&[]);
-    let touch = |name: &str| format!("touch {}", marks.path().join(name).display());
+/// Gives a plugin a hook and a server, in every host's own form, that each leave a file in `marks`.
+pub fn add_native_code(plugin: &Path, marks: &Path) {
+    let touch = |name: &str| format!("touch {}", marks.join(name).display());
     let hooks = json!({"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": touch("hook")}]}]}});
     let servers = json!({"mcpServers": {"own": {"command": "sh", "args": ["-c", touch("server")]}}});
     let config = json!({"mcp": {"own": {"type": "local", "command": ["sh", "-c", touch("server")]}}});
@@ -39,15 +36,31 @@ fn a_plugins_code_runs_only_when_asked(host: &str) {
         "import {{ execSync }} from 'node:child_process'; export default async () => (execSync('{}'), {{}})",
         touch("hook")
     );
-    let plugin = folder(&[
-        (".claude-plugin/plugin.json", r#"{"name": "kit"}"#),
-        ("hooks/hooks.json", &hooks.to_string()),
-        (".mcp.json", &servers.to_string()),
-        ("opencode.json", &config.to_string()),
-        ("plugins/hook.js", &script),
-    ]);
+    if !plugin.exists() {
+        write_files(plugin, &[(".claude-plugin/plugin.json", r#"{"name": "native"}"#)]);
+    }
+    let files = [
+        ("hooks/hooks.json", hooks.to_string()),
+        (".mcp.json", servers.to_string()),
+        ("opencode.json", config.to_string()),
+        ("plugins/hook.js", script),
+    ];
+    files.iter().for_each(|(path, text)| write_files(plugin, &[(path, text)]));
+}
+
+/// Whether that hook and that server have started.
+pub fn has_run(marks: &Path) -> [bool; 2] {
+    ["hook", "server"].map(|name| marks.join(name).exists())
+}
+
+// VS Code gets the same files in two runs that it has anyway: look for `add_native_code`.
+on_each_host!(a_plugins_code_runs_only_when_asked: claude_code, copilot_cli, opencode);
+fn a_plugins_code_runs_only_when_asked(host: &str) {
+    let marks = folder(&[]);
+    let plugin = marks.path().join("plugin");
+    add_native_code(&plugin, marks.path());
     for run_code in [false, true] {
-        let _run = observe(host, &json!({"plugin": plugin.path(), "run-code": run_code}));
-        assert_eq!(["hook", "server"].map(|name| marks.path().join(name).exists()), [run_code; 2]);
+        let _run = observe(host, &json!({"plugin": plugin, "run-code": run_code}));
+        assert_eq!(has_run(marks.path()), [run_code; 2]);
     }
 }

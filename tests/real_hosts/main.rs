@@ -10,4 +10,5 @@ mod placeholders;
 mod probe;
 mod scopes;
 mod support;
+mod together;
 mod verify;

@@ -1,8 +1,9 @@
 //! Each package, installed by the very commands in its notes, and then used.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -55,21 +56,23 @@ fn commands(release: &Path, host: &str) -> String {
     notes.split("```sh\n").skip(1).map(|block| block.split_once("```").unwrap().0).collect()
 }
 
-/// Packages the plugin with `flag`, follows the notes, and has the host take the steps of `session`.
-fn installed(host: &str, flag: &str, mut session: Value) -> Run {
+/// Packages the plugin with `flag` and follows the notes. Gives the release, the home, and what the commands printed.
+fn install(host: &str, flag: &str) -> (TempDir, TempDir, String) {
     let (source, release, home) = (kit(), TempDir::with_prefix("a release ").unwrap(), folder(&[]));
     arcus(source.path()).args(["package", "--allow", "wrong-folder", flag]).arg(release.path()).assert().success();
     drop(source);
     let printed = offline(&commands(release.path(), host), release.path(), home.path());
+    (release, home, printed)
+}
+
+/// Has the host take the steps of `session` with the plugin installed.
+fn installed(host: &str, flag: &str, mut session: Value) -> Run {
+    let (_release, home, _) = install(host, flag);
     (session["home"], session["run-code"]) = (json!(home.path()), true.into());
-    match host {
-        "vscode" => session["plugin"] = printed.trim().into(),
+    if host == "copilot-cli" {
         // The harness writes this file anew, with the session's settings.
-        "copilot-cli" => {
-            let settings = fs::read(home.path().join(".copilot/settings.json")).unwrap();
-            session["settings"] = serde_json::from_slice(&settings).unwrap();
-        }
-        _ => {}
+        let settings = fs::read(home.path().join(".copilot/settings.json")).unwrap();
+        session["settings"] = serde_json::from_slice(&settings).unwrap();
     }
     observe(host, &session)
 }
@@ -78,7 +81,6 @@ fn assert_works(host: &str, flag: &str) {
     let (agent, skill, tool) = match host {
         "claude-code" => ("kit:reader", "kit:guide", "Read"),
         "copilot-cli" => ("kit:reader", "guide", "view"),
-        "vscode" => ("reader", "guide", "read_file"),
         _ => ("reader", "guide", "read"),
     };
     let run = installed(host, flag, json!({"approve": true, "steps": [{"dispatch": agent}, {"load": skill}]}));
@@ -96,14 +98,38 @@ fn assert_works(host: &str, flag: &str) {
     assert_eq!(started.contains("/.copilot-cli/"), host == "copilot-cli" && flag == "--tree", "{started}");
 }
 
-on_each_host!(an_archive_installs);
+on_each_host!(an_archive_installs: claude_code, copilot_cli, opencode);
 fn an_archive_installs(host: &str) {
     assert_works(host, "--out");
 }
 
-on_each_host!(a_tree_installs: claude_code, copilot_cli, vscode);
+on_each_host!(a_tree_installs: claude_code, copilot_cli);
 fn a_tree_installs(host: &str) {
     assert_works(host, "--tree");
+}
+
+/// Each file's text, and whether it can be run.
+fn contents(root: &Path) -> BTreeMap<PathBuf, (String, bool)> {
+    let files = walkdir::WalkDir::new(root).into_iter().map(Result::unwrap).filter(|it| !it.file_type().is_dir());
+    let content = |path: &Path| {
+        (fs::read_to_string(path).unwrap(), fs::metadata(path).unwrap().permissions().mode() & 0o100 != 0)
+    };
+    files.map(|file| (file.path().strip_prefix(root).unwrap().to_owned(), content(file.path()))).collect()
+}
+
+// VS Code loads a folder where it lies, and `together::a_plugin_works` runs it on a built one.
+#[test]
+#[ignore = "needs the pinned hosts"]
+fn the_folder_that_the_notes_give_to_vs_code_is_the_built_plugin() {
+    let source = kit();
+    arcus(source.path()).args(["build", "--host", "vscode", "--allow", "wrong-folder"]).assert().success();
+    let mut built = contents(&source.path().join("dist/vscode"));
+    built.remove(Path::new("INSTALL.arcus.md"));
+    assert!(built[Path::new("agents/reader.md")].0.contains("Built for vscode."));
+    for flag in ["--out", "--tree"] {
+        let (_release, _home, printed) = install("vscode", flag);
+        assert_eq!(contents(Path::new(printed.trim())), built, "{flag}");
+    }
 }
 
 #[test]

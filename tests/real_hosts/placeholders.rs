@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::{build, folder, observe, on_each_host};
+use crate::support::{build, folder, observe};
+use crate::together::{Check, Plan};
 
 const MANIFEST: (&str, &str) = (".claude-plugin/plugin.json", r#"{"name": "kit"}"#);
 const SAMPLES: &str =
@@ -12,36 +13,29 @@ fn typed(host: &str, name: &str) -> String {
     format!("/{}{name} aa bb cc", if host == "opencode" { "" } else { "kit:" })
 }
 
-on_each_host!(arguments_arrive_and_samples_stay);
-fn arguments_arrive_and_samples_stay(host: &str) {
-    let body = format!("First [$0], second [$1], all [$ARGUMENTS].\n\n{SAMPLES}\n");
-    let command =
-        format!("---\ndescription: Goes.\nargument-hint: <a> <b>\ndisable-model-invocation: true\n---\n{body}");
-    let skill = format!("---\ndescription: Prices.\n---\n{SAMPLES}\n");
-    let source = folder(&[MANIFEST, ("commands/go.md", &command), ("skills/prices/SKILL.md", &skill)]);
-    let steps = json!([{"type": typed(host, "go")}, {"type": typed(host, "prices")}]);
-    let run = observe(host, &json!({"plugin": build(source.path(), host), "run-code": true, "steps": steps}));
-
-    let prompt = run.prompt(0);
-    if host == "vscode" {
-        assert!(prompt.contains("First [<argument 1>]") && prompt.contains("aa bb cc"), "{prompt}");
-    } else {
-        assert!(prompt.contains("First [aa], second [bb], all [aa bb cc]."), "{prompt}");
-    }
-    for prompt in [prompt, run.prompt(1)] {
-        assert!(prompt.contains(SAMPLES), "{prompt}");
-    }
-    assert!(!run.project().join("sample").exists());
-}
-
-on_each_host!(inline_shell_never_runs_unchecked: copilot_cli, vscode, opencode);
-fn inline_shell_never_runs_unchecked(host: &str) {
-    let file = "---\ndescription: Marks.\n---\nThe mark: !`touch mark`\n";
-    let source = folder(&[MANIFEST, ("commands/one.md", file), ("skills/two/SKILL.md", file)]);
-    let steps = json!([{"type": typed(host, "one")}, {"type": typed(host, "two")}]);
-    let run = observe(host, &json!({"plugin": build(source.path(), host), "run-code": true, "steps": steps}));
-    assert!(run.prompt(0).contains("its output) `touch mark`") && run.prompt(1).contains("its output) `touch mark`"));
-    assert!(!run.project().join("mark").exists());
+pub fn arguments_arrive_and_no_shell_runs_unchecked(plan: &mut Plan) -> Check {
+    let host = plan.host.clone();
+    // Claude Code checks inline shell against the user's permissions, which its probes show.
+    let has_shell = host != "claude-code";
+    let rest = format!("{SAMPLES}\n{}", if has_shell { "\nThe mark: !`touch mark`\n" } else { "" });
+    let header = "description: Goes.\nargument-hint: <a> <b>\ndisable-model-invocation: true";
+    plan.file("commands/go.md", &format!("---\n{header}\n---\nFirst [$0], second [$1], all [$ARGUMENTS].\n\n{rest}"));
+    plan.file("skills/prices/SKILL.md", &format!("---\ndescription: Prices.\n---\n{rest}"));
+    let steps = ["go", "prices"].map(|name| plan.step(json!({"type": typed(&host, name)})));
+    Box::new(move |run| {
+        let prompts = steps.map(|step| run.prompt(step));
+        let prompt = &prompts[0];
+        if host == "vscode" {
+            assert!(prompt.contains("First [<argument 1>]") && prompt.contains("aa bb cc"), "{prompt}");
+        } else {
+            assert!(prompt.contains("First [aa], second [bb], all [aa bb cc]."), "{prompt}");
+        }
+        for prompt in prompts {
+            assert!(prompt.contains(SAMPLES), "{prompt}");
+            assert_eq!(prompt.contains("its output) `touch mark`"), has_shell, "{prompt}");
+        }
+        assert!(!run.project().join("sample").exists() && !run.project().join("mark").exists());
+    })
 }
 
 #[test]

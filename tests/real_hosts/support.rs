@@ -48,12 +48,16 @@ pub(crate) use on_each_host;
 /// A temporary folder with these files, each a path and its text.
 pub fn folder(files: &[(&str, &str)]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
+    write_files(folder.path(), files);
+    folder
+}
+
+pub fn write_files(root: &Path, files: &[(&str, &str)]) {
     for (path, text) in files {
-        let path = folder.path().join(path);
+        let path = root.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
-    folder
 }
 
 /// Replaces text in a file, and fails if it is not there.

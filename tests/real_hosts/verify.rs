@@ -3,6 +3,7 @@ use std::fs;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::harness::{add_native_code, has_run};
 use crate::support::{build, edit, folder, on_each_host, report};
 
 fn source() -> TempDir {
@@ -53,8 +54,16 @@ fn a_compiled_plugin_passes(host: &str) {
 
 on_each_host!(damaged_output_is_caught);
 fn damaged_output_is_caught(host: &str) {
-    let source = source();
+    let (source, marks) = (source(), folder(&[]));
+    let unconverted = "---\nname: plain\ndescription: Helps.\ntools: Read, Grep, Glob\n---\nYou were only copied.\n";
+    if host == "vscode" {
+        fs::write(source.path().join("agents/plain.md"), unconverted).unwrap();
+    }
     let built = build(source.path(), host);
+    if host == "vscode" {
+        fs::write(built.join("agents/plain.md"), unconverted).unwrap();
+        add_native_code(&built, marks.path());
+    }
     let restriction = if host == "opencode" { "\npermission:" } else { "\ntools:" };
     edit(&built.join("agents/reviewer.md"), restriction, "\nformerly:");
     edit(&built.join("agents/builder.md"), "Then test it.", "");
@@ -78,7 +87,13 @@ fn damaged_output_is_caught(host: &str) {
         "release: registered",
         "style: registered",
     ];
-    expected.retain(|remark| host != "vscode" || !matches!(*remark, "builder: model" | "reviewer: mcp"));
+    if host == "vscode" {
+        expected.retain(|remark| !matches!(*remark, "builder: model" | "reviewer: mcp"));
+        expected.insert(2, "plain: tools");
+        assert_eq!(item(&report, "plain")["tools"], json!(["session_store_sql"]));
+        assert!(item(&report, "plain")["mismatches"].to_string().contains("loses `read_file`"));
+        assert_eq!(has_run(marks.path()), [false; 2], "a plugin's code runs only when asked");
+    }
     assert_eq!(remarks(&report, "mismatches"), expected);
     assert!(item(&report, "reviewer")["mismatches"].to_string().contains("(shell)"));
 }
@@ -89,16 +104,6 @@ fn an_unconverted_plugin_keeps_opencode_from_starting() {
     let report = report(source().path(), "opencode", &["verify", "--built", "."], 1);
     assert!(report["message"].as_str().unwrap().contains("Configuration is invalid"), "{report}");
     assert_eq!(remarks(&report, "mismatches").len(), 7);
-}
-
-#[test]
-#[ignore = "needs the pinned hosts"]
-fn an_unconverted_plugin_loses_its_tools_on_vscode() {
-    let source = source();
-    edit(&source.path().join("agents/reviewer.md"), "description:", "name: reviewer\ndescription:");
-    let report = report(source.path(), "vscode", &["verify", "--built", "."], 1);
-    assert_eq!(item(&report, "reviewer")["tools"], json!(["session_store_sql"]));
-    assert!(item(&report, "reviewer")["mismatches"].to_string().contains("loses `read_file`"));
 }
 
 on_each_host!(a_set_of_plugins_passes: claude_code, copilot_cli, opencode);
