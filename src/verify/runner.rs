@@ -93,7 +93,8 @@ impl<'a> Runner<'a> {
     pub fn find(&self, id: &'static str) -> Result<Installed, Box<Ending>> {
         let given = self.options.host_bin.iter().rfind(|(host, _)| host == id).map(|(_, path)| self.base.join(path));
         let browser = self.options.browser.as_ref().map(|path| self.base.join(path));
-        let driver = drivers::find(id).ok_or_else(|| "it cannot be run offline".to_owned());
+        let driver =
+            drivers::find(id).ok_or_else(|| "arcus cannot check it, since no build of it runs offline".to_owned());
         driver.and_then(|driver| Installed::find(driver, given.as_deref(), browser.as_deref())).map_err(|message| {
             let is_named = given.is_some() || self.named.iter().any(|host| host == id);
             let status = if is_named { Status::Error } else { Status::Skipped };

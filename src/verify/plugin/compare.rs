@@ -83,8 +83,12 @@ impl Comparison<'_> {
         self.tools(&access, request);
         self.conditional_powers(&access, request);
         self.unknown_tools(request);
-        self.user_server(&access, request);
-        self.bundled_tools(&access, request);
+        if (self.witness.driver.habits.defers_mcp_tools)(request) {
+            self.unobserved(Check::Mcp, "its model is shown MCP tools only after a search");
+        } else {
+            self.user_server(&access, request);
+            self.bundled_tools(&access, request);
+        }
         self.model(request);
     }
 
@@ -100,7 +104,8 @@ impl Comparison<'_> {
         }
         self.listing(is_listed);
         // A skill that forks has a conversation of its own.
-        let text = seen.requests.iter().map(Request::text).chain([seen.added.clone()]).join("\n");
+        let text = seen.requests.iter().map(Request::text).chain([seen.added.clone()]);
+        let text = text.chain(self.overflow(seen)).join("\n");
         if !is_hidden && is_listed {
             self.body(phrases, &text, &answer(seen));
         } else if is_hidden && !is_listed {
@@ -115,6 +120,13 @@ impl Comparison<'_> {
                 }
             }
         }
+    }
+
+    /// What the host put into a file, for the model to read there.
+    fn overflow(&mut self, seen: &Outcome) -> Option<String> {
+        let file = (self.witness.driver.habits.overflow_file)(seen.result.as_ref()?)?;
+        self.unobserved(Check::Body, "is so long that the model is shown only its start, and a file with the rest");
+        std::fs::read_to_string(file).ok()
     }
 
     fn typed(&mut self, phrases: &[String], seen: &Outcome) {
@@ -193,10 +205,12 @@ impl Comparison<'_> {
     /// A power whose every tool has a condition. If one of them was measured offline, one has to be there.
     fn conditional_powers(&mut self, access: &Access, request: &Request) {
         let offered = offered_powers(&self.predicted.reader.host.tools.rows, request);
+        let model_bound = self.witness.driver.habits.model_bound_tools;
+        let is_reachable = |row: &ToolRow| !model_bound.contains(&row.name.as_str());
         for power in access.powers().difference(&offered) {
             let rows = access.tools_with(*power).collect_vec();
             let Some(when) = rows.iter().map(|row| row.when.as_ref()).collect::<Option<Vec<_>>>() else { continue };
-            if rows.iter().any(|row| row.evidence.basis == Basis::Measured) {
+            if rows.iter().any(|row| row.evidence.basis == Basis::Measured && is_reachable(row)) {
                 self.mismatch(Check::Tools, format!("loses every {power} tool"));
             } else if let Some(when) = when.first() {
                 self.unobserved(Check::Tools, format!("{power} tools are offered only when {when}"));

@@ -1,5 +1,6 @@
 //! What the compiler says that a host will make of one agent, skill or command.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use itertools::Itertools;
@@ -9,7 +10,7 @@ use crate::emit::Content;
 use crate::ir::{Field, Item, Kind, Plugin, Value};
 use crate::lower::Outcome;
 use crate::project::Project;
-use crate::reader::Reader;
+use crate::reader::{self, Reader};
 
 /// What is typed after a command's name.
 pub const ARGUMENTS: &str = "arcusfirst arcussecond";
@@ -20,7 +21,7 @@ pub struct Prediction<'a> {
     pub outcome: &'a Outcome,
     pub name: String,
     /// As it was compiled.
-    pub body: &'a str,
+    pub body: Cow<'a, str>,
     /// The parts of its body that have to reach the model.
     pub phrases: Vec<String>,
     /// Set for a command, and for a skill that only a person can start.
@@ -43,16 +44,19 @@ pub fn predictions<'a>(
 ) -> Vec<Prediction<'a>> {
     let plugins = &project.source.plugins;
     let files: HashMap<_, _> = compilation.artifacts.iter().map(|file| (file.path.as_str(), &file.content)).collect();
+    let sigil = reader.host.layout(reader.scope).sigil.unwrap_or('/');
     let predict = |outcome: &'a Outcome| {
         let plugin = plugins.get(outcome.plugin)?;
         let item = plugin.items.get(outcome.item?.item)?;
         let body = match files.get(outcome.path.as_str()) {
-            Some(Content::Text(text)) => text.split_once("\n---\n").map_or(text.as_str(), |(_, body)| body),
+            Some(Content::Text(text)) => {
+                reader::parse(reader, outcome.kind, text).map_or(text.into(), |(_, body)| body)
+            }
             // The host reads the source where it lies.
-            _ => item.body.as_str(),
+            _ => item.body.as_str().into(),
         };
         let expected = |placeholder: Option<&str>| {
-            let mut phrases = phrases(&with_arguments(body, placeholder));
+            let mut phrases = phrases(&with_arguments(&body, placeholder));
             if is_foreign {
                 // Another tool writes none of the text that arcus adds.
                 let authored = squeeze(&with_arguments(item.file.text(), placeholder));
@@ -62,11 +66,11 @@ pub fn predictions<'a>(
         };
         let is_for_people = !matches!(item.value(Field::UserInvocable), Some(Value::Flag(false)));
         let typed = (is_for_people && (item.kind == Kind::Command || item.is_user_only())).then(|| Typed {
-            line: format!("/{} {ARGUMENTS}", outcome.typed),
+            line: format!("{sigil}{} {ARGUMENTS}", outcome.typed),
             phrases: expected(reader.host.text.template(outcome.kind).map(|template| template.arguments.as_str())),
         });
         let name = shown_name(project, plugin, &item.name);
-        Some(Prediction { reader, item, outcome, name, body, phrases: expected(None), typed, is_foreign })
+        Some(Prediction { reader, item, outcome, name, phrases: expected(None), body, typed, is_foreign })
     };
     let outcomes = compilation.outcomes.iter().filter(|outcome| outcome.host == reader.host.id);
     // Agents go first, so that no loaded skill bears on them.

@@ -46,7 +46,13 @@ pub static DRIVER: Driver = Driver {
     mcp_tool: |server, tool| format!("mcp__{server}__{tool}").replace(['-', '.'], "_"),
     inherits_mcp_tools: true,
     sent_model: |pin| Some(pin.to_owned()),
-    habits: Habits { asides, correct_tools: add_scripted_tools, ..Habits::PLAIN },
+    habits: Habits {
+        asides,
+        correct_tools: add_scripted_tools,
+        defers_mcp_tools: |request| request.tool("tool_search").is_some(),
+        model_bound_tools: &["apply_patch"],
+        ..Habits::PLAIN
+    },
 };
 
 fn command(stage: &Stage) -> Command {

@@ -1,4 +1,4 @@
-//! What the model has to do on some hosts besides taking its steps.
+//! Where a host departs from the plain run, in which a request shows every tool and each step takes one call.
 
 use crate::verify::harness::model::Call;
 use crate::verify::harness::session::Request;
@@ -12,6 +12,12 @@ pub struct Habits {
     pub correct_tools: fn(&mut Request),
     /// The call that ends an agent's conversation, where plain text does not.
     pub last_call: fn(&Request) -> Option<Call>,
+    /// Whether the request leaves out MCP tools that the model would have to search for.
+    pub defers_mcp_tools: fn(&Request) -> bool,
+    /// The file that an answer names in place of a text that is too long for it.
+    pub overflow_file: fn(&str) -> Option<String>,
+    /// The tools that are offered only to a model that the host knows, which the session's is not.
+    pub model_bound_tools: &'static [&'static str],
     /// Unless every call is approved beforehand, the host keeps tools from its agents.
     pub needs_approval: bool,
     /// The model is told which agents there are.
@@ -24,6 +30,9 @@ impl Habits {
         trials: |_| Vec::new(),
         correct_tools: |_| {},
         last_call: |_| None,
+        defers_mcp_tools: |_| false,
+        overflow_file: |_| None,
+        model_bound_tools: &[],
         needs_approval: false,
         lists_agents: true,
     };

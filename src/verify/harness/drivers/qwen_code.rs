@@ -37,7 +37,12 @@ pub static DRIVER: Driver = Driver {
     mcp_tool: |server, tool| format!("mcp__{server}__{tool}"),
     inherits_mcp_tools: true,
     sent_model: |pin| Some(if pin == "fast" { SESSION_MODEL } else { pin.trim_start_matches("openai:") }.to_owned()),
-    habits: Habits { correct_tools: add_deferred_mcp_tools, needs_approval: true, ..Habits::PLAIN },
+    habits: Habits {
+        correct_tools: add_deferred_mcp_tools,
+        overflow_file: |answer| captures(r"\A<persisted-output>\n.*Full output saved to: (.+)", answer).pop(),
+        needs_approval: true,
+        ..Habits::PLAIN
+    },
 };
 
 fn command(stage: &Stage) -> Command {
