@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::compile::Compilation;
 use crate::emit::Content;
 use crate::ir::{Field, Item, Kind, Plugin, Value};
-use crate::lower::Outcome;
+use crate::lower::{Fate, Outcome};
 use crate::project::Project;
 use crate::reader::{self, Reader};
 
@@ -96,7 +96,11 @@ impl Prediction<'_> {
     pub fn is_hidden(&self) -> bool {
         let Reader { host, scope } = self.reader;
         let key = host.key_for(self.outcome.kind, scope, Field::UserOnly);
-        self.item.is_user_only() || key.and_then(|key| self.outcome.header.get(key)).is_some_and(|value| *value == true)
+        // The source compiled, so a refusal was waived, and the host is predicted to list the item.
+        let written = self.item.field(Field::UserOnly).map(|field| &field.key.value);
+        let is_waived = self.outcome.fates.iter().any(|it| Some(&it.key) == written && it.fate == Fate::Refused);
+        (self.item.is_user_only() && !is_waived)
+            || key.and_then(|key| self.outcome.header.get(key)).is_some_and(|value| *value == true)
     }
 }
 
