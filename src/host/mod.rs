@@ -129,6 +129,8 @@ pub enum Quirk {
     UnknownTool,
     /// An agent with no text after its frontmatter loses its limits, or is not loaded.
     EmptyBody,
+    /// A subagent cannot load a skill that comes with a plugin.
+    NoPluginSkills,
     /// A subagent fails when its model costs more than its parent's.
     CostlierSubagentFails,
 }

@@ -114,7 +114,7 @@ fn every_pattern_compiles() {
     for host in hosts() {
         let in_fields = host.fields.iter().filter_map(|row| row.pattern.as_ref());
         let in_text = host.text.hazards.iter().map(|hazard| &hazard.pattern);
-        for pattern in in_fields.chain(in_text).chain(&host.tools.mcp.entry_pattern) {
+        for pattern in in_fields.chain(in_text).chain(&host.tools.mcp.grant_pattern) {
             assert!(pattern.regex().is_some(), "{}: {}", host.id, pattern.text);
         }
     }

@@ -147,8 +147,8 @@ pub struct McpNames {
     pub all: Option<String>,
     #[serde(default)]
     pub all_grants: bool,
-    /// What an entry has to match, or the host drops the agent.
-    pub entry_pattern: Option<Pattern>,
+    /// What an entry of an allowlist has to match. Any other grants nothing, or makes the host drop the agent.
+    pub grant_pattern: Option<Pattern>,
     /// No subagent gets an MCP tool.
     #[serde(default)]
     pub main_session_only: bool,
@@ -197,18 +197,21 @@ impl ToolRow {
 impl McpNames {
     /// `in_plugin` says whether a bundled server arrives with a plugin, and not through a settings file.
     pub fn spell(&self, tools: &McpTool, in_plugin: bool) -> Option<String> {
-        let entry = match (&tools.server, &tools.tool) {
-            (None, _) => self.all.clone()?,
-            (Some(_), None) => self.fill(self.server.first()?, tools, in_plugin),
-            (Some(_), Some(_)) => self.fill(&self.tool, tools, in_plugin),
-        };
-        self.entry_pattern.as_ref().is_none_or(|pattern| pattern.is_found_in(&entry)).then_some(entry)
+        let entry = self.entry(tools, self.server.first(), in_plugin);
+        entry.filter(|entry| self.grant_pattern.as_ref().is_none_or(|pattern| pattern.is_found_in(entry)))
     }
 
     /// The same for a denylist.
     pub fn spell_denial(&self, tools: &McpTool, in_plugin: bool) -> Option<String> {
-        let whole_server = || Some(self.fill(self.denied_server.first()?, tools, in_plugin));
-        self.spell(tools, in_plugin).or_else(|| whole_server().filter(|_| tools.server.is_some()))
+        self.entry(tools, self.server.first().or(self.denied_server.first()), in_plugin)
+    }
+
+    fn entry(&self, tools: &McpTool, whole_server: Option<&String>, in_plugin: bool) -> Option<String> {
+        match (&tools.server, &tools.tool) {
+            (None, _) => self.all.clone(),
+            (Some(_), None) => Some(self.fill(whole_server?, tools, in_plugin)),
+            (Some(_), Some(_)) => Some(self.fill(&self.tool, tools, in_plugin)),
+        }
     }
 
     pub fn fill(&self, template: &str, tools: &McpTool, in_plugin: bool) -> String {

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::Linter;
 use super::sentence::{Prose, Sentence, has_any};
+use crate::config::Scope;
 use crate::host::Quirk;
 use crate::ir::{Builtin, Catalog, Field, Item, ItemId, Kind, Power, Reference, Tier, Tool};
 use crate::report::{Finding, Rule};
@@ -98,17 +99,7 @@ impl Linter<'_> {
             } else if item.kind == Kind::Agent && !item.is_broken && !self.can_reach(*from, *to) {
                 (unreachable(item, target, &span), "offers the agent only the tools that it lists")
             } else {
-                // An agent that names the tool has a finding about the tool.
-                if item.kind == Kind::Agent && target.kind == Kind::Agent && item.grant.is_open() {
-                    let finding =
-                        Finding::new(Rule::UnreachableReference, &span, "a subagent is told to dispatch another").help(
-                            "leave the host out with `hosts` in the `arcus:` block, or move the steps into a skill",
-                        );
-                    self.report_in(&item.body, range, finding, |host| {
-                        (!host.offers(Power::Dispatch))
-                            .then(|| ("lets only the main session dispatch".to_owned(), &host.tools.evidence))
-                    });
-                }
+                self.beyond_a_subagent(item, target, range);
                 continue;
             };
             self.report_in(&item.body, range, finding, |host| Some((effect.to_owned(), &host.tools.evidence)));
@@ -121,6 +112,30 @@ impl Linter<'_> {
             }
         }
         self.costlier_subagents(&instructions);
+    }
+
+    /// Orders that the source lets an agent follow, and some hosts let only the main session.
+    fn beyond_a_subagent(&mut self, item: &Item, target: &Item, range: &Range<usize>) {
+        let is_plugin = self.project.scope == Scope::Plugin;
+        let is_preloaded = !item.names(Field::PreloadedSkills).is_empty();
+        let (message, help) = match target.kind {
+            _ if item.kind != Kind::Agent => return,
+            // An agent that names the tool has a finding about the tool.
+            Kind::Agent if item.grant.is_open() => {
+                ("a subagent is told to dispatch another", "move the steps into a skill")
+            }
+            Kind::Skill | Kind::Command if is_plugin && !is_preloaded => {
+                ("a subagent is told to load a skill of its plugin", "build for project or user scope")
+            }
+            _ => return,
+        };
+        let finding = Finding::new(Rule::UnreachableReference, &item.body.span(range), message)
+            .help(format!("{help}, or leave the host out with `hosts` in the `arcus:` block"));
+        self.report_in(&item.body, range, finding, |host| match target.kind {
+            Kind::Agent if host.offers(Power::Dispatch) => None,
+            Kind::Agent => Some(("lets only the main session dispatch".to_owned(), &host.tools.evidence)),
+            _ => host.quirk(Quirk::NoPluginSkills).map(|quirk| (quirk.note.clone(), &quirk.evidence)),
+        });
     }
 
     fn can_reach(&self, from: ItemId, to: ItemId) -> bool {

@@ -31,6 +31,6 @@ pub fn differences<'a>(host: &'a Host, predicted: &Access, request: &Request) ->
 /// The offered tools that have no row, apart from those of arcus's own MCP servers.
 pub fn unknown<'a>(host: &Host, request: &'a Request) -> impl Iterator<Item = &'a str> {
     let names = request.tools.iter().map(|tool| tool.name.as_str());
-    let names = names.filter(|name| !MCP_TOOLS.iter().any(|tool| name.ends_with(tool)));
+    let names = names.filter(|name| !MCP_TOOLS.iter().any(|tool| name.contains(tool)));
     names.filter(|name| !host.tools.rows.iter().any(|row| row.name == *name))
 }

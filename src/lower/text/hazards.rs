@@ -39,11 +39,11 @@ impl Rendering<'_> {
         if !self.findings.iter().any(|it| it.rule == Rule::UnsupportedText && it.span.range.start == span.range.start) {
             let message = format!("the host would take text in {} for a placeholder", self.site.kind.with_article());
             let finding = Finding::new(Rule::UnsupportedText, &span, message).help(
-                "write it without the braces, as in `$NAME`, or move it into a skill; a waiver puts a backslash before the brace",
-            );
+                "reword it, as `$NAME` for `${NAME}`, or move it to a file that the text points to; a waiver breaks it up with a backslash",);
             self.findings.push(finding.on(reader.host.id, &hazard.note, &hazard.evidence));
         }
-        self.notes.push("A backslash before an opening brace is no part of the text.".to_owned());
-        text.rsplit_once('{').map_or_else(|| text.to_owned(), |(before, after)| format!("{before}\\{{{after}"))
+        let (at, place) = text.rfind('{').map_or((1, "after a dollar sign"), |at| (at, "before an opening brace"));
+        self.notes.push(format!("A backslash {place} is no part of the text."));
+        text.split_at_checked(at).map_or_else(|| text.to_owned(), |(before, after)| format!("{before}\\{after}"))
     }
 }

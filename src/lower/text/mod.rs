@@ -87,7 +87,9 @@ impl<'a> Rendering<'a> {
             } else if is_shown {
                 let (start, replacement) = (rewritten.len(), self.replacement(mark));
                 rewritten.push_str(replacement.as_deref().unwrap_or(text.slice(&mark.range)));
-                if replacement.is_some() && matches!(mark.token, Token::Variable { .. } | Token::Arguments) {
+                if replacement.is_some()
+                    && matches!(mark.token, Token::Variable { .. } | Token::Arguments | Token::Argument { .. })
+                {
                     self.placeholders.push(start..rewritten.len());
                 }
             }

@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 use super::rows::words;
 use super::setup::Setup;
 use crate::ir::Kind;
-use crate::verify::harness::session::{Outcome, Request, Transcript};
+use crate::verify::harness::session::{OfferedTool, Outcome, Request, Transcript};
 use crate::verify::harness::{HOST_LOG, OWN_LOGS, PROJECT};
 
 #[derive(Debug, Default, Deserialize)]
@@ -133,7 +133,9 @@ impl Seen<'_> {
             }
             Place::Prompt => added.contains(text) || requests.iter().any(|request| request.text().contains(text)),
             Place::Catalog => self.transcript.opening.as_ref().is_some_and(|request| {
-                request.text().contains(text) || request.tools.iter().any(|tool| tool.description.contains(text))
+                let describes =
+                    |tool: &OfferedTool| tool.description.contains(text) || tool.parameters.to_string().contains(text);
+                request.text().contains(text) || request.tools.iter().any(describes)
             }),
             Place::Result => result.as_ref().is_some_and(|result| result.contains(text)),
             Place::Answers => then.iter().any(|inner| inner.added.contains(text)),

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::Value;
 
 use self::expect::Seen;
 use self::plan::Batch;
@@ -28,6 +28,7 @@ use super::offer::{self, MCP_TOOLS};
 use super::runner::{Ending, Runner, Status};
 use crate::config::Scope;
 use crate::error::{Error, IoContext, Result};
+use crate::ir::Kind;
 use crate::reader::{self, Reader};
 
 #[derive(Debug, Serialize)]
@@ -124,7 +125,12 @@ fn write_session(table: &Table, batch: &Batch, folder: &Path) -> Result<Session>
     let roots = [build(Scope::Plugin)?, build(Scope::Project)?, build(Scope::User)?];
     let root = |scope: Scope| roots[scope as usize].clone();
     let manifest = table.host.layout(Scope::Plugin).manifest.clone();
-    let manifest = manifest.map(|path| (Scope::Plugin, path, json!({"name": PLUGIN}).to_string()));
+    let defaults =
+        table.host.rows(Kind::Plugin, Scope::Plugin).filter_map(|row| row.key.clone().zip(row.default.clone()));
+    let keys: Value = defaults.chain([("name".to_owned(), PLUGIN.into())]).collect();
+    // One that was compiled with a trial's servers has those keys already.
+    let manifest = manifest.filter(|path| !root(Scope::Plugin).join(path).exists());
+    let manifest = manifest.map(|path| (Scope::Plugin, path, keys.to_string()));
     for (scope, path, text) in manifest.into_iter().chain(batch.setups.iter().flat_map(|(setup, _)| setup.files())) {
         let path = root(scope).join(path);
         write_file(&path, text).cannot("write", &path)?;

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::case::replace;
+use super::rows::words;
 use crate::config::Scope;
+use crate::emit;
 use crate::host::Host;
 use crate::ir::Kind;
 use crate::verify::harness::session::Step;
@@ -23,7 +25,7 @@ pub const NAME_LENGTH: usize = 6;
 pub struct Given {
     pub kind: Option<Kind>,
     pub scope: Option<Scope>,
-    /// Frontmatter lines. A name and a description are added, unless they are here or in `without`.
+    /// Frontmatter lines, as YAML whatever the host reads. A name and a description are added, unless they are here or in `without`.
     pub header: String,
     without: Vec<String>,
     /// Follows the sentence that shows that the definition ran.
@@ -110,16 +112,26 @@ impl<'a> Setup<'a> {
         format!("Body of {}.", self.name)
     }
 
+    /// The definition in its host's format, with the keys that the host demands.
     pub fn text(&self) -> String {
         let Given { header, without, body, .. } = &self.given;
         let is_wanted = |key: &str| {
             !without.iter().any(|other| other == key)
                 && !header.lines().any(|line| line.starts_with(&format!("{key}:")))
         };
+        let (kind, scope) = (self.kind(), self.scope());
+        let body_key = self.host.body_key(kind, scope);
+        let name = (body_key.is_none() || self.host.key(kind, scope, "name").is_some()).then(|| json!("{name}"));
+        let usual = [("name", name), ("description", Some(json!("About {name}.")))];
+        let required = self.host.rows(kind, scope).filter(|row| row.required);
         let usual =
-            [("name", "{name}"), ("description", "About {name}.")].into_iter().filter(|(key, _)| is_wanted(key));
-        let usual: String = usual.map(|(key, value)| format!("{key}: {value}\n")).collect();
-        self.fill(&format!("---\n{usual}{header}\n---\n{} {body}\n", self.signature()))
+            usual.into_iter().chain(required.filter_map(|row| Some((row.key.as_deref()?, row.default.clone()))));
+        let usual = usual.filter(|(key, _)| is_wanted(key));
+        let usual: String =
+            usual.filter_map(|(key, value)| Some(format!("{key}: {}\n", words(&value?).concat()))).collect();
+        let (header, body) = (self.fill(&(usual + header)), self.fill(&format!("{} {body}\n", self.signature())));
+        let as_toml = |key| emit::toml(&serde_yaml::from_str(&header).ok()?, key, &body).ok();
+        body_key.and_then(as_toml).unwrap_or_else(|| format!("---\n{header}\n---\n{body}"))
     }
 
     /// Each file's scope, its path from that scope's root, and its text.
@@ -148,7 +160,7 @@ impl<'a> Setup<'a> {
         let then = replace(&json!(self.given.then), &|text| self.fill(text));
         serde_json::from_value(match (&self.given.typed, self.kind()) {
             (Some(arguments), _) => {
-                let name = self.spell(&self.host.layout(self.scope()).address.typed);
+                let name = self.spell(self.host.layout(self.scope()).address.typed(self.kind()));
                 json!({"type": format!("/{name} {arguments}").trim_end(), "then": then})
             }
             (None, Kind::Agent) => json!({"dispatch": self.address(), "then": then}),

@@ -1,5 +1,7 @@
 use std::collections::BTreeSet;
 
+use serde_json::json;
+
 use super::*;
 use crate::host;
 
@@ -11,7 +13,7 @@ fn tables() -> Vec<Table> {
 fn every_measured_row_names_a_probe_that_applies_to_it() {
     for table in tables() {
         let measured = table.rows.iter().filter(|row| row.is_measured()).collect_vec();
-        assert!(!plan::batches(&table, &measured).unwrap().is_empty());
+        assert_eq!(plan::batches(&table, &measured).unwrap().is_empty(), table.host.id == "kiro");
         let idle = table.rows.iter().filter(|row| !row.is_measured() && row.probe().is_some());
         assert_eq!(
             idle.map(Row::label).collect_vec(),
