@@ -16,6 +16,7 @@ mod input;
 mod marketplace;
 mod mcp;
 mod models;
+mod opt_in;
 mod output;
 mod package;
 mod placeholders;

@@ -16,7 +16,7 @@ use crate::source::vocabulary;
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Probes {
-    /// How to meet each `when` of a row: more `header` lines, or an `env`.
+    /// How to meet each `when` of a row: more `header` lines, an `env`, or `settings`.
     pub conditions: BTreeMap<String, Condition>,
     /// A plausible value, as YAML, for each key that a case tries with `{sample}`.
     pub samples: BTreeMap<String, String>,
@@ -28,6 +28,7 @@ pub struct Probes {
 pub struct Condition {
     header: String,
     env: BTreeMap<String, String>,
+    settings: Map<String, Value>,
 }
 
 /// An experiment. Its expectation has to hold if the row says `if` and not `unless`, and has to fail otherwise.
@@ -90,6 +91,7 @@ impl Probes {
                         self.conditions.get(when).ok_or(format!("no condition says how to meet `{when}`"))?;
                     given.header = [condition.header.as_str(), &given.header].join("\n").trim().to_owned();
                     given.env.extend(condition.env.clone());
+                    given.settings.extend(condition.settings.clone());
                 }
                 let expect = serde_json::from_value(fill(&case.expect)).map_err(|error| error.to_string())?;
                 trials.push(Trial { given, expect, should_hold });
