@@ -211,6 +211,11 @@ impl Project {
 fn read_config(base: &Path, findings: &mut Vec<Finding>) -> Result<Config> {
     let path = base.join(config::FILE_NAME);
     if path.symlink_metadata().is_err() {
+        findings.extend(source::near_misses::of_file(base, "", config::FILE_NAME));
+        return Ok(Config::default());
+    }
+    let repository = source::links::repository(base).unwrap_or(base);
+    if findings.ok(source::links::follow(&path, config::FILE_NAME, repository)).is_none() {
         return Ok(Config::default());
     }
     let file = findings.ok(source::read::text_file(&path, config::FILE_NAME)?);

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use itertools::Itertools;
+use unicode_normalization::UnicodeNormalization;
 
 /// "1 agent", "2 agents".
 pub fn count(number: usize, noun: &str) -> String {
@@ -65,6 +66,11 @@ pub fn printable(text: &str) -> String {
 /// `folder/rest`, where either may be empty.
 pub fn join_path(folder: &str, rest: &str) -> String {
     if folder.is_empty() || rest.is_empty() { [folder, rest].concat() } else { format!("{folder}/{rest}") }
+}
+
+/// The same for two paths that macOS or Windows takes for one file.
+pub fn folded_path(path: &str) -> String {
+    if path.is_ascii() { path.to_ascii_lowercase() } else { path.to_lowercase().nfc().collect() }
 }
 
 /// What follows `folder/` in `path`. Everything lies in the empty folder.

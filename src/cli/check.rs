@@ -45,6 +45,7 @@ impl Check {
         let project = Project::load(folder, options)?;
         let mut compilation = compile::compile(&project)?;
         if compilation.verdict.passed() && (self.drift || project.out.exists()) {
+            let _lock = output::lock_to_read(&project.out);
             let plan = output::plan(&project, &compilation.artifacts)?;
             let in_the_way = if self.drift { plan.drift(&project) } else { plan.conflicts(&project) };
             compilation.verdict.extend(compile::judge_output(&project, [plan.refusals, in_the_way].concat()));

@@ -12,6 +12,7 @@ mod probe;
 mod rules;
 mod summary;
 mod terminal;
+mod threads;
 mod verify;
 mod watch;
 
@@ -64,7 +65,8 @@ impl Status {
 }
 
 pub fn run() -> ExitCode {
-    match dispatch(Cli::parse()) {
+    threads::fit_address_space();
+    match dispatch(Cli::parse()).and_then(|status| terminal::finish().map(|()| status)) {
         Ok(status) => ExitCode::from(status as u8),
         Err(error) => {
             terminal::eprint(&format!("error: {}\n", crate::words::printable(&error.to_string())));

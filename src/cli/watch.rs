@@ -10,7 +10,8 @@ use notify::{Event, RecursiveMode, Watcher};
 use super::terminal;
 use crate::error::{Error, IoContext, Result};
 use crate::project::{Options, Project};
-use crate::source::walk::is_ignored;
+use crate::source::ignore_rules::is_ignored;
+use crate::source::links;
 use crate::words::printable;
 
 /// An editor's save or a checkout is many events. A build waits until they have stopped for this long.
@@ -20,7 +21,7 @@ const QUIET: Duration = Duration::from_millis(100);
 pub fn forever<T>(folder: &Path, options: &Options, build: impl Fn(&Project) -> Result<Vec<String>>) -> Result<T> {
     let base = dunce::canonicalize(folder).cannot("open", folder)?;
     let mut watched = folders(&Project::load(&base, options.clone())?);
-    let repository = base.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&base);
+    let repository = links::repository(&base).unwrap_or(&base);
     let mut own = HashSet::new();
     loop {
         // A new watcher each time, since a folder that was removed and made again has lost its watch.

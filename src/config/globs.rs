@@ -46,3 +46,9 @@ impl Globs {
         self.matcher.is_empty()
     }
 }
+
+/// `docs\drafts`, also where TOML has made a tab of the `\t` in `docs\tests`.
+pub fn is_windows_path(pattern: &str) -> bool {
+    let is_escape = |after: &str| after.starts_with(['[', ']', '{', '}', '!', '#', ' ', '?', ',']);
+    pattern.contains(char::is_control) || !pattern.split('\\').skip(1).all(is_escape)
+}

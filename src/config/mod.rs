@@ -14,6 +14,7 @@ pub use schema::schema;
 
 use crate::ir::Power;
 use crate::report::{Finding, Level, Rule, Sink, Waiver, WaiverFiles};
+use crate::source::{lookalikes, read};
 use crate::span::{Span, Spanned};
 use crate::words::{choose_from, nearest};
 
@@ -92,7 +93,7 @@ impl Config {
         }
         Self {
             scope: raw.scope,
-            out: raw.out,
+            out: raw.out.map(|out| if cfg!(windows) { out } else { out.replace('\\', "/") }),
             hosts: raw.hosts.map(|hosts| check.hosts(&hosts)),
             reference_prefix: raw.reference_prefix,
             own_fields: raw.own_fields.iter().map(|field| check.spanned(field)).collect(),
@@ -158,7 +159,9 @@ fn tidy_folder(path: &str) -> String {
 fn deserialize(file: &Span) -> Result<file::File, Finding> {
     let fault =
         |rule, error: &toml::de::Error| Finding::new(rule, &file.at(error.span().unwrap_or(0..0)), error.message());
-    let parsed = toml::Deserializer::parse(file.text()).map_err(|error| fault(Rule::InvalidSyntax, &error))?;
+    read::check_complexity(file)?;
+    let parsed = toml::Deserializer::parse(file.text())
+        .map_err(|error| lookalikes::explain(fault(Rule::InvalidSyntax, &error)))?;
     file::File::deserialize(parsed).map_err(|error| {
         if !error.message().starts_with("unknown field") {
             return fault(Rule::InvalidValue, &error).help(format!("see the reference for {FILE_NAME}"));
@@ -205,6 +208,11 @@ impl Checker<'_> {
     }
 
     fn globs(&mut self, patterns: &file::Strings) -> Globs {
+        for pattern in patterns.get_ref().iter().filter(|pattern| globs::is_windows_path(pattern.get_ref())) {
+            let message = r"a `\` does not separate folders in a pattern, so this matches nothing";
+            let finding = Finding::new(Rule::InvalidValue, &self.file.at(pattern.span()), message);
+            self.findings.push(finding.help("write `/` on every system"));
+        }
         let globs = Globs::new(patterns.get_ref().iter().map(|pattern| pattern.get_ref().as_str()), self.source);
         let globs = globs.map_err(|error| {
             Finding::new(Rule::InvalidValue, &self.file.at(patterns.span()), error.to_string())

@@ -28,7 +28,7 @@ pub fn edit<'a>(bytes: &[u8], seen: &str, edits: impl IntoIterator<Item = (Range
     let saved = decode(bytes)?;
     let (mut rest, mut edited, mut done) = (saved.as_str(), String::new(), 0);
     let marks = |text: &str| text.chars().take_while(|c| *c == BOM).count();
-    if marks(rest) > marks(seen) {
+    while marks(rest) > marks(seen) {
         edited.push(BOM);
         rest = rest.strip_prefix(BOM)?;
     }

@@ -154,6 +154,7 @@ impl Change {
             let mut staged = tempfile::NamedTempFile::new_in(self.on_disk.parent().unwrap_or(Path::new(".")))?;
             staged.write_all(&self.after)?;
             staged.as_file().set_permissions(self.on_disk.metadata()?.permissions())?;
+            staged.as_file().sync_all()?;
             staged.persist(&self.on_disk).map(drop).map_err(io::Error::from)
         };
         replace().cannot("write", &self.on_disk)

@@ -1,5 +1,6 @@
 //! A plugin, and the set of plugins that one run compiles.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use super::{Authored, Field, Item, Text, Value};
@@ -12,9 +13,17 @@ pub struct Source {
     pub marketplace: Option<Marketplace>,
     /// The source is a project's own `.claude/` folder, which its host reads where it lies.
     pub is_project_folder: bool,
+    /// What its hooks and servers name elsewhere in the project, by the word that names it.
+    pub project_scripts: HashMap<String, ProjectScript>,
     pub left_out: Vec<LeftOut>,
     /// The shown paths of the manifests and settings files that were read.
     pub settings_files: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum ProjectScript {
+    Missing,
+    Found { executable: bool },
 }
 
 impl Source {

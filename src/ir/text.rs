@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::Kind;
 use crate::span::{Span, Spanned};
 
@@ -134,7 +136,7 @@ impl Reference {
     /// A name in a field that can only mean an item of `kind`.
     pub fn in_field(text: &str, kind: Kind) -> Self {
         let (prefix, name) =
-            text.split_once(':').map_or((None, text), |(prefix, name)| (Some(prefix.to_owned()), name));
-        Self { prefix, name: name.to_owned(), kind: Some(kind), typed: false, dispatched: kind == Kind::Agent }
+            text.split_once(':').map_or((None, text), |(prefix, name)| (Some(prefix.nfc().collect()), name));
+        Self { prefix, name: name.nfc().collect(), kind: Some(kind), typed: false, dispatched: kind == Kind::Agent }
     }
 }

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::Lowered;
 use crate::emit::{Artifact, Content};
 use crate::report::{Finding, Rule};
+use crate::words::folded_path;
 
 const LONGEST_FILE_NAME: usize = 255;
 
@@ -15,7 +16,7 @@ pub fn settle(lowered: &mut Lowered) {
     let mut settled: Vec<Artifact> = Vec::with_capacity(lowered.artifacts.len());
     let mut by_path: HashMap<String, usize> = HashMap::with_capacity(lowered.artifacts.len());
     for artifact in std::mem::take(&mut lowered.artifacts) {
-        let index = *by_path.entry(artifact.path.to_lowercase()).or_insert(settled.len());
+        let index = *by_path.entry(folded_path(&artifact.path)).or_insert(settled.len());
         let Some(earlier) = settled.get_mut(index) else {
             settled.push(artifact);
             continue;
@@ -33,7 +34,7 @@ pub fn settle(lowered: &mut Lowered) {
         }
     }
     for artifact in &settled {
-        let folded = artifact.path.to_lowercase();
+        let folded = folded_path(&artifact.path);
         let file_in_the_way = folded.match_indices('/').find_map(|(at, _)| settled.get(*by_path.get(&folded[..at])?));
         lowered.findings.extend(file_in_the_way.into_iter().flat_map(|file| collision(file, artifact)));
         if artifact.path.split('/').any(|part| part.len() > LONGEST_FILE_NAME) {

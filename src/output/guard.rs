@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use crate::project::{Project, resolve};
 use crate::report::{Finding, Rule};
+use crate::source::links::is_git_folder;
 use crate::span::Span;
 
 pub struct Guard<'a> {
@@ -27,12 +28,13 @@ impl<'a> Guard<'a> {
     }
 
     pub fn escaping_link(&self, path: &Path) -> Option<Finding> {
-        let escapes =
-            path.is_symlink() && !dunce::canonicalize(path).is_ok_and(|real| real.starts_with(&self.project.out));
+        let is_inside =
+            |real: PathBuf| real.strip_prefix(&self.project.out).is_ok_and(|inner| !inner.iter().any(is_git_folder));
+        let escapes = path.is_symlink() && !dunce::canonicalize(path).is_ok_and(is_inside);
         escapes.then(|| {
             self.refusal(
                 path,
-                "this link leads out of the output folder",
+                "this link leads out of the output folder, or into git's own files",
                 "replace it with a folder, or choose another `--out`",
             )
         })

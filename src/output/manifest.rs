@@ -2,17 +2,23 @@
 //!
 //! It is JSON with one record on each line, so that after a merge conflict both sides can still be read.
 
+use std::collections::HashSet;
 use std::path::{Component, Path};
 
+use encoding_rs::UTF_8;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::emit::SettingsEntry;
 use crate::error::{Error, IoContext, Result};
+use crate::source::links::is_git_folder;
 
 pub const FILE_NAME: &str = ".arcus-manifest.json";
 /// The source of a release's files. No plugin can have this name.
 pub const RELEASE: &str = ":release";
 const VERSION: u64 = 1;
+/// More than the records of the largest source take, on every host.
+const MAX_BYTES: u64 = 512 << 20;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Record {
@@ -61,9 +67,11 @@ pub fn read(out: &Path) -> Result<(Vec<Record>, String)> {
     let path = out.join(FILE_NAME);
     let text = match path.symlink_metadata() {
         Err(_) => return Ok((Vec::new(), String::new())),
-        Ok(found) if found.is_file() => {
-            String::from_utf8_lossy(&std::fs::read(&path).cannot("read", &path)?).into_owned()
+        Ok(found) if found.len() > MAX_BYTES => {
+            return Err(Error::Usage(format!("{} is larger than the limit of 512 MiB; remove it", path.display())));
         }
+        Ok(found) if found.is_file() => String::from_utf8(std::fs::read(&path).cannot("read", &path)?)
+            .unwrap_or_else(|resaved| UTF_8.decode(resaved.as_bytes()).0.into_owned()),
         Ok(_) => return Err(Error::Usage(format!("{} is not a regular file; remove it", path.display()))),
     };
     let mut versions =
@@ -87,19 +95,27 @@ pub fn read(out: &Path) -> Result<(Vec<Record>, String)> {
     Ok((records, text))
 }
 
-fn is_inside(path: &str) -> bool {
-    let is_plain = |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
-    !path.is_empty() && !path.contains(['\\', '\0']) && Path::new(path).components().all(is_plain)
+/// Whether a path is the one plain spelling of a place in the output folder.
+pub fn is_inside(path: &str) -> bool {
+    let is_plain = |part: &str| {
+        let is_name = matches!(Path::new(part).components().next(), Some(Component::Normal(_)));
+        is_name && !part.contains(['\\', '\0']) && !is_git_folder(part.as_ref())
+    };
+    path.split('/').all(is_plain)
 }
 
 pub fn render<'a>(records: impl IntoIterator<Item = &'a Record>) -> String {
     let lines: Vec<_> = records.into_iter().filter_map(|record| serde_json::to_string(record).ok()).collect();
-    format!("{{\n  \"version\": {VERSION},\n  \"files\": [\n    {}\n  ]\n}}\n", lines.join(",\n    "))
+    let lines = lines.iter().unique().join(",\n    ");
+    format!("{{\n  \"version\": {VERSION},\n  \"files\": [\n    {lines}\n  ]\n}}\n")
 }
 
-/// Whether `folder` is an output folder in which arcus wrote `name`. In a release, people also unpack things.
-pub fn lists(folder: &Path, name: &std::ffi::OsStr) -> bool {
-    let covers =
-        |record: &Record| record.source.as_deref() == Some(RELEASE) || Path::new(&record.path).starts_with(name);
-    read(folder).is_ok_and(|(records, _)| records.iter().any(covers))
+/// The names at the top of `folder` under which arcus wrote files. `None` stands for all names: in a release,
+/// people also unpack things.
+pub fn listed_names(folder: &Path) -> Option<HashSet<String>> {
+    let records = read(folder).unwrap_or_default().0;
+    let name = |record: &Record| {
+        record.path.split('/').next().filter(|_| record.source.as_deref() != Some(RELEASE)).map(str::to_owned)
+    };
+    records.iter().map(name).collect()
 }

@@ -2,13 +2,17 @@
 
 mod digest;
 mod guard;
+mod lock;
 mod manifest;
 mod plan;
 mod settings;
+mod staging;
+mod stamp;
 mod write;
 
+pub use lock::{lock, lock_to_read};
 pub use manifest::FILE_NAME as MANIFEST_NAME;
 pub use manifest::RELEASE;
-pub use manifest::lists;
+pub use manifest::listed_names;
 pub use plan::plan;
-pub use write::{Written, lock, write};
+pub use write::{Written, write};

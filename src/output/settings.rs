@@ -51,6 +51,12 @@ pub fn edit(text: &str, written: &[&SettingsEntry], wanted: &[&SettingsEntry]) -
     Ok(Edit { text: (!is_emptied).then(|| format!("{mark}{edited}")), is_owned, overruled })
 }
 
+/// Whether the file has an entry, with its value.
+pub fn holds(text: &str, entry: &SettingsEntry) -> bool {
+    let root = CstRootNode::parse(text.trim_start_matches('\u{feff}'), &Default::default()).ok();
+    root.as_ref().and_then(|root| find(&root.object_value()?, entry)).is_some_and(|(_, value)| value == entry.value)
+}
+
 fn descend(top: &CstObject, keys: &[String]) -> Option<CstObject> {
     keys.iter().try_fold(top.clone(), |object, key| object.object_value(key))
 }

@@ -1,17 +1,18 @@
-//! Carries out a plan. Every file is staged before the first one is put in place, and each appears by a rename.
+//! Carries out a plan. Whatever is likely to fail is done before the first file of the output changes.
 
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, Write};
+use std::collections::HashSet;
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rayon::prelude::*;
 
 use super::manifest;
-use super::plan::{Found, Mode, Payload, Plan, Step};
+use super::plan::{Found, Plan, Step};
+use super::staging::Staging;
+use super::stamp::Stamp;
 use crate::error::{IoContext, Result};
 
-const STAGING: &str = ".arcus-staging";
 const BACKUPS: &str = ".arcus-backup";
 
 #[derive(Default)]
@@ -23,70 +24,51 @@ pub struct Written {
     pub backup: Option<PathBuf>,
 }
 
-/// Creates the output folder, and holds off other builds until the returned value is dropped.
-pub fn lock(out: &Path) -> Result<Option<File>> {
-    fs::create_dir_all(out).cannot("create", out)?;
-    // Not every system can open or lock a folder. Writes are still atomic there.
-    Ok(File::open(out).ok().filter(|folder| folder.lock().is_ok()))
-}
-
 pub fn write(out: &Path, plan: &Plan) -> Result<Written> {
-    let staging = out.join(STAGING);
-    // A build that was killed leaves it behind.
-    discard(&staging)?;
+    let staging = Staging::cleared(out)?;
     let manifest = manifest::render(&plan.records);
-    if plan.steps.is_empty() && manifest == plan.old_manifest.replace("\r\n", "\n") {
+    if plan.steps.is_empty() && manifest.lines().eq(plan.old_manifest.lines()) {
         return Ok(Written { unchanged: plan.unchanged, ..Written::default() });
     }
-    fs::create_dir(&staging).cannot("write in", out)?;
     let written = apply(out, &staging, plan, &manifest);
-    discard(&staging).and(written)
+    let cleared = staging.clear();
+    written.and_then(|written| cleared.map(|()| written))
 }
 
-fn discard(folder: &Path) -> Result<()> {
-    if folder.symlink_metadata().is_ok() { fs::remove_dir_all(folder).cannot("remove", folder) } else { Ok(()) }
-}
-
-fn apply(out: &Path, staging: &Path, plan: &Plan, manifest: &str) -> Result<Written> {
+fn apply(out: &Path, staging: &Staging, plan: &Plan, manifest: &str) -> Result<Written> {
     let (writes, removals): (Vec<_>, Vec<_>) = plan.steps.iter().partition(|step| step.payload.is_some());
-    let staged = |index: usize| staging.join(index.to_string());
-    writes
-        .par_iter()
-        .enumerate()
-        .try_for_each(|(index, step)| stage(step, &staged(index)).cannot("write", &step.on_disk))?;
+    check_writable(&plan.steps)?;
+    staging.fill(&writes)?;
     // Until the last step is done the manifest lists old and new, so a build that is killed disowns no file.
-    let (interim, last, listed) = (staging.join("interim"), staging.join("last"), out.join(manifest::FILE_NAME));
-    fs::write(&interim, manifest::render(plan.old_records.iter().chain(&plan.records))).cannot("write", &listed)?;
-    fs::write(&last, manifest).cannot("write", &listed)?;
-
+    let listed = out.join(manifest::FILE_NAME);
+    let last = staging.put_aside("last", manifest).cannot("write", &listed)?;
+    let interim = (!plan.old_records.is_empty())
+        .then(|| staging.put_aside("interim", &manifest::render(plan.old_records.iter().chain(&plan.records))))
+        .transpose()
+        .cannot("write", &listed)?;
+    plan.stamps.iter().try_for_each(Stamp::still_holds)?;
     let backup = back_up(out, plan)?;
-    fs::rename(&interim, &listed).cannot("write", &listed)?;
+
+    fs::rename(interim.as_ref().unwrap_or(&last), &listed).cannot("write", &listed)?;
     for step in &removals {
-        remove(&step.on_disk, out).cannot("remove", &step.on_disk)?;
+        remove(&step.on_disk).cannot("remove", &step.on_disk)?;
     }
-    for folder in writes.iter().filter_map(|step| step.on_disk.parent()).unique() {
-        fs::create_dir_all(folder).cannot("create", folder)?;
+    remove_emptied_folders(out, plan);
+    staging.put_in_place()?;
+    if interim.is_some() {
+        fs::rename(&last, &listed).cannot("write", &listed)?;
     }
-    for (index, step) in writes.iter().enumerate() {
-        fs::rename(staged(index), &step.on_disk).cannot("write", &step.on_disk)?;
-    }
-    fs::rename(&last, &listed).cannot("write", &listed)?;
     Ok(Written { files: writes.len(), removed: removals.len(), unchanged: plan.unchanged, backup })
 }
 
-fn stage(step: &Step, staged: &Path) -> io::Result<()> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, if step.mode == Mode::Executable { 0o777 } else { 0o666 });
-    let mut file = options.write(true).create_new(true).open(staged)?;
-    if let (Mode::AsFound, Ok(found)) = (step.mode, step.on_disk.metadata()) {
-        file.set_permissions(found.permissions())?;
-    }
-    match &step.payload {
-        Some(Payload::Text(text)) => file.write_all(text.as_bytes()),
-        Some(Payload::Copy(from)) => io::copy(&mut File::open(from)?, &mut file).map(drop),
-        None => Ok(()),
-    }
+/// Tries each folder that will change, since permission bits do not tell about owners and mounts.
+fn check_writable(steps: &[Step]) -> Result<()> {
+    let folders = steps.iter().filter_map(|step| step.on_disk.parent()).unique();
+    let mut existing = folders.filter_map(|folder| folder.ancestors().find(|it| it.is_dir())).unique();
+    existing.try_for_each(|folder| {
+        // Without the name of the trial file.
+        tempfile::tempfile_in(folder).map(drop).map_err(|error| error.kind().into()).cannot("write in", folder)
+    })
 }
 
 /// Keeps what is about to be replaced and is not arcus's own, in a new numbered folder.
@@ -105,15 +87,49 @@ fn back_up(out: &Path, plan: &Plan) -> Result<Option<PathBuf>> {
         let kept = folder.join(on_disk.strip_prefix(out).unwrap_or(on_disk));
         fs::create_dir_all(kept.parent().unwrap_or(&folder)).cannot("create", &folder)?;
         let is_file = on_disk.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
-        if is_file { fs::copy(on_disk, &kept).map(drop) } else { fs::rename(on_disk, &kept) }
-            .cannot("back up", on_disk)?;
+        let copy = || fs::copy(on_disk, &kept).map(drop).inspect_err(|_| drop(fs::remove_file(&kept)));
+        if is_file { copy() } else { fs::rename(on_disk, &kept) }.cannot("back up", on_disk)?;
     }
     Ok(Some(folder))
 }
 
-/// Removes a file, and the folders that held nothing else.
-fn remove(file: &Path, out: &Path) -> io::Result<()> {
-    fs::remove_file(file).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
-    let _ = file.ancestors().skip(1).take_while(|folder| *folder != out).try_for_each(fs::remove_dir);
-    Ok(())
+fn remove(file: &Path) -> io::Result<()> {
+    fs::remove_file(file).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
+/// Goes by the manifest and not by this run's removals, since a killed build may have removed the files.
+fn remove_emptied_folders(out: &Path, plan: &Plan) {
+    let kept: HashSet<_> = plan.records.iter().map(|record| &record.path).collect();
+    let gone = plan.old_records.iter().filter(|record| !kept.contains(&record.path));
+    let folders = gone.flat_map(|record| record.path.match_indices('/').map(|(at, _)| &record.path[..at]));
+    for folder in folders.unique().sorted().rev() {
+        let _ = fs::remove_dir(out.join(folder));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compile::compile;
+    use crate::project::{Options, Project};
+
+    #[test]
+    fn a_file_that_is_saved_during_the_build_stops_it() {
+        for saved in ["docs/x.txt", "dist/opencode/opencode.json"] {
+            let folder = tempfile::tempdir().unwrap();
+            let save = |path: &str, text: &str| {
+                fs::create_dir_all(folder.path().join(path).parent().unwrap()).unwrap();
+                fs::write(folder.path().join(path), text).unwrap();
+            };
+            save(".mcp.json", r#"{"mcpServers": {"db": {"type": "http", "url": "https://db.invalid"}}}"#);
+            save("docs/x.txt", "");
+            let project = Project::load(folder.path(), Options::default()).unwrap();
+            let artifacts = compile(&project).unwrap().artifacts;
+            let plan = crate::output::plan(&project, &artifacts).unwrap();
+            save(saved, "{}");
+            let error = write(&project.out, &plan).err().unwrap().to_string();
+            assert!(error.contains("changed during the build"), "{error}");
+            assert!(!project.out.join("claude-code").exists());
+        }
+    }
 }

@@ -104,6 +104,13 @@ pub fn archives(
     Ok(artifacts(project, files))
 }
 
+/// Whether a file is named as [`archives`] names them: `kit-1.2.0-vscode.tar.gz`.
+pub fn is_archive(name: &str) -> bool {
+    let stem = name.strip_suffix(".tar.gz").or(name.strip_suffix(".tgz")).unwrap_or_default();
+    let mut releases = crate::host::all_ids().into_iter().filter_map(|id| stem.strip_suffix(id)?.strip_suffix('-'));
+    releases.any(|release| release.match_indices('-').any(|(at, _)| parse_version(&release[at + 1..]).is_ok()))
+}
+
 /// One tree in which each host finds its own files.
 pub fn tree(project: &Project, compilation: &Compilation, release: &Release) -> Result<Vec<Artifact>> {
     Ok(artifacts(project, tree::join(bundles(project, compilation, release)?, release)?))

@@ -233,11 +233,12 @@ pub enum Rule {
     ///
     /// Build the remote plugin in its own repository, or copy it into this one.
     RemotePlugin,
-    /// A definition that lies where no host looks for it.
+    /// A file that lies where no host looks for it, or is named almost as a host wants it.
     ///
-    /// Only `skills/<name>/SKILL.md` loads as a skill; `skills/x.md` and deeper folders do not.
+    /// Only `skills/<name>/SKILL.md` loads as a skill; `skills/x.md` and deeper folders do not. Neither do
+    /// `Agents/`, `.claude-plugin/agents/` or `a.md.txt`.
     ///
-    /// Move the file, or name its folder under `skills` in `plugin.json`.
+    /// Move or rename the file, or name its folder under `skills` in `plugin.json`.
     MisplacedFile,
     /// A path that leads out of the repository, loops, or is not a regular file.
     ///

@@ -24,6 +24,8 @@ pub enum Role {
     Resource,
     LeftOut(&'static str),
     Misplaced,
+    /// A definition with an ending that no host reads.
+    Misnamed,
 }
 
 impl Loader<'_> {
@@ -49,6 +51,14 @@ impl Loader<'_> {
                 Finding::new(Rule::MisplacedFile, &Span::path_only(shown), "no host loads a skill from this place")
                     .help(format!("move it to `skills/<name>/{SKILL_FILE}`, or leave it out with `exclude`")),
             ),
+            Role::Misnamed => self.findings.push(
+                Finding::new(
+                    Rule::MisplacedFile,
+                    &Span::path_only(shown),
+                    "no host loads a definition with this ending",
+                )
+                .help("let the name end in `.md`; Windows may hide a `.txt` after it"),
+            ),
             Role::Definition(_) | Role::Resource => {}
         }
     }
@@ -70,6 +80,7 @@ impl Places {
         let role = |(file, definition): (&Found, Option<Place>)| match definition {
             Some(place) => Role::Definition(place),
             None if in_skill(&file.path) => Role::Resource,
+            None if self.is_misnamed(&file.path) => Role::Misnamed,
             None => self.stray(&file.path),
         };
         files.iter().zip(definitions).map(role).collect()
@@ -89,6 +100,12 @@ impl Places {
             };
             Some(Place { kind: *kind, path: path.to_owned(), stem })
         })
+    }
+
+    fn is_misnamed(&self, path: &str) -> bool {
+        let stem = [".md.txt", ".markdown"].iter().find_map(|ending| path.strip_suffix(ending));
+        let stem = stem.filter(|stem| !is_readme(stem.rsplit('/').next().unwrap_or_default()));
+        stem.is_some_and(|stem| self.definition(&format!("{stem}.md")).is_some())
     }
 
     /// A file that is no definition and lies in no skill.

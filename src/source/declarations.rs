@@ -1,12 +1,14 @@
 //! Finds the files and manifest keys that declare hooks and MCP servers.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::Loader;
+use super::ignore_rules::is_ignored;
 use super::manifest::Manifest;
 use super::plugin::{HOOKS_FILE, Origin, SERVERS_FILE};
 use super::tree::{Entry, Node, Shape};
-use super::walk::is_ignored;
 use crate::error::Result;
 use crate::project::resolve;
 use crate::words::join_path;
@@ -53,9 +55,10 @@ impl Loader<'_> {
         let disabled = get("disabledMcpjsonServers").map_or(&[][..], Node::one_or_more);
         if let Some(Node { shape: Shape::Map(top), .. }) = &mut servers
             && let Some(Entry { node: Node { shape: Shape::Map(list), .. }, .. }) =
-                top.iter_mut().find(|it| it.key.value == "mcpServers")
+                Arc::make_mut(top).iter_mut().find(|it| it.key.value == "mcpServers")
         {
-            list.retain(|server| !disabled.iter().any(|name| name.text().is_ok_and(|name| name == server.key.value)));
+            let is_off = |server: &Entry| disabled.iter().any(|it| it.text().is_ok_and(|it| it == server.key.value));
+            *list = list.iter().filter(|server| !is_off(server)).cloned().collect();
         }
         let has_hooks = !get("disableAllHooks").is_some_and(|flag| flag.flag().unwrap_or(false));
         (get("hooks").filter(|_| has_hooks).into_iter().cloned().collect(), servers.into_iter().collect())

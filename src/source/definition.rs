@@ -1,5 +1,7 @@
 //! One agent, skill or command file to an item.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::fields::{self, Context};
 use super::{arcus_block, frontmatter, text};
 use crate::ir::{Field, Grant, Item, Kind, Skipped, Value};
@@ -24,7 +26,7 @@ pub fn parse(place: &Place, file: Result<Span, Finding>, context: &Context, find
     let mut item = Item {
         kind: place.kind,
         name: String::new(),
-        stem: place.stem.clone(),
+        stem: place.stem.nfc().collect(),
         path: place.path.clone(),
         file: whole,
         fields,
@@ -61,7 +63,7 @@ fn name(item: &mut Item, findings: &mut Vec<Finding>) {
     // An agent's folder is no part of its name; a command's is.
     let from_place =
         if item.kind == Kind::Agent { item.stem.rsplit(':').next().unwrap_or_default() } else { &item.stem };
-    item.name = item.word(Field::Name).unwrap_or(from_place).to_owned();
+    item.name = item.word(Field::Name).unwrap_or(from_place).nfc().collect();
     let fault = match item.kind {
         Kind::Agent => name_fault(&item.name),
         _ => item.name.split(':').chain(item.stem.split(':')).find_map(name_fault),
@@ -75,19 +77,24 @@ fn name(item: &mut Item, findings: &mut Vec<Finding>) {
 
 /// Why a name cannot be a file name on every system, or a name on every host.
 pub fn name_fault(name: &str) -> Option<&'static str> {
-    let device = name.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
-    let is_port = |port: &str| device.strip_prefix(port).is_some_and(|n| n.len() == 1 && n.parse::<u8>().is_ok());
     if name.is_empty() {
         Some("it is empty")
     } else if name.contains(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c)) {
         Some("it has a character that a file name cannot have")
     } else if name.starts_with(['.', '-']) || name.ends_with(['.', ' ']) {
         Some("it starts or ends with punctuation")
-    } else if matches!(device.as_str(), "CON" | "PRN" | "AUX" | "NUL") || is_port("COM") || is_port("LPT") {
+    } else if is_device(name) {
         Some("Windows reserves it for a device")
     } else {
         None
     }
+}
+
+/// Windows takes such a name for a device, whatever its ending.
+pub fn is_device(name: &str) -> bool {
+    let device = name.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
+    let is_port = |port: &str| device.strip_prefix(port).is_some_and(|n| n.len() == 1 && n.parse::<u8>().is_ok());
+    matches!(device.as_str(), "CON" | "PRN" | "AUX" | "NUL") || is_port("COM") || is_port("LPT")
 }
 
 fn grant(item: &Item) -> Grant {

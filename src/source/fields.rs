@@ -1,7 +1,7 @@
 //! Keys to fields, and their values to typed values.
 
 use super::tree::{Entry, Node, Shape};
-use super::{text, tools, vocabulary};
+use super::{lookalikes, text, tools, vocabulary};
 use crate::config::Config;
 use crate::ir::{Authored, Field, Kind, Model, Skipped, Value};
 use crate::report::{Finding, Rule, Sink};
@@ -32,7 +32,7 @@ pub fn parse<'a>(
         let field = vocabulary::field(kind, &key.value);
         let authored = match field {
             None if is_own => None,
-            None => findings.ok(Err(unknown_key(kind, entry, context))),
+            None => findings.ok(Err(lookalikes::explain(unknown_key(kind, entry, context)))),
             Some(field) if fields.iter().any(|earlier| earlier.field == field) => {
                 let message = format!("`{}` is given twice, in two spellings", key.value);
                 findings.ok(Err(Finding::new(Rule::InvalidValue, &key.span, message).help("keep one of the two")))

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::tree::{Entry, Node};
 use super::{Loader, definition, json};
 use crate::error::Result;
@@ -42,14 +44,14 @@ impl Loader<'_> {
 
     /// The manifest's `name`, or else one made from the folder's.
     pub(super) fn plugin_name(&mut self, manifest: &Manifest, folder: &Path) -> String {
-        let folder_name = folder.file_name().unwrap_or_default().to_string_lossy();
+        let folder_name = folder.file_name().unwrap_or_default().to_string_lossy().nfc().collect::<String>();
         let words = folder_name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
         let from_folder =
             Some(words.collect::<Vec<_>>().join("-")).filter(|name| definition::name_fault(name).is_none());
         let declared = manifest.get("name").and_then(|node| {
             let name = node.text().ok()?;
             let fault = definition::name_fault(name).or(name.contains(char::is_whitespace).then_some("it has a space"));
-            let checked = fault.map_or(Ok(name.to_owned()), |fault| {
+            let checked = fault.map_or(Ok(name.nfc().collect()), |fault| {
                 Err(Finding::new(
                     Rule::InvalidValue,
                     &node.span,

@@ -45,7 +45,9 @@ impl Loader<'_> {
         self.findings.ok(required(&root, "name").and_then(|node| {
             if is_name(node) { Ok(()) } else { Err(node.expected("a name of letters, digits and hyphens")) }
         }));
-        self.findings.ok(required(&root, "owner").and_then(|owner| required(owner, "name")));
+        let owner = required(&root, "owner").and_then(|owner| required(owner, "name"));
+        self.findings
+            .ok(owner.and_then(|name| name.text().ok().filter(|it| !it.is_empty()).ok_or(name.expected("a name"))));
         let plugin_root = root.get("metadata").and_then(|metadata| metadata.get("pluginRoot"));
         let plugin_root = plugin_root.and_then(|node| self.custom_path(folder, node));
         let mut fields = to_map(entries.iter().filter(|entry| KEYS.contains(&entry.key.value.as_str())));

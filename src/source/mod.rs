@@ -4,15 +4,20 @@ pub mod arcus_block;
 mod components;
 mod declarations;
 pub mod definition;
-mod fields;
+pub mod fields;
 mod frontmatter;
 pub mod hooks;
+pub mod ignore_rules;
 pub mod json;
+pub mod links;
+pub mod lookalikes;
 mod manifest;
 pub mod markdown;
 mod marketplace;
 mod mcp;
+pub mod near_misses;
 mod plugin;
+mod project_scripts;
 pub mod read;
 mod resources;
 pub mod text;
@@ -22,6 +27,7 @@ pub mod vocabulary;
 pub mod walk;
 mod yaml;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 pub use manifest::PATH as MANIFEST_PATH;
@@ -62,8 +68,7 @@ pub fn load(
 ) -> Result<Source> {
     let root = base.join(&config.source);
     let root = dunce::canonicalize(&root).cannot("open the source folder", &root)?;
-    let repository = root.ancestors().find(|folder| folder.join(".git").exists());
-    let boundary = repository.unwrap_or(if root.starts_with(base) { base } else { &root }).to_owned();
+    let boundary = links::repository(&root).unwrap_or(if root.starts_with(base) { base } else { &root }).to_owned();
     let mut loader = Loader {
         config,
         base,
@@ -82,7 +87,8 @@ pub fn load(
 impl Loader<'_> {
     fn source(&mut self, root: &Path) -> Result<Source> {
         let folder = &self.config.source;
-        if root.join(marketplace::PATH).exists() {
+        self.findings.extend(near_misses::of_file(self.base, folder, marketplace::PATH));
+        if root.join(marketplace::PATH).symlink_metadata().is_ok() {
             return self.marketplace(folder);
         }
         let project_folder = if root.ends_with(PROJECT_FOLDER) {
@@ -92,10 +98,21 @@ impl Loader<'_> {
         };
         let plugin = match &project_folder {
             None => self.plugin(folder, plugin::Origin::Plugin(None))?,
-            Some(folder) if self.base.join(folder).is_dir() => self.plugin(folder, plugin::Origin::ProjectFolder)?,
-            Some(_) => return Err(nothing_to_compile(root)),
+            Some(folder) if self.base.join(folder).is_dir() => {
+                if !self.stays_inside(&self.base.join(folder), folder) {
+                    return Ok(Source::default());
+                }
+                self.plugin(folder, plugin::Origin::ProjectFolder)?
+            }
+            Some(_) => {
+                self.near_misses(folder);
+                return if self.findings.is_empty() { Err(nothing_to_compile(root)) } else { Ok(Source::default()) };
+            }
         };
-        Ok(Source { plugins: vec![plugin], is_project_folder: project_folder.is_some(), ..Source::default() })
+        let project = root.parent().filter(|_| root.ends_with(PROJECT_FOLDER)).unwrap_or(root);
+        let is_project_folder = project_folder.is_some();
+        let project_scripts = if is_project_folder { self.project_scripts(&plugin, project) } else { HashMap::new() };
+        Ok(Source { plugins: vec![plugin], is_project_folder, project_scripts, ..Source::default() })
     }
 
     fn leave_out(&mut self, path: String, reason: &'static str) {

@@ -31,12 +31,17 @@ pub enum Origin<'a> {
     ProjectFolder,
 }
 
+/// A link counts without being followed, since it may lead out of the repository.
+pub fn has_markdown(folder: &Path) -> bool {
+    let mut files = walkdir::WalkDir::new(folder).max_depth(3).follow_root_links(false).into_iter().flatten();
+    files.any(|file| {
+        (file.path_is_symlink() && file.path().is_dir())
+            || file.file_name().to_str().is_some_and(super::components::is_markdown_definition)
+    })
+}
+
 /// A `commands/` or `agents/` folder of program code does not make a project a plugin.
 pub fn is_plugin(root: &Path) -> bool {
-    let has_markdown = |folder: &Path| {
-        let files = walkdir::WalkDir::new(folder).max_depth(3).follow_links(true).into_iter().flatten();
-        files.into_iter().any(|file| file.file_name().to_str().is_some_and(super::components::is_markdown_definition))
-    };
     let has_own_folder = root.join(super::PROJECT_FOLDER).is_dir();
     [manifest::PATH, HOOKS_FILE, "SKILL.md"].iter().any(|file| root.join(file).exists())
         || DEFAULT_FOLDERS.iter().any(|(_, folder)| {
@@ -52,6 +57,7 @@ impl Loader<'_> {
             Origin::Plugin(entry) => (entry, &*root),
             Origin::ProjectFolder => (None, root.parent().unwrap_or(&root)),
         };
+        let read_before = self.settings_files.len();
         let manifest = self.manifest(folder, from_entry.unwrap_or_default())?;
         let (hooks, servers) = self.hooks_and_servers(folder, &manifest, origin)?;
         let bundled = super::mcp::parse(&servers, self.findings);
@@ -73,13 +79,17 @@ impl Loader<'_> {
             resources: Vec::new(),
         };
 
-        let is_repository = root.join(".git").exists();
+        self.near_misses(folder);
+        let is_repository = super::links::is_repository(&root);
         let is_shared = from_entry.is_some() && folder == self.config.source;
         let places = self.places(folder, &manifest, is_shared);
         let mut components = places.paths().chain(["hooks", "agents", "skills", "commands", "SKILL.md"]).collect_vec();
         components.extend(COMPONENT_PATHS.iter().map(|(path, _)| *path));
         let mut names = self.names_in(folder)?;
         names.retain(|name| name != crate::config::FILE_NAME);
+        for archive in names.extract_if(.., |file| crate::package::is_archive(file)).collect_vec() {
+            self.leave_out(join_path(folder, &archive), "`arcus package` made it");
+        }
         let is_component = |name: &String| components.iter().any(|path| path.split('/').next() == Some(name));
         let (names, others): (Vec<_>, Vec<_>) =
             names.into_iter().partition(|name| !(is_repository || is_shared) || is_component(name));
@@ -90,9 +100,11 @@ impl Loader<'_> {
         }
         let settings = hooks.iter().chain(&servers).map(|node| node.span.clone());
         let settings = settings.chain(manifest.entries.iter().map(|entry| entry.node.span.clone())).collect_vec();
+        // Also those that did not parse.
+        let settings_files = self.settings_files[read_before..].to_vec();
         let is_settings = |file: &Found| match origin {
             Origin::ProjectFolder => file.path.starts_with("settings.") && file.path.ends_with("json"),
-            Origin::Plugin(_) => settings.iter().any(|span| span.path() == join_path(folder, &file.path)),
+            Origin::Plugin(_) => settings_files.contains(&join_path(folder, &file.path)),
         };
         files.retain(|file| !is_settings(file));
 

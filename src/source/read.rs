@@ -12,6 +12,7 @@ use crate::report::{Finding, Rule};
 use crate::span::Span;
 
 pub const MAX_BYTES: u64 = 4 << 20;
+const MAX_VALUES: usize = 100_000;
 
 /// Files that are read from memory, by their canonical paths, so that a fix can be tried before it is saved.
 #[derive(Clone, Debug, Default)]
@@ -46,6 +47,15 @@ pub fn text_file(on_disk: &Path, shown: &str) -> Result<Result<Span, Finding>> {
     })
 }
 
+/// The parsers of JSON and TOML need hundreds of bytes for each value, so the size of a file does not bound them.
+pub fn check_complexity(file: &Span) -> Result<(), Finding> {
+    if file.text().bytes().filter(|byte| b",=[{".contains(byte)).count() <= MAX_VALUES {
+        return Ok(());
+    }
+    let message = "the file has more than the limit of 100,000 values";
+    Err(Finding::new(Rule::OverLimit, &file.at(0..0), message).help("move the data into a resource").unwaivable())
+}
+
 /// The bytes of a file, unless there are more than [`MAX_BYTES`].
 pub fn bytes(on_disk: &Path) -> Result<Option<Vec<u8>>> {
     let file = File::open(on_disk).cannot("read", on_disk)?;
@@ -68,6 +78,8 @@ pub fn decode(bytes: &[u8], shown: &str) -> Result<Span, Finding> {
     let mut decoder = encoding_of(bytes).0.new_decoder_with_bom_removal();
     let mut text = String::with_capacity(decoder.max_utf8_buffer_length_without_replacement(bytes.len()).unwrap_or(0));
     let (result, _) = decoder.decode_to_string_without_replacement(bytes, &mut text, true);
+    // A tool that adds a mark may not see that there is one.
+    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
     if text.contains('\r') {
         text = text.replace("\r\n", "\n").replace('\r', "\n");
     }

@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 
+use encoding_rs::UTF_8;
 use rayon::prelude::*;
 
 use super::components::{Role, is_loose_skill, markdown_stem};
+use super::definition::is_device;
 use super::walk::Found;
 use super::{Loader, read, text};
 use crate::error::Result;
-use crate::ir::{Plugin, Resource, Text};
-use crate::report::Finding;
+use crate::ir::{Plugin, Resource, Text, Token};
+use crate::report::{Finding, Rule};
 use crate::span::Span;
 use crate::words::join_path;
 
@@ -19,7 +21,13 @@ impl Loader<'_> {
             plugin.items.iter().enumerate().filter_map(|(at, item)| Some((item.folder()?, at))).collect();
         let loaded = files.into_par_iter().map(|file| {
             let mut findings = Vec::new();
-            let markdown = markdown(self.unsaved, &file, &plugin.shown_path(&file.path), &mut findings)?;
+            let shown = plugin.shown_path(&file.path);
+            if file.path.split('/').any(is_device) {
+                let finding =
+                    Finding::new(Rule::UnsafePath, &Span::path_only(&shown), "Windows reserves this name for a device");
+                findings.push(finding.help("rename it, or leave it out with `exclude`"));
+            }
+            let markdown = self.markdown(&file, &shown, &plugin.name, &mut findings)?;
             let skill = file.path.rmatch_indices('/').find_map(|(at, _)| skills.get(&file.path[..at]).copied());
             Ok((
                 Resource { path: file.path, on_disk: file.on_disk, executable: file.executable, markdown, skill },
@@ -67,15 +75,31 @@ impl Loader<'_> {
         }
         Ok(files)
     }
-}
 
-/// Markdown that is too large, or not UTF-8, ships as bytes like any other file.
-fn markdown(unsaved: &read::Unsaved, file: &Found, shown: &str, findings: &mut Vec<Finding>) -> Result<Option<Text>> {
-    if markdown_stem(&file.path).is_none() {
-        return Ok(None);
+    /// Markdown that is too large, or no text, ships as bytes like any other file.
+    fn markdown(&self, file: &Found, shown: &str, plugin: &str, findings: &mut Vec<Finding>) -> Result<Option<Text>> {
+        if markdown_stem(&file.path).is_none() {
+            return Ok(None);
+        }
+        let bytes = match self.unsaved.bytes(&file.on_disk)?.map(String::from_utf8) {
+            None => return Ok(None),
+            Some(Ok(text)) => return Ok(Some(text::scan(&Span::file(shown, text), findings))),
+            Some(Err(other)) => other.into_bytes(),
+        };
+        let fault = match read::decode(&bytes, shown) {
+            Ok(text) => return Ok(Some(text::scan(&text, findings))),
+            Err(fault) => fault,
+        };
+        // The encoding matters only where there is something to rewrite.
+        let guess = text::scan(&Span::file(shown, UTF_8.decode(&bytes).0.into_owned()), &mut Vec::new());
+        let is_own = |prefix: &str| prefix == plugin || self.config.reference_prefix.as_deref() == Some(prefix);
+        let needs_rewriting = guess.marks.iter().any(|mark| match &mark.token {
+            Token::Reference(reference) => reference.prefix.as_deref().is_none_or(is_own),
+            _ => true,
+        });
+        findings.extend(needs_rewriting.then_some(fault));
+        Ok(None)
     }
-    let text = unsaved.bytes(&file.on_disk)?.and_then(|bytes| String::from_utf8(bytes).ok());
-    Ok(text.map(|text| text::scan(&Span::file(shown, text), findings)))
 }
 
 /// A folder is mentioned as `name/` or after a root variable; a file only in the second way, since a bare

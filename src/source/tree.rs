@@ -1,5 +1,7 @@
 //! YAML and JSON values with the span of every key and item.
 
+use std::sync::Arc;
+
 use serde_json::Value as Json;
 
 use crate::report::{Finding, Rule};
@@ -19,8 +21,9 @@ pub enum Shape {
         text: String,
         plain: bool,
     },
-    List(Vec<Node>),
-    Map(Vec<Entry>),
+    /// Lists and maps are shared, so that an alias costs no copy.
+    List(Arc<[Node]>),
+    Map(Arc<[Entry]>),
 }
 
 #[derive(Clone, Debug)]

@@ -42,7 +42,7 @@ fn invalid(span: &Span, cause: &str) -> Finding {
 
 /// What an alias stands for, with what it adds to the size and the depth.
 struct Anchor {
-    node: Node,
+    shape: Shape,
     size: usize,
     height: usize,
 }
@@ -80,21 +80,21 @@ impl<'a> Builder<'a> {
                 let is_null = plain && matches!(&*value, "" | "~" | "null" | "Null" | "NULL");
                 if is_null { Shape::Null } else { Shape::Scalar { text: value.into_owned(), plain } }
             }
-            Event::SequenceStart { .. } => Shape::List(self.children(&mut span, level)?),
+            Event::SequenceStart { .. } => Shape::List(self.children(&mut span, level)?.into()),
             Event::MappingStart { .. } => entries(self.children(&mut span, level)?)?,
             Event::Alias { anchor_id, .. } => {
                 let unfinished = || invalid(&span, "the alias is inside its own anchor");
                 let (size, height) =
                     self.anchors.get(&anchor_id).map(|it| (it.size, it.height)).ok_or_else(unfinished)?;
                 self.grow(size, level - 1 + height, &span)?;
-                self.anchors.get(&anchor_id).map_or(Shape::Null, |anchor| anchor.node.shape.clone())
+                self.anchors.get(&anchor_id).map_or(Shape::Null, |anchor| anchor.shape.clone())
             }
             _ => return Err(invalid(&span, "expected a value")),
         };
         let node = Node { span, shape };
         if let Some(id) = anchor {
             let (size, height) = (self.size - size_before, (self.depth + 1).saturating_sub(level));
-            self.anchors.insert(id, Anchor { node: node.clone(), size, height });
+            self.anchors.insert(id, Anchor { shape: node.shape.clone(), size, height });
         }
         self.depth = self.depth.max(depth_before);
         Ok(node)
@@ -141,5 +141,5 @@ fn entries(children: Vec<Node>) -> Result<Shape, Finding> {
         let Shape::Scalar { text, .. } = key.shape else { return Err(invalid(&key.span, "a key has to be text")) };
         entries.push(Entry { key: Spanned { value: text, span: key.span }, node });
     }
-    duplicate_key(&entries, Rule::InvalidYaml).map_or(Ok(Shape::Map(entries)), Err)
+    duplicate_key(&entries, Rule::InvalidYaml).map_or(Ok(Shape::Map(entries.into())), Err)
 }

@@ -6,13 +6,18 @@ mod apm;
 mod config;
 mod examples;
 mod explain;
+#[cfg(unix)]
+mod faults;
 mod fields;
 mod fix;
 mod formats;
+mod forms;
 mod generate;
 mod hooks;
 mod init;
 mod input;
+#[cfg(unix)]
+mod limits;
 mod marketplace;
 mod mcp;
 mod models;

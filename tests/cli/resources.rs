@@ -137,3 +137,33 @@ fn a_readme_with_a_description_is_a_definition() {
     let dir = plugin(&[("commands/readme.md", "---\ndescription: Writes a README.\n---\n")]).build("");
     assert_eq!(shipped(&dir), ["commands/readme.md"]);
 }
+
+#[test]
+fn an_archive_of_the_plugin_is_no_resource() {
+    let dir = plugin(&[("data-1.0.0.tar.gz", "")]);
+    dir.run("package --set-version 1.0.0-rc.1").exits(0);
+    for name in dir.files("dist/packages").iter().filter(|name| name.ends_with("gz")) {
+        std::fs::copy(dir.path(&format!("dist/packages/{name}")), dir.path(name)).unwrap();
+    }
+    assert!(dir.run("build").exits(0).stdout.contains("kit-1.0.0-rc.1-opencode.tgz"));
+    assert_eq!(shipped(&dir), ["data-1.0.0.tar.gz"]);
+}
+
+#[test]
+fn a_script_elsewhere_in_a_project_has_to_be_there() {
+    let errors = |command: &str| {
+        let hooks =
+            serde_json::json!({"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": command}]}]}});
+        let files = [(".claude/settings.json", &*hooks.to_string()), ("bin/guard.sh", ""), (".gitignore", ".venv/")];
+        let errors = Dir::empty().with(&files).errors("--host opencode");
+        errors.iter().map(|error| error.split(' ').next().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    for command in [r#""$CLAUDE_PROJECT_DIR"/bin/gaurd.sh"#, "sh bin/gaurd.sh", "./gaurd"] {
+        assert_eq!(errors(command), ["missing-script"], "{command}");
+    }
+    for command in ["sh ./bin/guard.sh", ".venv/bin/python bin/guard.sh", "cd web && sh bin/x.sh", "/bin/true"] {
+        assert_eq!(errors(command), [""; 0], "{command}");
+    }
+    #[cfg(unix)]
+    assert_eq!(errors("bin/guard.sh"), ["non-executable-script"]);
+}

@@ -12,7 +12,7 @@ use crate::words::{choose_from, nearest};
 
 pub fn lint(project: &Project, findings: &mut Vec<Finding>) {
     for plugin in project.source.plugins.iter().filter(|plugin| project.selects_plugin(&plugin.name)) {
-        let scripts = scripts::Scripts { plugin, is_project_folder: project.source.is_project_folder };
+        let scripts = scripts::Scripts { plugin, source: &project.source };
         for hook in &plugin.hooks {
             findings.extend(hook.matcher.iter().flat_map(|matcher| check_matcher(hook, matcher, &project.config)));
             findings.extend(hook.condition.iter().flat_map(|rule| check_condition(hook, rule, &project.config)));

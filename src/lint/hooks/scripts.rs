@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::ir::Plugin;
 use crate::ir::hooks::Command;
 use crate::ir::mcp::{Server, Transport};
+use crate::ir::{Plugin, ProjectScript, Source};
 use crate::report::{Finding, Rule};
 use crate::span::{Span, Spanned};
 
@@ -17,8 +17,7 @@ static ROOT: LazyLock<Result<Regex, regex::Error>> =
 
 pub struct Scripts<'a> {
     pub plugin: &'a Plugin,
-    /// The plugin is a project's `.claude/` folder, so paths from the project's root lead into it.
-    pub is_project_folder: bool,
+    pub source: &'a Source,
 }
 
 impl Scripts<'_> {
@@ -58,11 +57,19 @@ impl Scripts<'_> {
                 Finding::new(Rule::MissingScript, span, "`PLUGIN_ROOT` is another host's variable, and is not set");
             return Some(finding.help("write `${CLAUDE_PLUGIN_ROOT}`; arcus translates it"));
         }
-        if self.is_project_folder && word.contains("CLAUDE_PLUGIN_ROOT") {
+        if self.source.is_project_folder && word.contains("CLAUDE_PLUGIN_ROOT") {
             let message = "a project's hooks and servers have no `CLAUDE_PLUGIN_ROOT`";
             return Some(
                 Finding::new(Rule::MissingScript, span, message).help("give the path from the project's root"),
             );
+        }
+        match self.source.project_scripts.get(word) {
+            Some(ProjectScript::Missing) => {
+                let finding = Finding::new(Rule::MissingScript, span, format!("`{word}` is not in the project"));
+                return Some(finding.help("correct the path; if a build makes the file, let git ignore it"));
+            }
+            Some(ProjectScript::Found { executable }) => return check_run_bit(word, is_program, *executable, span),
+            None => {}
         }
         let Some(path) = self.path_in_plugin(word) else { return self.check_relative(word, span) };
         if path.contains(['$', '*', '?', '`', '\\']) || path.split('/').any(|part| matches!(part, "" | "." | "..")) {
@@ -74,16 +81,7 @@ impl Scripts<'_> {
                 Finding::new(Rule::MissingScript, &span, format!("`{path}` is not among the files that ship"))
                     .help("correct the path; hidden, git-ignored and excluded files do not ship"),
             ),
-            // Other systems have no run bit to go by.
-            Some(script) if is_program && !script.executable && cfg!(unix) => Some(
-                Finding::new(
-                    Rule::NonExecutableScript,
-                    &span,
-                    format!("`{path}` is started directly and is not executable"),
-                )
-                .help("give it the run bit with `chmod +x`, or put its interpreter in front"),
-            ),
-            Some(_) => None,
+            Some(script) => check_run_bit(path, is_program, script.executable, &span),
         }
     }
 
@@ -91,7 +89,7 @@ impl Scripts<'_> {
         let after = |name: &str| {
             word.strip_prefix(&format!("${{{name}}}/")).or_else(|| word.strip_prefix(&format!("${name}/")))
         };
-        if self.is_project_folder {
+        if self.source.is_project_folder {
             after("CLAUDE_PROJECT_DIR").unwrap_or(word).trim_start_matches("./").strip_prefix(".claude/")
         } else {
             after("CLAUDE_PLUGIN_ROOT").map(|path| path.trim_start_matches("./"))
@@ -101,12 +99,20 @@ impl Scripts<'_> {
     /// A relative path that names one of the plugin's files was meant to start at the plugin's root.
     fn check_relative(&self, word: &str, span: &Span) -> Option<Finding> {
         let path = word.trim_start_matches("./");
-        (!self.is_project_folder && self.plugin.resource(path).is_some()).then(|| {
+        (!self.source.is_project_folder && self.plugin.resource(path).is_some()).then(|| {
             let message = format!("`{word}` is looked for in the user's project, and not in the plugin");
             Finding::new(Rule::MissingScript, &span.narrow_to(word), message)
                 .help(format!("write `${{CLAUDE_PLUGIN_ROOT}}/{path}`"))
         })
     }
+}
+
+fn check_run_bit(path: &str, is_program: bool, executable: bool, span: &Span) -> Option<Finding> {
+    // Other systems have no run bit to go by.
+    (is_program && !executable && cfg!(unix)).then(|| {
+        Finding::new(Rule::NonExecutableScript, span, format!("`{path}` is started directly and is not executable"))
+            .help("give it the run bit with `chmod +x`, or put its interpreter in front")
+    })
 }
 
 fn unquoted_roots(line: &Spanned<String>) -> Vec<Finding> {

@@ -1,6 +1,7 @@
 //! The step for a file that is arcus's as a whole.
 
 use std::collections::HashSet;
+use std::io::ErrorKind;
 use std::path::Path;
 
 use itertools::Itertools;
@@ -14,6 +15,7 @@ use crate::report::{Finding, Rule};
 use crate::source::read;
 use crate::source::walk::is_executable;
 use crate::span::Span;
+use crate::words::folded_path;
 
 impl Planner<'_> {
     pub(super) fn file<'a>(
@@ -40,7 +42,7 @@ impl Planner<'_> {
         plan.records.extend(shared.map(|record| (*record).clone()));
         let on_disk = self.project.out.join(&artifact.path);
         // Where a file system ignores case, removing `A.md` takes `a.md` with it.
-        let renamed = self.leaving.get(&artifact.path.to_lowercase());
+        let renamed = self.leaving.get(&folded_path(&artifact.path));
         let found = match on_disk.symlink_metadata() {
             Ok(metadata) if metadata.is_file() => {
                 let current = digest::of_file(&on_disk)?;
@@ -57,35 +59,41 @@ impl Planner<'_> {
                     (false, _) => ownership(&on_disk, &current, renamed.map_or(&slot.records, |records| records))?,
                 }
             }
-            Ok(metadata) if metadata.is_dir() && self.holds_only_leaving_files(&on_disk) => Found::Nothing,
-            Ok(_) => Found::Foreign("a link or a folder is in the way of the output".to_owned()),
-            Err(error) if error.kind() == std::io::ErrorKind::NotADirectory => {
-                self.file_in_place_of_folder(&on_disk, plan)
-            }
-            Err(_) => Found::Nothing,
+            // Windows says the same where a file stands in place of a folder.
+            Err(error) if error.kind() == ErrorKind::NotFound && cfg!(unix) => Found::Nothing,
+            _ => self.obstacle(&on_disk, plan),
         };
         let mode = if artifact.executable { Mode::Executable } else { Mode::Plain };
         Ok(Some(Step { on_disk, hosts, payload: Some(payload), mode, found }))
     }
 
+    /// What is in the way of a file that is not there.
+    pub(super) fn obstacle(&self, path: &Path, plan: &mut Plan) -> Found {
+        match path.symlink_metadata() {
+            Ok(metadata) if metadata.is_dir() && self.holds_only_leaving_files(path) => Found::Nothing,
+            Ok(_) => Found::Foreign("a link or a folder is in the way of the output".to_owned()),
+            Err(_) => self.file_in_place_of_folder(path, plan),
+        }
+    }
+
+    /// Whether this run removes a file, or stops because it was edited.
     fn is_leaving(&self, file: &Path) -> bool {
         let path =
             file.strip_prefix(&self.project.out).unwrap_or(file).iter().map(|part| part.to_string_lossy()).join("/");
-        self.leaving.contains_key(&path.to_lowercase())
+        let records = self.leaving.get(&folded_path(&path));
+        records.is_some_and(|records| !records.iter().any(|record| self.is_others(record)))
+            && file.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
     }
 
+    /// An empty folder is nobody's work, and a killed build can leave one.
     fn holds_only_leaving_files(&self, folder: &Path) -> bool {
-        let files = walkdir::WalkDir::new(folder)
-            .into_iter()
-            .flatten()
-            .filter(|entry| !entry.file_type().is_dir())
-            .collect_vec();
-        !files.is_empty() && files.iter().all(|file| self.is_leaving(file.path()))
+        let mut entries = walkdir::WalkDir::new(folder).into_iter();
+        entries.all(|entry| entry.is_ok_and(|it| it.file_type().is_dir() || self.is_leaving(it.path())))
     }
 
     /// Refuses a file that lies on the way to `path`, unless it is about to go.
     fn file_in_place_of_folder(&self, path: &Path, plan: &mut Plan) -> Found {
-        let file = path.ancestors().find(|ancestor| ancestor.is_file()).filter(|file| !self.is_leaving(file));
+        let file = path.ancestors().find(|it| it.exists()).filter(|it| !it.is_dir() && !self.is_leaving(it));
         plan.refusals.extend(file.map(|file| {
             Finding::new(
                 Rule::OutputConflict,

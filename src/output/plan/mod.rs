@@ -2,6 +2,7 @@
 
 mod entries;
 mod files;
+mod settings_file;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
@@ -13,11 +14,13 @@ use rayon::prelude::*;
 use super::digest::{self, Fingerprint};
 use super::guard::Guard;
 use super::manifest::{self, Owned, Record};
+use super::stamp::Stamp;
 use crate::emit::{Artifact, Content};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::report::{Finding, Rule};
 use crate::span::Span;
+use crate::words::folded_path;
 
 #[derive(Default)]
 pub struct Plan<'a> {
@@ -28,6 +31,8 @@ pub struct Plan<'a> {
     pub(super) old_records: Vec<Record>,
     pub(super) old_manifest: String,
     pub(super) records: Vec<Record>,
+    /// Of the resources that were hashed and the settings files that were edited.
+    pub(super) stamps: Vec<Stamp>,
 }
 
 /// One file to write or remove.
@@ -110,6 +115,9 @@ struct Slot<'a, 'r> {
 }
 
 pub fn plan<'a>(project: &Project, artifacts: &'a [Artifact]) -> Result<Plan<'a>> {
+    if let Some(stray) = artifacts.iter().find(|artifact| !manifest::is_inside(&artifact.path)) {
+        return Err(Error::Bug(format!("`{}` is not a path inside the output folder", stray.path)));
+    }
     let (old_records, old_manifest) = manifest::read(&project.out)?;
     let mut slots: BTreeMap<&str, Slot> = BTreeMap::new();
     artifacts.iter().for_each(|artifact| slots.entry(&artifact.path).or_default().artifacts.push(artifact));
@@ -124,15 +132,18 @@ pub fn plan<'a>(project: &Project, artifacts: &'a [Artifact]) -> Result<Plan<'a>
         Content::Copy(path) => Some(path.as_path()),
         _ => None,
     });
-    let copies = copied.unique().collect_vec().into_par_iter().map(|path| Ok((path, digest::of_file(path)?)));
+    let copied = copied.unique().collect_vec();
+    let stamps = copied.iter().map(|path| Stamp::of(path)).collect();
+    let copies = copied.into_par_iter().map(|path| Ok((path, digest::of_file(path)?)));
     let leaving = slots.iter().filter(|(_, slot)| slot.artifacts.is_empty());
-    let leaving = leaving.map(|(path, slot)| (path.to_lowercase(), &slot.records)).collect();
+    let leaving = leaving.map(|(path, slot)| (folded_path(path), &slot.records)).collect();
     let planner = Planner { project, guard, copies: copies.collect::<Result<_>>()?, leaving };
-    let mut plan = Plan { old_manifest, ..Plan::default() };
+    let mut plan = Plan { old_manifest, stamps, ..Plan::default() };
     for part in slots.par_iter().map(|(path, slot)| planner.path(path, slot)).collect::<Result<Vec<_>>>()? {
         plan.steps.extend(part.steps);
         plan.refusals.extend(part.refusals);
         plan.records.extend(part.records);
+        plan.stamps.extend(part.stamps);
         plan.unchanged += part.unchanged;
     }
     plan.old_records = old_records;
@@ -143,18 +154,14 @@ struct Planner<'p> {
     project: &'p Project,
     guard: Guard<'p>,
     copies: HashMap<&'p Path, Fingerprint>,
-    /// The records of the files that are no longer built, by their paths in lower case.
+    /// The records of the files that are no longer built, by their folded paths.
     leaving: HashMap<String, &'p Vec<&'p Record>>,
 }
 
 impl Planner<'_> {
     fn path<'a>(&self, path: &str, slot: &Slot<'a, '_>) -> Result<Plan<'a>> {
         let mut plan = Plan::default();
-        // With `--host`, what was built for other hosts stays theirs.
-        let is_partial = !self.project.options.hosts.is_empty();
-        let is_other = |host: &&String| is_partial && !self.project.selected.contains(&host.as_str());
-        let (others, ours): (Vec<&Record>, Vec<_>) =
-            slot.records.iter().partition(|it| !self.is_ours(it) || it.hosts.iter().any(|host| is_other(&host)));
+        let (others, ours): (Vec<&Record>, Vec<_>) = slot.records.iter().partition(|record| self.is_others(record));
         let has_entries = slot.records.iter().any(|record| matches!(record.owned, Owned::Entry(_)));
         let step = match slot.artifacts.first().map(|artifact| (artifact, &artifact.content)) {
             Some((artifact, Content::Text(text))) => {
@@ -166,7 +173,7 @@ impl Planner<'_> {
                 None
             }
             None if !has_entries => self.removal(path, &ours)?,
-            _ => self.entries(path, slot, &others, &mut plan)?,
+            _ => self.settings_file(path, slot, others, &mut plan)?,
         };
         match step {
             Some(step) => {
@@ -181,6 +188,13 @@ impl Planner<'_> {
 
     fn source(&self) -> Option<String> {
         self.project.installs_as().map(str::to_owned)
+    }
+
+    /// With `--host`, what was built for other hosts stays theirs, as what other sources built always does.
+    fn is_others(&self, record: &Record) -> bool {
+        let is_partial = !self.project.options.hosts.is_empty();
+        let is_other = |host: &String| is_partial && !self.project.selected.contains(&host.as_str());
+        !self.is_ours(record) || record.hosts.iter().any(is_other)
     }
 
     fn is_ours(&self, record: &Record) -> bool {

@@ -3,9 +3,11 @@
 mod repair;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::tree::{Entry, Node, Shape};
-use super::yaml;
+use super::{lookalikes, vocabulary, yaml};
+use crate::ir::Kind;
 use crate::report::{Finding, Rule};
 use crate::span::Span;
 
@@ -19,7 +21,7 @@ pub fn parse(file: &Span) -> Result<Document, Finding> {
     let mut lines = lines(file.text()).skip_while(|(_, line)| line.trim().is_empty());
     let is_fence = |(_, line): &(usize, &str)| line.trim_end() == "---";
     let Some((opening_at, opening)) = lines.next().filter(is_fence) else {
-        return Ok(Document { entries: Vec::new(), body: file.clone() });
+        return unfenced_fields(file).map_or_else(|| Ok(Document { entries: Vec::new(), body: file.clone() }), Err);
     };
     let Some((closing_at, closing)) = lines.find(is_fence) else {
         let fence = file.part(opening_at..opening_at + 3);
@@ -31,21 +33,46 @@ pub fn parse(file: &Span) -> Result<Document, Finding> {
         return Err(yaml::too_large(&header));
     }
     let root = yaml::parse(header.text(), &header).or_else(|fault| match fault.rule {
-        Rule::InvalidYaml => parse_leniently(&header).map_err(|fault| repair::offer(fault, &header)),
+        Rule::InvalidYaml => {
+            parse_leniently(&header).map_err(|fault| repair::offer(lookalikes::explain(fault), &header))
+        }
         _ => Err(fault),
     })?;
     let entries = match root.shape {
-        Shape::Map(entries) => entries,
+        Shape::Map(entries) => entries.to_vec(),
         Shape::Null => Vec::new(),
         _ => {
             let fault =
                 Finding::new(Rule::InvalidYaml, &root.span, "the frontmatter is not a list of `key: value` lines")
                     .help("write each field as `key: value`, with a space after the colon");
-            return Err(repair::offer(fault, &header));
+            return Err(repair::offer(lookalikes::explain(fault), &header));
         }
     };
     let document = Document { body: file.part(closing_at + closing.len()..file.range.len()), entries };
     document.entries.iter().find_map(cut_by_hash).map_or(Ok(document), Err)
+}
+
+/// Fields that were meant as frontmatter: under a title, or after an opening fence that is missing or mistyped.
+///
+/// A command needs no frontmatter, so it would take them for text and lose them in silence.
+fn unfenced_fields(file: &Span) -> Option<Finding> {
+    let is_rule = |line: &str| line.contains(['-', '–', '—']) && !line.contains(char::is_alphanumeric);
+    let is_preamble = |line: &str| line.trim().is_empty() || line.starts_with(['#', '<']) || is_rule(line);
+    let mut block = lines(file.text())
+        .skip_while(|(_, line)| is_preamble(line))
+        .take_while(|(_, line)| !line.trim().is_empty() && !line.starts_with("```"));
+    let (at, line) = block.next()?;
+    let key = line.split_once(':')?.0.trim_start();
+    let is_field = [Kind::Agent, Kind::Command].iter().any(|kind| vocabulary::field(*kind, key).is_some());
+    (is_field && block.any(|(_, line)| is_rule(line))).then(|| {
+        let span = file.part(at..at + line.trim_end().len());
+        Finding::new(
+            Rule::InvalidYaml,
+            &span,
+            "these fields are not frontmatter, because the file does not start with `---`",
+        )
+        .help("make the first line three hyphens and nothing else, and put the fields right under it")
+    })
 }
 
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
@@ -68,7 +95,7 @@ fn parse_leniently(header: &Span) -> Result<Node, Finding> {
     }
     let mut root = yaml::parse(&masked, header)?;
     if let Shape::Map(entries) = &mut root.shape {
-        for Entry { node, .. } in entries {
+        for Entry { node, .. } in Arc::make_mut(entries) {
             let start = node.span.range.start.saturating_sub(header.range.start);
             if values.binary_search_by_key(&start, |range| range.start).is_ok() {
                 node.shape = Shape::Scalar { text: node.span.text().to_owned(), plain: false };

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::ir::{Code, Kind, Mark, Reference, Token};
 use crate::source::markdown::Markdown;
 use crate::source::vocabulary::DISPATCH_ARGUMENT;
@@ -28,8 +30,9 @@ pub fn scan(text: &str, markdown: &Markdown) -> Vec<Mark> {
     found.map(mark).collect()
 }
 
+/// macOS may write an accent as a mark after its letter.
 fn is_name_part(c: char) -> bool {
-    c.is_alphanumeric() || matches!(c, '-' | '_')
+    c.is_alphanumeric() || matches!(c, '-' | '_') || matches!(c, '\u{300}'..='\u{36f}' | '\u{3099}' | '\u{309a}')
 }
 
 /// The name that `text` starts with. A `:` or `.` belongs to it only between two of its parts.
@@ -65,8 +68,13 @@ fn prefixed(text: &str) -> impl Iterator<Item = (Range<usize>, Reference)> {
             || after.strip_prefix(['/', '@']).is_some_and(|rest| rest.starts_with(is_name_part))
             || ["-*", "-<", "-{", "-$"].iter().any(|pattern| after.starts_with(pattern));
         let kind = if typed { Some(Kind::Command) } else { named_kind(before, after) };
-        let reference =
-            Reference { prefix: Some(prefix.to_owned()), name: name.to_owned(), kind, typed, dispatched: false };
+        let reference = Reference {
+            prefix: Some(prefix.nfc().collect()),
+            name: name.nfc().collect(),
+            kind,
+            typed,
+            dispatched: false,
+        };
         (!is_embedded).then_some((range, reference))
     })
 }

@@ -1,0 +1,43 @@
+//! The scripts that a project's hooks and servers start from outside its `.claude/` folder. They do not ship.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::ignore_rules::is_ignored;
+use super::walk::is_executable;
+use super::{Loader, PROJECT_FOLDER};
+use crate::ir::mcp::Transport;
+use crate::ir::{Plugin, ProjectScript};
+
+impl Loader<'_> {
+    /// By the word that names each. What git ignores is left out: it may not be built or installed yet.
+    pub(super) fn project_scripts(&self, plugin: &Plugin, project: &Path) -> HashMap<String, ProjectScript> {
+        let of_hooks =
+            plugin.hooks.iter().filter_map(|hook| hook.command.as_ref()).map(|command| match &command.args {
+                Some(args) => [&command.line].into_iter().chain(args).map(|word| word.value.clone()).collect(),
+                None => shlex::split(&command.line.value).unwrap_or_default(),
+            });
+        let servers = plugin.servers.iter().filter(|server| server.transport == Transport::Stdio);
+        let of_servers = servers.map(|server| server.address.iter().map(|word| word.written.clone()).collect());
+        let words = of_hooks.chain(of_servers).flat_map(|words: Vec<_>| words.into_iter().enumerate());
+        let look_up = |(position, word): (usize, String)| {
+            let file = project.join(path_in_project(&word, position)?);
+            let script = match file.metadata() {
+                _ if is_ignored(&file, &self.boundary, project) => return None,
+                Ok(found) => ProjectScript::Found { executable: is_executable(&found) },
+                Err(_) => ProjectScript::Missing,
+            };
+            Some((word, script))
+        };
+        words.filter_map(look_up).collect()
+    }
+}
+
+/// A relative path counts as the program, or right after an interpreter. Elsewhere it may start in another folder.
+fn path_in_project(word: &str, position: usize) -> Option<&str> {
+    let rooted = ["${CLAUDE_PROJECT_DIR}/", "$CLAUDE_PROJECT_DIR/"].iter().find_map(|root| word.strip_prefix(root));
+    let path = rooted.or((position < 2 && word.contains('/')).then_some(word))?.trim_start_matches("./");
+    let is_literal = path.chars().all(|c| c.is_alphanumeric() || "/._- ".contains(c)) && !path.starts_with('-');
+    let is_plain = is_literal && path.split('/').all(|part| !matches!(part, "" | ".."));
+    (is_plain && !Path::new(path).starts_with(PROJECT_FOLDER)).then_some(path)
+}
