@@ -9,6 +9,8 @@ mod emit;
 mod error;
 mod explain;
 mod fix;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod host;
 mod init;
 mod ir;

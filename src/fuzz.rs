@@ -1,0 +1,62 @@
+//! The entry points of `fuzz/`. Each panics where arcus would crash, or would report a bug of its own.
+
+use std::cell::RefCell;
+
+use crate::compile::compile;
+use crate::error::Error;
+use crate::ir::Kind;
+use crate::project::{Options, Project};
+use crate::report::{Rule, render};
+use crate::source::definition::{self, Place};
+use crate::source::fields::Context;
+use crate::source::{frontmatter, read};
+use crate::span::Span;
+
+thread_local! {
+    /// The example plugin for every host, with every rule waived so that each input goes as far as it can.
+    static PROJECT: RefCell<Project> = {
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global();
+        let hosts = crate::host::all_ids().into_iter().map(str::to_owned).collect();
+        let allowed = <Rule as strum::VariantNames>::VARIANTS.iter().flat_map(|name| Rule::named(name)).collect();
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/review-kit");
+        RefCell::new(Project::load(folder.as_ref(), Options { hosts, allowed, ..Options::default() }).unwrap())
+    };
+}
+
+/// The bytes of a whole definition. Its safe fixes have to end, and what parses is compiled.
+pub fn frontmatter(bytes: &[u8]) {
+    let Ok(mut file) = read::decode(bytes, "x.md") else { return };
+    for _ in 0..=bytes.len() {
+        let Err(fault) = frontmatter::parse(&file) else { return compile_as(bytes.len(), file) };
+        assert!(file.text().get(fault.span.range.clone()).is_some(), "a span splits a character");
+        let Some(fix) = fault.fix.as_ref().filter(|fix| fix.keeps_meaning) else { return };
+        let mut text = file.text().to_owned();
+        text.replace_range(fix.span.range.clone(), &fix.replacement);
+        file = Span::file("x.md", text);
+    }
+    panic!("the fixes do not end");
+}
+
+/// The text after sound frontmatter.
+pub fn body(bytes: &[u8]) {
+    if let Ok(file) = read::decode(&[b"---\ndescription: d\n---\n", bytes].concat(), "x.md") {
+        compile_as(bytes.len(), file);
+    }
+}
+
+fn compile_as(choice: usize, file: Span) {
+    let kinds = [(Kind::Agent, "agents/x.md"), (Kind::Skill, "skills/x/SKILL.md"), (Kind::Command, "commands/x.md")];
+    let (kind, path) = kinds[choice % kinds.len()];
+    PROJECT.with_borrow_mut(|project| {
+        let context = Context { config: &project.config, plugin: "review-kit", servers: &[] };
+        let place = Place { kind, path: path.to_owned(), stem: "x".to_owned() };
+        project.findings.clear();
+        let item = definition::parse(&place, Ok(file), &context, &mut project.findings);
+        let plugin = &mut project.source.plugins[0];
+        (plugin.items, plugin.resources) = (vec![item], Vec::new());
+        match compile(project) {
+            Ok(compiled) => drop(render::human::render(&compiled.verdict.diagnostics, false)),
+            Err(error) => assert!(!matches!(error, Error::Bug(_)), "{error}"),
+        }
+    });
+}
