@@ -27,7 +27,7 @@ pub enum Content {
     Text(String),
     /// The bytes of a file, which are streamed.
     Copy(PathBuf),
-    /// arcus's own entries in a JSON file that belongs to the user. Several artifacts may name one such file.
+    /// arcus's own entries in a JSON or TOML file that belongs to the user. Several artifacts may name one such file.
     Entries(Vec<SettingsEntry>),
 }
 

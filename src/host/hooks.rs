@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{Evidence, ProbeName};
 use crate::config::Scope;
@@ -13,6 +13,8 @@ use crate::ir::hooks::Event;
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Hooks {
+    /// In a scope with no row, the host runs no hook.
+    #[serde(default)]
     scope: ByScope<Place>,
     /// Without one, the host runs the source's hooks as they are, and needs neither `events` nor `tools`.
     pub adapter: Option<Adapter>,
@@ -35,6 +37,12 @@ pub struct Place {
     pub adapter: Option<String>,
     /// The variable that gives a hook the output's folder. Without one, hooks start in that folder.
     pub base_variable: Option<String>,
+    /// The host does not set that variable, and pastes its value into the command.
+    #[serde(default)]
+    pub pastes_variable: bool,
+    /// Hooks may start in any folder below the output's.
+    #[serde(default)]
+    pub starts_below: bool,
     /// Another host's file whose hooks this one runs as well, with nothing translated and no setting against it.
     pub also_reads: Option<String>,
     pub evidence: Evidence,
@@ -43,12 +51,26 @@ pub struct Place {
 }
 
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Adapter {
     pub entry: Entry,
     /// A variable that this host sets for a hook, and the others that read the same file do not.
     pub marker: Option<String>,
     pub mcp: McpName,
+    /// The item of a hooks file that starts the adapter, with `{command}`, `{powershell}`, `{event}` and `{name}`.
+    #[serde(default)]
+    pub starter: Value,
+    /// The items are in one list, and not in one for each event.
+    #[serde(default)]
+    pub has_one_list: bool,
+    /// The keys of a hooks file besides `hooks`.
+    #[serde(default)]
+    pub header: Map<String, Value>,
+    /// The source's name for a key of the payload, to the host's. A dot reaches into an object.
+    #[serde(default)]
+    pub payload: IndexMap<String, String>,
+    /// What users have to do before the host runs a hook.
+    pub needs: Option<String>,
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,
@@ -72,6 +94,14 @@ pub struct McpName {
     pub separator: String,
     /// What stands for a character that a tool's name cannot have.
     pub filler: String,
+    /// The characters that it can have, besides letters, digits and `_`.
+    #[serde(default = "hyphen")]
+    pub keeps: String,
+    /// A regular expression for what the host appends to a name in which it has replaced a character.
+    pub suffix: Option<String>,
+    /// The host puts the plugin's name before that of a bundled server, and writes both in lower case.
+    #[serde(default)]
+    pub names_plugin: bool,
     /// The host uses the name that a server reports for itself, in lower case and cut to this length.
     pub reported_name_limit: Option<usize>,
 }
@@ -79,15 +109,30 @@ pub struct McpName {
 #[derive(Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, rename_all(deserialize = "kebab-case", serialize = "camelCase"))]
 pub struct EventRow {
-    /// The host's words for the event's subject, and the source's word for each.
+    /// The host's name for the event, where it has another.
+    #[serde(skip_serializing)]
+    pub name: Option<String>,
+    /// Takes the place of the adapter's.
+    #[serde(skip_serializing)]
+    pub starter: Option<Value>,
+    /// The host's words for the event's subject, and the source's word for each. `""` is for no word.
     #[serde(default)]
     pub values: BTreeMap<String, String>,
-    /// The JSON that has each effect. `{}` stands for the text or the value.
+    /// The JSON that has each effect. `{}` stands for the text or the value. On its own it is plain output, which for
+    /// `block` goes to stderr, with exit status 2.
     #[serde(default)]
     pub replies: BTreeMap<Reply, Value>,
     /// The host fires it inside subagents too, which the adapter has to ignore.
     #[serde(default)]
     pub skips_subagents: bool,
+    /// The host's event is this one only when the payload has something under this key, or nothing under that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub only_with: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub only_without: Option<String>,
+    /// What the host leaves undone of the event's purpose. The hook runs if that is waived.
+    #[serde(skip_serializing)]
+    pub shortfall: Option<String>,
     /// A difference that remains, for the install notes.
     #[serde(skip_serializing)]
     pub note: Option<String>,
@@ -131,30 +176,49 @@ pub struct ToolRow {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ByScope<T> {
-    plugin: T,
-    project: T,
-    user: T,
+    plugin: Option<T>,
+    project: Option<T>,
+    user: Option<T>,
+}
+
+impl<T> Default for ByScope<T> {
+    fn default() -> Self {
+        Self { plugin: None, project: None, user: None }
+    }
 }
 
 impl<T> ByScope<T> {
-    pub(super) fn get(&self, scope: Scope) -> &T {
+    pub(super) fn get(&self, scope: Scope) -> Option<&T> {
         match scope {
-            Scope::Plugin => &self.plugin,
-            Scope::Project => &self.project,
-            Scope::User => &self.user,
+            Scope::Plugin => self.plugin.as_ref(),
+            Scope::Project => self.project.as_ref(),
+            Scope::User => self.user.as_ref(),
         }
     }
 }
 
 impl Hooks {
-    pub fn place(&self, scope: Scope) -> &Place {
+    pub fn place(&self, scope: Scope) -> Option<&Place> {
         self.scope.get(scope)
     }
 }
 
+fn hyphen() -> String {
+    "-".to_owned()
+}
+
 impl McpName {
+    /// A server's or a tool's name with only the characters that the host keeps.
+    pub fn spell(&self, name: &str) -> String {
+        name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_' && !self.keeps.contains(c), &self.filler)
+    }
+
+    pub fn bundled_server(&self, plugin: &str, name: &str) -> String {
+        if self.names_plugin { self.server(&format!("{plugin}_{name}")).to_lowercase() } else { self.server(name) }
+    }
+
     pub fn server(&self, name: &str) -> String {
-        let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-', &self.filler);
+        let name = self.spell(name);
         self.reported_name_limit.map_or_else(|| name.clone(), |limit| name.to_lowercase().chars().take(limit).collect())
     }
 }

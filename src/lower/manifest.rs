@@ -56,6 +56,12 @@ impl<'a> Manifest<'a> {
         manifest
     }
 
+    /// Lists something that has no file of its own.
+    pub fn add_component(&mut self, key: &str, value: serde_json::Value) {
+        self.header.insert(key.to_owned(), value);
+        self.has_components = true;
+    }
+
     /// Whether the manifest alone gives the plugin something to do.
     pub fn has_components(&self) -> bool {
         self.has_components

@@ -100,7 +100,7 @@ fn lower_plugin(unit: Unit) -> Result<Lowered> {
     needs::check_count(unit, &mut lowered);
     let mut manifest = manifest::Manifest::new(unit, &mut lowered.findings);
     manifest.fates.extend(hooks::lower(unit, &mut lowered)?);
-    manifest.fates.extend(mcp::lower(unit, &mut lowered));
+    mcp::lower(unit, &mut manifest, &mut lowered);
     if !lowered.artifacts.is_empty() || manifest.has_components() {
         resources::lower(unit, &manifest.refused_files, &mut lowered);
         manifest.finish(unit, &mut lowered);

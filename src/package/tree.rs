@@ -101,7 +101,10 @@ fn hide_servers(owner: &mut Bundle, root: &str) {
 
 /// The host's variable for the plugin's folder now leads to the owner's files, one level above the lodger's.
 fn move_roots(guest: &mut Bundle, root: &str, room: &str) {
-    let (hooks, servers) = (guest.host.hooks.place(Scope::Plugin), guest.host.servers.place(Scope::Plugin));
+    let (Some(hooks), servers) = (guest.host.hooks.place(Scope::Plugin), guest.host.servers.place(Scope::Plugin))
+    else {
+        return;
+    };
     // The manifest names this file in any case, to turn the host away from the owner's hooks.
     let no_hooks = || File::text(emit::json(&json!({"version": 1, "hooks": {}})));
     let hooks_file = guest.files.entry(join_path(root, &hooks.file)).or_insert_with(no_hooks);

@@ -200,3 +200,68 @@ fn a_projects_own_hook_has_to_be_muted_for_copilot_cli() {
     let packaged = dir.json("dist/claude-code/hooks/hooks.json");
     assert_eq!(packaged["hooks"]["Stop"][0]["hooks"][0]["command"], GUARD);
 }
+
+const ON_REQUEST: &str = "--host codex --host gemini-cli --host qwen-code --host mistral-vibe --host goose --host kiro";
+
+#[test]
+fn a_guard_that_a_host_would_not_enforce_is_reported() {
+    let dir = plugin(&declared("PreToolUse", "Bash", json!({})));
+    let findings = |scope: &str| {
+        let found = dir.findings(&format!("{ON_REQUEST} --scope {scope} --out dist"));
+        found.iter().map(|line| line.replace(" hooks/hooks.json:3:5", "")).collect::<std::collections::BTreeSet<_>>()
+    };
+    let everywhere = ["error unenforced-restriction goose", "warning needs-setting codex"];
+    let with = |line: &str| everywhere.into_iter().chain([line]).map(str::to_owned).collect();
+    assert_eq!(findings("plugin"), with("error ignored-field mistral-vibe,kiro"));
+    assert_eq!(findings("project"), with("warning unmeasured-restriction kiro"));
+}
+
+#[test]
+fn a_hook_whose_output_is_lost_runs_only_with_a_waiver() {
+    let dir = plugin(&declared("SessionStart", "startup", json!({})));
+    assert_eq!(dir.errors("--host goose"), ["ignored-field hooks/hooks.json:3:5 goose"]);
+    let dir = dir.build("--host goose --allow ignored-field");
+    assert!(dir.json("dist/goose/hooks/hooks.json")["hooks"]["SessionStart"].is_array());
+    assert!(dir.read("dist/goose/INSTALL.arcus.md").contains("does not show the model its output"));
+}
+
+#[test]
+fn two_events_can_share_one_of_the_hosts() {
+    let mut hooks = declared("PostToolUse", "Bash", json!({}));
+    hooks["hooks"]["PostToolUseFailure"] = hooks["hooks"]["PostToolUse"].clone();
+    let dir = plugin(&hooks).build("--host gemini-cli");
+    let starter = |event: &str| {
+        let command = format!(r#"node "${{extensionPath}}"/hooks/arcus-adapter.mjs {event}"#);
+        json!({"hooks": [{"type": "command", "command": command, "timeout": 86_400_000}]})
+    };
+    assert_eq!(
+        dir.json("dist/gemini-cli/hooks/hooks.json"),
+        json!({"hooks": {"AfterTool": [starter("PostToolUse"), starter("PostToolUseFailure")]}})
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn without_node_every_starter_denies_the_call() {
+    let dir = plugin(&declared("PreToolUse", "Bash", json!({})));
+    let dir = dir.build(&format!("{ON_REQUEST} --scope project --out dist --allow unenforced-restriction"));
+    let start = |file: &str, pointer: &str| {
+        let text = dir.read(&format!("dist/{file}"));
+        let listed: Value = serde_json::from_str(&text).unwrap_or_else(|_| toml::from_str(&text).unwrap());
+        let mut shell = std::process::Command::new("/bin/sh");
+        shell.args(["-c", listed.pointer(pointer).unwrap().as_str().unwrap()]).env("PATH", dir.path("nothing"));
+        shell.current_dir(dir.path("dist")).output().unwrap()
+    };
+    let nested = "/hooks/PreToolUse/0/hooks/0/command";
+    for (file, pointer, denial) in [
+        (".codex/hooks.json", nested, r#""permissionDecision":"deny""#),
+        (".gemini/settings.json", "/hooks/BeforeTool/0/hooks/0/command", r#""decision":"deny""#),
+        (".qwen/settings.json", nested, r#""permissionDecision":"deny""#),
+        (".vibe/hooks.toml", "/hooks/0/command", r#""decision":"deny""#),
+        (".agents/plugins/kit/hooks/hooks.json", nested, r#""decision":"block""#),
+    ] {
+        let output = start(file, pointer);
+        assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains(denial), "{file}");
+    }
+    assert_eq!(start(".kiro/hooks/arcus-kit.json", "/hooks/0/action/command").status.code(), Some(2));
+}

@@ -83,3 +83,108 @@ fn a_server_for_one_host_leaks_from_a_file_that_others_read() {
     assert_eq!(dir.errors(""), [""; 0]);
     assert_eq!(dir.errors("--scope project --out dist"), ["leaked-item .mcp.json:2:3 copilot-cli,vscode"]);
 }
+
+const ON_REQUEST: &str = "--host codex --host gemini-cli --host qwen-code --host mistral-vibe --host goose --host kiro";
+const IN_PROJECT: &str = "--scope project --out dist --host codex --host mistral-vibe";
+
+#[test]
+fn a_plugins_server_is_listed_where_each_host_looks() {
+    let dir = plugin(json!({"command": "node", "args": ["${CLAUDE_PLUGIN_ROOT}/server.js"]}));
+    assert!(
+        dir.findings(ON_REQUEST).contains(&"warning wrong-folder .mcp.json:2:3 codex,mistral-vibe,kiro".to_owned())
+    );
+    let dir = dir.build(ON_REQUEST);
+    for (file, root) in [
+        ("codex/.mcp.json", "."),
+        ("gemini-cli/gemini-extension.json", "${extensionPath}"),
+        ("qwen-code/qwen-extension.json", "${extensionPath}"),
+        ("mistral-vibe/mcp.json", "${PLUGIN_ROOT}"),
+        ("goose/.mcp.json", "${PLUGIN_ROOT}"),
+        ("kiro/mcp.json", "${PLUGIN_ROOT}"),
+    ] {
+        let args = dir.json(&format!("dist/{file}"))["mcpServers"]["notes"]["args"].take();
+        assert_eq!(args, json!([format!("{root}/server.js")]), "{file}");
+    }
+}
+
+#[test]
+fn what_the_hosts_on_request_cannot_express_is_refused() {
+    let refusing = |server| {
+        let errors = plugin(server).errors(&format!("{ON_REQUEST} --scope project --out dist"));
+        errors.iter().map(|line| line.rsplit(' ').next().unwrap()).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(refusing(json!({"command": "a", "env": {"A": "${B}"}})), "mistral-vibe");
+    assert_eq!(refusing(json!({"command": "a", "args": ["${B}"]})), "mistral-vibe,kiro");
+    assert_eq!(refusing(json!({"command": "a", "env": {"A": "${B:-}"}})), "qwen-code,mistral-vibe,kiro");
+    assert_eq!(refusing(json!({"type": "http", "url": "https://notes.example"})), "goose");
+    assert_eq!(refusing(json!({"type": "sse", "url": "https://notes.example"})), "codex,mistral-vibe,goose,kiro");
+}
+
+#[test]
+fn a_token_is_named_in_the_hosts_own_key() {
+    let headers = json!({"Authorization": "Bearer ${TOKEN}", "X-Team": "a"});
+    let dir = plugin(json!({"type": "http", "url": "https://notes.example", "headers": headers})).build(IN_PROJECT);
+    let read = |file: &str| toml::from_str::<Value>(&dir.read(file)).unwrap()["mcp_servers"].take();
+    let url = "https://notes.example";
+    assert_eq!(
+        read("dist/.codex/config.toml"),
+        json!({"notes": {"url": url, "bearer_token_env_var": "TOKEN", "http_headers": {"X-Team": "a"}}})
+    );
+    assert_eq!(
+        read("dist/.vibe/config.toml"),
+        json!([{"name": "notes", "transport": "streamable-http", "url": url, "api_key_env": "TOKEN", "headers": {"X-Team": "a"}}])
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_shell_fills_in_variables_and_nothing_else() {
+    let text = "it's \"$A\" `id` \\";
+    let args = ["-c", r#"printf '%s|' "$@" "$A" "$B""#, "sh", "", text, "${A}", &format!("${{UNSET:-{text}}}")];
+    let server = json!({"command": "sh", "args": args, "env": {"A": "${B}", "B": "${A}"}});
+    let entry = plugin(server).build("--host codex").json("dist/codex/.mcp.json")["mcpServers"]["notes"].take();
+    assert_eq!(entry["env_vars"], json!(["A", "UNSET", "B"]));
+    let mut server = std::process::Command::new(entry["command"].as_str().unwrap());
+    server.args(entry["args"].as_array().unwrap().iter().map(|arg| arg.as_str().unwrap()));
+    let printed = server.env("A", "a  *").env("B", "b $A").env_remove("UNSET").output().unwrap().stdout;
+    assert_eq!(String::from_utf8(printed).unwrap(), format!("|{text}|a  *|{text}|b $A|a  *|"));
+}
+
+#[test]
+fn a_users_toml_file_is_as_it_was_once_the_entries_go() {
+    let own = [
+        (
+            "dist/.codex/config.toml",
+            "# Mine\nmodel = 'a'  # why\n\n[mcp_servers.own]\ncommand = \"b\"\n\n[z]\nat = 1979-05-27\n# End\n",
+        ),
+        ("dist/.codex/config.toml", "mcp_servers = { own = { command = \"b\" } }\n"),
+        ("dist/.codex/config.toml", "mcp_servers.own.command = \"b\"\n"),
+        ("dist/.codex/config.toml", "\u{feff}a = 1\r\n\r\n[b]\r\n"),
+        ("dist/.vibe/config.toml", "[[mcp_servers]]\nname = \"own\" # Mine\n\n[[models]]\nname = \"a\"\n"),
+        ("dist/.vibe/config.toml", "mcp_servers = []\n"),
+    ];
+    for (file, text) in own {
+        let dir = plugin(json!({"command": "first"}))
+            .with(&[(file, text), ("skills/s/SKILL.md", "---\ndescription: A.\n---\nA.")]);
+        let dir = dir.build(IN_PROJECT).with(&[(".mcp.json", r#"{"notes": {"command": "second"}}"#)]).build(IN_PROJECT);
+        let listed = toml::from_str::<Value>(dir.read(file).trim_start_matches('\u{feff}')).unwrap().to_string();
+        assert!(listed.contains("second") && !listed.contains("first"), "{listed}");
+        dir.run(&format!("check --drift {IN_PROJECT}")).exits(0);
+        let dir = dir.with(&[(".mcp.json", "{}")]).build(IN_PROJECT);
+        assert_eq!(dir.read(file), text);
+        assert_eq!(dir.files("dist").iter().filter(|path| path.ends_with("config.toml")).count(), 1);
+    }
+}
+
+#[test]
+fn a_users_own_server_of_the_same_name_is_not_replaced() {
+    for (file, text) in [
+        ("dist/.codex/config.toml", "[mcp_servers.notes]\ncommand = \"own\"\n"),
+        ("dist/.vibe/config.toml", "[[mcp_servers]]\nname = \"notes\"\ncommand = \"own\"\n"),
+        ("dist/.vibe/config.toml", "not TOML"),
+    ] {
+        let dir = plugin(json!({"command": "a"})).with(&[(file, text)]);
+        assert!(dir.run(&format!("build {IN_PROJECT}")).exits(1).stderr.contains("output-conflict"));
+        assert_eq!(dir.read(file), text);
+    }
+}

@@ -1,4 +1,4 @@
-//! The script that runs hooks on a host with another dialect, and the entries that start it.
+//! The script that runs hooks on a host with another dialect.
 //!
 //! The script is the modules of `adapter/` in one file: the plan, what all hosts share, and one entry point.
 
@@ -6,13 +6,14 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
+use super::starter::Starter;
 use super::{matchers, roots};
 use crate::config::Scope;
 use crate::emit::{self, Content};
 use crate::error::Result;
-use crate::host::hooks::{Adapter, Entry, Place, Reply};
+use crate::host::hooks::{Adapter, Entry, Place};
 use crate::host::{self, Host};
-use crate::ir::hooks::{Event, Hook};
+use crate::ir::hooks::{Event, Hook, Matcher};
 use crate::lower::paths::relative;
 use crate::lower::{Lowered, Unit};
 
@@ -23,13 +24,11 @@ const MODULE_ENTRY: &str = include_str!("adapter/module.js");
 
 /// The source dialect's time-out for a command.
 const DEFAULT_SECONDS: f64 = 600.0;
-/// The adapter keeps each hook's time. A host that gave up on it first would let the call through.
-const HOST_SECONDS: u32 = 86_400;
 
 /// `hosts` all read one place, and each comes with the hooks that it can run.
 pub fn lower(unit: Unit, hosts: &[(&Host, Vec<&Hook>)], lowered: &mut Lowered) -> Result<()> {
     let Some((host, hooks)) = hosts.first() else { return Ok(()) };
-    let place = host.hooks.place(unit.target.scope());
+    let Some(place) = host.hooks.place(unit.target.scope()) else { return Ok(()) };
     let (Some(adapter), Some(first)) = (&host.hooks.adapter, hooks.first()) else { return Ok(()) };
     let named = |path: &String| path.replace("{plugin}", &unit.plugin.name);
     let script = named(place.adapter.as_ref().unwrap_or(&place.file));
@@ -47,15 +46,13 @@ pub fn lower(unit: Unit, hosts: &[(&Host, Vec<&Hook>)], lowered: &mut Lowered) -
         "hosts": readers.iter().filter_map(|(host, hooks)| describe(unit, host, hooks)).collect_vec(),
     });
     let entry = if adapter.entry == Entry::Command { COMMAND_ENTRY } else { MODULE_ENTRY };
-    let mut files = vec![(script.clone(), emit::script(&bundle(entry), &plan))];
+    let mut files = vec![(script.clone(), Content::Text(emit::script(&bundle(entry), &plan)))];
     if adapter.entry == Entry::Command {
         let events = readers.iter().flat_map(|(_, hooks)| hooks).map(|hook| hook.event.value).sorted().dedup();
-        let events: Map<_, _> =
-            events.map(|it| (it.to_string(), json!([starter(unit, host, place, &script, it)]))).collect();
-        files.push((named(&place.file), emit::json(&json!({"version": 1, "hooks": events}))));
+        files.push((named(&place.file), Starter { unit, host, adapter, place, script: &script }.list(events)));
     }
-    for (path, text) in files {
-        lowered.artifacts.push(unit.target.artifact(unit.path(&path), Content::Text(text), &first.span));
+    for (path, content) in files {
+        lowered.artifacts.push(unit.target.artifact(unit.path(&path), content, &first.span));
     }
     for (host, hooks) in hosts {
         lowered.notes.extend(notes(host, adapter, hooks).into_iter().map(|note| (host.id, note)));
@@ -84,7 +81,7 @@ fn bystanders(unit: Unit, place: &Place, hosts: &[(&Host, Vec<&Hook>)]) -> Resul
     let scope = unit.target.scope();
     let others =
         host::ids().into_iter().filter(|id| scope != Scope::Plugin && hosts.iter().all(|(host, _)| host.id != *id));
-    let reads_it = |host: &Host| host.hooks.place(scope).file == place.file;
+    let reads_it = |host: &Host| host.hooks.place(scope).is_some_and(|own| own.file == place.file);
     others.map(Host::load).filter_ok(reads_it).collect()
 }
 
@@ -99,11 +96,15 @@ fn describe(unit: Unit, host: &Host, hooks: &[&Hook]) -> Option<Value> {
         described["hooks"] = hooks.unique().collect();
         events.extend((described["hooks"] != json!([])).then(|| (event.to_string(), described)));
     }
-    let matched =
-        hooks.iter().filter_map(|hook| matchers::for_adapter(unit, hook)).flat_map(|matcher| matcher.servers());
+    let mcp = &adapter.mcp;
+    let matchers = hooks.iter().filter_map(|hook| matchers::for_adapter(unit, hook)).collect_vec();
+    let matched = matchers.iter().flat_map(Matcher::servers).map(|name| (mcp.server(&name), name));
+    let bundled = unit.plugin.servers.iter();
     let bundled =
-        unit.plugin.servers.iter().map(|it| (adapter.mcp.server(&it.name.value), matchers::source_server(unit, it)));
-    let servers: IndexMap<_, _> = matched.map(|name| (adapter.mcp.server(&name), name)).chain(bundled).collect();
+        bundled.map(|it| (mcp.bundled_server(&unit.plugin.name, &it.name.value), matchers::source_server(unit, it)));
+    let servers: IndexMap<_, _> = matched.chain(bundled).collect();
+    let words = matchers.iter().flat_map(matchers::words).map(|word| (mcp.spell(&word), word));
+    let words: IndexMap<_, _> = words.filter(|(spelt, word)| spelt != word).collect();
     let agents: IndexMap<_, _> =
         matchers::agents(unit).map(|(it, address)| (address, matchers::source_agent(unit, it))).collect();
     Some(json!({
@@ -111,7 +112,8 @@ fn describe(unit: Unit, host: &Host, hooks: &[&Hook]) -> Option<Value> {
         "marker": adapter.marker,
         "events": events,
         "tools": host.hooks.tools,
-        "mcp": {"prefix": adapter.mcp.prefix, "separator": adapter.mcp.separator},
+        "payload": adapter.payload,
+        "mcp": {"prefix": mcp.prefix, "separator": mcp.separator, "suffix": mcp.suffix, "words": words},
         "servers": servers,
         "agents": agents,
     }))
@@ -131,26 +133,6 @@ fn describe_hook(unit: Unit, hook: &Hook) -> Option<Value> {
     }))
 }
 
-/// The host's own hook, which starts the adapter. Before a tool call, a failure to start it is a denial.
-fn starter(unit: Unit, host: &Host, place: &Place, script: &str, event: Event) -> Value {
-    let literal = |text: &str| format!("'{}'", text.replace('\'', "''"));
-    let (posix_base, windows_base) = match place.base_variable.as_deref() {
-        None => (".".to_owned(), "'.'".to_owned()),
-        Some("HOME") => (r#""$HOME""#.to_owned(), "$HOME".to_owned()),
-        Some(name) => (format!(r#""${name}""#), format!("$env:{name}")),
-    };
-    let mut posix = format!("node {posix_base}/{} {event}", roots::quote(script));
-    let mut windows = format!("node (Join-Path {windows_base} {}) {event}", literal(script));
-    let row = host.hooks.events.get(&event).filter(|_| event == Event::PreToolUse);
-    if let Some(denial) = row.and_then(|row| row.replies.get(&Reply::Block)) {
-        let reason = format!("The hooks of {} could not run. They need Node.js on PATH.", unit.plugin.name);
-        let denial = denial.to_string().replace(r#""{}""#, &Value::from(reason).to_string());
-        posix = format!("{posix} || printf %s {}", roots::quote(&denial));
-        windows = format!("try {{ {windows}; if ($LASTEXITCODE) {{ throw }} }} catch {{ {} }}", literal(&denial));
-    }
-    json!({"type": "command", "command": posix, "powershell": windows, "timeout": HOST_SECONDS})
-}
-
 fn notes(host: &Host, adapter: &Adapter, hooks: &[&Hook]) -> Vec<String> {
     let events = hooks.iter().map(|hook| hook.event.value).sorted().dedup().collect_vec();
     let runtime = match adapter.entry {
@@ -158,8 +140,16 @@ fn notes(host: &Host, adapter: &Adapter, hooks: &[&Hook]) -> Vec<String> {
         Entry::Command => {
             let denial =
                 if events.contains(&Event::PreToolUse) { " Without it, every tool call is denied." } else { "" };
-            format!("The hooks run through a generated adapter, which needs Node.js 18 or later on `PATH`.{denial}")
+            let shell = if adapter.starter.to_string().contains("{powershell}") { "" } else { "a POSIX shell, and " };
+            let needs = format!("{shell}Node.js 18 or later on `PATH`");
+            format!("The hooks run through a generated adapter, which needs {needs}.{denial}")
         }
     };
-    [runtime].into_iter().chain(events.iter().filter_map(|event| host.hooks.events.get(event)?.note.clone())).collect()
+    let mut notes = vec![runtime];
+    notes.extend(adapter.needs.iter().map(|needs| format!("{} runs no hook until you {needs}.", host.name)));
+    for (event, row) in events.iter().filter_map(|event| Some((event, host.hooks.events.get(event)?))) {
+        notes.extend(row.shortfall.iter().map(|shortfall| format!("`{event}`: {} {shortfall}.", host.name)));
+        notes.extend(row.note.clone());
+    }
+    notes
 }

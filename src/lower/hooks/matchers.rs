@@ -99,6 +99,12 @@ fn respell(
     }
 }
 
+/// The pieces of MCP names that a matcher spells out.
+pub fn words(matcher: &Matcher) -> Vec<String> {
+    let text = matcher.text().replace("__", "|");
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-').map(str::to_owned).collect()
+}
+
 pub fn to_regex(matcher: &Matcher) -> String {
     match matcher {
         Matcher::Names(names) => format!("^(?:{})$", names.iter().map(|name| escape(name)).join("|")),

@@ -4,6 +4,7 @@ mod adapter;
 mod matchers;
 mod native;
 pub mod roots;
+mod starter;
 mod support;
 
 use itertools::Itertools;
@@ -12,7 +13,7 @@ use super::{Fate, FieldFate, Lowered, Unit};
 use crate::error::Result;
 use crate::host::Host;
 use crate::ir::hooks::Hook;
-use crate::report::Finding;
+use crate::report::{Finding, Severity};
 
 /// Returns the fate of each hook on each host.
 pub fn lower(unit: Unit, lowered: &mut Lowered) -> Result<Vec<(&'static str, FieldFate)>> {
@@ -22,7 +23,8 @@ pub fn lower(unit: Unit, lowered: &mut Lowered) -> Result<Vec<(&'static str, Fie
         let mut runnable = Vec::new();
         for hook in built_for(unit, host) {
             let review = support::review(unit, host, hook);
-            fates.extend(fates_of(hook, host, review.findings.first()).map(|fate| (host.id, fate)));
+            let refusal = review.findings.iter().find(|finding| finding.severity == Severity::Error);
+            fates.extend(fates_of(hook, host, refusal).map(|fate| (host.id, fate)));
             runnable.extend(review.can_run.then_some(hook));
             lowered.findings.extend(review.findings);
         }
@@ -32,7 +34,10 @@ pub fn lower(unit: Unit, lowered: &mut Lowered) -> Result<Vec<(&'static str, Fie
             Some(_) => adapted.push((host, runnable)),
         }
     }
-    adapter::lower(unit, &adapted, lowered)?;
+    let file = |host: &Host| host.hooks.place(unit.target.scope()).map(|place| place.file.clone());
+    for sharing in adapted.chunk_by(|(one, _), (other, _)| file(one) == file(other)) {
+        adapter::lower(unit, sharing, lowered)?;
+    }
     Ok(fates)
 }
 

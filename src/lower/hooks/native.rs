@@ -13,8 +13,7 @@ use crate::lower::{Lowered, Unit};
 use crate::source::hooks::{MUTE_COMMAND, MUTE_KEYS};
 
 pub fn lower(unit: Unit, host: &Host, hooks: &[&Hook], lowered: &mut Lowered) {
-    let Some(first) = hooks.first() else { return };
-    let place = host.hooks.place(unit.target.scope());
+    let (Some(first), Some(place)) = (hooks.first(), host.hooks.place(unit.target.scope())) else { return };
     let chunks = hooks.iter().chunk_by(|hook| (hook.event.value, matchers::for_native(unit, host, hook)));
     let groups = chunks.into_iter().map(|((event, matcher), hooks)| {
         let mut group = Map::new();

@@ -2,9 +2,9 @@
 
 use super::matchers;
 use crate::config::Scope;
-use crate::host::hooks::{Adapter, EventRow};
-use crate::host::{Evidence, Host};
-use crate::ir::hooks::{Hook, HookKind, Subject};
+use crate::host::hooks::{Adapter, EventRow, Place};
+use crate::host::{Basis, Evidence, Host};
+use crate::ir::hooks::{Event, Hook, HookKind, Subject};
 use crate::lower::Unit;
 use crate::report::{Finding, Rule};
 use crate::source::hooks::{MUTE_COMMAND, MUTE_KEYS};
@@ -34,17 +34,25 @@ pub fn review(unit: Unit, host: &Host, hook: &Hook) -> Review {
         reviewer.leave_out(&hook.event.span, message, &carrier.code.note, &carrier.code.evidence);
         return reviewer.review;
     }
+    let scope = unit.target.scope();
+    let Some(place) = host.hooks.place(scope) else {
+        let evidence = host.hooks.adapter.as_ref().map_or(&host.layout(scope).evidence, |adapter| &adapter.evidence);
+        let finding =
+            Finding::new(Rule::IgnoredField, &hook.event.span, format!("hooks have no place in {scope} scope"))
+                .on(host.id, "never runs the hook", evidence)
+                .help(format!("build for this host with `--scope project`, or {LIMIT_IT}"));
+        return Review { findings: vec![finding], can_run: false };
+    };
     match &host.hooks.adapter {
         Some(adapter) => reviewer.check_adapted(adapter),
-        None => reviewer.check_native(),
+        None => reviewer.check_native(place),
     }
-    reviewer.check_shared_file();
+    reviewer.check_shared_file(place);
     reviewer.review
 }
 
 impl Reviewer<'_> {
-    fn check_native(&mut self) {
-        let place = self.host.hooks.place(self.unit.target.scope());
+    fn check_native(&mut self, place: &Place) {
         if self.unit.target.scope() == Scope::Plugin || self.unit.target.is_source {
             return;
         }
@@ -90,6 +98,39 @@ impl Reviewer<'_> {
         }
         self.check_options(&adapter.evidence);
         self.check_matcher(adapter, row);
+        if self.review.can_run {
+            self.check_effect(adapter, row);
+        }
+    }
+
+    /// The hook runs, and may still not do what it is for.
+    fn check_effect(&mut self, adapter: &Adapter, row: &EventRow) {
+        let (event, host) = (&self.hook.event, self.host.id);
+        let is_guard = event.value == Event::PreToolUse;
+        let findings = &mut self.review.findings;
+        if let Some(shortfall) = &row.shortfall {
+            let rule = if is_guard { Rule::UnenforcedRestriction } else { Rule::IgnoredField };
+            let finding =
+                Finding::new(rule, &event.span, format!("a `{}` hook would do only part of its job", event.value));
+            findings.push(
+                finding.on(host, shortfall, &row.evidence).help(format!("waive this to run it so, or {LIMIT_IT}")),
+            );
+        }
+        if is_guard && matches!(row.evidence.basis, Basis::Docs | Basis::Inferred) {
+            let finding = Finding::new(
+                Rule::UnmeasuredRestriction,
+                &event.span,
+                "no run has shown that the hook can block a call",
+            );
+            findings
+                .push(finding.on(host, "is said to refuse the call", &row.evidence).help("try the guard on the host"));
+        }
+        if let Some(needs) = &adapter.needs {
+            let finding = Finding::new(Rule::NeedsSetting, &event.span, "a hook runs only after a step of the user's")
+                .on(host, format!("skips it in silence until users {needs}"), &adapter.evidence)
+                .help("the output's install notes say so; allow the rule once your users know");
+            findings.push(finding);
+        }
     }
 
     fn check_options(&mut self, evidence: &Evidence) {
@@ -136,8 +177,7 @@ impl Reviewer<'_> {
     }
 
     /// arcus mutes the entries that it writes into another host's file, and cannot mute those of the source.
-    fn check_shared_file(&mut self) {
-        let place = self.host.hooks.place(self.unit.target.scope());
+    fn check_shared_file(&mut self, place: &Place) {
         let Some(file) = &place.also_reads else { return };
         let is_there = self.unit.target.project.source_is_in_place && self.hook.span.path().ends_with(file);
         if is_there && self.hook.command.is_some() && !self.hook.is_muted {

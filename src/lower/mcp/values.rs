@@ -2,6 +2,7 @@
 
 use regex::Regex;
 
+use super::shell;
 use crate::host::Host;
 use crate::host::mcp::{Place, Servers};
 use crate::ir::mcp::{Part, Root, Template};
@@ -10,12 +11,27 @@ use crate::lower::hooks::roots;
 use crate::report::{Finding, Rule};
 use crate::words::join_path;
 
+/// What fills in an entry's references.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Filler {
+    Host,
+    /// The start-up script, which reads the source's syntax.
+    Script,
+    /// A shell that starts the server. The text is one word of its command.
+    Shell,
+}
+
+#[derive(Clone, Copy)]
 pub struct Writer<'a> {
     pub unit: Unit<'a>,
     pub host: &'a Host,
     pub place: &'a Place,
-    /// The entry is for the start-up script, which reads the source's syntax.
-    pub in_script: bool,
+    pub filler: Filler,
+    /// How the text names the output's folder, and the project's.
+    pub base: Option<&'a str>,
+    pub project: Option<&'a str>,
+    /// The host fills in a variable in this part of the entry.
+    pub takes_variables: bool,
 }
 
 /// Whether the text has no reference, and nothing that the host would take for one.
@@ -31,6 +47,7 @@ fn misread<'a>(table: &'a Servers, text: &'a str) -> Option<(&'a str, &'a str)> 
 
 impl Writer<'_> {
     pub fn write(&self, template: &Template, findings: &mut Vec<Finding>) -> String {
+        let in_script = self.filler == Filler::Script;
         let mut written = String::new();
         let mut parts = template.parts.iter().peekable();
         while let Some(part) = parts.next() {
@@ -40,7 +57,7 @@ impl Writer<'_> {
             };
             let translated = match part {
                 Part::Text(text) => {
-                    if let Some((found, effect)) = misread(&self.host.servers, text).filter(|_| !self.in_script) {
+                    if let Some((found, effect)) = misread(&self.host.servers, text).filter(|_| !in_script) {
                         let message = format!("`{found}` is plain text in the source, and a reference on some hosts");
                         refuse(
                             found,
@@ -49,7 +66,7 @@ impl Writer<'_> {
                             "write `${NAME}` for a variable, or move the text into a script",
                         );
                     }
-                    Some(text.clone())
+                    Some(self.literal(text))
                 }
                 Part::Root(Root::Plugin) => {
                     let path = parts.next_if(|next| matches!(next, Part::Text(text) if text.starts_with('/')));
@@ -59,8 +76,8 @@ impl Writer<'_> {
                     parts.next().and_then(|next| self.in_plugin(self.moved_file(next)?))
                 }
                 Part::Option(_) => self.place.has_options.then(|| part.to_string()),
-                _ if self.in_script => Some(part.to_string()),
-                Part::Root(Root::Project) => self.place.project.clone(),
+                _ if in_script => Some(part.to_string()),
+                Part::Root(Root::Project) => self.project.map(|folder| self.folder(folder)),
                 Part::Root(Root::Data) => self.place.data.clone(),
                 Part::Environment { name, default } => self.variable(name, default.as_deref()),
             };
@@ -81,10 +98,25 @@ impl Writer<'_> {
                     "has no such reference",
                     help,
                 );
-                nearest
+                self.literal(&nearest)
             });
         }
-        written
+        if written.is_empty() { self.literal("") } else { written }
+    }
+
+    fn literal(&self, text: &str) -> String {
+        if self.filler == Filler::Shell { roots::quote(text) } else { text.to_owned() }
+    }
+
+    /// A folder as the table names it.
+    fn folder(&self, folder: &str) -> String {
+        if self.filler == Filler::Shell { shell::folder(folder) } else { folder.to_owned() }
+    }
+
+    /// Whether the text names a file or folder of the plugin.
+    pub fn names_root(&self, template: &Template) -> bool {
+        let is_moved = |pair: &[Part]| pair[0] == Part::Root(Root::Project) && self.moved_file(&pair[1]).is_some();
+        template.parts.contains(&Part::Root(Root::Plugin)) || template.parts.windows(2).any(is_moved)
     }
 
     /// What follows `/.claude`, where that folder is the source and its files are shipped elsewhere.
@@ -96,13 +128,20 @@ impl Writer<'_> {
 
     /// `path` is from the plugin's root, and may be empty.
     fn in_plugin(&self, path: &str) -> Option<String> {
-        let base = if self.in_script { format!("${{{}}}", roots::OUTPUT_VARIABLE) } else { self.place.base.clone()? };
-        Some(join_path(&base, &roots::place(self.unit, path.trim_start_matches('/'))))
+        let base = match self.filler {
+            Filler::Script => format!("${{{}}}", roots::OUTPUT_VARIABLE),
+            _ => self.folder(self.base?),
+        };
+        let place = roots::place(self.unit, path.trim_start_matches('/'));
+        Some(if place.is_empty() { base } else { join_path(&base, &self.literal(&place)) })
     }
 
     fn variable(&self, name: &str, default: Option<&str>) -> Option<String> {
         let table = &self.host.servers;
         match (default, &table.with_default) {
+            _ if self.filler == Filler::Shell => shell::is_passed(table, name).then(|| shell::variable(name, default)),
+            _ if !self.takes_variables => None,
+            (Some(_), None) if table.keeps_unset => None,
             (Some(default), Some(form)) => Some(form.replacen("{name}", name, 1).replacen("{default}", default, 1)),
             (None | Some(""), _) => Some(table.environment.as_ref()?.replace("{name}", name)),
             (Some(_), None) => None,

@@ -37,9 +37,8 @@ impl Planner<'_> {
         }
         wanted.retain(|record| record.entry().is_some());
         let link = self.project.out.join(path);
-        let keys = wanted.iter().filter_map(Record::entry).filter(|entry| !entry.in_list);
-        let contested =
-            keys.clone().find(|entry| keys.clone().any(|other| other.keys == entry.keys && other.value != entry.value));
+        let keys = wanted.iter().filter_map(Record::entry);
+        let contested = keys.clone().find(|entry| keys.clone().any(|other| settings::compete(entry, other)));
         plan.refusals.extend(contested.map(|entry| {
             let message = format!("another plugin or host has another value for `{}` here", entry.keys.join("."));
             Finding::new(Rule::NameCollision, &Span::path_only(self.project.shown(&link)), message)
@@ -53,8 +52,9 @@ impl Planner<'_> {
         let current = on_disk.is_file().then(|| std::fs::read(&on_disk).cannot("read", &on_disk)).transpose()?;
         let text = String::from_utf8(current.clone().unwrap_or_default()).map_err(|_| "it is not UTF-8".to_owned());
         let written = slot.records.iter().filter_map(|record| record.entry()).collect_vec();
-        let edit = text
-            .and_then(|text| settings::edit(&text, &written, &wanted.iter().filter_map(Record::entry).collect_vec()));
+        let edit = text.and_then(|text| {
+            settings::edit(path, &text, &written, &wanted.iter().filter_map(Record::entry).collect_vec())
+        });
         let edit = match edit {
             Ok(edit) => edit,
             Err(cause) => {

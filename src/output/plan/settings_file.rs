@@ -22,7 +22,7 @@ impl Planner<'_> {
         let text = String::from_utf8_lossy(&bytes);
         // A killed build lists two versions of an entry. Only the build that they belong to can choose.
         let (held, absent): (Vec<_>, Vec<_>) =
-            others.into_iter().partition(|it| it.entry().is_some_and(|entry| settings::holds(&text, entry)));
+            others.into_iter().partition(|it| it.entry().is_some_and(|entry| settings::holds(path, &text, entry)));
         let records = slot.records.iter().copied().filter(|record| !absent.contains(record)).collect();
         let step = self.entries(path, &Slot { artifacts: slot.artifacts.clone(), records }, &held, plan)?;
         plan.records.extend(absent.into_iter().cloned());

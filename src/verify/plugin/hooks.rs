@@ -52,6 +52,7 @@ pub fn built_for<'a>(run: &Verification<'a>, reader: Reader, items: &'a [Predict
             (!run.run_plugin_code, NEEDS_FLAG),
             (run.is_foreign, "a hook in existing files leaves no mark"),
             (!marks::can_mark(hook), "only a command for a POSIX shell can leave a mark"),
+            (table.place(reader.scope).is_none(), "the host runs no hook in this scope"),
             (table.adapter.is_some() && !table.events.contains_key(&event), "the host has no such event"),
             (hook.condition.is_some(), "no call is made to meet its `if`"),
         ];

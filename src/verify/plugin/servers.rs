@@ -40,7 +40,7 @@ pub fn built_for<'a>(run: &Verification<'a>, reader: Reader) -> Vec<BuiltServer<
         let name = &server.name.value;
         let tools = McpTool { server: Some(name.clone()), tool: None, plugin: Some(plugin.name.clone()) };
         let spelling = match &host.hooks.adapter {
-            Some(adapter) => adapter.mcp.server(name),
+            Some(adapter) => adapter.mcp.bundled_server(&plugin.name, name),
             None => host.tools.mcp.fill("{server}", &tools, reader.scope == Scope::Plugin),
         };
         let obstacles = [

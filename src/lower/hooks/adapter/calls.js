@@ -1,7 +1,7 @@
 // A host's tool call, retold as the Claude Code calls that hooks are written for.
 
 import path from "node:path";
-import { lookUp } from "./plan.js";
+import { lookUp, reach } from "./plan.js";
 /** @import { Host, Tool } from "./plan.js" */
 
 /**
@@ -41,7 +41,7 @@ export function retell(host, name, input, folder) {
 function rename(tool, native) {
   const input = { ...native };
   for (const [ours, theirs] of Object.entries(tool.arguments)) {
-    const values = theirs.split(" ").map((keys) => keys.split(".").reduce((value, key) => value?.[key], native));
+    const values = theirs.split(" ").map((keys) => reach(native, keys));
     delete input[theirs];
     input[ours] = values.length > 1 ? values.flat().join(" ").trim() : values[0];
   }
@@ -98,13 +98,22 @@ function readPatch(patch) {
 function mcpNames({ mcp, servers }, name) {
   if (!name.startsWith(mcp.prefix)) return [name];
   const words = name.slice(mcp.prefix.length).split(mcp.separator);
+  /** @type {(word: string) => string[]} */
+  const spellings = (word) => {
+    const bare = mcp.suffix ? word.replace(new RegExp(mcp.suffix), "") : word;
+    const plain = [word, bare].map((each) => each.replaceAll(".", "_"));
+    // A matcher may spell out only the start of a name.
+    const respelt = Object.entries(mcp.words).map(([theirs, ours]) => word.replace(theirs, ours));
+    return [...new Set([...plain, ...respelt])];
+  };
   /** @type {[string[], string[]]} */
   const [known, guessed] = [[], []];
   for (let cut = 1; cut < words.length; cut++) {
     const server = words.slice(0, cut).join(mcp.separator);
     const authored = lookUp(servers, server);
-    for (const separator of new Set([mcp.separator, "_"])) {
-      (authored ? known : guessed).push(`mcp__${authored ?? server}__${words.slice(cut).join(separator)}`);
+    const tools = [...new Set([mcp.separator, "_"])].flatMap((separator) => spellings(words.slice(cut).join(separator)));
+    for (const owner of authored ? [authored] : spellings(server)) {
+      (authored ? known : guessed).push(...tools.map((tool) => `mcp__${owner}__${tool}`));
     }
   }
   if (known.length > 0) return known;

@@ -25,9 +25,12 @@
  * @property {string} [patch] The argument that holds a patch.
  *
  * @typedef {object} Host
+ * @property {string} name
  * @property {string} [marker] A variable that only this host sets for a hook.
  * @property {Record<string, Tool>} tools
- * @property {{prefix: string, separator: string}} mcp How it joins a server's name to a tool's.
+ * @property {Record<string, string>} payload Claude Code's name for a key of the payload, to the host's.
+ * @property {{prefix: string, separator: string, suffix?: string, words: Record<string, string>}} mcp How it joins a
+ *   server's name to a tool's, a regular expression for what it may append, and its spelling of the words in matchers.
  * @property {Record<string, string>} servers Its name for an MCP server, to the source's.
  * @property {Record<string, string>} agents Its name for an agent, to the source's.
  * @property {Record<string, HostEvent>} events
@@ -36,8 +39,10 @@
  * @property {Hook[]} hooks
  * @property {string} [subject] The key of the payload that matchers test.
  * @property {Record<string, string>} values The host's words for the subject, to Claude Code's.
- * @property {Record<string, object>} replies The JSON that the host wants for each key of a `Verdict`.
+ * @property {Record<string, object | string>} replies The JSON or plain text that the host wants for each key of a `Verdict`.
  * @property {boolean} skipsSubagents
+ * @property {string} [onlyWith] A key of the payload without which the host's event is another one.
+ * @property {string} [onlyWithout] The same for a key that has to be empty.
  */
 
 /** @type {Plan} */
@@ -45,3 +50,9 @@ export const plan = /** @type {any} */ (/* DATA */ null);
 
 /** @type {<T>(table: Record<string, T>, key: string) => T | undefined} */
 export const lookUp = (table, key) => (Object.hasOwn(table, key) ? table[key] : undefined);
+
+/**
+ * The value that keys with dots between them lead to.
+ * @type {(object: any, keys: string) => any}
+ */
+export const reach = (object, keys) => keys.split(".").reduce((value, key) => value?.[key], object);

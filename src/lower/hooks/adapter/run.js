@@ -49,15 +49,20 @@ async function consult(host, event, native) {
   if (payload.agent_type) payload.agent_type = lookUp(host.agents, payload.agent_type) ?? payload.agent_type;
 
   if (subject !== "tool_name") {
-    if (subject) payload[subject] = lookUp(values, payload[subject]) ?? payload[subject];
+    if (subject) payload[subject] = lookUp(values, payload[subject] ?? "") ?? payload[subject];
     const chosen = hooks.filter((hook) => matches(hook, subject ? payload[subject] : ""));
     return sum(await Promise.all(chosen.map((hook) => run(hook, payload))));
   }
 
+  // A call that no hook asks about goes ahead, even if it cannot be read. A patch may hold calls of several tools.
+  const tool = lookUp(host.tools, native.tool_name);
+  const isSingle = tool && !tool.patch && typeof native.tool_input !== "string";
+  if (isSingle && !hooks.some((hook) => matches(hook, tool.name))) return {};
+
   const verdicts = [];
   for (const call of retell(host, native.tool_name, native.tool_input ?? {}, native.cwd)) {
     const answers = hooks.map((hook) => {
-      const name = call.names.find((each) => matches(hook, each) && holds(hook.condition, each, call.input, native.cwd));
+      const name = call.names.find((each) => matches(hook, each) && holds(hook.condition, each, call.input, native.project_folder ?? native.cwd));
       if (!name) return {};
       const text = native.tool_response;
       const response = name === "Bash" && text !== undefined ? { stdout: text, stderr: "" } : text;
@@ -105,7 +110,7 @@ export function sum(verdicts) {
 
 /** @type {(hook: Hook, payload: Record<string, any>) => Promise<Verdict>} */
 function run(hook, payload) {
-  const variables = rootVariables(payload.cwd);
+  const variables = rootVariables(payload.project_folder ?? payload.cwd);
   /** @type {(word: string) => string} */
   const expand = (word) => word.replace(/\$\{(\w+)\}/g, (whole, name) => lookUp(variables, name) ?? whole);
   const shell = process.platform === "win32" ? "bash" : "/bin/sh";
@@ -160,10 +165,12 @@ function run(hook, payload) {
   });
 }
 
+export const dataFolder = () => path.join(os.homedir(), ".local", "share", "arcus", plan.plugin);
+
 /** @type {(sessionFolder: string) => Record<string, string>} */
 function rootVariables(sessionFolder) {
   const output = path.resolve(path.dirname(fileURLToPath(import.meta.url)), plan.output);
-  const data = path.join(os.homedir(), ".local", "share", "arcus", plan.plugin);
+  const data = dataFolder();
   try {
     fs.mkdirSync(data, { recursive: true });
   } catch {
