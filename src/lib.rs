@@ -15,6 +15,7 @@ mod host;
 mod init;
 mod ir;
 mod lint;
+mod lockdown;
 mod lower;
 mod output;
 mod package;

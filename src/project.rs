@@ -45,8 +45,8 @@ pub struct Project {
     pub source: Source,
     /// The source is the `.claude/` folder of the very project that is built, so it is read where it lies.
     pub source_is_in_place: bool,
-    /// `out` is the folder of a release, and not of a build.
-    pub is_release: bool,
+    /// Whose files the manifest of `out` says they are, where they are no build: a release's or a lockdown's.
+    pub owner: Option<String>,
     /// What was wrong while reading.
     pub findings: Vec<Finding>,
     /// By the path of a definition or of a skill's folder, the hosts that its `arcus:` block names.
@@ -59,6 +59,25 @@ impl Project {
         let mut findings = Vec::new();
         let config = read_config(&base, &mut findings)?;
         Self::with_config(base, config, findings, options)
+    }
+
+    /// For writing files that are not compiled from anything.
+    pub fn without_source(base: PathBuf, out: PathBuf, owner: String) -> Self {
+        Self {
+            base,
+            out,
+            scope: Scope::Plugin,
+            options: Options::default(),
+            config: Config::default(),
+            selected: Vec::new(),
+            hosts: Vec::new(),
+            other_hosts: Vec::new(),
+            source: Source::default(),
+            source_is_in_place: false,
+            owner: Some(owner),
+            findings: Vec::new(),
+            declared_hosts: HashMap::new(),
+        }
     }
 
     /// `base` is canonical. Any finding about the configuration leaves the source unread, since it would be misread.
@@ -123,7 +142,7 @@ impl Project {
             other_hosts,
             source,
             source_is_in_place,
-            is_release: false,
+            owner: None,
             findings,
             declared_hosts,
         };
@@ -175,8 +194,8 @@ impl Project {
 
     /// The name under which the output is listed, where other sources may be built into the same folder.
     pub fn installs_as(&self) -> Option<&str> {
-        if self.is_release {
-            return Some(crate::output::RELEASE);
+        if let Some(owner) = &self.owner {
+            return Some(owner);
         }
         let is_shared = self.scope != Scope::Plugin && self.out != self.base && !self.source_is_in_place;
         let of_set = self.source.marketplace.as_ref().and_then(|set| set.fields.get("name")?.as_str());

@@ -7,6 +7,7 @@ mod explain;
 mod generate;
 mod hosts;
 mod init;
+mod lockdown;
 mod package;
 mod probe;
 mod rules;
@@ -45,6 +46,7 @@ enum Command {
     Rules(rules::Rules),
     Verify(verify::Verify),
     Probe(probe::Probe),
+    Lockdown(lockdown::Lockdown),
     Generate(generate::Generate),
     #[command(subcommand, hide = true)]
     Harness(crate::verify::harness::Hidden),
@@ -86,6 +88,7 @@ fn dispatch(Cli { folder, command }: Cli) -> Result<Status> {
         Command::Rules(command) => Ok(command.run()),
         Command::Verify(command) => command.run(&folder),
         Command::Probe(command) => command.run(&folder),
+        Command::Lockdown(command) => command.run(&folder),
         Command::Generate(command) => command.run(),
         Command::Harness(command) => command.run().map(|()| Status::Passed),
     }

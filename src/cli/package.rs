@@ -58,7 +58,7 @@ impl Package {
         project.out = destination(&project, named)?;
         // The folder holds one release, so `--host` keeps nothing of an earlier one.
         project.options.hosts.clear();
-        project.is_release = true;
+        project.owner = Some(crate::output::RELEASE.to_owned());
         let scratch = tempfile::tempdir().cannot("create a folder in", &std::env::temp_dir())?;
         compilation.artifacts = match self.tree {
             Some(_) => package::tree(&project, &compilation, &release)?,

@@ -102,7 +102,7 @@ fn remarks(reports: &[plugin::HostReport], heading: &str, of: impl Fn(&ItemRepor
     causes.iter().map(entry).collect()
 }
 
-fn endings<'a>(endings: impl Iterator<Item = &'a Ending>, summary: &Summary) -> Vec<String> {
+pub fn endings<'a>(endings: impl Iterator<Item = &'a Ending>, summary: &Summary) -> Vec<String> {
     let mut lines = Vec::new();
     let mut has_run = false;
     for ending in endings {
@@ -124,11 +124,11 @@ fn endings<'a>(endings: impl Iterator<Item = &'a Ending>, summary: &Summary) -> 
     lines
 }
 
-fn title(ending: &Ending) -> String {
+pub fn title(ending: &Ending) -> String {
     [Some(ending.host), ending.version.as_deref()].into_iter().flatten().join(" ")
 }
 
-fn verdict(summary: &Summary, tally: &str) -> String {
+pub fn verdict(summary: &Summary, tally: &str) -> String {
     let word = match summary.status {
         Status::Passed => "passed",
         Status::Mismatched => "failed",
@@ -138,6 +138,6 @@ fn verdict(summary: &Summary, tally: &str) -> String {
     if tally.is_empty() { word.to_owned() } else { format!("{word}: {tally}") }
 }
 
-fn paragraphs(blocks: impl IntoIterator<Item = Vec<String>>) -> String {
+pub fn paragraphs(blocks: impl IntoIterator<Item = Vec<String>>) -> String {
     printable(&blocks.into_iter().filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n") + "\n").join("\n"))
 }

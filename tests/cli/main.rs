@@ -18,6 +18,7 @@ mod init;
 mod input;
 #[cfg(unix)]
 mod limits;
+mod lockdown;
 mod marketplace;
 mod mcp;
 mod models;

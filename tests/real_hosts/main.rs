@@ -6,6 +6,7 @@
 mod guards;
 mod harness;
 mod hooks;
+mod lockdown;
 mod package;
 mod placeholders;
 mod probe;

@@ -25,6 +25,8 @@ const JOB: &str = "job.json";
 const TRANSCRIPT: &str = "transcript.json";
 /// What the host printed.
 pub const HOST_LOG: &str = "host.log";
+/// The body of each request to the model, one to a line.
+pub const REQUESTS: &str = "requests.jsonl";
 /// A folder for the logs that a host keeps itself.
 pub const OWN_LOGS: &str = "logs";
 pub const HOME: &str = "home";

@@ -1,6 +1,6 @@
 //! What to ask of a host, and what came of it. Probes and the real-host tests read and write these as data.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -34,7 +34,19 @@ pub struct Session {
     pub settings: Map<String, Value>,
     /// More variables for the host's environment.
     pub env: BTreeMap<String, String>,
+    pub launch: Option<Launch>,
     pub steps: Vec<Step>,
+}
+
+/// A command line in place of the driver's, with the prompt on standard input. It may leave the model no tool.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Launch {
+    /// These two may name `{model-url}`. The variables are added to those that keep the host offline.
+    pub arguments: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    /// Follows the prompt.
+    pub more_prompt: String,
 }
 
 /// Names are the literals that the host resolves.
@@ -69,6 +81,8 @@ pub struct Transcript {
     pub version: Option<String>,
     /// The first request of the main conversation. It is missing when the host did not get that far.
     pub opening: Option<Request>,
+    /// Every tool that any request offered.
+    pub offered: BTreeSet<String>,
     /// The agents and skills that the opening request lists.
     pub agents: Vec<String>,
     pub skills: Vec<String>,

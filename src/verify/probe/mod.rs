@@ -151,6 +151,7 @@ fn write_session(table: &Table, batch: &Batch, folder: &Path) -> Result<Session>
         servers: SERVERS.map(|server| (server.to_owned(), MCP_TOOLS.map(str::to_owned).to_vec())).into(),
         settings: given.settings,
         env: given.env,
+        launch: None,
         // Planning has shown that every step can be made.
         steps: batch.setups.iter().filter_map(|(setup, _)| setup.step().ok()).collect(),
     })

@@ -3,6 +3,7 @@
 //! Steps are numbered. An agent's task carries the number of its dispatch and a call's id carries the number of its
 //! step, so a request shows by itself where it stands, however a host retries or interleaves conversations.
 
+use std::collections::BTreeSet;
 use std::mem::take;
 
 use serde::Serialize;
@@ -38,6 +39,9 @@ pub struct Script {
     placeholders: Vec<(&'static str, String)>,
     /// Agents try their tools, on a host where only that shows which they have.
     pub has_trials: bool,
+    /// A request with no tools can be the main conversation's.
+    pub may_lack_tools: bool,
+    offered: BTreeSet<String>,
     nodes: Vec<Node>,
     /// The typed step whose conversation is under way.
     typing: Option<usize>,
@@ -54,6 +58,8 @@ impl Script {
             driver,
             placeholders,
             has_trials: true,
+            may_lack_tools: false,
+            offered: BTreeSet::new(),
             nodes: Vec::new(),
             typing: None,
             is_closed: false,
@@ -114,6 +120,7 @@ impl Script {
     /// Records the request, and gives the calls that answer it, each with its id.
     pub fn answer(&mut self, mut request: Request) -> Vec<(String, Call)> {
         (self.driver.habits.correct_tools)(&mut request);
+        self.offered.extend(request.tools.iter().map(|tool| tool.name.clone()));
         let answered = self.record_results(&request);
         let Some(owner) = self.owner(&request) else { return Vec::new() };
         let mut calls = asides::with_ids(self.asides(owner, &request), &request);
@@ -182,7 +189,7 @@ impl Script {
         // A chore quotes the prompt but offers no tools. Only an agent can be meant to have none.
         let belongs = match self.nodes.get(number)?.step {
             Step::Dispatch { .. } => tasked.is_some(),
-            _ => !request.tools.is_empty() && (tasked.is_some() || number != MAIN),
+            _ => (self.may_lack_tools || !request.tools.is_empty()) && (tasked.is_some() || number != MAIN),
         };
         belongs.then_some(number)
     }
@@ -226,6 +233,7 @@ impl Script {
             agents: opening.as_ref().map(self.driver.listed_agents).unwrap_or_default(),
             skills: opening.as_ref().map(self.driver.listed_skills).unwrap_or_default(),
             opening,
+            offered: take(&mut self.offered),
             outcomes: main.then,
             ..Transcript::default()
         }

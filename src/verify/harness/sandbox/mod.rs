@@ -2,6 +2,7 @@
 
 pub mod copy;
 mod disarm;
+mod launch;
 pub mod network;
 pub mod processes;
 pub mod settings;

@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value};
 
-use super::{copy, processes, settings};
+use super::{copy, launch, processes, settings};
 use crate::verify::harness::drivers::Driver;
 use crate::verify::harness::model::{Model, Prompt, Script};
 use crate::verify::harness::session::{Failure, Session};
-use crate::verify::harness::{HOME, HOST_LOG, Job, PROJECT};
+use crate::verify::harness::{HOME, HOST_LOG, Job, PROJECT, REQUESTS};
 
 const POLL: Duration = Duration::from_millis(20);
 
@@ -57,6 +57,7 @@ impl<'a> Stage<'a> {
         let placeholders = placeholders.map(|(name, path)| (name, path.display().to_string())).to_vec();
         let mut script = Script::new(driver, &session.steps, placeholders);
         script.has_trials = !session.no_trials;
+        script.may_lack_tools = session.launch.is_some();
         let plugins = match session.members.as_slice() {
             [] => session.plugin.iter().map(|_| plugin.clone()).collect(),
             members => members.iter().map(|member| plugin.join(member)).collect(),
@@ -68,7 +69,7 @@ impl<'a> Stage<'a> {
             home,
             project,
             plugins,
-            model: Model::start(script, File::create(root.join("requests.jsonl"))?)?,
+            model: Model::start(script, File::create(root.join(REQUESTS))?)?,
             abandoned,
             log: File::options().create(true).append(true).open(root.join(HOST_LOG))?,
             log_start: 0,
@@ -165,7 +166,10 @@ impl<'a> Stage<'a> {
 
     /// Runs a host that takes one prompt and exits. It may refuse a typed prompt, but not the main one.
     pub fn run_prompt(&mut self, prompt: &Prompt, command: &mut Command) -> Result<(), Failure> {
-        let status = self.run(command)?;
+        let status = match &self.session.launch {
+            Some(given) => self.run(&mut launch::command(given, command, &prompt.text, &self.model.url)?)?,
+            None => self.run(command)?,
+        };
         let is_fine = !prompt.is_main || (status.success() && self.model.script().is_open());
         if is_fine { Ok(()) } else { Err(self.exited(status)) }
     }
