@@ -44,7 +44,7 @@ pub fn write(host: &str, name: &str) -> Value {
     }
 }
 
-fn shell(host: &str, command: &str) -> Value {
+pub fn shell(host: &str, command: &str) -> Value {
     match host {
         "claude-code" => json!({"call": "Bash", "input": {"command": command}}),
         "vscode" => {
@@ -94,7 +94,7 @@ fn a_projects_own_guard_holds_once(host: &str) {
     plan.run(json!({"project": project}), [check]);
 }
 
-/// It needs the guard, and has to be the last part, since no hook runs after it.
+/// It needs the guard, and has to be the last part that types, since no hook runs after it.
 pub fn a_broken_adapter_denies_the_call(plan: &mut Plan) -> Check {
     let host = &plan.host;
     let removal = shell(host, &format!("unlink '{{plugin-folder}}/{host}/hooks/arcus-adapter.mjs'"));

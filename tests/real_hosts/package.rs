@@ -9,7 +9,9 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::hooks::shell;
 use crate::support::{Run, arcus, folder, observe, on_each_host, pinned};
+use crate::together::{Check, Plan};
 
 const HOSTS: [&str; 4] = ["claude-code", "copilot-cli", "vscode", "opencode"];
 const HOOKS: &str = r#"{"hooks": {"SessionStart": [{"hooks": [
@@ -17,11 +19,11 @@ const HOOKS: &str = r#"{"hooks": {"SessionStart": [{"hooks": [
 const SERVERS: &str = r#"{"mcpServers": {"db": {"command": "${CLAUDE_PLUGIN_ROOT}/scripts/server.sh"}}}"#;
 
 /// A plugin in which every text says which host it was built for.
-fn kit() -> TempDir {
+fn plugin(name: &str) -> TempDir {
     let body = HOSTS.map(|host| format!("<!-- only: {host} -->\nBuilt for {host}.\n<!-- /only -->\n")).concat();
     let server = format!("#!/bin/sh\nexec '{}' harness mcp db ping\n", env!("CARGO_BIN_EXE_arcus"));
     let source = folder(&[
-        (".claude-plugin/plugin.json", r#"{"name": "kit", "version": "1.0.0"}"#),
+        (".claude-plugin/plugin.json", &json!({"name": name, "version": "1.0.0"}).to_string()),
         ("agents/reader.md", &format!("---\nname: reader\ndescription: Reads.\ntools: Read\n---\n{body}")),
         ("skills/guide/SKILL.md", &format!("---\nname: guide\ndescription: Guides.\n---\n{body}")),
         ("commands/greet.md", "Greet $ARGUMENTS warmly.\n"),
@@ -57,8 +59,8 @@ fn commands(release: &Path, host: &str) -> String {
 }
 
 /// Packages the plugin with `flag` and follows the notes. Gives the release, the home, and what the commands printed.
-fn install(host: &str, flag: &str) -> (TempDir, TempDir, String) {
-    let (source, release, home) = (kit(), TempDir::with_prefix("a release ").unwrap(), folder(&[]));
+fn install(name: &str, host: &str, flag: &str) -> (TempDir, TempDir, String) {
+    let (source, release, home) = (plugin(name), TempDir::with_prefix("a release ").unwrap(), folder(&[]));
     arcus(source.path()).args(["package", "--allow", "wrong-folder", flag]).arg(release.path()).assert().success();
     drop(source);
     let printed = offline(&commands(release.path(), host), release.path(), home.path());
@@ -67,7 +69,7 @@ fn install(host: &str, flag: &str) -> (TempDir, TempDir, String) {
 
 /// Has the host take the steps of `session` with the plugin installed.
 fn installed(host: &str, flag: &str, mut session: Value) -> Run {
-    let (_release, home, _) = install(host, flag);
+    let (_release, home, _) = install("kit", host, flag);
     (session["home"], session["run-code"]) = (json!(home.path()), true.into());
     if host == "copilot-cli" {
         // The harness writes this file anew, with the session's settings.
@@ -84,18 +86,38 @@ fn assert_works(host: &str, flag: &str) {
         _ => ("reader", "guide", "read"),
     };
     let run = installed(host, flag, json!({"approve": true, "steps": [{"dispatch": agent}, {"load": skill}]}));
+    assert_parts_arrived(&run, host, tool, [0, 1]);
+    assert_started_once(&run, "started.log", host == "copilot-cli" && flag == "--tree");
+}
+
+/// Moves the plugin that VS Code takes from a tree to `place`, for a run to load beside others.
+pub fn a_tree_installs_on_vs_code(plan: &mut Plan, place: &Path) -> Check {
+    let (_release, _home, printed) = install("packed", "vscode", "--tree");
+    fs::rename(printed.trim(), place).unwrap();
+    let steps = [json!({"dispatch": "reader"}), json!({"load": "guide"})].map(|step| plan.step(step));
+    plan.step(shell("vscode", "cp started.log first-session.log"));
+    Box::new(move |run| {
+        assert_parts_arrived(run, "vscode", "read_file", steps);
+        assert_started_once(run, "first-session.log", false);
+    })
+}
+
+fn assert_parts_arrived(run: &Run, host: &str, tool: &str, [dispatched, loaded]: [usize; 2]) {
     let mark = format!("Built for {host}.");
-    assert!(run.prompt(0).contains(&mark), "{}", run.prompt(0));
-    let tools = run.tools(0);
+    assert!(run.prompt(dispatched).contains(&mark), "{}", run.prompt(dispatched));
+    let tools = run.tools(dispatched);
     let is_wider =
         |tool: &&str| ["edit", "write", "create", "bash", "terminal"].iter().any(|it| tool.to_lowercase().contains(it));
     assert!(tools.contains(&tool) && !tools.iter().any(is_wider), "{tools:?}");
-    assert!(run.outcome(1)["added"].as_str().unwrap().contains(&mark), "{}", run.outcome(1));
+    assert!(run.outcome(loaded)["added"].as_str().unwrap().contains(&mark), "{}", run.outcome(loaded));
     let offered = run.transcript["opening"]["tools"].as_array().unwrap();
     assert_eq!(offered.iter().filter(|tool| tool["name"].as_str().unwrap().ends_with("ping")).count(), 1);
-    let started = fs::read_to_string(run.project().join("started.log")).unwrap();
+}
+
+fn assert_started_once(run: &Run, log: &str, from_copilots_folder: bool) {
+    let started = fs::read_to_string(run.project().join(log)).unwrap();
     assert_eq!(started.lines().count(), 1, "{started}");
-    assert_eq!(started.contains("/.copilot-cli/"), host == "copilot-cli" && flag == "--tree", "{started}");
+    assert_eq!(started.contains("/.copilot-cli/"), from_copilots_folder, "{started}");
 }
 
 on_each_host!(an_archive_installs: claude_code, copilot_cli, opencode);
@@ -120,16 +142,14 @@ fn contents(root: &Path) -> BTreeMap<PathBuf, (String, bool)> {
 // VS Code loads a folder where it lies, and `together::a_plugin_works` runs it on a built one.
 #[test]
 #[ignore = "needs the pinned hosts"]
-fn the_folder_that_the_notes_give_to_vs_code_is_the_built_plugin() {
-    let source = kit();
+fn an_archive_gives_vs_code_the_built_plugin() {
+    let source = plugin("kit");
     arcus(source.path()).args(["build", "--host", "vscode", "--allow", "wrong-folder"]).assert().success();
     let mut built = contents(&source.path().join("dist/vscode"));
     built.remove(Path::new("INSTALL.arcus.md"));
     assert!(built[Path::new("agents/reader.md")].0.contains("Built for vscode."));
-    for flag in ["--out", "--tree"] {
-        let (_release, _home, printed) = install("vscode", flag);
-        assert_eq!(contents(Path::new(printed.trim())), built, "{flag}");
-    }
+    let (_release, _home, printed) = install("kit", "vscode", "--out");
+    assert_eq!(contents(Path::new(printed.trim())), built);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::support::{Run, arcus, build, folder, observe, on_each_host, write_files};
-use crate::{harness, hooks, placeholders, scopes};
+use crate::{harness, hooks, package, placeholders, scopes};
 
 pub type Check = Box<dyn FnOnce(&Run)>;
 
@@ -73,7 +73,8 @@ fn a_plugin_works(host: &str) {
     if host == "vscode" {
         // The other half is in `verify::damaged_output_is_caught`.
         harness::add_native_code(&plugins.join("native"), marks.path());
-        members.push("native");
+        checks.push(package::a_tree_installs_on_vs_code(&mut plan, &plugins.join("packed")));
+        members.extend(["native", "packed"]);
         let marks = marks.path().to_owned();
         checks.push(Box::new(move |_| assert_eq!(harness::has_run(&marks), [true; 2])));
     }
