@@ -14,3 +14,4 @@ mod scopes;
 mod support;
 mod together;
 mod verify;
+mod verify_opt_in;

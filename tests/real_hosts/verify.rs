@@ -21,7 +21,7 @@ fn source() -> TempDir {
 }
 
 /// Each remark of one sort, as `name: check`.
-fn remarks(report: &Value, sort: &str) -> Vec<String> {
+pub fn remarks(report: &Value, sort: &str) -> Vec<String> {
     let of_item = |item: &Value| -> Vec<String> {
         let checks = item[sort].as_array().unwrap().iter().map(|remark| remark["check"].as_str().unwrap());
         checks.map(|check| format!("{}: {check}", item["name"].as_str().unwrap())).collect()
@@ -31,7 +31,7 @@ fn remarks(report: &Value, sort: &str) -> Vec<String> {
     remarks
 }
 
-fn item<'a>(report: &'a Value, name: &str) -> &'a Value {
+pub fn item<'a>(report: &'a Value, name: &str) -> &'a Value {
     report["items"].as_array().unwrap().iter().find(|item| item["name"] == name).unwrap()
 }
 
