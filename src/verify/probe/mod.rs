@@ -62,10 +62,6 @@ impl WrongRow {
 pub fn probe(runner: &Runner, table: &Table, only: &[String]) -> Result<HostReport> {
     let is_chosen = |row: &&Row| only.is_empty() || only.iter().any(|name| row.probe() == Some(name));
     let rows = table.rows.iter().filter(|row| row.is_measured()).filter(is_chosen).collect_vec();
-    if rows.is_empty() {
-        return Err(Error::Usage(format!("{} has no row to probe", table.host.id)));
-    }
-    let batches = plan::batches(table, &rows)?;
     let report = |ending| HostReport {
         ending,
         table_version: table.host.version.clone(),
@@ -77,6 +73,10 @@ pub fn probe(runner: &Runner, table: &Table, only: &[String]) -> Result<HostRepo
         Ok(host) => host,
         Err(ending) => return Ok(report(*ending)),
     };
+    if rows.is_empty() {
+        return Err(Error::Usage(format!("{} has no row to probe", table.host.id)));
+    }
+    let batches = plan::batches(table, &rows)?;
     let bar = runner.bar(&host, batches.iter().map(|batch| batch.setups.len()).sum());
     let run = |(number, batch): (usize, &Batch)| {
         let folder = runner.folder(&format!("{}-{number}", table.host.id));
