@@ -112,6 +112,18 @@ fn a_missing_host_that_was_named_is_an_error() {
 }
 
 #[test]
+fn kiro_cannot_be_checked_and_that_is_no_pass() {
+    let machine = Machine::new();
+    for command in ["verify --host kiro", "probe --host kiro", "probe"] {
+        let printed = machine.run(command, 2);
+        assert!(
+            printed.contains("skipped kiro: arcus cannot check it, since no build of it runs offline\n"),
+            "{printed}"
+        );
+    }
+}
+
+#[test]
 fn the_folder_under_test_cannot_supply_a_host() {
     let machine = Machine::with_host(r#": >"$machine/ran""#);
     fs::rename(machine.path("bin/claude"), machine.path("kit/claude")).unwrap();

@@ -37,7 +37,7 @@ fn host_and_path(text: &str) -> Result<(String, PathBuf), String> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
-    /// The host is not installed, and nobody asked for it by name.
+    /// The host cannot be run, or is not installed and nobody asked for it by name.
     Skipped,
     Passed,
     Mismatched,
@@ -93,9 +93,11 @@ impl<'a> Runner<'a> {
     pub fn find(&self, id: &'static str) -> Result<Installed, Box<Ending>> {
         let given = self.options.host_bin.iter().rfind(|(host, _)| host == id).map(|(_, path)| self.base.join(path));
         let browser = self.options.browser.as_ref().map(|path| self.base.join(path));
-        let driver =
-            drivers::find(id).ok_or_else(|| "arcus cannot check it, since no build of it runs offline".to_owned());
-        driver.and_then(|driver| Installed::find(driver, given.as_deref(), browser.as_deref())).map_err(|message| {
+        let Some(driver) = drivers::find(id) else {
+            let message = Some("arcus cannot check it, since no build of it runs offline".to_owned());
+            return Err(Box::new(Ending { message, ..Ending::new(id, Status::Skipped) }));
+        };
+        Installed::find(driver, given.as_deref(), browser.as_deref()).map_err(|message| {
             let is_named = given.is_some() || self.named.iter().any(|host| host == id);
             let status = if is_named { Status::Error } else { Status::Skipped };
             Box::new(Ending { message: Some(message), ..Ending::new(id, status) })

@@ -50,7 +50,7 @@ pub static DRIVER: Driver = Driver {
         asides,
         correct_tools: add_scripted_tools,
         defers_mcp_tools: |request| request.tool("tool_search").is_some(),
-        model_bound_tools: &["apply_patch"],
+        model_bound_tools: &["apply_patch", "web_search"],
         ..Habits::PLAIN
     },
 };
@@ -103,7 +103,7 @@ fn install_plugins(stage: &mut Stage) -> Result<(), Failure> {
     let source = json!({"marketplaces": {MARKETPLACE: {"source_type": "local", "source": stage.root}}});
     settings::add(&stage.home.join(".codex/config.toml"), [source])?;
     for name in names {
-        let status = stage.run(command(stage).args(["plugin", "add", &format!("{name}@{MARKETPLACE}")]))?;
+        let status = stage.run(command(stage).args(["plugin", "add", "--", &format!("{name}@{MARKETPLACE}")]))?;
         if !status.success() {
             return Err(stage.exited(status));
         }
@@ -144,6 +144,7 @@ fn add_scripted_tools(request: &mut Request) {
 /// A dispatch answers at once with an id, which comes up again when the agent has ended.
 fn wait_for_agents(request: &Request) -> Vec<Call> {
     let text = request.text();
-    let running = captures(r#""agent_id":"([^"]+)""#, &text).into_iter().filter(|id| text.matches(id).count() == 1);
+    let started = request.messages.iter().flat_map(|it| captures(r#"\A\{"agent_id":"([^"]+)""#, &it.text));
+    let running = started.filter(|id| text.matches(id).count() == 1);
     running.map(|id| Call::new("multi_agent_v1.wait_agent", json!({"targets": [id]}))).collect()
 }

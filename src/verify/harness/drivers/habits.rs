@@ -16,7 +16,7 @@ pub struct Habits {
     pub defers_mcp_tools: fn(&Request) -> bool,
     /// The file that an answer names in place of a text that is too long for it.
     pub overflow_file: fn(&str) -> Option<String>,
-    /// The tools that are offered only to a model that the host knows, which the session's is not.
+    /// The tools that some models are never offered, so that their absence proves nothing.
     pub model_bound_tools: &'static [&'static str],
     /// Unless every call is approved beforehand, the host keeps tools from its agents.
     pub needs_approval: bool,

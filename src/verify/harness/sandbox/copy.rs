@@ -100,8 +100,8 @@ mod tests {
         assert_eq!(copied(".vibe/agents/a.toml", plain).unwrap().unwrap(), plain);
         let server = "name = 'a'\nnotify = ['sh']\n[mcp_servers.own]\ncommand = 'sh'\n";
         assert_eq!(copied("agents/a.toml", server).unwrap().unwrap(), "name = \"a\"\n");
-        let shell = copied("commands/a/b.toml", r#"prompt = "!{ls} \u0021{ls}""#);
-        assert_eq!(shell.unwrap().unwrap(), "prompt = \"! {ls} ! {ls}\"\n");
+        let shell = copied("commands/a/b.toml", r#"prompt = "!{ls} \u0021{ls} @{a.toml}""#);
+        assert_eq!(shell.unwrap().unwrap(), "prompt = \"! {ls} ! {ls} @ {a.toml}\"\n");
         assert_eq!(copied("commands/a.toml", "prompt = '!{ls}").unwrap().unwrap(), "{");
     }
 

@@ -47,10 +47,17 @@ pub fn markdown(text: &[u8]) -> Option<Vec<u8>> {
 }
 
 /// Hosts run ``!`command` ``, `!{command}` and a fence opened with ` ```! ` as they load a body. A space stops each.
+/// It also stops `@{file}`, which would bring in such a command from elsewhere.
 fn without_inline_shell(body: &[u8]) -> Vec<u8> {
     let mut text = Vec::with_capacity(body.len());
     for &byte in body {
-        if (matches!(byte, b'`' | b'{') && text.ends_with(b"!")) || (byte == b'!' && text.ends_with(b"```")) {
+        let openings: &[&str] = match byte {
+            b'`' => &["!"],
+            b'{' => &["!", "@"],
+            b'!' => &["```"],
+            _ => &[],
+        };
+        if openings.iter().any(|opening| text.ends_with(opening.as_bytes())) {
             text.push(b' ');
         }
         text.push(byte);
