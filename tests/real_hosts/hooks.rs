@@ -132,7 +132,9 @@ fn adapter_reply(mut hook: Value, tool: &str, input: Value) -> Value {
     let mut node = node.env("COPILOT_PROJECT_DIR", "/").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let payload = json!({"cwd": source.path(), "tool_name": tool, "tool_input": input});
     node.stdin.take().unwrap().write_all(payload.to_string().as_bytes()).unwrap();
-    serde_json::from_slice::<Value>(&node.wait_with_output().unwrap().stdout).unwrap()["hookSpecificOutput"].take()
+    let output = node.wait_with_output().unwrap();
+    assert!(output.status.success());
+    serde_json::from_slice::<Value>(&output.stdout).unwrap_or_default()["hookSpecificOutput"].take()
 }
 
 #[test]

@@ -46,7 +46,9 @@ pub fn build(table: &Table, setups: &[&Setup], scope: Scope, out: &Path) -> Resu
     }
 
     let folder = out.with_extension("source");
-    let manifest = json!({"name": PLUGIN, "hooks": hooks, "mcpServers": servers});
+    // On some hosts, what one scope has under a plugin's name hides what another has.
+    let name = if scope == Scope::Plugin { PLUGIN.to_owned() } else { format!("{PLUGIN}-{scope}") };
+    let manifest = json!({"name": name, "hooks": hooks, "mcpServers": servers});
     for (path, text) in [(source::MANIFEST_PATH, manifest.to_string()), (RESOURCE, String::new())] {
         write_file(&folder.join(path), text).cannot("write", &folder)?;
     }

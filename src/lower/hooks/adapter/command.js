@@ -69,7 +69,8 @@ function respond(replies, verdict) {
     else if (typeof value === "string" && kind !== "allow") console.error(value);
     if (typeof template === "string" && kind === "block") process.exitCode = 2;
   }
-  if (Object.values(replies).some((template) => typeof template === "object")) console.log(JSON.stringify(reply));
+  // A host may count an empty object as a failure.
+  if (Object.keys(reply).length > 0) console.log(JSON.stringify(reply));
 }
 
 /** @param {string} event */
