@@ -61,6 +61,11 @@ impl Project {
         Self::with_config(base, config, findings, options)
     }
 
+    /// Whether the output folder has this file, whoever wrote it.
+    pub fn out_has(&self, path: &str) -> bool {
+        self.out.join(path).is_file()
+    }
+
     /// For writing files that are not compiled from anything.
     pub fn without_source(base: PathBuf, out: PathBuf, owner: String) -> Self {
         Self {

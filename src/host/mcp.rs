@@ -98,6 +98,8 @@ pub struct Place {
     pub header: Map<String, Value>,
     /// Another host's file whose servers this one starts too, unless `file` has one of the same name.
     pub also_reads: Option<String>,
+    /// A list that the host reads only when there is no `file`.
+    pub hides: Option<String>,
     /// The key of the file under which the servers are listed.
     pub key: String,
     /// Others write to the file too, and arcus owns only its own entries.

@@ -203,10 +203,16 @@ pub enum Rule {
     UnquotedRoot,
     /// A host starts an MCP server somewhere other than the project's folder.
     ///
-    /// VS Code starts a plugin's server in the plugin's folder, so one that works on the project does not find it.
+    /// Some hosts start a plugin's server in the plugin's folder, so one that works on the project does not find it.
     ///
     /// Waive this for a server that does not depend on its folder. For one that does, build with `--scope project`.
     WrongFolder,
+    /// The file that lists the plugin's MCP servers makes a host skip another list in the project.
+    ///
+    /// Copilot CLI reads `.github/mcp.json` only when there is no `.mcp.json`, so the servers in it stop being started.
+    ///
+    /// Move those servers to `.mcp.json`, where arcus leaves them as they are.
+    HiddenServers,
     /// A `$` and a number in a command that may be an argument or a sample.
     ///
     /// Nothing else in the command says that it takes so many arguments, so arcus keeps the text as it is on every
@@ -305,6 +311,7 @@ impl Rule {
             | Self::AmbiguousReference
             | Self::UnquotedRoot
             | Self::WrongFolder
+            | Self::HiddenServers
             | Self::AmbiguousPlaceholder
             | Self::NeedsSetting
             | Self::UnmeasuredRestriction

@@ -188,3 +188,11 @@ fn a_users_own_server_of_the_same_name_is_not_replaced() {
         assert_eq!(dir.read(file), text);
     }
 }
+
+#[test]
+fn a_list_that_the_output_would_hide_is_reported() {
+    let dir = plugin(json!({"command": "a"}));
+    assert_eq!(dir.findings("--scope project --out dist"), [""; 0]);
+    let dir = dir.with(&[("dist/.github/mcp.json", "{}")]);
+    assert_eq!(dir.findings("--scope project --out dist"), ["warning hidden-servers .mcp.json:2:3 copilot-cli"]);
+}

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::{arcus, folder, observe, on_each_host};
+use crate::support::{arcus, folder, observe, on_each_host, report};
 
 /// It denies a file in JSON, and anything else with its exit status.
 const GUARD: &str = r#"
@@ -86,11 +86,7 @@ fn assert_guarded(host: &str, scope: &str, other_hosts: &[&str]) {
     let mut build = arcus(source.path());
     build.args(["build", "--scope", scope, "--allow", "unenforced-restriction", "--out"]).arg(out.path());
     build.args([host].iter().chain(other_hosts).map(|id| format!("--host={id}"))).assert().success();
-    let (key, place) = match scope {
-        "plugin" => (scope, out.path().join(host)),
-        "project" => (scope, out.path().to_owned()),
-        _ => ("home", out.path().to_owned()),
-    };
+    let place = if scope == "plugin" { out.path().join(host) } else { out.path().to_owned() };
     let steps = [
         write(host, "secret"),
         write(host, "open"),
@@ -103,12 +99,14 @@ fn assert_guarded(host: &str, scope: &str, other_hosts: &[&str]) {
     let settings = if host == "codex" { json!({"model": "gpt-5.5"}) } else { json!({}) };
     let env = json!({"CHOSEN": "high"});
     let session =
-        json!({key: place, "run-code": true, "approve": true, "settings": settings, "env": env, "steps": steps});
+        json!({scope: place, "run-code": true, "approve": true, "settings": settings, "env": env, "steps": steps});
     let run = observe(host, &session);
 
     let exists = |name| run.project().join(name).exists();
     assert_eq!(["secret", "open", "forbidden", "fine"].map(exists), [false, true, false, true]);
-    let is_refused = |step| run.outcome(step)["added"].as_str().unwrap().contains("The guard says no.");
+    // Vibe gives a script no reason.
+    let refusal = |step| if (host, step) == ("mistral-vibe", 4) { "tool_skipped" } else { "The guard says no" };
+    let is_refused = |step| run.outcome(step)["added"].as_str().unwrap().contains(refusal(step));
     assert_eq!([0, 1, 2, 3, 4, 5].map(is_refused), [true, false, true, false, true, false]);
     let tool = "mcp__plugin_kit_my-notes__find-it";
     assert_eq!(read(&run.project(), "asked.log"), format!("Write\nWrite\nBash\nBash\n{tool}\n{tool}\n"));
@@ -130,7 +128,11 @@ fn a_project_is_guarded_and_served(host: &str) {
     assert_guarded(host, "project", &["claude-code", "codex", "gemini-cli", "qwen-code", "goose"]);
 }
 
-on_each_host!(a_user_is_guarded_and_served: mistral_vibe);
-fn a_user_is_guarded_and_served(host: &str) {
-    assert_guarded(host, "user", &[]);
+// It runs no hook of a plugin's.
+on_each_host!(a_plugins_server_is_verified: mistral_vibe);
+fn a_plugins_server_is_verified(host: &str) {
+    let source = source("high");
+    fs::remove_file(source.path().join("hooks/hooks.json")).unwrap();
+    let report = report(source.path(), host, &["verify", "--run-plugin-code"], 0);
+    assert!(report.to_string().contains("mcp_my_notes.find_it"), "{report}");
 }

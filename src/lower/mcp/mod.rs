@@ -38,6 +38,7 @@ pub fn lower(unit: Unit, manifest: &mut Manifest, lowered: &mut Lowered) {
         }
         lowered.findings.extend(unit.plugin.servers.iter().filter_map(|server| leak(unit, host, server)));
         let place = host.servers.place(unit.target.scope()).filter(|_| !listed.is_empty());
+        lowered.findings.extend(place.and_then(|place| hidden_list(unit, host, place)));
         match place.filter(|place| unit.target.layout.manifest.as_ref() == Some(&place.file)) {
             Some(place) => manifest.add_component(&place.key, listed.into()),
             None => write(unit, host, listed, scripted, lowered),
@@ -78,6 +79,17 @@ fn leak(unit: Unit, host: &Host, server: &Server) -> Option<Finding> {
         )
         .on(host.id, "starts the server", &place.evidence)
     })
+}
+
+fn hidden_list(unit: Unit, host: &Host, place: &Place) -> Option<Finding> {
+    let hidden = place.hides.as_ref().filter(|file| unit.target.project.out_has(file))?;
+    let message = format!("`{}` hides the servers in the project's `{hidden}`", place.file);
+    let finding = Finding::new(Rule::HiddenServers, &unit.plugin.servers.first()?.name.span, message);
+    Some(
+        finding
+            .on(host.id, "reads only one of the two", &place.evidence)
+            .help(format!("move them to `{}`", place.file)),
+    )
 }
 
 fn fate(host: &Host, server: &Server, findings: &[Finding]) -> FieldFate {
