@@ -229,7 +229,7 @@ fn a_hook_whose_output_is_lost_runs_only_with_a_waiver() {
 fn two_events_can_share_one_of_the_hosts() {
     let mut hooks = declared("PostToolUse", "Bash", json!({}));
     hooks["hooks"]["PostToolUseFailure"] = hooks["hooks"]["PostToolUse"].clone();
-    let dir = plugin(&hooks).build("--host gemini-cli");
+    let dir = plugin(&hooks).build("--host gemini-cli --allow ignored-field");
     let starter = |event: &str| {
         let command = format!(r#"node "${{extensionPath}}"/hooks/arcus-adapter.mjs {event}"#);
         json!({"hooks": [{"type": "command", "command": command, "timeout": 86_400_000}]})
