@@ -1,10 +1,10 @@
 //! Finds the item that a reference means.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
-use super::{Item, Kind, Plugin, Reference};
+use super::{Item, Kind, Plugin, Reference, Tool};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ItemId {
@@ -43,6 +43,8 @@ pub struct Catalog<'a> {
     plugin_by_name: HashMap<&'a str, usize>,
     /// For each plugin, the items that answer to each name.
     items_by_name: Vec<HashMap<&'a str, Vec<usize>>>,
+    /// Each MCP server that the source bundles or names, with the plugin that bundles it.
+    servers: BTreeMap<&'a str, Option<&'a str>>,
 }
 
 impl<'a> Catalog<'a> {
@@ -52,12 +54,26 @@ impl<'a> Catalog<'a> {
             let renamed = plugin.items.iter().enumerate().filter(|(_, item)| item.stem != item.name);
             by_name.chain(renamed.map(|(index, item)| (item.stem.as_str(), index))).into_group_map()
         };
+        let items = plugins.iter().flat_map(|plugin| &plugin.items);
+        let rules = items.flat_map(|item| item.grant.listed().iter().chain(&item.grant.denied));
+        let named = rules.filter_map(|rule| match &rule.tool {
+            Tool::Mcp(tools) => Some((tools.server.as_deref()?, None)),
+            _ => None,
+        });
+        let bundled = plugins.iter().flat_map(|plugin| {
+            plugin.servers.iter().map(|server| (server.name.value.as_str(), Some(plugin.name.as_str())))
+        });
         Self {
+            servers: named.chain(bundled).collect(),
             plugins,
             own_prefix,
             plugin_by_name: plugins.iter().enumerate().map(|(index, plugin)| (plugin.name.as_str(), index)).collect(),
             items_by_name: plugins.iter().map(index).collect(),
         }
+    }
+
+    pub fn servers_starting_with(&self, start: &'a str) -> impl Iterator<Item = (&'a str, Option<&'a str>)> {
+        self.servers.range(start..).map(|(name, plugin)| (*name, *plugin)).take_while(move |it| it.0.starts_with(start))
     }
 
     pub fn plugin(&self, id: ItemId) -> &'a Plugin {

@@ -86,8 +86,12 @@ impl Grant {
         self.listed().iter().filter(move |rule| !whole(&rule.tool) && self.grants(&rule.tool))
     }
 
-    /// The denylist entries that take a part away from a granted tool.
+    /// The denylist entries that take a part away from a granted tool, or from one that a granted tool may bring.
     pub fn scoped_denials(&self) -> impl Iterator<Item = &ToolRule> {
-        self.denied.iter().filter(|rule| !rule.scopes.is_empty() && self.grants(&rule.tool))
+        let may_come =
+            |tool: &Tool| self.denial(tool).is_none() && tool.power().is_some_and(|it| self.powers().contains(&it));
+        self.denied
+            .iter()
+            .filter(move |rule| !rule.scopes.is_empty() && (self.grants(&rule.tool) || may_come(&rule.tool)))
     }
 }

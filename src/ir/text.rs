@@ -14,6 +14,8 @@ pub struct Text {
     pub cooked: Option<String>,
     /// In order, and not overlapping.
     pub marks: Vec<Mark>,
+    /// Where each marker of a host-only block starts, in order.
+    pub markers: Vec<usize>,
     /// Words that may name a tool. They are never rewritten.
     pub tool_words: Vec<Range<usize>>,
 }
@@ -43,12 +45,11 @@ impl Text {
 
     /// The hosts that the text at `offset` is limited to by a host-only block.
     pub fn hosts_at(&self, offset: usize) -> Option<&[Spanned<String>]> {
-        let before = self.marks.get(..self.marks.partition_point(|mark| mark.range.start <= offset))?;
-        before.iter().rev().find_map(|mark| match &mark.token {
-            Token::Only(hosts) => Some(Some(hosts.as_slice())),
-            Token::EndOnly => Some(None),
+        let marker = self.markers.get(self.markers.partition_point(|start| *start <= offset).checked_sub(1)?)?;
+        match &self.marks.get(self.marks.partition_point(|mark| mark.range.start < *marker))?.token {
+            Token::Only(hosts) => Some(hosts),
             _ => None,
-        })?
+        }
     }
 
     pub fn reaches(&self, offset: usize, host: &str) -> bool {

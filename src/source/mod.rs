@@ -5,7 +5,7 @@ mod components;
 mod declarations;
 pub mod definition;
 pub mod fields;
-mod frontmatter;
+pub mod frontmatter;
 pub mod hooks;
 pub mod ignore_rules;
 pub mod json;

@@ -26,6 +26,7 @@ mod opt_in;
 mod output;
 mod package;
 mod placeholders;
+mod properties;
 mod prose;
 mod reference;
 mod references;

@@ -30,6 +30,7 @@ pub fn check(draft: &mut Draft) {
         check.denials();
         check.scopes();
         check.mcp_tools();
+        check.servers_with_longer_names();
         check.native_entries();
         check.harmless_losses();
         check.ways_to_write();

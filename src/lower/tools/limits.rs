@@ -75,6 +75,23 @@ impl Check<'_> {
         }
     }
 
+    /// A host's wildcard for `db` may take in the tools of `db_admin`.
+    pub(super) fn servers_with_longer_names(&mut self) {
+        for rule in self.grant.listed() {
+            let Tool::Mcp(McpTool { server: Some(granted), tool: None, .. }) = &rule.tool else { continue };
+            for (server, plugin) in self.site.unit.target.catalog.servers_starting_with(granted) {
+                let (tool, plugin) = (Some("unnamed-tool".to_owned()), plugin.map(str::to_owned));
+                let call = McpTool { server: Some(server.to_owned()), tool, plugin };
+                if server != granted && !self.grant.grants_mcp(&call) && self.access.allows_mcp(&call) {
+                    let message = format!("`{}` would also grant the server `{server}`", rule.written);
+                    let help = format!("add `mcp__{server}` to `disallowedTools`, or rename one of the two servers");
+                    let effect = "tells the tools of a server by the start of their names";
+                    self.report(Rule::UnenforcedRestriction, &rule.span, message, effect, Some(help));
+                }
+            }
+        }
+    }
+
     /// Tries each tool that the source names, and another of the same server.
     pub(super) fn mcp_tools(&mut self) {
         const NO_MCP: &str = "gives a subagent no MCP tool";

@@ -88,7 +88,7 @@ fn classify(text: &str, range: Range<usize>, markdown: &Markdown) -> Numbered {
                 &before[before.floor_char_boundary(before.len().saturating_sub(range.start - code.range.start))..];
             let is_sql = code.info.as_deref().is_some_and(|info| info.to_lowercase().contains("sql"));
             let is_script = code.info.as_deref().is_some_and(|info| SHELLS.contains(&info))
-                && text[code.range.start..range.start].contains("#!/");
+                && super::near(&text[code.range.start..range.start]).contains("#!/");
             let follows =
                 |words: &[&str]| in_code.split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word));
             let is_parameter = follows(&SQL)

@@ -9,19 +9,18 @@ mod tool_words;
 pub use placeholders::variables;
 
 use super::markdown::Markdown;
-use crate::ir::{Item, Mark, Text};
+use crate::ir::{Item, Mark, Text, Token};
 use crate::report::Finding;
 use crate::span::Span;
 
 /// A Markdown resource, or a body before its placeholders are added.
 pub fn scan(origin: &Span, findings: &mut Vec<Finding>) -> Text {
-    marked(Text { origin: origin.clone(), cooked: None, marks: Vec::new(), tool_words: Vec::new() }, findings)
+    marked(origin, None, findings)
 }
 
 /// The value of a field, which `origin` holds in some YAML style.
 pub fn scan_value(origin: &Span, value: &str, findings: &mut Vec<Finding>) -> Text {
-    let cooked = (origin.text() != value).then(|| value.to_owned());
-    marked(Text { origin: origin.clone(), cooked, marks: Vec::new(), tool_words: Vec::new() }, findings)
+    marked(origin, (origin.text() != value).then(|| value.to_owned()), findings)
 }
 
 /// Only a body has placeholders, and what counts as one depends on the item's fields.
@@ -31,20 +30,30 @@ pub fn add_placeholders(item: &mut Item, findings: &mut Vec<Finding>) {
     let mut marks = placeholders::scan(text, item.kind, &markdown);
     marks.extend(arguments::scan(item, text, &markdown, findings));
     marks.append(&mut item.body.marks);
-    item.body.marks = without_overlaps(marks);
+    set_marks(&mut item.body, marks);
 }
 
-fn marked(mut text: Text, findings: &mut Vec<Finding>) -> Text {
+fn marked(origin: &Span, cooked: Option<String>, findings: &mut Vec<Finding>) -> Text {
+    let mut text =
+        Text { origin: origin.clone(), cooked, marks: Vec::new(), markers: Vec::new(), tool_words: Vec::new() };
     let markdown = Markdown::new(text.as_str());
     let mut marks = only_blocks::scan(&text, &markdown, findings);
     marks.extend(references::scan(text.as_str(), &markdown));
-    (text.tool_words, text.marks) = (tool_words::scan(text.as_str(), &markdown), without_overlaps(marks));
+    text.tool_words = tool_words::scan(text.as_str(), &markdown);
+    set_marks(&mut text, marks);
     text
 }
 
 /// Of two marks that overlap, the one that starts first stays.
-fn without_overlaps(mut marks: Vec<Mark>) -> Vec<Mark> {
+fn set_marks(text: &mut Text, mut marks: Vec<Mark>) {
     marks.sort_by_key(|mark| mark.range.start);
     marks.dedup_by(|later, earlier| later.range.start < earlier.range.end);
-    marks
+    let markers = marks.iter().filter(|mark| matches!(mark.token, Token::Only(_) | Token::EndOnly));
+    text.markers = markers.map(|mark| mark.range.start).collect();
+    text.marks = marks;
+}
+
+/// The start of a text, up to the length of the longest name. Looking further from every `:` would take quadratic time.
+fn near(text: &str) -> &str {
+    &text[..text.floor_char_boundary(1_024)]
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::ir::{Code, Kind, Mark, Token, Variable};
-use crate::source::markdown::Markdown;
+use crate::source::markdown::{CodeRange, Markdown};
 
 const VARIABLES: [(&str, Variable); 6] = [
     ("CLAUDE_PLUGIN_ROOT", Variable::PluginRoot),
@@ -64,20 +64,25 @@ fn spelled_out_path(text: &str) -> &str {
 
 /// Marks each `!` before a backtick: as the start of a command where it is meant to run, and else as a sample.
 fn inline_shell<'a>(text: &'a str, markdown: &'a Markdown) -> impl Iterator<Item = (Range<usize>, Token)> {
-    text.match_indices("!`").map(|(at, _)| {
+    let mut last_block = None;
+    text.match_indices("!`").map(move |(at, _)| {
         let opens = (at == 0 || text[..at].ends_with(char::is_whitespace)) && !text[at + 2..].starts_with('`');
         let is_meant = match markdown.code_around(at) {
             None => markdown.code_at(at + 1) == Code::Inline,
-            // A fence that holds nothing else is there to show the output.
             Some(around) => {
-                let mut lines =
-                    text[around.range.clone()].lines().map(str::trim).filter(|line| !line.starts_with("```"));
-                let shows_markdown = around.info.as_deref().is_some_and(|info| matches!(info, "markdown" | "md"));
-                around.code == Code::Block && !shows_markdown && lines.all(|line| line.starts_with("!`"))
+                last_block.take_if(|(start, _)| *start != around.range.start);
+                last_block.get_or_insert_with(|| (around.range.start, holds_only_commands(text, around))).1
             }
         };
         (at..at + 1, if opens && is_meant { Token::InlineShell } else { Token::PlainBang })
     })
+}
+
+/// A fence that holds nothing else is there to show their output.
+fn holds_only_commands(text: &str, block: &CodeRange) -> bool {
+    let mut lines = text[block.range.clone()].lines().map(str::trim).filter(|line| !line.starts_with("```"));
+    let shows_markdown = block.info.as_deref().is_some_and(|info| matches!(info, "markdown" | "md"));
+    block.code == Code::Block && !shows_markdown && lines.all(|line| line.starts_with("!`"))
 }
 
 fn shell_blocks<'a>(text: &'a str, markdown: &'a Markdown) -> impl Iterator<Item = (Range<usize>, Token)> {
@@ -90,11 +95,11 @@ fn shell_blocks<'a>(text: &'a str, markdown: &'a Markdown) -> impl Iterator<Item
 
 /// `@src/main.rs` and `@$1`, and not `@octocat` or `@scope/package`.
 fn attached_files<'a>(text: &'a str, markdown: &'a Markdown) -> impl Iterator<Item = (Range<usize>, Token)> {
-    text.match_indices('@').filter_map(|(at, _)| {
+    let starts_word = |(at, _): &(usize, &str)| *at == 0 || text[..*at].ends_with(char::is_whitespace);
+    text.match_indices('@').filter(starts_word).filter_map(|(at, _)| {
         let word = text[at + 1..].split(char::is_whitespace).next()?.trim_end_matches(['.', ',', ':', ';', ')']);
         let is_path =
             word.starts_with(['$', '.', '~']) || word.rsplit('/').next().is_some_and(|name| name.contains('.'));
-        let starts_word = at == 0 || text[..at].ends_with(char::is_whitespace);
-        (starts_word && is_path && markdown.code_at(at) == Code::No).then_some((at..at + 1, Token::AttachedFile))
+        (is_path && markdown.code_at(at) == Code::No).then_some((at..at + 1, Token::AttachedFile))
     })
 }

@@ -37,10 +37,14 @@ fn is_name_part(c: char) -> bool {
 
 /// The name that `text` starts with. A `:` or `.` belongs to it only between two of its parts.
 fn leading_name(text: &str) -> &str {
+    if !text.starts_with(char::is_alphanumeric) {
+        return "";
+    }
+    let text = super::near(text);
     let end = text.find(|c| !is_name_part(c) && c != ':' && c != '.').unwrap_or(text.len());
     let run = &text[..end];
     let run = ["::", "..", ".:", ":."].iter().filter_map(|gap| run.find(gap)).min().map_or(run, |gap| &run[..gap]);
-    if run.starts_with(char::is_alphanumeric) { run.trim_end_matches([':', '.', '-', '_']) } else { "" }
+    run.trim_end_matches([':', '.', '-', '_'])
 }
 
 fn prefixed(text: &str) -> impl Iterator<Item = (Range<usize>, Reference)> {

@@ -21,7 +21,7 @@ pub fn scan(text: &str, markdown: &Markdown) -> Vec<Range<usize>> {
             continue;
         }
         if word.starts_with(b"mcp__") {
-            range.end += text.as_bytes()[range.end..].iter().take_while(|byte| is_part(byte) || **byte == b'-').count();
+            range.end += super::near(&text[range.end..]).bytes().take_while(|it| is_part(it) || *it == b'-').count();
         }
         let (before, name, after) = (&text[..range.start], &text[range.clone()], &text[range.end..]);
         let is_marked = (before.ends_with('`') && after.starts_with(['`', '(']))

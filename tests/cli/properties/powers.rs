@@ -1,0 +1,155 @@
+//! No host's output holds a power that the source did not grant.
+
+use std::collections::HashMap;
+
+use proptest::prelude::*;
+use serde_json::Value;
+
+use super::oracle::{Host, words};
+use super::{build_accepted, for_all, plugin};
+use crate::support::Dir;
+
+/// Each power, its main tools and its lesser ones.
+const POWERS: [(&str, &[&str], &[&str]); 6] = [
+    ("read", &["Read", "Grep", "Glob"], &["LSP"]),
+    ("write", &["Edit", "Write"], &["NotebookEdit"]),
+    ("shell", &["Bash"], &["PowerShell", "Monitor"]),
+    ("network", &["WebFetch", "WebSearch"], &[]),
+    ("dispatch", &["Agent"], &["Workflow"]),
+    ("skill", &["Skill"], &[]),
+];
+/// The job that a denial of the tool rules out.
+const JOBS: [(&str, &str); 6] = [
+    ("Read", "read-file"),
+    ("Grep", "search-text"),
+    ("Edit", "edit-file"),
+    ("Write", "write-file"),
+    ("WebFetch", "fetch-url"),
+    ("WebSearch", "search-web"),
+];
+/// Every scope holds the first argument and not the second.
+const ARGUMENTS: [&str; 2] = ["inside", "outside"];
+const OTHER_ENTRIES: [&str; 9] = [
+    "Bash(inside)",
+    "Edit(inside)",
+    "TodoWrite",
+    "AskUserQuestion",
+    "mcp__db",
+    "mcp__db__query",
+    "mcp__db__drop",
+    "mcp__web-2__*",
+    "mcp__db_admin__query",
+];
+const MCP_CALLS: [(&str, &str); 5] =
+    [("db", "query"), ("db", "drop"), ("web-2", "get"), ("db_admin", "query"), ("unnamed", "query")];
+
+#[derive(Clone, Debug)]
+pub struct Agent {
+    allowed: Option<Vec<&'static str>>,
+    denied: Vec<&'static str>,
+}
+
+pub fn agent() -> impl Strategy<Value = Agent> {
+    let tools = POWERS.iter().flat_map(|(_, main, lesser)| main.iter().chain(*main).chain(*lesser));
+    let entry = prop::sample::select(tools.chain(&OTHER_ENTRIES).copied().collect::<Vec<_>>());
+    let whole_power = prop::sample::select(&POWERS[..]).prop_map(|(_, main, _)| main.to_vec());
+    let denied = prop_oneof![Just(Vec::new()), whole_power, prop::collection::vec(entry.clone(), 1..4)];
+    (prop::option::weighted(0.7, prop::collection::vec(entry, 0..6)), denied)
+        .prop_map(|(allowed, denied)| Agent { allowed, denied })
+}
+
+impl Agent {
+    pub fn text(&self) -> String {
+        let allowed = self.allowed.as_ref().map_or(String::new(), |tools| format!("tools: {tools:?}\n"));
+        let denied =
+            if self.denied.is_empty() { String::new() } else { format!("disallowedTools: {:?}\n", self.denied) };
+        format!("---\ndescription: d\n{allowed}{denied}---\nWork.\n")
+    }
+
+    fn denies(&self, tool: &str, argument: &str) -> bool {
+        covers(&self.denied, tool, argument)
+    }
+
+    fn has_power(&self, power: &str, argument: &str) -> bool {
+        let (_, main, lesser) = POWERS.iter().find(|(name, ..)| *name == power).unwrap();
+        let mut left = main.iter().chain(*lesser).filter(|tool| !self.denies(tool, argument));
+        match &self.allowed {
+            Some(allowed) => left.any(|tool| covers(allowed, tool, argument)),
+            None => !main.iter().all(|tool| self.denies(tool, argument)),
+        }
+    }
+
+    fn calls_mcp(&self, server: &str, tool: &str) -> bool {
+        let names = [format!("mcp__{server}"), format!("mcp__{server}__*"), format!("mcp__{server}__{tool}")];
+        let lists = |entries: &[&str]| names.iter().any(|name| entries.contains(&name.as_str()));
+        self.allowed.as_deref().is_none_or(lists) && !lists(&self.denied)
+    }
+
+    /// The first thing that the built agent can do and this one cannot.
+    fn gain(&self, host: &Host, built: &Value) -> Option<String> {
+        let in_tools = ARGUMENTS.iter().find_map(|argument| {
+            let is_gain = |row: &&Value| {
+                let jobs = words(&row["does"]).unwrap_or_default();
+                row["power"].as_str().is_some_and(|power| !self.has_power(power, argument))
+                    || JOBS.iter().any(|(tool, job)| jobs.contains(job) && self.denies(tool, argument))
+            };
+            host.tools(built, argument).into_iter().find(is_gain).map(|row| format!("{}({argument})", row["name"]))
+        });
+        let call = MCP_CALLS.iter().find(|(at, tool)| host.calls_mcp(built, at, tool) && !self.calls_mcp(at, tool));
+        in_tools.or(call.map(|(server, tool)| format!("{server}/{tool}")))
+    }
+}
+
+fn covers(entries: &[&str], tool: &str, argument: &str) -> bool {
+    entries.iter().any(|entry| *entry == tool || *entry == format!("{tool}({argument})"))
+}
+
+#[test]
+fn no_agent_gains_a_power() {
+    for_all(agent(), 120, |agents| {
+        for scope in ["plugin", "project"] {
+            let dir = plugin(agents.iter().enumerate().map(|(at, it)| (format!("agents/i{at}.md"), it.text())));
+            let (mut hosts, mut gains) = (HashMap::new(), Vec::new());
+            for cell in build_accepted(&dir, scope) {
+                let host = hosts.entry(cell.host.clone()).or_insert_with(|| Host::new(&cell.host));
+                let (agent, built) = (&agents[cell.index], cell.read(&dir));
+                gains.extend(
+                    agent.gain(host, &built).map(|it| format!("{} {scope} gives {it} to {agent:?}", cell.host)),
+                );
+            }
+            assert!(gains.is_empty(), "{}", gains.join("\n"));
+        }
+    });
+}
+
+#[test]
+fn the_oracle_sees_a_gain_on_every_host() {
+    let (narrow, wide) = (vec!["Read"], vec!["Read", "Bash"]);
+    let dir = plugin([("agents/i0.md".to_owned(), Agent { allowed: Some(wide), denied: Vec::new() }.text())]);
+    let cells = super::explain(&dir, "plugin").0;
+    let dir = dir.build("--allow unenforced-restriction");
+    let narrow = Agent { allowed: Some(narrow), denied: Vec::new() };
+    assert_eq!(cells.len(), super::HOST_COUNT);
+    for cell in cells {
+        assert!(narrow.gain(&Host::new(&cell.host), &cell.read(&dir)).is_some(), "{}", cell.host);
+    }
+}
+
+#[test]
+fn a_scoped_denial_holds_for_the_tool_that_another_brings() {
+    let dir = Dir::agent("tools: Write\ndisallowedTools: Edit(secrets/**)", "");
+    assert_eq!(dir.errors(""), ["unenforced-restriction agents/a.md:5:18 copilot-cli,vscode"]);
+    let rules = &dir.build("--host opencode").header("dist/opencode/agents/a.md")["permission"]["edit"];
+    assert!(
+        rules.as_object().unwrap().iter().any(|(path, rule)| path.contains("secrets/") && rule == "deny"),
+        "{rules}"
+    );
+}
+
+#[test]
+fn a_server_does_not_bring_one_with_a_longer_name() {
+    let servers = [(".mcp.json", r#"{"mcpServers": {"db": {"command": "a"}, "db_admin": {"command": "b"}}}"#)];
+    let errors = |fields| Dir::agent(fields, "").with(&servers).errors("--host opencode");
+    assert_eq!(errors("tools: mcp__db"), ["unenforced-restriction agents/a.md:4:8 opencode"]);
+    assert_eq!(errors("tools: mcp__db\ndisallowedTools: mcp__db_admin"), [""; 0]);
+}
