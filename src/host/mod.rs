@@ -25,7 +25,7 @@ pub use layout::{Clash, Layout, Setting, SharedFolder};
 pub use models::{INHERIT, ListReading, Models};
 pub use package::{Lodger, Package, PackageForm};
 pub use pattern::Pattern;
-pub use text::{Escape, Hazard, InlineShell, Template, Texts};
+pub use text::{Escape, Hazard, InlineShell, LongSkill, Template, Texts};
 pub use tools::{ListFormat, Offered, ScopeKind, ToolRow, Tools};
 
 use crate::config::{HostConfig, Scope};

@@ -19,8 +19,18 @@ pub struct Texts {
     pub templates: Vec<Template>,
     #[serde(default)]
     pub hazards: Vec<Hazard>,
+    pub long_skill: Option<LongSkill>,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,
+}
+
+/// The model does not get all of a longer skill.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LongSkill {
+    pub characters: usize,
+    pub note: String,
+    pub evidence: Evidence,
 }
 
 /// Text that is plain in the source, and that the host's template engine takes for its own.

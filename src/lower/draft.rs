@@ -168,7 +168,7 @@ impl<'a> Draft<'a> {
             Some(key) => emit::toml(&self.header, key, body)?,
             None => emit::markdown(&self.header, body, hide_fences)?,
         };
-        needs::check_size(&mut self, text.len());
+        needs::check_size(&mut self, &text);
         let content = Content::Text(text);
         let path = self.unit.path(&self.name.path);
         let own = self.unit.target.readers_of(self.item.file.path());

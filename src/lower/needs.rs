@@ -2,6 +2,7 @@
 
 use super::draft::Draft;
 use super::{Lowered, Unit};
+use crate::host::LongSkill;
 use crate::ir::Kind;
 use crate::report::{Finding, Rule};
 
@@ -21,9 +22,17 @@ pub fn lower(draft: &mut Draft) {
     }
 }
 
-pub fn check_size(draft: &mut Draft, bytes: usize) {
+pub fn check_size(draft: &mut Draft, text: &str) {
+    for reader in if draft.kind() == Kind::Skill { draft.readers.clone() } else { Vec::new() } {
+        let is_over = |limit: &&LongSkill| text.len() > limit.characters && text.chars().count() > limit.characters;
+        let Some(limit) = reader.host.text.long_skill.as_ref().filter(is_over) else { continue };
+        let message = format!("the skill is longer than {} characters", limit.characters);
+        let finding = Finding::new(Rule::OverLimit, &draft.item.span(), message).warning();
+        let finding = finding.help("move a part of it into a file that it points to");
+        draft.report(finding.on(reader.host.id, &limit.note, &limit.evidence));
+    }
     let layout = draft.unit.target.layout;
-    if let Some(limit) = layout.agent_bytes.filter(|limit| draft.kind() == Kind::Agent && bytes > *limit) {
+    if let Some(limit) = layout.agent_bytes.filter(|limit| draft.kind() == Kind::Agent && text.len() > *limit) {
         let message = format!("the agent's file would have more than {limit} bytes");
         let finding = Finding::new(Rule::OverLimit, &draft.item.span(), message).help("move a part of it into a skill");
         draft.report(dropping(draft.unit, finding));

@@ -305,3 +305,10 @@ fn each_plugin_of_a_set_is_an_extension_of_its_own() {
     );
     assert_eq!(dir.json("dist/codex/.agents/plugins/marketplace.json")["plugins"][1]["source"], "./plugins/y");
 }
+
+#[test]
+fn a_skill_that_qwen_would_cut_short_draws_a_warning() {
+    let long = Dir::skill("", &"Review it.\n".repeat(3000));
+    assert_eq!(warnings(&long, "over-limit", ALL), ["skills/s/SKILL.md:2:7 qwen-code"]);
+    assert_eq!(warnings(&Dir::skill("", &"é".repeat(20_000)), "over-limit", ALL), [""; 0]);
+}

@@ -7,6 +7,7 @@ mod guards;
 mod harness;
 mod hooks;
 mod lockdown;
+mod opt_in_package;
 mod package;
 mod placeholders;
 mod probe;

@@ -39,7 +39,7 @@ fn plugin(name: &str) -> TempDir {
 }
 
 /// Runs a script with no network, the pinned programs and a home of its own, and gives what it printed.
-fn offline(script: &str, place: &Path, home: &Path) -> String {
+pub fn offline(script: &str, place: &Path, home: &Path) -> String {
     let path = std::env::join_paths([pinned(), "/usr/bin".into(), "/bin".into()]).unwrap();
     let mut shell = Command::new("unshare");
     shell.args(["--net", "--map-root-user", "sh", "-ec", script]).current_dir(place);
@@ -53,7 +53,7 @@ fn offline(script: &str, place: &Path, home: &Path) -> String {
 }
 
 /// The shell blocks of a host's install notes.
-fn commands(release: &Path, host: &str) -> String {
+pub fn commands(release: &Path, host: &str) -> String {
     let notes = fs::read_to_string(release.join(format!("INSTALL.{host}.md"))).unwrap();
     notes.split("```sh\n").skip(1).map(|block| block.split_once("```").unwrap().0).collect()
 }

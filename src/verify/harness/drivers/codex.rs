@@ -73,6 +73,8 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
         "analytics": {"enabled": false},
         "tool_output_token_limit": OUTPUT_LIMIT,
         "features": {"shell_snapshot": false},
+        // Its sandbox makes mount points such as `.git` in every writable folder, and leaves them when it is killed.
+        "sandbox_workspace_write": {"exclude_slash_tmp": true},
         // An agent that has finished still counts.
         "agents": {"max_threads": 10_000, "max_depth": if stage.session.nested_dispatch { 3 } else { 1 }},
         "projects": {stage.project.to_string_lossy(): {"trust_level": "trusted"}},
