@@ -130,6 +130,9 @@ pub struct EventRow {
     pub only_with: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub only_without: Option<String>,
+    /// A headless run does not have the event.
+    #[serde(default, skip_serializing)]
+    pub is_interactive: bool,
     /// What the host leaves undone of the event's purpose. The hook runs if that is waived.
     #[serde(skip_serializing)]
     pub shortfall: Option<String>,
@@ -200,6 +203,13 @@ impl<T> ByScope<T> {
 impl Hooks {
     pub fn place(&self, scope: Scope) -> Option<&Place> {
         self.scope.get(scope)
+    }
+}
+
+impl ToolRow {
+    /// The source's tools that a call can stand for. A patch also adds and deletes files.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        [self.name.as_str()].into_iter().chain(self.patch.is_some().then_some("Write"))
     }
 }
 

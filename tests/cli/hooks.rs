@@ -265,3 +265,23 @@ fn without_node_every_starter_denies_the_call() {
     }
     assert_eq!(start(".kiro/hooks/arcus-kit.json", "/hooks/0/action/command").status.code(), Some(2));
 }
+
+#[test]
+fn a_patch_is_a_write_too() {
+    let errors = |matcher| plugin(&declared("PreToolUse", matcher, json!({}))).errors("--host codex");
+    assert_eq!(errors("Write"), [""; 0]);
+    assert_eq!(errors("Read"), ["dead-matcher hooks/hooks.json:5:20 codex"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_projects_adapter_is_found_from_a_folder_below() {
+    let dir = plugin(&declared("Stop", "", json!({}))).build("--host codex --scope project --out dist");
+    let dir = dir.with(&[("dist/a b/c/file", ""), ("bin/file", "")]);
+    std::os::unix::fs::symlink("/bin/echo", dir.path("bin/node")).unwrap();
+    let starter = dir.json("dist/.codex/hooks.json")["hooks"]["Stop"][0]["hooks"][0]["command"].take();
+    let mut shell = std::process::Command::new("/bin/sh");
+    shell.args(["-c", starter.as_str().unwrap()]).env("PATH", format!("{}:/bin", dir.path("bin").display()));
+    let printed = String::from_utf8(shell.current_dir(dir.path("dist/a b/c")).output().unwrap().stdout).unwrap();
+    assert!(printed.ends_with("/dist/.codex/hooks/arcus-kit.mjs Stop\n"), "{printed}");
+}

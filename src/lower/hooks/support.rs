@@ -2,7 +2,7 @@
 
 use super::matchers;
 use crate::config::Scope;
-use crate::host::hooks::{Adapter, EventRow, Place};
+use crate::host::hooks::{Adapter, EventRow, Place, ToolRow};
 use crate::host::{Basis, Evidence, Host};
 use crate::ir::hooks::{Event, Hook, HookKind, Subject};
 use crate::lower::Unit;
@@ -150,7 +150,7 @@ impl Reviewer<'_> {
         let is_dead_here = match subject {
             Subject::Tool => {
                 matcher.matches_any(vocabulary::tool_names())
-                    && !matcher.matches_any(self.host.hooks.tools.values().map(|tool| tool.name.as_str()))
+                    && !matcher.matches_any(self.host.hooks.tools.values().flat_map(ToolRow::names))
                     && !matcher.text().contains("mcp")
             }
             Subject::Word(_, words) => {

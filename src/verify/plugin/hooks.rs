@@ -54,6 +54,7 @@ pub fn built_for<'a>(run: &Verification<'a>, reader: Reader, items: &'a [Predict
             (!marks::can_mark(hook), "only a command for a POSIX shell can leave a mark"),
             (table.place(reader.scope).is_none(), "the host runs no hook in this scope"),
             (table.adapter.is_some() && !table.events.contains_key(&event), "the host has no such event"),
+            (table.events.get(&event).is_some_and(|row| row.is_interactive), "a headless run has no such event"),
             (hook.condition.is_some(), "no call is made to meet its `if`"),
         ];
         let place = plugin.hooks[..=at].iter().filter(|other| other.event.value == event).count();

@@ -1,5 +1,6 @@
 // A host's tool call, retold as the Claude Code calls that hooks are written for.
 
+import os from "node:os";
 import path from "node:path";
 import { lookUp, reach } from "./plan.js";
 /** @import { Host, Tool } from "./plan.js" */
@@ -31,7 +32,7 @@ export function retell(host, name, input, folder) {
   else calls = [{ ...rename(tool, input), restore: (changed) => restore(tool, input, changed) }];
 
   for (const { input: told } of calls) {
-    if (told.file_path) told.file_path = path.resolve(folder, told.file_path);
+    if (told.file_path) told.file_path = path.resolve(folder, told.file_path.replace(/^~(?=\/)/, os.homedir));
     if (told.subagent_type) told.subagent_type = lookUp(host.agents, told.subagent_type) ?? told.subagent_type;
   }
   return calls;

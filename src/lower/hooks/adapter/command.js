@@ -81,7 +81,7 @@ async function answer(event) {
   for await (const chunk of process.stdin.setEncoding("utf8")) text += chunk;
   const known = host && lookUp(host.events, event);
   if (!host || !known) return;
-  const payload = envelope(host, JSON.parse(text));
+  const payload = envelope(host, JSON.parse(text || "{}"));
   if (known.skipsSubagents && payload.agent_id) return;
   if ((known.onlyWith && !payload[known.onlyWith]) || (known.onlyWithout && payload[known.onlyWithout])) return;
 
