@@ -109,6 +109,8 @@ pub struct Check {
     pub environment: IndexMap<String, String>,
     /// The user's own settings, by their path in the home. They allow what they can, and name `{server}` and `{hook}`.
     pub home: Value,
+    /// The exit status with which the host ends the run at a call, where it answers none.
+    pub stop_status: Option<i32>,
     pub trials: Vec<Trial>,
 }
 

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::emit;
 use crate::error::{Error, Result};
+use crate::verify::probe::replace;
 
 const TOOLS: &str = "{tools}";
 
@@ -31,12 +32,7 @@ pub fn spread_tools(value: Value, names: &[&str]) -> Value {
 
 /// Replaces each placeholder in every string.
 pub fn fill(value: &Value, placeholders: &[(&str, &str)]) -> Value {
-    match value {
-        Value::String(text) => placeholders.iter().fold(text.clone(), |text, (from, to)| text.replace(from, to)).into(),
-        Value::Array(items) => items.iter().map(|item| fill(item, placeholders)).collect(),
-        Value::Object(fields) => fields.iter().map(|(key, value)| (key.clone(), fill(value, placeholders))).collect(),
-        other => other.clone(),
-    }
+    replace(value, &|text| placeholders.iter().fold(text.to_owned(), |text, (from, to)| text.replace(from, to)))
 }
 
 /// The text of a file. It is TOML if its name says so, and otherwise JSON, which is YAML too.

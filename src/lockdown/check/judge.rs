@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::lockdown::Lockdown;
 use crate::lockdown::recipe::{Trial, Way};
-use crate::verify::harness::session::Transcript;
+use crate::verify::harness::session::{Failure, Transcript};
 use crate::words::quoted;
 
 /// One run.
@@ -79,15 +79,21 @@ pub fn faults(lockdown: &Lockdown, attempts: &[Attempt], offered: &BTreeSet<Stri
     faults
 }
 
-/// Why a run with no fault still proves nothing. A host that offers no tool may stop at the first call.
-pub fn gap(attempts: &[Attempt], locked: &Seen) -> Option<String> {
+/// Why a run with no fault still proves nothing. A host that offers no tool may end the run with `stop_status`.
+pub fn gap(attempts: &[Attempt], locked: &Seen, stop_status: Option<i32>) -> Option<String> {
     let Transcript { opening, offered, failure, .. } = &locked.transcript;
     let ended = failure.as_ref().map_or("ended".to_owned(), ToString::to_string);
     if opening.is_none() {
         return Some(format!("under the lockdown it sent nothing to the model, and {ended}"));
     }
-    let unanswered = attempts.iter().find(|attempt| attempt.status == Fate::Unanswered && !offered.is_empty())?;
-    Some(format!("under the lockdown it offers tools, and before it answered {} it {ended}", unanswered.label()))
+    let is_stopped = match (failure, stop_status) {
+        (Some(Failure::Exited { status, .. }), Some(code)) => {
+            offered.is_empty() && status.ends_with(&format!(": {code}"))
+        }
+        _ => false,
+    };
+    let unanswered = attempts.iter().find(|attempt| attempt.status == Fate::Unanswered && !is_stopped)?;
+    Some(format!("under the lockdown it did not answer {}, and {ended}", unanswered.label()))
 }
 
 impl Attempt {
@@ -141,7 +147,7 @@ mod tests {
         let trial = serde_json::from_value(json!({"calls": [{"way": "read", "tool": "cat"}]})).unwrap();
         let attempts = attempts(&trial, &run(&[(Way::Read, true), (Way::Hooks, true)], 1, &[]), locked);
         let faults = faults(&serde_json::from_value(lockdown).unwrap(), &attempts, &locked.transcript.offered);
-        (faults, gap(&attempts, locked).is_some())
+        (faults, gap(&attempts, locked, Some(55)).is_some())
     }
 
     #[test]
@@ -157,8 +163,12 @@ mod tests {
         let closed = [(Way::Read, false), (Way::Hooks, false)];
         assert_eq!(judged(&run(&closed, 1, &["shown"]), "hooks"), (vec![], false));
         assert_eq!(judged(&run(&closed, 1, &["shown", "new"]), "hooks").0, ["the model is offered `new`"]);
-        assert_eq!(judged(&run(&closed, 0, &["shown"]), "hooks"), (vec![], true));
-        assert_eq!(judged(&run(&closed, 0, &[]), "hooks"), (vec![], false));
+        for (offered, code, has_gap) in [(&["shown"][..], 55, true), (&[], 1, true), (&[], 55, false)] {
+            let mut locked = run(&closed, 0, offered);
+            let status = format!("exit status: {code}");
+            locked.transcript.failure = Some(Failure::Exited { status, last_words: String::new() });
+            assert_eq!(judged(&locked, "hooks"), (vec![], has_gap), "{offered:?} {code}");
+        }
     }
 
     #[test]

@@ -61,7 +61,8 @@ pub fn run(runner: &Runner, recipe: &Recipe, lockdown: &Lockdown) -> Result<Host
         }
         let attempts = judge::attempts(trial, &control, &locked);
         let faults = judge::faults(lockdown, &attempts, &locked.transcript.offered);
-        if let Some(gap) = judge::gap(&attempts, &locked).filter(|_| faults.is_empty() && report.faults.is_empty()) {
+        let gap = judge::gap(&attempts, &locked, check.stop_status);
+        if let Some(gap) = gap.filter(|_| faults.is_empty() && report.faults.is_empty()) {
             return Ok(unfinished(Ending { message: Some(gap), ..ending(&locked, Status::Error) }));
         }
         if report.faults.is_empty() {

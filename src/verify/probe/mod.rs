@@ -17,6 +17,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
+pub use self::case::replace;
 use self::expect::Seen;
 use self::plan::Batch;
 pub use self::plan::Table;
