@@ -2,6 +2,7 @@
 //!
 //! The command line is the interface; `docs/architecture.md` maps the code behind it.
 
+mod audit;
 mod cli;
 mod compile;
 mod config;
@@ -17,6 +18,7 @@ mod ir;
 mod lint;
 mod lockdown;
 mod lower;
+mod native;
 mod output;
 mod package;
 mod page;

@@ -232,7 +232,7 @@ impl Project {
     }
 }
 
-fn read_config(base: &Path, findings: &mut Vec<Finding>) -> Result<Config> {
+pub fn read_config(base: &Path, findings: &mut Vec<Finding>) -> Result<Config> {
     let path = base.join(config::FILE_NAME);
     if path.symlink_metadata().is_err() {
         findings.extend(source::near_misses::of_file(base, "", config::FILE_NAME));

@@ -1,6 +1,7 @@
 //! The command line. Each command has a file: arguments in, exit status out.
 
 mod args;
+mod audit;
 mod build;
 mod check;
 mod explain;
@@ -42,6 +43,7 @@ enum Command {
     Check(check::Check),
     Explain(explain::Explain),
     Package(package::Package),
+    Audit(audit::Audit),
     Hosts(hosts::Hosts),
     Rules(rules::Rules),
     Verify(verify::Verify),
@@ -84,6 +86,7 @@ fn dispatch(Cli { folder, command }: Cli) -> Result<Status> {
         Command::Check(command) => command.run(&folder),
         Command::Explain(command) => command.run(&folder),
         Command::Package(command) => command.run(&folder),
+        Command::Audit(command) => command.run(&folder),
         Command::Hosts(command) => command.run(),
         Command::Rules(command) => Ok(command.run()),
         Command::Verify(command) => command.run(&folder),

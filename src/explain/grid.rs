@@ -52,8 +52,9 @@ impl Grid<'_> {
         for (band, hosts) in self.hosts.chunks(HOSTS_ACROSS).enumerate() {
             let rows = self.rows.iter().map(|(name, cells)| {
                 let cells = cells.iter().skip(band * HOSTS_ACROSS).take(HOSTS_ACROSS).map(Cell::compact);
-                [code(name)].into_iter().chain(cells).collect()
+                [code(name)].into_iter().chain(cells).collect_vec()
             });
+            let rows = rows.filter(|row| row.iter().skip(1).any(|cell| !cell.is_empty()));
             page.table([&self.title].into_iter().chain(hosts), rows.collect());
         }
         let cells = || self.rows.iter().flat_map(|(_, cells)| cells);

@@ -29,6 +29,8 @@ pub struct Carrier {
     pub code: Fact,
     package: Package,
     pub layout: Layout,
+    #[serde(default)]
+    pub places: Vec<super::loading::OtherPlace>,
     /// Its word for the consumer whose table holds this.
     #[serde(skip)]
     pub target: String,
@@ -52,6 +54,20 @@ pub struct Fact {
     pub key: String,
     pub note: String,
     pub evidence: Evidence,
+}
+
+impl Carrier {
+    /// Its word for a host that it delivers to.
+    pub fn target_of(&self, host: &str) -> Option<&str> {
+        self.consumers.iter().find(|consumer| consumer.host == host).map(|consumer| consumer.target.as_str())
+    }
+}
+
+pub fn carriers() -> Result<Vec<Carrier>> {
+    let parse = |(id, table)| {
+        toml::from_str(table).map_err(|error| Error::Bug(format!("the table of {id} does not parse: {error}")))
+    };
+    TABLES.into_iter().map(parse).collect()
 }
 
 pub fn is_carrier(id: &str) -> bool {

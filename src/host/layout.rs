@@ -36,6 +36,9 @@ pub struct Layout {
     pub address: Address,
     /// What a person types before a name, where that is not `/`.
     pub sigil: Option<char>,
+    /// The kinds besides commands that the host also finds in subfolders.
+    #[serde(default)]
+    pub subfolders: Vec<Kind>,
     /// Other hosts' folders that this host reads as well.
     #[serde(default)]
     pub also_reads: Vec<SharedFolder>,

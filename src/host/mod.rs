@@ -7,6 +7,7 @@ mod evidence;
 mod fields;
 pub mod hooks;
 mod layout;
+mod loading;
 pub mod mcp;
 mod models;
 mod package;
@@ -16,7 +17,7 @@ mod tools;
 
 use serde::Deserialize;
 
-pub use carrier::{Carrier, consumers, is_carrier};
+pub use carrier::{Carrier, carriers, consumers, is_carrier};
 pub use counterparts::NamedTool;
 use evidence::ProbeName;
 pub use evidence::{Basis, Evidence};
@@ -101,6 +102,8 @@ pub struct Host {
     pub text: Texts,
     #[serde(default)]
     pub package: Package,
+    #[serde(default)]
+    pub loading: loading::Loading,
     scope: Layouts,
 }
 
@@ -121,6 +124,14 @@ pub enum Quirk {
     FenceAnywhere,
     /// What becomes of a definition whose frontmatter does not parse.
     InvalidYaml,
+    /// An unquoted value with `: ` in it is taken as text.
+    RepairsColons,
+    /// So is every one-line value that strict YAML rejects, and tabs may indent.
+    RepairsValues,
+    /// A byte-order mark hides the frontmatter.
+    ByteOrderMark,
+    /// Spaces separate the entries of a tool list, as commas do.
+    SplitsAtSpaces,
     /// What becomes of a key that the host does not know.
     UnknownKey,
     /// What becomes of a value of the wrong type.
@@ -151,8 +162,10 @@ pub struct QuirkRow {
     pub is: Quirk,
     pub note: String,
     /// What the fault costs. Without it, the host ignores the faulty part and goes on.
-    #[expect(dead_code, reason = "`hosts` and `probe` read it from the table's text")]
     pub outcome: Option<Cost>,
+    /// The kinds of file that the row is not about.
+    #[serde(default)]
+    pub spares: Vec<Kind>,
     /// For `empty-body`: a body with fewer characters than this counts as empty.
     pub shorter_than: Option<usize>,
     pub evidence: Evidence,

@@ -110,6 +110,11 @@ pub fn render<'a>(records: impl IntoIterator<Item = &'a Record>) -> String {
     format!("{{\n  \"version\": {VERSION},\n  \"files\": [\n    {lines}\n  ]\n}}\n")
 }
 
+/// The files that arcus wrote in `folder`.
+pub fn listed_paths(folder: &Path) -> impl Iterator<Item = String> + use<> {
+    read(folder).unwrap_or_default().0.into_iter().map(|record| record.path)
+}
+
 /// The names at the top of `folder` under which arcus wrote files. `None` stands for all names: in a release,
 /// people also unpack things.
 pub fn listed_names(folder: &Path) -> Option<HashSet<String>> {

@@ -2,9 +2,11 @@
 
 mod access;
 mod header;
+mod spelling;
 
 pub use access::Access;
-pub use header::{Fault, faults, parse};
+pub use header::{Fault, Unreadable, faults, parse};
+pub use spelling::Meaning;
 
 use std::collections::BTreeSet;
 

@@ -97,6 +97,17 @@ impl Finding {
         self
     }
 
+    pub fn with_severity(mut self, severity: Severity) -> Self {
+        self.0.severity = severity;
+        self
+    }
+
+    /// No output depends on it, so levels and waivers apply whatever its rule.
+    pub fn waivable(mut self) -> Self {
+        self.0.waivable = true;
+        self
+    }
+
     /// There is no output that a host could load, so no level or waiver applies.
     pub fn unwaivable(mut self) -> Self {
         self.0.waivable = false;

@@ -297,6 +297,18 @@ pub enum Rule {
     /// Move the edit into the source. `arcus build --force` backs the file up and replaces it. This rule cannot be
     /// waived.
     OutputConflict,
+    /// An old name for a tool, or an old way to list tools, that a host still takes. Only `audit` reports it.
+    ///
+    /// It may grant more than it seems to: VS Code's `new` installs extensions and runs commands.
+    ///
+    /// Write what the host calls it now.
+    LegacyTool,
+    /// The copies of one item for several hosts disagree. Only `audit` and `import` report it.
+    ///
+    /// In `audit` a difference in powers is an error, and one in the model or the body a warning.
+    ///
+    /// Make the copies agree, or let `arcus import` merge them into one source.
+    DriftedCopy,
 }
 
 impl Rule {
@@ -316,6 +328,7 @@ impl Rule {
             | Self::NeedsSetting
             | Self::UnmeasuredRestriction
             | Self::RemotePlugin
+            | Self::LegacyTool
             | Self::UnusedWaiver => Severity::Warning,
             _ => Severity::Error,
         }

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod apm;
+mod audit;
 mod config;
 mod examples;
 mod explain;

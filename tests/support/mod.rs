@@ -162,7 +162,7 @@ pub fn definition(name: &str, fields: &str, body: &str) -> String {
     format!("---\nname: {name}\ndescription: Does {name}.\n{fields}---\n{body}")
 }
 
-fn one_line(diagnostic: &Value) -> String {
+pub fn one_line(diagnostic: &Value) -> String {
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let mut words = vec![text(&diagnostic["severity"]), text(&diagnostic["rule"])];
     let locations = diagnostic["locations"].as_array().unwrap();
