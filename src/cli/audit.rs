@@ -42,7 +42,7 @@ impl Audit {
         let Self { dir, hosts, scope, strict, allowed, format } = self;
         hosts.iter().try_for_each(|id| host::check_id(id).map(drop))?;
         let mut faults = Vec::new();
-        let config = project::read_config(base, &mut faults)?;
+        let config = project::read_config(&project::resolve(base), &mut faults)?;
         let tables = Tables::load(&config)?;
         let mut survey = Survey::of(&tables, &Search { base, folder: &dir, scope, named: &hosts })?;
         survey.findings.extend(faults);
