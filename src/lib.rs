@@ -6,6 +6,7 @@ mod audit;
 mod cli;
 mod compile;
 mod config;
+mod diff;
 mod emit;
 mod error;
 mod explain;
@@ -13,6 +14,7 @@ mod fix;
 #[cfg(fuzzing)]
 pub mod fuzz;
 mod host;
+mod import;
 mod init;
 mod ir;
 mod lint;

@@ -12,6 +12,8 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use rayon::prelude::*;
 
+pub use copies::drift;
+
 use crate::config::Config;
 use crate::ir::Kind;
 use crate::native::{File, Reading, Survey};

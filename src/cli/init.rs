@@ -57,7 +57,7 @@ impl Init {
     }
 }
 
-fn decision(error: &Diagnostic) -> String {
+pub(super) fn decision(error: &Diagnostic) -> String {
     let first = error.locations.first().map(|span| span.path()).unwrap_or_default();
     let more = error.locations.iter().map(|span| span.path()).dedup().skip(1).count();
     let more = if more == 0 { String::new() } else { format!(" and {more} more") };

@@ -4,9 +4,11 @@ mod args;
 mod audit;
 mod build;
 mod check;
+mod diff;
 mod explain;
 mod generate;
 mod hosts;
+mod import;
 mod init;
 mod lockdown;
 mod package;
@@ -44,6 +46,8 @@ enum Command {
     Explain(explain::Explain),
     Package(package::Package),
     Audit(audit::Audit),
+    Import(import::Import),
+    Diff(diff::Diff),
     Hosts(hosts::Hosts),
     Rules(rules::Rules),
     Verify(verify::Verify),
@@ -87,6 +91,8 @@ fn dispatch(Cli { folder, command }: Cli) -> Result<Status> {
         Command::Explain(command) => command.run(&folder),
         Command::Package(command) => command.run(&folder),
         Command::Audit(command) => command.run(&folder),
+        Command::Import(command) => command.run(&folder),
+        Command::Diff(command) => command.run(&folder),
         Command::Hosts(command) => command.run(),
         Command::Rules(command) => Ok(command.run()),
         Command::Verify(command) => command.run(&folder),

@@ -6,6 +6,8 @@ use crate::words::within;
 
 #[derive(Clone, Debug)]
 pub struct Globs {
+    /// As they are written.
+    pub patterns: Vec<String>,
     matcher: Gitignore,
     /// Patterns may be written from this folder as well as from the one that paths start in.
     base: String,
@@ -13,7 +15,7 @@ pub struct Globs {
 
 impl Default for Globs {
     fn default() -> Self {
-        Self { matcher: Gitignore::empty(), base: String::new() }
+        Self { patterns: Vec::new(), matcher: Gitignore::empty(), base: String::new() }
     }
 }
 
@@ -21,11 +23,12 @@ impl Globs {
     pub fn new<'a>(patterns: impl IntoIterator<Item = &'a str>, base: &str) -> Result<Self, ignore::Error> {
         let mut builder = GitignoreBuilder::new("");
         builder.allow_unclosed_class(false);
-        for pattern in patterns {
+        let patterns: Vec<_> = patterns.into_iter().map(str::to_owned).collect();
+        for pattern in &patterns {
             builder
                 .add_line(None, &pattern.strip_prefix("./").map_or(pattern.to_owned(), |rest| format!("/{rest}")))?;
         }
-        Ok(Self { matcher: builder.build()?, base: base.to_owned() })
+        Ok(Self { patterns, matcher: builder.build()?, base: base.to_owned() })
     }
 
     pub fn matches(&self, path: &str) -> bool {

@@ -94,7 +94,7 @@ fn built<'a>(
 }
 
 /// The plugin's own servers, and the MCP tools that the agent lists.
-fn known_mcp(plugin: &Plugin, item: &Item) -> Vec<McpTool> {
+pub fn known_mcp(plugin: &Plugin, item: &Item) -> Vec<McpTool> {
     let bundled = plugin.servers.iter().map(|server| &server.name.value).map(|server| McpTool {
         server: Some(server.clone()),
         tool: None,

@@ -8,7 +8,7 @@ pub mod mermaid;
 pub mod pages;
 mod powers;
 
-pub use gather::gather;
+pub use gather::{gather, known_mcp};
 pub use powers::Powers;
 
 use crate::ir::{ItemId, Kind};

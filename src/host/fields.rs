@@ -46,6 +46,8 @@ pub struct FieldRow {
     pub required: bool,
     /// What arcus writes when the author sets nothing.
     pub default: Option<Value>,
+    /// What the host assumes without the key, where that is not `default`.
+    pub absent: Option<Value>,
     /// The longest text that the host takes, in UTF-16 units.
     pub limit: Option<usize>,
     /// Tools that the key grants on top of an agent's allowlist.

@@ -12,8 +12,9 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::Value;
 
-pub use places::Tables;
+pub use places::{Tables, carrier_manifest};
 pub use reading::{Lapse, Reading, State};
+pub use walk::{files_under, settings_file};
 
 use crate::config::Scope;
 use crate::error::{Error, IoContext, Result};
@@ -26,6 +27,8 @@ pub struct Survey<'a> {
     pub tables: &'a Tables,
     /// Canonical.
     pub root: PathBuf,
+    /// The root, from the folder arcus runs in.
+    pub shown: String,
     /// In the order of the hosts whose folders hold them.
     pub files: Vec<File<'a>>,
     /// What was wrong with the paths.
@@ -66,7 +69,8 @@ impl<'a> Survey<'a> {
         let root = dunce::canonicalize(&folder).cannot("open", &folder)?;
         let base = dunce::canonicalize(search.base).cannot("open", search.base)?;
         let (places, mut findings) = (tables.places(&root, search.scope), Vec::new());
-        let found = walk::definitions(&base, &root, &places, &mut findings)?;
+        let shown = walk::slashed(&pathdiff::diff_paths(&root, base).unwrap_or_else(|| root.clone()));
+        let found = walk::definitions(&shown, &root, &places, &mut findings)?;
         let mut files = found.into_par_iter().map(reading::read).collect::<Result<Vec<_>>>()?;
         if files.is_empty() && findings.is_empty() {
             let folders = places.iter().filter(|place| place.kind == Kind::Agent).map(|place| &place.folder).unique();
@@ -78,7 +82,7 @@ impl<'a> Survey<'a> {
         }
         authors::put_first(&mut files, search.named);
         authors::mark_hidden(&mut files, &root);
-        Ok(Self { tables, root, files, findings })
+        Ok(Self { tables, root, shown, files, findings })
     }
 
     /// The files of each item. Files in different folders are copies when their names or their stems agree.

@@ -99,6 +99,7 @@ pub fn read(found: Found) -> Result<File> {
 
 fn read_as_meant(file: &mut File, reader: Reader, surface: &mut Surface) -> Result<(), Finding> {
     if reader.host.body_key(file.kind, reader.scope).is_some() {
+        read::check_complexity(&file.span).inspect_err(|_| surface.is_unreadable = true)?;
         let (header, body) = reader::parse(reader, file.kind, file.span.text()).map_err(|error| {
             let range = if let Unreadable::Toml(error) = &error { error.span() } else { None };
             Finding::new(Rule::InvalidSyntax, &file.span.at(range.unwrap_or(0..0)), format!("invalid TOML: {error}"))
@@ -244,6 +245,11 @@ impl<'a> Reading<'a> {
     pub fn powers(&self, known_mcp: &[McpTool]) -> Option<Powers<'a>> {
         (self.kind == Kind::Agent && self.state == State::Loaded)
             .then(|| Powers::of(self.reader, &self.header, known_mcp))
+    }
+
+    /// The header that the host would act on if it took the file as it is meant.
+    pub fn meant(&self, file: &File) -> Header {
+        self.reader.respelled(self.kind, &file.folder, file.header.clone())
     }
 
     pub fn model(&self) -> Option<String> {

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 use super::places::Place;
 use crate::error::{Error, Result};
 use crate::report::{Finding, Rule};
-use crate::source::read;
+use crate::source::{links, read};
 use crate::span::Span;
 use crate::words::join_path;
 
@@ -26,17 +26,16 @@ pub struct Found<'a> {
 }
 
 pub fn definitions<'a>(
-    base: &Path,
+    shown_root: &str,
     root: &Path,
     places: &[Place<'a>],
     findings: &mut Vec<Finding>,
 ) -> Result<Vec<Found<'a>>> {
-    let prefix = slashed(&pathdiff::diff_paths(root, base).unwrap_or_else(|| root.to_owned()));
     let mut by_folder = IndexMap::<_, Vec<_>>::new();
     places.iter().for_each(|place| by_folder.entry(&place.folder).or_default().push(place));
     let mut found = Vec::new();
     for (folder, places) in by_folder {
-        let shown_folder = join_path(&prefix, folder);
+        let shown_folder = join_path(shown_root, folder);
         for inner in files_under(root, folder, DEFINITION_DEPTH, &shown_folder, findings)? {
             let stem = |place: &Place| {
                 let stem = inner.strip_suffix(&place.ending)?;
@@ -100,11 +99,9 @@ pub fn settings_file(root: &Path, path: &str) -> Option<Span> {
 }
 
 fn is_inside(root: &Path, on_disk: &Path) -> bool {
-    let boundary = root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(root);
-    dunce::canonicalize(on_disk)
-        .is_ok_and(|real| real.starts_with(boundary) && !real.starts_with(boundary.join(".git")))
+    links::follow(on_disk, "", links::repository(root).unwrap_or(root)).is_ok()
 }
 
-fn slashed(path: &Path) -> String {
+pub fn slashed(path: &Path) -> String {
     path.iter().map(|part| part.to_string_lossy()).join("/")
 }

@@ -309,6 +309,12 @@ pub enum Rule {
     ///
     /// Make the copies agree, or let `arcus import` merge them into one source.
     DriftedCopy,
+    /// Something in a native file that `import` could not carry into the source.
+    ///
+    /// A key that its host ignores, a prompt file's `tools`, or a host's own hooks and servers.
+    ///
+    /// Write it again in the source's terms, or keep the original beside the built files.
+    NotImported,
 }
 
 impl Rule {
@@ -329,6 +335,7 @@ impl Rule {
             | Self::UnmeasuredRestriction
             | Self::RemotePlugin
             | Self::LegacyTool
+            | Self::NotImported
             | Self::UnusedWaiver => Severity::Warning,
             _ => Severity::Error,
         }

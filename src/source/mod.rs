@@ -31,7 +31,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 pub use manifest::PATH as MANIFEST_PATH;
-pub use plugin::SERVERS_FILE;
+pub use plugin::{HOOKS_FILE, SERVERS_FILE};
 pub use tools::mcp_tool;
 
 use crate::config::Config;

@@ -5,6 +5,7 @@
 mod apm;
 mod audit;
 mod config;
+mod diff;
 mod examples;
 mod explain;
 #[cfg(unix)]
@@ -15,6 +16,7 @@ mod formats;
 mod forms;
 mod generate;
 mod hooks;
+mod import;
 mod init;
 mod input;
 #[cfg(unix)]

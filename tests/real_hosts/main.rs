@@ -6,6 +6,7 @@
 mod guards;
 mod harness;
 mod hooks;
+mod import;
 mod lockdown;
 mod opt_in_package;
 mod package;

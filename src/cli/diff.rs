@@ -1,0 +1,43 @@
+use std::path::Path;
+
+use clap::Args;
+
+use super::args::{Format, PageFormat, Selection};
+use super::{Status, terminal};
+use crate::error::Result;
+
+/// Show the powers, models, hooks, servers and waivers that changed since a git revision
+#[derive(Args)]
+#[command(after_help = "Example:\n  arcus diff origin/main --deny-widening --format markdown")]
+pub struct Diff {
+    /// The commit to compare the working tree with
+    #[arg(value_name = "REV", default_value = "HEAD")]
+    revision: String,
+    #[command(flatten)]
+    selection: Selection,
+    /// Exit with 1 when any power is gained
+    #[arg(long)]
+    deny_widening: bool,
+    /// How the changes are printed
+    #[arg(long, default_value = "human")]
+    format: PageFormat,
+}
+
+impl Diff {
+    pub fn run(self, folder: &Path) -> Result<Status> {
+        let diff = match crate::diff::diff(folder, &self.revision, &self.selection.options())? {
+            Ok(diff) => diff,
+            Err(verdict) => {
+                let format = if self.format == PageFormat::Json { Format::Json } else { Format::Human };
+                format.print(&verdict, "");
+                return Ok(Status::Findings);
+            }
+        };
+        terminal::print(&match self.format {
+            PageFormat::Human => diff.page().to_terminal(),
+            PageFormat::Markdown => diff.page().to_markdown(),
+            PageFormat::Json => diff.json(),
+        });
+        Ok(Status::of(!(self.deny_widening && diff.widens())))
+    }
+}

@@ -1,0 +1,197 @@
+//! A copy of the source as a revision has it. git is only asked for objects, so no checkout, index, hook or filter is involved.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Component, Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use itertools::Itertools;
+
+use crate::config::{self, Config};
+use crate::error::{Error, IoContext, Result};
+use crate::source::read;
+use crate::words::{join_path, within};
+
+/// The endings of the files that can change what is compared. Other files are copied only when a hook or server runs them.
+const READ_ENDINGS: [&str; 4] = [".md", ".json", ".toml", ".gitignore"];
+const LINK_MODE: &str = "120000";
+
+pub struct Revision {
+    top: PathBuf,
+    /// The folder arcus runs in, from the top.
+    prefix: String,
+    /// `None` before the first commit.
+    tree: Option<String>,
+}
+
+/// It is removed when it is dropped.
+pub struct Copy {
+    /// What the folder arcus runs in is there.
+    pub base: PathBuf,
+    _folder: tempfile::TempDir,
+}
+
+struct Blob {
+    is_link: bool,
+    id: String,
+    path: String,
+}
+
+impl Revision {
+    pub fn find(folder: &Path, name: &str) -> Result<Self> {
+        let folder = dunce::canonicalize(folder).cannot("open", folder)?;
+        let located = git(&folder, &["rev-parse", "--show-toplevel"], "")?;
+        if !located.status.success() {
+            return Err(Error::Usage(format!(
+                "{} is in no git repository that can be read: {}",
+                folder.display(),
+                said(&located)
+            )));
+        }
+        let top = PathBuf::from(String::from_utf8_lossy(&located.stdout).trim_end_matches(['\n', '\r']));
+        let top = dunce::canonicalize(&top).cannot("open", &top)?;
+        let prefix =
+            folder.strip_prefix(&top).unwrap_or(Path::new("")).iter().map(|part| part.to_string_lossy()).join("/");
+        // On standard input no name is an option. It takes two steps, since `:/text` would swallow a suffix.
+        let resolve = |name: &str| {
+            let answer = git(&folder, &["cat-file", "--batch-check=%(objectname)"], &format!("{name}\n"))?;
+            let id = String::from_utf8_lossy(&answer.stdout).trim().to_owned();
+            Ok::<_, Error>(Some(id).filter(|id| !id.is_empty() && id.chars().all(|c| c.is_ascii_hexdigit())))
+        };
+        let tree = match resolve(name)? {
+            Some(id) => resolve(&format!("{id}^{{commit}}^{{tree}}"))?,
+            None => None,
+        };
+        if tree.is_none() && name != "HEAD" {
+            let advice = if name.contains("..") {
+                "name one commit, such as `$(git merge-base main HEAD)`"
+            } else {
+                "a shallow clone may need `git fetch`"
+            };
+            return Err(Error::Usage(format!("git knows no commit `{name}`; {advice}")));
+        }
+        Ok(Self { top, prefix, tree })
+    }
+
+    /// `scripts` and `out` are paths from the folder arcus runs in.
+    pub fn copy(&self, scripts: &[String], out: Option<String>) -> Result<Copy> {
+        let folder = tempfile::tempdir().cannot("create", &std::env::temp_dir())?;
+        // A plugin with no manifest is named after its folder, and what ships depends on where the repository starts.
+        let top = folder.path().join(self.top.file_name().unwrap_or("repository".as_ref()));
+        fs::create_dir_all(&top).and_then(|()| fs::write(top.join(".git"), "")).cannot("create", &top)?;
+        let blobs = self.blobs()?;
+        let from_top = |path: &str| tidy(&join_path(&self.prefix, path));
+        let config = blobs.iter().filter(|blob| blob.path == from_top(config::FILE_NAME)).collect_vec();
+        let source = from_top(&self.contents(&config)?.first().map(|bytes| source_folder(bytes)).unwrap_or_default());
+        let out = out
+            .map(|out| from_top(&out))
+            .filter(|out| within(&source, out).is_none() && *out != source && *out != self.prefix);
+        let scripts = scripts.iter().map(|path| from_top(path)).collect_vec();
+        // A `.claude` folder has its servers beside it, and a link may lead anywhere in the repository.
+        let near = source.strip_suffix(crate::source::PROJECT_FOLDER).map_or(&*source, |it| it.trim_end_matches('/'));
+        let has_links = blobs.iter().any(|it| {
+            it.is_link && (within(&it.path, near).is_some() || within(near, &it.path).is_some() || it.path == near)
+        });
+        let is_wanted = |blob: &&Blob| {
+            let is_read = blob.is_link || READ_ENDINGS.iter().any(|ending| blob.path.to_lowercase().ends_with(ending));
+            let is_near = has_links || within(&blob.path, near).is_some() || blob.path.ends_with(".gitignore");
+            let is_output = out.as_ref().is_some_and(|out| within(&blob.path, out).is_some());
+            (is_read && is_near && !is_output)
+                || scripts.contains(&blob.path)
+                || config.iter().any(|it| it.path == blob.path)
+        };
+        // Links come last, so that no file is written through one.
+        let wanted = blobs.iter().filter(is_wanted).sorted_by_key(|blob| blob.is_link).collect_vec();
+        for (blob, bytes) in wanted.iter().zip(self.contents(&wanted)?) {
+            write(&top, blob, &bytes).cannot("copy", Path::new(&blob.path))?;
+        }
+        Ok(Copy { base: top.join(&self.prefix), _folder: folder })
+    }
+
+    fn blobs(&self) -> Result<Vec<Blob>> {
+        let Some(tree) = &self.tree else { return Ok(Vec::new()) };
+        let listing = checked(git(&self.top, &["ls-tree", "-r", "-z", "--full-tree", tree], "")?)?;
+        let blob = |line: &[u8]| {
+            let (facts, path) = std::str::from_utf8(line).ok()?.split_once('\t')?;
+            let (mode, kind, id) = facts.split(' ').collect_tuple()?;
+            let is_plain = |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
+            (kind == "blob" && Path::new(path).components().all(is_plain)).then(|| Blob {
+                is_link: mode == LINK_MODE,
+                id: id.to_owned(),
+                path: path.to_owned(),
+            })
+        };
+        Ok(listing.split(|byte| *byte == 0).filter_map(blob).collect())
+    }
+
+    fn contents(&self, blobs: &[&Blob]) -> Result<Vec<Vec<u8>>> {
+        if blobs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let ids: String = blobs.iter().map(|blob| format!("{}\n", blob.id)).collect();
+        let answer = checked(git(&self.top, &["cat-file", "--batch=%(objectsize)"], &ids)?)?;
+        let mut rest = answer.as_slice();
+        let mut next = || {
+            let (size, after) = rest.split_at(rest.iter().position(|byte| *byte == b'\n')?);
+            let size: usize = std::str::from_utf8(size).ok()?.parse().ok()?;
+            let bytes = after.get(1..=size).unwrap_or_default().to_vec();
+            rest = after.get(size + 2..)?;
+            Some(bytes)
+        };
+        blobs
+            .iter()
+            .map(|blob| next().ok_or_else(|| Error::Usage(format!("git does not have the content of {}", blob.path))))
+            .collect()
+    }
+}
+
+fn source_folder(config: &[u8]) -> String {
+    let file = read::decode(config, config::FILE_NAME).ok();
+    file.map(|file| Config::parse(&file, &crate::host::all_ids(), &mut Vec::new()).source).unwrap_or_default()
+}
+
+/// Without `.` and `..`.
+fn tidy(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        if part == ".." { drop(parts.pop()) } else { parts.push(part) }
+    }
+    parts.join("/")
+}
+
+fn write(top: &Path, blob: &Blob, bytes: &[u8]) -> std::io::Result<()> {
+    let path = top.join(&blob.path);
+    if blob.is_link && path.ancestors().take_while(|folder| *folder != top).any(Path::is_symlink) {
+        return Ok(());
+    }
+    fs::create_dir_all(path.parent().unwrap_or(top))?;
+    #[cfg(unix)]
+    if blob.is_link {
+        return std::os::unix::fs::symlink(String::from_utf8_lossy(bytes).as_ref(), path);
+    }
+    fs::write(path, bytes)
+}
+
+fn git(folder: &Path, arguments: &[&str], input: &str) -> Result<Output> {
+    let mut command = Command::new("git");
+    command.current_dir(folder).args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().cannot("run", Path::new("git"))?;
+    let stdin = child.stdin.take();
+    // git answers while it is asked, so both ends have to move. If it stops listening, its status says why.
+    std::thread::scope(|scope| {
+        scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
+        child.wait_with_output().cannot("run", Path::new("git"))
+    })
+}
+
+fn checked(output: Output) -> Result<Vec<u8>> {
+    if output.status.success() {
+        Ok(output.stdout)
+    } else {
+        Err(Error::Usage(format!("git failed: {}", said(&output))))
+    }
+}
+
+fn said(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default().trim_start_matches("fatal: ").to_owned()
+}

@@ -1,0 +1,154 @@
+//! The copies of one item, merged into one definition.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::settings::Settings;
+use super::{Content, Files, grant, is_source_dialect, left_out};
+use crate::error::{IoContext, Result};
+use crate::ir::{Field, Kind};
+use crate::native::{self, File, Lapse, State, Survey};
+use crate::reader::{Fault, Header};
+use crate::report::{Finding, Rule};
+use crate::source::{arcus_block, definition};
+use crate::span::Span;
+use crate::words::join_path;
+use crate::{audit, emit};
+
+pub struct Draft<'a> {
+    pub kind: Kind,
+    /// In the new source.
+    pub path: String,
+    /// Never empty. The first gives the body, and every value on which they disagree.
+    pub copies: Vec<&'a File<'a>>,
+    pub header: Header,
+    /// The `arcus:` block: by host, the keys in its own spelling.
+    pub native: IndexMap<&'static str, Header>,
+    pub own_fields: Vec<String>,
+    /// The hosts whose tool list is the one that they had.
+    pub keeps_tools: Vec<&'static str>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(files: &[&'a File<'a>], settings: &Settings, findings: &mut Vec<Finding>) -> Option<Self> {
+        let copies = usable(files, findings);
+        let first = *copies.first()?;
+        findings.extend(audit::drift(&copies).into_iter().map(|finding| finding.warning().help(MERGED)));
+        let stem = if first.kind == Kind::Command { &first.stem } else { first.stem.rsplit('/').next()? };
+        if let Some(fault) = stem.split('/').find_map(definition::name_fault) {
+            let message = format!("`{stem}` cannot be the name of {}: {fault}", first.kind.with_article());
+            findings.push(Finding::new(Rule::InvalidValue, &first.span.first_line(), message).help("rename the file"));
+            return None;
+        }
+        let path = match first.kind {
+            Kind::Skill => format!("skills/{stem}/SKILL.md"),
+            kind => format!("{kind}s/{stem}.md"),
+        };
+        let header = if is_source_dialect(first) { first.header.clone() } else { Header::new() };
+        let (native, own_fields, keeps_tools) = Default::default();
+        let mut draft = Self { kind: first.kind, path, copies, header, native, own_fields, keeps_tools };
+        draft.add_fields(stem, findings);
+        if draft.kind == Kind::Agent {
+            grant::write(&draft.copies, &mut draft.header);
+        }
+        draft.add_model(settings, findings);
+        Some(draft)
+    }
+
+    pub fn keep(&mut self, host: &'static str, key: &str, value: Value) {
+        self.native.entry(host).or_default().entry(key).or_insert(value);
+    }
+
+    pub fn text(&self) -> Result<String> {
+        let (first, mut header) = (self.copies[0], self.header.clone());
+        if !self.native.is_empty() {
+            let mut block =
+                header.shift_remove(arcus_block::KEY).and_then(|it| it.as_object().cloned()).unwrap_or_default();
+            block.extend(self.native.iter().map(|(host, keys)| ((*host).to_owned(), keys.clone().into())));
+            header.insert(arcus_block::KEY.to_owned(), block.into());
+        }
+        // A file that needs no change keeps its comments and its style.
+        if is_source_dialect(first) && header == first.header {
+            return Ok(first.span.text().to_owned());
+        }
+        if header.is_empty() {
+            return Ok(body(first));
+        }
+        emit::markdown(&header, &body(first), true)
+    }
+
+    pub fn add_files(&self, survey: &Survey, files: &mut Files, findings: &mut Vec<Finding>) -> Result<()> {
+        let first = self.copies[0];
+        if files.keys().any(|path| path.eq_ignore_ascii_case(&self.path)) {
+            let message = format!("two items would be written to `{}`", self.path);
+            findings.push(Finding::new(Rule::NameCollision, &first.span.first_line(), message));
+        }
+        files.insert(self.path.clone(), Content::Text(self.text()?));
+        let Some(to) = self.path.strip_suffix("/SKILL.md") else { return Ok(()) };
+        for copy in &self.copies {
+            let [from, shown] = [&copy.path, copy.span.path()].map(|it| it.trim_end_matches("/SKILL.md"));
+            let inner = native::files_under(&survey.root, from, usize::MAX, shown, findings)?;
+            for inner in inner.iter().filter(|inner| *inner != "SKILL.md") {
+                let on_disk = survey.root.join(from).join(inner);
+                let Content::Copy(kept) = files.entry(join_path(to, inner)).or_insert(Content::Copy(on_disk.clone()))
+                else {
+                    continue;
+                };
+                let bytes = |path: &std::path::Path| std::fs::read(path).cannot("read", path);
+                if *kept != on_disk && bytes(kept)? != bytes(&on_disk)? {
+                    let span = Span::path_only(join_path(shown, inner));
+                    findings.push(drifted(copy, &span, "the copies of a skill's file differ".to_owned()));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+const MERGED: &str =
+    "the source has the powers that all copies share, and the first copy's text; each host keeps its model";
+
+pub fn drifted(file: &File, span: &Span, message: String) -> Finding {
+    Finding::new(Rule::DriftedCopy, span, message).for_host(file.author().id()).help(MERGED).warning()
+}
+
+/// The copies that say what the item may do, the source dialect's first. A guess could widen an agent.
+fn usable<'a>(files: &[&'a File<'a>], findings: &mut Vec<Finding>) -> Vec<&'a File<'a>> {
+    let fault = |file: &File| {
+        let unread = file.fault.clone().filter(|fault| fault.severity == crate::report::Severity::Error);
+        let wrong_list = file.author().lapses.iter().find_map(|lapse| match lapse {
+            Lapse::Fault(Fault::WrongType(row), state) if file.kind == Kind::Agent => {
+                let is_list = row.fields.iter().any(|field| matches!(field, Field::Tools | Field::DeniedTools));
+                let key =
+                    row.key.as_deref().filter(|key| is_list || (*state == State::StopsHost && *key == "tools"))?;
+                let message = format!("`{key}` has to be {}", row.expected());
+                Some(Finding::new(Rule::InvalidValue, &file.key_span(key), message).help("mend it, then import again"))
+            }
+            _ => None,
+        });
+        unread.or(wrong_list).map(|finding| finding.for_host(file.author().id()))
+    };
+    let (faulty, sound): (Vec<_>, Vec<_>) =
+        files.iter().map(|file| (*file, fault(file))).partition(|(_, it)| it.is_some());
+    for (file, fault) in faulty.into_iter().filter_map(|(file, fault)| Some((file, fault?))) {
+        let is_set_aside = !sound.is_empty() && file.fault.is_none();
+        let set_aside = || left_out(file, &fault.span, format!("a copy is left out, since {}", fault.message));
+        findings.push(if is_set_aside { set_aside() } else { fault.clone() });
+    }
+    sound.into_iter().map(|(file, _)| file).sorted_by_key(|file| !is_source_dialect(file)).collect()
+}
+
+/// The body, with a command's placeholders as the source dialect counts and spells them.
+fn body(file: &File) -> String {
+    let template = file.author().reader.host.text.template(file.kind).filter(|_| file.kind == Kind::Command);
+    let Some(template) = template.filter(|_| !is_source_dialect(file)) else { return file.body.text().to_owned() };
+    let text = file.body.text().replace(&template.arguments, "$ARGUMENTS");
+    let renumber = |part: &str| {
+        let digits = part.len() - part.trim_start_matches(|c: char| c.is_ascii_digit()).len();
+        let position = part[..digits].parse::<usize>().ok().and_then(|it| it.checked_sub(template.first_position?));
+        position.map_or(part.to_owned(), |position| format!("{position}{}", &part[digits..]))
+    };
+    let mut parts = text.split('$');
+    parts.next().map(str::to_owned).into_iter().chain(parts.map(renumber)).join("$")
+}

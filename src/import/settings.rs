@@ -1,0 +1,149 @@
+//! What belongs to no item: `arcus.toml`, the manifest, hooks and MCP servers.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::{Content, Files, speaks_source};
+use crate::config::Scope;
+use crate::emit;
+use crate::host::Host;
+use crate::ir::Tier;
+use crate::native::{self, File, Survey};
+use crate::report::{Finding, Rule, Sink};
+use crate::source::{self, HOOKS_FILE, MANIFEST_PATH, SERVERS_FILE};
+use crate::span::Span;
+use crate::words::join_path;
+
+const KEPT: &str = "Kept as it was imported, so that the host gives what it gave before.";
+
+pub struct Settings {
+    pub hosts: Vec<&'static str>,
+    /// For each host that has a choice of them.
+    providers: BTreeMap<&'static str, String>,
+    pub own_fields: Vec<String>,
+    /// The files of each rule and host.
+    pub waivers: BTreeMap<(Rule, &'static str), BTreeSet<String>>,
+}
+
+impl Settings {
+    /// The hosts are those named, or else those that have files in a folder of their own.
+    pub fn new(survey: &Survey, items: &[Vec<&File>], named: &[String]) -> Self {
+        let files = || items.iter().flatten();
+        let mut used: BTreeSet<_> =
+            files().flat_map(|file| &file.readings).filter(|it| it.is_own()).map(|it| it.id()).collect();
+        if used.is_empty() {
+            used.extend(files().map(|file| file.author().id()));
+        }
+        let is_chosen =
+            |host: &&Host| if named.is_empty() { used.contains(host.id) } else { named.iter().any(|id| id == host.id) };
+        let hosts = survey.tables.hosts.iter().filter(is_chosen).collect_vec();
+        let provider = |host: &Host| {
+            let pins = files()
+                .filter(|file| file.author().id() == host.id)
+                .filter_map(|file| file.author().model())
+                .collect_vec();
+            // One with regions would need a region too, and each pin is kept as it is anyway.
+            let mut providers = host.models.providers.iter().filter(|(_, provider)| provider.regions.is_empty());
+            let used = providers.clone().find(|(_, provider)| pins.iter().any(|id| id.starts_with(&provider.prefix)));
+            Some((host.id, used.or_else(|| providers.next())?.0.clone()))
+        };
+        let providers =
+            hosts.iter().filter(|host| host.models.providers.len() > 1).filter_map(|host| provider(host)).collect();
+        Self {
+            hosts: hosts.iter().map(|host| host.id).collect(),
+            providers,
+            own_fields: Vec::new(),
+            waivers: BTreeMap::new(),
+        }
+    }
+
+    /// The id that a build gives a tier on a host.
+    pub fn model_of(&self, host: &Host, tier: Tier) -> Option<String> {
+        let providers = &host.models.providers;
+        let provider = self.providers.get(host.id).map_or(providers.values().next(), |name| providers.get(name))?;
+        Some(format!("{}{}", provider.prefix, provider.tiers.get(&tier)?))
+    }
+
+    pub fn to_toml(&self) -> String {
+        let list = |items: &mut dyn Iterator<Item = &str>| toml::Value::from(items.collect_vec()).to_string();
+        let mut text = format!("scope = \"{}\"\nhosts = {}\n", Scope::Project, list(&mut self.hosts.iter().copied()));
+        if !self.own_fields.is_empty() {
+            text += &format!("own-fields = {}\n", list(&mut self.own_fields.iter().map(String::as_str)));
+        }
+        for (host, provider) in &self.providers {
+            text += &format!("\n[host.{host}]\nprovider = \"{provider}\"\n");
+        }
+        let literal = |c: char| ["[]{}*?\\".contains(c).then_some('\\'), Some(c)];
+        for ((rule, host), files) in &self.waivers {
+            let files = files.iter().map(|path| path.chars().flat_map(literal).flatten().collect::<String>());
+            let files: String = files.map(|glob| format!("  {},\n", toml::Value::from(glob))).collect();
+            text += &format!(
+                "\n[[waive]]\nrule = \"{rule}\"\nhosts = [\"{host}\"]\nfiles = [\n{files}]\nreason = \"{KEPT}\"\n"
+            );
+        }
+        text
+    }
+
+    /// Hooks and servers come along from the source dialect alone. The other hosts' are named in a finding.
+    pub fn files(&self, survey: &Survey, findings: &mut Vec<Finding>) -> Files {
+        let mut files = Files::from([(MANIFEST_PATH.to_owned(), Content::Text(emit::json(&manifest(survey))))]);
+        let mut read = |path: &str, key: &str| {
+            let text = native::settings_file(&survey.root, path)?.text().to_owned();
+            let document = findings.ok(source::json::parse(&Span::file(join_path(&survey.shown, path), text)))?;
+            Some(Content::Text(emit::json(&json!({ key: document.get(key)?.to_json() }))))
+        };
+        let mut taken = Vec::new();
+        for host in survey.tables.hosts.iter().filter(|host| speaks_source(host)) {
+            let Some(hooks) = host.hooks.place(Scope::Project).map(|place| &place.file) else { continue };
+            files.extend(read(hooks, "hooks").map(|content| (HOOKS_FILE.to_owned(), content)));
+            let servers = host.servers.place(Scope::Project);
+            files.extend(
+                servers.and_then(|it| read(&it.file, &it.key)).map(|content| (SERVERS_FILE.to_owned(), content)),
+            );
+            taken.extend([hooks].into_iter().chain(servers.map(|place| &place.file)).map(String::as_str));
+        }
+        for host in survey.tables.hosts.iter().filter(|host| self.hosts.contains(&host.id)) {
+            let hooks = host.hooks.place(Scope::Project).map_or("", |place| &place.file);
+            let hooks =
+                if hooks.contains('{') { hooks.rsplit_once('/').map_or("", |(folder, _)| folder) } else { hooks };
+            let places = [hooks].into_iter().chain(host.servers.place(Scope::Project).map(|place| place.file.as_str()));
+            for path in
+                places.filter(|path| !path.is_empty() && !taken.contains(path) && survey.root.join(path).exists())
+            {
+                let (span, message) = (
+                    Span::path_only(join_path(&survey.shown, path)),
+                    "a host's own hooks, servers and settings are not imported",
+                );
+                findings.push(
+                    Finding::new(Rule::NotImported, &span, message)
+                        .for_host(host.id)
+                        .help("they go on working where they are"),
+                );
+            }
+        }
+        files
+    }
+}
+
+/// A package's own manifest, or else only a name after the folder.
+fn manifest(survey: &Survey) -> Value {
+    let carriers = survey.tables.carriers.iter();
+    let is_package = |carrier: &&crate::host::Carrier| {
+        survey.files.iter().any(|file| carrier.layout.folder(file.kind) == Some(&file.folder))
+    };
+    let package = carriers
+        .filter(is_package)
+        .find_map(|carrier| native::carrier_manifest(carrier, &survey.root))
+        .unwrap_or_default();
+    let folder = survey.root.file_name().unwrap_or_default().to_string_lossy();
+    let name = package["name"].as_str().unwrap_or(&folder).to_lowercase();
+    let name = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).join("-");
+    let mut manifest =
+        json!({ "name": if source::definition::name_fault(&name).is_none() { &name } else { "imported" } });
+    for key in ["version", "description", "license"].into_iter().filter(|key| package[key].is_string()) {
+        manifest[key] = package[key].clone();
+    }
+    manifest
+}

@@ -1,0 +1,207 @@
+//! Builds the new source in a temporary folder, and holds what each host would get against what it had.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::item::Draft;
+use super::settings::Settings;
+use super::{Content, Files, Imported, create, grant, is_source_dialect, left_out};
+use crate::compile::{Compilation, compile};
+use crate::error::{IoContext, Result};
+use crate::host::ListFormat;
+use crate::ir::{Field, Kind, Power};
+use crate::native::{File, Reading};
+use crate::project::{Options, Project};
+use crate::reader::{Header, Meaning};
+use crate::report::{Finding, Rule, Severity};
+use crate::source::arcus_block;
+use crate::span::Span;
+use crate::words::series;
+
+struct Trial {
+    project: Project,
+    compilation: Compilation,
+}
+
+pub fn settle(
+    drafts: &mut [Draft],
+    settings: &mut Settings,
+    files: &mut Files,
+    imported: &mut Imported,
+    findings: &mut Vec<Finding>,
+) -> Result<()> {
+    let stage = tempfile::tempdir().cannot("create", &std::env::temp_dir())?;
+    files.iter().try_for_each(|(path, content)| create(stage.path(), path, content))?;
+    create(stage.path(), crate::config::FILE_NAME, &Content::Text(settings.to_toml()))?;
+    let mut trial = Trial::run(stage.path())?;
+    let mut is_changed = false;
+    for draft in drafts.iter_mut() {
+        if trial.confine_fields(draft) | trial.keep_tools(draft, findings) {
+            let (path, text) = (stage.path().join(&draft.path), draft.text()?);
+            std::fs::write(&path, &text).cannot("write", &path)?;
+            files.insert(draft.path.clone(), Content::Text(text));
+            is_changed = true;
+        }
+    }
+    if is_changed {
+        trial = Trial::run(stage.path())?;
+    }
+    imported.changes = drafts.iter().flat_map(|draft| trial.changes(draft)).collect();
+    let errors = trial.compilation.verdict.diagnostics.into_iter().filter(|it| it.severity == Severity::Error);
+    for mut error in errors {
+        let is_kept = |(host, span): &mut (&str, Span)| {
+            drafts.iter().any(|draft| draft.path == span.path() && is_about_kept_value(draft, error.rule, host, span))
+        };
+        for (host, span) in error.sites.extract_if(.., is_kept).collect_vec() {
+            settings.waivers.entry((error.rule, host)).or_default().insert(span.path().to_owned());
+            imported.waived += 1;
+        }
+        error.hosts.retain(|id| error.sites.iter().any(|(host, _)| host == id));
+        error.locations.retain(|place| error.sites.iter().any(|(_, span)| span.order() == place.order()));
+        imported.decisions.extend(Some(error).filter(|error| !error.sites.is_empty()));
+    }
+    Ok(())
+}
+
+/// Such a finding tells of what the host did before the import as well.
+fn is_about_kept_value(draft: &Draft, rule: Rule, host: &str, span: &Span) -> bool {
+    let text = &span.file.text;
+    let header = text.get(..text.find("\n---\n").unwrap_or(0)).unwrap_or_default();
+    let block = header.find(&format!("\n{}:\n", arcus_block::KEY)).map_or(0..0, |start| start..header.len());
+    let is_about_tools =
+        matches!(rule, Rule::UnavailableTool | Rule::UnenforcedRestriction) && span.range.start < header.len();
+    rule.can_be_waived()
+        && ((draft.native.contains_key(host) && block.contains(&span.range.start))
+            || (is_about_tools && draft.keeps_tools.contains(&host)))
+}
+
+impl Trial {
+    fn run(stage: &Path) -> Result<Self> {
+        let project = Project::load(stage, Options::default())?;
+        Ok(Self { compilation: compile(&project)?, project })
+    }
+
+    fn header(&self, draft: &Draft, host: &str) -> Option<&Header> {
+        let item = |id: crate::ir::ItemId| self.project.source.plugins.get(id.plugin)?.items.get(id.item);
+        let mut outcomes = self.compilation.outcomes.iter().filter(|outcome| outcome.host == host);
+        outcomes
+            .find(|outcome| outcome.item.and_then(item).is_some_and(|it| it.path == draft.path))
+            .map(|it| &it.header)
+    }
+
+    fn confine_fields(&self, draft: &mut Draft) -> bool {
+        let refusals = self.compilation.verdict.diagnostics.iter().filter(|it| it.rule == Rule::IgnoredField);
+        let keys = refusals
+            .flat_map(|it| &it.locations)
+            .filter(|span| span.path() == draft.path)
+            .map(Span::text)
+            .collect_vec();
+        keys.into_iter().filter(|key| draft.confine(key)).count() > 0
+    }
+
+    fn keep_tools(&self, draft: &mut Draft, findings: &mut Vec<Finding>) -> bool {
+        let before = draft.native.clone();
+        for file in draft.copies.clone().into_iter().filter(|file| file.kind == Kind::Agent && !is_source_dialect(file))
+        {
+            let author = file.author();
+            let Some((key, built)) = author.key_for(Field::Tools).zip(self.header(draft, author.id())) else {
+                continue;
+            };
+            let meant = author.meant(file);
+            let Some(written) = meant.get(key) else { continue };
+            let owners = file.owners().filter(|reading| reading.key_for(Field::Tools) == Some(key));
+            if grant::is_narrowed(file, &draft.copies) {
+                if let Some(value) = extras(file, written, built.get(key), findings) {
+                    owners.for_each(|reading| draft.keep(reading.id(), key, value.clone()));
+                }
+            } else if differs(file, &meant, built) {
+                let entries = file.header.get(key).map(|list| author.reader.written_entries(list));
+                let value = if written.is_object() { written.clone() } else { entries.unwrap_or_default().into() };
+                for reading in owners {
+                    draft.keep(reading.id(), key, value.clone());
+                    draft.keeps_tools.push(reading.id());
+                }
+            }
+        }
+        draft.native != before
+    }
+
+    /// What the hosts that had the agent would gain or lose.
+    fn changes(&self, draft: &Draft) -> Vec<String> {
+        let owners = draft.copies.iter().flat_map(|file| file.owners()).unique_by(|reading| reading.id());
+        let change = |reading: &Reading| {
+            let (had, built) = (reading.powers(&[])?.held, self.header(draft, reading.id())?);
+            let has = reading.reader.powers(Kind::Agent, built);
+            let part = |verb: &str, powers: BTreeSet<Power>| {
+                (!powers.is_empty()).then(|| format!("{verb} {}", series(powers, "and")))
+            };
+            let words = part("gains", &has - &had).into_iter().chain(part("loses", &had - &has)).join(", and ");
+            (!words.is_empty()).then(|| (words, reading.id()))
+        };
+        let changes = owners.filter_map(change).into_group_map().into_iter().sorted();
+        changes.map(|(words, hosts)| format!("`{}` {words} on {}", draft.path, series(hosts, "and"))).collect()
+    }
+}
+
+/// Whether an entry has a meaning that the neutral lists cannot hold.
+fn is_extra(file: &File, entry: &str, rule: Option<&Value>) -> bool {
+    let (reader, table) = (file.author().reader, &file.author().reader.host.tools);
+    let is_neutral = match reader.meaning(&file.folder, entry) {
+        Meaning::Mcp(tools) => !tools.server.iter().any(|server| server.contains('.')),
+        Meaning::Known if table.format == ListFormat::Rules && entry.contains('*') => true,
+        Meaning::Known => {
+            table.everything.as_deref() == Some(entry) || table.selected_by(entry).any(|row| row.power.is_some())
+        }
+        Meaning::Unknown => false,
+    };
+    !is_neutral || rule.is_some_and(asks)
+}
+
+fn asks(rule: &Value) -> bool {
+    rule == "ask" || rule.as_object().is_some_and(|patterns| patterns.values().any(asks))
+}
+
+fn differs(file: &File, meant: &Header, built: &Header) -> bool {
+    let (author, known) = (file.author(), file.named_mcp());
+    let gives = |header| {
+        let powers = crate::explain::Powers::of(author.reader, header, &known);
+        let tools = powers.tools.into_iter().map(|tool| (&tool.row.name, tool.only, tool.never)).collect_vec();
+        (tools, powers.mcp, powers.any_mcp)
+    };
+    let list =
+        |header: &Header| author.key_for(Field::Tools).and_then(|key| header.get(key)).cloned().unwrap_or_default();
+    let (written, spelled) = (list(meant), list(built));
+    let spelled_entries = author.reader.written_entries(&spelled);
+    let is_lost = |entry: &String| {
+        is_extra(file, entry, written.get(entry))
+            && (!spelled_entries.contains(entry) || written.get(entry) != spelled.get(entry))
+    };
+    gives(meant) != gives(built) || author.reader.written_entries(&written).iter().any(is_lost)
+}
+
+/// The part of a copy's list that has no neutral form, and that reopens nothing which another copy closes.
+fn extras(file: &File, written: &Value, built: Option<&Value>, findings: &mut Vec<Finding>) -> Option<Value> {
+    let reader = file.author().reader;
+    let extras = reader.written_entries(written).into_iter().filter(|entry| is_extra(file, entry, written.get(entry)));
+    let Value::Object(rules) = written else {
+        let extras = extras.collect_vec();
+        let spelled = reader.written_entries(built.filter(|_| !extras.is_empty())?);
+        return Some(spelled.into_iter().chain(extras).unique().collect());
+    };
+    let mut kept = Header::new();
+    for key in extras {
+        let (rule, spelled) = (rules.get(&key)?, built.and_then(|built| built.get(&key)));
+        let is_tool = reader.host.tools.selected_by(&key).next().is_some();
+        let is_other = !key.contains('*') && reader.meaning(&file.folder, &key) == Meaning::Known;
+        if spelled.map_or(is_tool || is_other, |it| it == "allow") {
+            kept.insert(key, rule.clone());
+        } else if asks(rule) && spelled.is_none_or(|it| it != "deny") {
+            let message = format!("the `ask` for `{key}` is left out, since it would reopen what another copy closes");
+            findings.push(left_out(file, &file.tools_span(), message).help("write it again for the tools that remain"));
+        }
+    }
+    (!kept.is_empty()).then(|| kept.into())
+}

@@ -1,0 +1,162 @@
+//! `arcus diff`: the working tree against a git revision.
+
+use serde_json::{Value, json};
+
+use crate::support::{Dir, definition};
+
+const HOOKS: &str = r#"{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "sh \"${CLAUDE_PLUGIN_ROOT}/scripts/guard.sh\""}]}]}}"#;
+
+fn commit(dir: Dir) -> Dir {
+    assert!(dir.git("init") && dir.git("add -A") && dir.git("commit -m next"));
+    dir
+}
+
+fn set(dir: &Dir, fields: &str) {
+    dir.write("agents/a.md", definition("a", fields, "Review.\n"));
+}
+
+/// Each change's message and hosts, with a `+` in front if it widens.
+#[track_caller]
+fn changes(dir: &Dir, arguments: &str) -> Vec<String> {
+    let run = dir.run(&format!("diff --deny-widening --format json {arguments}"));
+    let report: Value = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{}", run.stderr));
+    run.exits((report["widens"] == true).into());
+    let line = |change: &Value| {
+        let hosts: Vec<_> = change["hosts"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect();
+        let hosts = if hosts.is_empty() || change["hosts"] == report["hosts"] {
+            String::new()
+        } else {
+            format!(" on {}", hosts.join(","))
+        };
+        format!("{}{}{hosts}", if change["widens"] == true { "+" } else { "" }, change["message"].as_str().unwrap())
+    };
+    report["changes"].as_array().unwrap().iter().map(line).collect()
+}
+
+#[test]
+fn a_gained_power_fails_only_when_asked_and_nothing_is_touched() {
+    let dir = commit(Dir::agent("tools: Read", "Review.\n"));
+    assert!(dir.run("diff --deny-widening").exits(0).stdout.starts_with("No agent"));
+    set(&dir, "tools: Read, Bash");
+    let snapshot =
+        || dir.files("").into_iter().map(|path| (std::fs::read(dir.path(&path)).unwrap(), path)).collect::<Vec<_>>();
+    let before = snapshot();
+    assert!(dir.run("diff").exits(0).stdout.contains("gains shell on all hosts"));
+    let report: Value = serde_json::from_str(&dir.run("diff --deny-widening --format json").exits(1).stdout).unwrap();
+    let change = json!({
+        "kind": "agent", "name": "a", "change": "gains", "message": "agent `a` gains shell", "powers": ["shell"],
+        "hosts": crate::support::HOSTS, "widens": true
+    });
+    assert_eq!(report["changes"], json!([change]));
+    assert!(snapshot() == before);
+}
+
+#[test]
+fn what_widens_and_what_does_not() {
+    let cases: [(&str, &str, &[&str]); 12] = [
+        ("tools: Read, Bash", "tools: Read", &[]),
+        ("tools: Read", "tools: Read, Grep", &[]),
+        ("tools: Read, Grep", "tools: [Grep, Read]", &[]),
+        ("tools: \"*\"", "tools: Read, mcp__db", &[]),
+        ("tools: mcp__db", "tools: mcp__db__query", &[]),
+        ("tools: mcp__db__query", "tools: mcp__db", &["gains MCP `db`"]),
+        ("tools: Read", "tools: Read, mcp__db__query", &["gains MCP `db/query`"]),
+        ("tools: Bash(git:*)", "tools: Bash", &["gains unlimited shell on opencode"]),
+        ("tools: Bash(git:*)", "tools: Bash(git:*), Bash(rm:*)", &["gains shell for `rm *` on opencode"]),
+        ("tools: Read", "tools: Read\nmemory: project", &["gains write on claude-code"]),
+        ("tools: Read", "tools: Read\narcus: {vscode: {tools: [read, execute]}}", &["gains shell on vscode"]),
+        ("tools: Read", "tools: [Read", &["has an error that leaves open what it may do"]),
+    ];
+    for (before, after, expected) in cases {
+        let dir = commit(Dir::agent(before, "Review.\n"));
+        set(&dir, after);
+        let changes = changes(&dir, "");
+        let wider: Vec<_> = changes.iter().filter_map(|line| line.strip_prefix("+agent `a` ")).collect();
+        assert_eq!(wider, expected, "{before} to {after}: {changes:#?}");
+    }
+}
+
+#[test]
+fn every_kind_of_change_reads_well_in_a_comment() {
+    let dir = commit(Dir::agent("tools: Read, Bash\nmodel: haiku", "Review.\n").with(&[
+        ("agents/old.md", &definition("old", "tools: Read", "Go.\n")),
+        ("hooks/hooks.json", HOOKS),
+        ("scripts/guard.sh", "exit 2\n"),
+        (".mcp.json", r#"{"mcpServers": {"db": {"command": "db", "env": {"TOKEN": "first-secret"}}}}"#),
+        ("arcus.toml", "hosts = [\"claude-code\", \"copilot-cli\"]\n"),
+    ]));
+    std::fs::remove_file(dir.path("agents/old.md")).unwrap();
+    let dir = dir.with(&[
+        ("agents/a.md", &definition("a", "tools: Read, WebFetch\nmodel: opus\ncolor: \"` <img src=x> [a](b) @all\"", "Fix.\n")),
+        ("agents/new.md", &definition("new", "tools: Edit, Write", "Go.\n")),
+        ("skills/s/SKILL.md", &definition("s", "", "Go.\n")),
+        ("hooks/hooks.json", &HOOKS.replace("Bash", "Edit")),
+        ("scripts/guard.sh", "exit 0\n"),
+        (".mcp.json", r#"{"mcpServers": {"db": {"command": "db", "env": {"TOKEN": "second-secret"}}, "web": {"command": "web"}}}"#),
+        ("arcus.toml", "hosts = [\"claude-code\", \"copilot-cli\"]\n[rules]\nunknown-tool = \"allow\"\n[[waive]]\nrule = \"narrowed-tools\"\nfiles = [\"agents/*\"]\nreason = \"It is\\n# fine.\"\n"),
+    ]);
+    insta::assert_snapshot!(dir.run("diff --format markdown").exits(0).stdout);
+    assert!(!dir.run("diff --format json").stdout.contains("secret"));
+}
+
+#[test]
+fn a_new_host_widens_only_what_no_host_gave() {
+    let dir =
+        commit(Dir::agent("tools: Read, Bash(git:*)", "Review.\n").with(&[("arcus.toml", "hosts = [\"opencode\"]")]));
+    dir.write("arcus.toml", "hosts = [\"claude-code\", \"opencode\"]");
+    assert_eq!(
+        changes(&dir, ""),
+        [
+            "+agent `a` gains unlimited shell on claude-code",
+            "the setting `hosts` changes from `opencode` to `claude-code, opencode`"
+        ]
+    );
+}
+
+#[test]
+fn a_subfolder_and_a_source_elsewhere_are_read_from_the_revision() {
+    let agent = |tools| definition("a", tools, "Review.\n");
+    let dir = commit(Dir::empty().with(&[("README.md", "Soon.")]));
+    let dir = commit(dir.with(&[
+        ("plugins/kit/agents/a.md", &agent("tools: Read")),
+        ("ci/arcus.toml", "source = \"../plugins/kit\""),
+        (".gitattributes", "* export-ignore\n"),
+    ]));
+    dir.write("plugins/kit/agents/a.md", agent("tools: Read, Bash"));
+    for folder in ["plugins/kit", "ci"] {
+        assert_eq!(changes(&dir, &format!("-C {folder}")), ["+agent `a` gains shell"]);
+        assert_eq!(
+            changes(&dir, &format!("-C {folder} HEAD~1")),
+            ["+agent `a` gains read and shell", "agent `a` is added"]
+        );
+    }
+    assert!(dir.run("-C ci diff HEAD~1").exits(0).stdout.contains("has no plugin here"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_inside_the_repository_is_followed_in_the_revision_too() {
+    let dir = Dir::empty().with(&[
+        ("shared/a.md", &definition("a", "tools: Read", "Go.\n")),
+        ("kit/.claude-plugin/plugin.json", r#"{"name": "kit"}"#),
+    ]);
+    std::os::unix::fs::symlink("../shared", dir.path("kit/agents")).unwrap();
+    assert_eq!(changes(&commit(dir), "-C kit"), [""; 0]);
+}
+
+#[test]
+fn a_bad_revision_or_no_repository_is_said_plainly() {
+    let dir = Dir::agent("tools: Read", "Review.\n");
+    assert!(dir.run("diff").exits(2).stderr.contains("is in no git repository"));
+    assert!(dir.git("init"));
+    assert_eq!(changes(&dir, ""), ["+agent `a` gains read", "agent `a` is added"]);
+    let dir = commit(dir);
+    for revision in ["nope", "-x", "--output=stolen", "HEAD:agents", "HEAD~1", "main..HEAD"] {
+        let run = dir.run(&format!("diff -- {revision}")).exits(2);
+        assert!(run.stderr.contains(&format!("git knows no commit `{revision}`")), "{}", run.stderr);
+    }
+    assert!(!dir.has("stolen"));
+    assert_eq!(changes(&dir, ":/next"), [""; 0]);
+    dir.write("arcus.toml", "hosts = 1");
+    assert!(dir.run("diff").exits(1).stderr.contains("arcus.toml"));
+}

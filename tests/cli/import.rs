@@ -1,0 +1,297 @@
+//! `arcus import`: native files to one source, and back.
+
+use proptest::prelude::*;
+use proptest::sample::{select, subsequence};
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::{Value, json};
+
+use crate::audit::{project, report};
+use crate::support::{Dir, definition, one_line};
+
+const CLAUDE: &str = ".claude/agents/a.md";
+const GITHUB: &str = ".github/agents/a.agent.md";
+const OPENCODE: &str = ".opencode/agents/a.md";
+
+/// Imports into `kit/`, and gives the findings.
+#[track_caller]
+fn import(dir: &Dir) -> Vec<String> {
+    let run = dir.run("import --out kit --format json");
+    let report: Value = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{}", run.stderr));
+    let findings: Vec<_> = report["diagnostics"].as_array().unwrap().iter().map(one_line).collect();
+    run.exits(findings.iter().any(|it| it.starts_with("error")).into());
+    findings
+}
+
+#[test]
+fn what_has_no_neutral_form_stays_with_its_host() {
+    let fields = "tools: [read, search, ms.azure/query, github/get_issue]\nmodel: GPT-5\nlayer: x\nuser-invocable: false\n\
+                  handoffs: [{label: Go, agent: b, prompt: Go.}]";
+    let dir = project(&[(GITHUB, fields)]);
+    assert_eq!(import(&dir), [""; 0]);
+    insta::assert_snapshot!(dir.read("kit/agents/a.md") + &dir.read("kit/arcus.toml"));
+    dir.run("-C kit build").exits(0);
+    let (before, after) = (dir.header(GITHUB), dir.header(&format!("kit/{GITHUB}")));
+    for key in ["tools", "handoffs", "user-invocable", "description"] {
+        assert_eq!(before[key], after[key], "{key}");
+    }
+    assert_eq!(after["model"], json!(["inherit", "GPT-5 (copilot)"]));
+}
+
+#[test]
+fn a_list_that_neutral_tools_express_needs_no_block() {
+    let dir = project(&[(GITHUB, "tools: [read/readFile, search/textSearch, db/*]\nmodel: Claude Sonnet 4.6")]);
+    import(&dir);
+    let expected = json!({"name": "a", "description": "Does a.", "tools": "Read, Grep, mcp__db", "model": "sonnet"});
+    assert_eq!(dir.header("kit/agents/a.md"), expected);
+}
+
+#[test]
+fn copies_merge_to_the_powers_that_all_of_them_hold() {
+    let dir = project(&[
+        (CLAUDE, "tools: Read, Grep, Bash, WebFetch, mcp__db\nmodel: sonnet\nmaxTurns: 5"),
+        (GITHUB, "tools: [read, search, edit, web, db/query]"),
+        (OPENCODE, "permission: {webfetch: ask, edit: ask}\ntemperature: 0.1\nmodel: anthropic/claude-opus-4-8"),
+    ]);
+    let run = dir.run("import --out kit").exits(0);
+    assert!(run.stderr.contains("`.claude/agents` has shell") && run.stderr.contains("`.github/agents` has write"));
+    assert!(run.stdout.contains("loses shell on claude-code"), "{}", run.stdout);
+    insta::assert_snapshot!(dir.read("kit/agents/a.md") + &dir.read("kit/arcus.toml"));
+    dir.run("-C kit build").exits(0);
+    for item in report(&dir, "kit")["items"].as_array().unwrap() {
+        for seen in item["hosts"].as_array().unwrap().iter().filter(|seen| seen["host"] != "goose") {
+            let powers = seen["powers"].as_array().unwrap();
+            assert!(powers.iter().all(|it| ["read", "network", "skill"].contains(&it.as_str().unwrap())), "{seen}");
+        }
+    }
+}
+
+#[test]
+fn claudes_files_come_as_they_are_with_their_hooks_and_servers() {
+    let agent = definition("a", "# Keep this short.\ntools: Read Grep", "Review.\n");
+    let hooks = json!({"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]});
+    let dir = Dir::empty().with(&[
+        (CLAUDE, &agent),
+        (".claude/agents/README.md", "About these."),
+        (".claude/commands/git/sync.md", "Sync $0.\n"),
+        (".claude/skills/s/SKILL.md", &definition("s", "", "See notes/a.md.\n")),
+        (".claude/skills/s/notes/a.md", "A."),
+        (".claude/settings.json", &json!({"hooks": hooks, "env": {"A": "b"}}).to_string()),
+        (".mcp.json", r#"{"mcpServers": {"db": {"command": "db"}}}"#),
+    ]);
+    assert_eq!(import(&dir), [""; 0]);
+    assert_eq!(
+        dir.files("kit"),
+        [
+            ".claude-plugin/plugin.json",
+            ".mcp.json",
+            "agents/a.md",
+            "arcus.toml",
+            "commands/git/sync.md",
+            "hooks/hooks.json",
+            "skills/s/SKILL.md",
+            "skills/s/notes/a.md"
+        ]
+    );
+    assert_eq!(dir.read("kit/agents/a.md"), agent);
+    assert_eq!(dir.json("kit/hooks/hooks.json"), json!({"hooks": hooks}));
+    dir.run("-C kit build").exits(0);
+}
+
+#[test]
+fn prompts_and_commands_stay_for_people_and_keep_their_arguments() {
+    let dir = Dir::empty().with(&[
+        (".github/prompts/p.prompt.md", "---\ndescription: P.\ntools: [read]\n---\nExplain.\n"),
+        (".opencode/command/c.md", "---\ndescription: C.\n---\nMove $1 to $2.\n"),
+    ]);
+    assert_eq!(import(&dir), ["warning not-imported .github/prompts/p.prompt.md:3:1 vscode"]);
+    assert_eq!(dir.header("kit/commands/p.md"), json!({"description": "P.", "disable-model-invocation": true}));
+    assert_eq!(dir.body("kit/commands/c.md"), "Move $0 to $1.\n");
+    dir.run("-C kit build --host opencode").exits(0);
+    assert_eq!(dir.body("kit/.opencode/commands/c.md"), "Move $1 to $2.\n");
+}
+
+#[test]
+fn an_apm_package_brings_its_name_and_its_targets() {
+    let dir = project(&[(".apm/agents/a.agent.md", "tools: Read, Grep")])
+        .with(&[("apm.yml", "name: kit\nversion: 1.2.0\ntargets: [claude]\n")]);
+    import(&dir);
+    assert_eq!(dir.json("kit/.claude-plugin/plugin.json"), json!({"name": "kit", "version": "1.2.0"}));
+    assert_eq!(dir.read("kit/arcus.toml"), "scope = \"project\"\nhosts = [\"claude-code\"]\n");
+}
+
+#[test]
+fn it_overwrites_nothing_and_guesses_at_nothing() {
+    let dir = project(&[(CLAUDE, "tools: Read")]).with(&[("kit/agents/a.md", "Mine.")]);
+    assert_eq!(import(&dir), ["error output-conflict kit/agents/a.md:1:1 claude-code"]);
+    assert_eq!((dir.files("kit"), dir.read("kit/agents/a.md")), (vec!["agents/a.md".to_owned()], "Mine.".to_owned()));
+
+    for (file, fields, rule) in [(CLAUDE, "tools: [Read", "invalid-yaml"), (OPENCODE, "tools: Read", "invalid-value")] {
+        let dir = project(&[(file, fields)]);
+        assert!(import(&dir)[0].starts_with(&format!("error {rule} {file}")));
+        assert!(!dir.has("kit"));
+    }
+    assert!(Dir::agent("", "Go.").run("import --out kit").exits(2).stderr.contains("arcus init"));
+    Dir::empty().run("import --out kit").exits(2);
+}
+
+fn list(key: &'static str, names: &[&'static str]) -> impl Strategy<Value = String> + use<> {
+    let line = move |names: Vec<&str>| format!("{key}: {}", json!(names));
+    subsequence(names.to_vec(), 0..=names.len().min(6)).prop_shuffle().prop_map(line)
+}
+
+/// Header lines in the dialect of a host.
+fn fields(host: &str) -> BoxedStrategy<String> {
+    let claude =
+        ["Read", "Grep", "Glob", "Edit", "Write", "Bash", "WebFetch", "Task", "Skill", "mcp__db", "mcp__web__get"];
+    match host {
+        "claude-code" => prop_oneof![list("tools", &claude), list("disallowedTools", &claude)].boxed(),
+        "copilot-cli" => list(
+            "tools",
+            &[
+                "view",
+                "grep",
+                "glob",
+                "create",
+                "edit",
+                "bash",
+                "task",
+                "skill",
+                "sql",
+                "web_fetch",
+                "db/*",
+                "web2/get",
+                "*",
+            ],
+        )
+        .boxed(),
+        "vscode" => list(
+            "tools",
+            &[
+                "read",
+                "search",
+                "codebase",
+                "edit",
+                "edit/editFiles",
+                "runCommands",
+                "execute",
+                "fetch",
+                "agent",
+                "todo",
+                "new",
+                "vscode/memory",
+                "search/usages",
+                "db/*",
+                "gone",
+                "a.b/c",
+            ],
+        )
+        .boxed(),
+        "gemini-cli" => list(
+            "tools",
+            &[
+                "read_file",
+                "grep_search",
+                "glob",
+                "replace",
+                "write_file",
+                "run_shell_command",
+                "web_fetch",
+                "mcp_db_*",
+            ],
+        )
+        .boxed(),
+        "qwen-code" => {
+            list("tools", &["read_file", "grep_search", "glob", "edit", "write_file", "run_shell_command", "web_fetch"])
+                .boxed()
+        }
+        _ => {
+            let keys = subsequence(
+                vec!["*", "read", "grep", "edit", "bash", "webfetch", "task", "skill", "db_*", "external_directory"],
+                0..=5,
+            );
+            let actions = select(vec![
+                json!("allow"),
+                json!("ask"),
+                json!("deny"),
+                json!({"*": "deny", "git *": "allow"}),
+                json!({"rm *": "deny"}),
+            ]);
+            let rules = (keys.prop_shuffle(), prop::collection::vec(actions, 5)).prop_map(|(keys, actions)| {
+                let rule = |(key, action): (&str, Value)| {
+                    (key.to_owned(), if key != "bash" && action.is_object() { json!("deny") } else { action })
+                };
+                format!("permission: {}", Value::Object(keys.into_iter().zip(actions).map(rule).collect()))
+            });
+            prop_oneof![4 => rules, 1 => Just("tools: {write: false, bash: false, skill: true}".to_owned())].boxed()
+        }
+    }
+}
+
+/// Imports a batch of agents, builds them, and asks the host's reader about both.
+fn round_trip(host: &str, folder: &str, ending: &str) {
+    let config = Config {
+        cases: 3,
+        max_shrink_iters: 0,
+        rng_seed: RngSeed::Fixed(8),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    proptest!(config, |(agents in prop::collection::vec((fields(host), "[A-Za-z][A-Za-z .,#*\n-]{12,40}[a-z]\n"), 40))| {
+        let (dir, path) = (Dir::empty(), |index: usize| format!("{folder}/a{index:02}{ending}"));
+        for (index, (fields, body)) in agents.iter().enumerate() {
+            dir.write(&path(index), definition(&format!("a{index:02}"), fields, body));
+        }
+        dir.run(&format!("import --out kit --host {host}")).exits(0);
+        // A denylist that leaves a shell is a fault of the original, which `import` leaves to its author.
+        dir.run("-C kit build --allow bypassed-restriction").exits(0);
+        let [before, after] = [".", "kit"].map(|root| report(&dir, &format!("{root} --scope project --host {host}"))["items"].take());
+        for (index, (fields, body)) in agents.iter().enumerate() {
+            let [before, after] = [&before, &after].map(|items| &items[index]["hosts"][0]);
+            assert_eq!(before["status"], "loaded", "{fields}");
+            assert_eq!(before["tools"], after["tools"], "{fields}\n{}", dir.read(&format!("kit/{}", path(index))));
+            assert_eq!(before["mcp"]["others"], after["mcp"]["others"], "{fields}");
+            assert_eq!(before["mcp"]["named"], after["mcp"]["named"], "{fields}");
+            assert_eq!(&dir.body(&format!("kit/{}", path(index))), body);
+        }
+    });
+}
+
+#[test]
+fn every_dialect_comes_back_with_the_same_tools_and_body() {
+    round_trip("claude-code", ".claude/agents", ".md");
+    round_trip("copilot-cli", ".github/agents", ".agent.md");
+    round_trip("vscode", ".github/agents", ".agent.md");
+    round_trip("opencode", ".opencode/agents", ".md");
+    round_trip("gemini-cli", ".gemini/agents", ".md");
+    round_trip("qwen-code", ".qwen/agents", ".md");
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 3, max_shrink_iters: 0, rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_merge_gives_no_host_a_power_that_a_copy_lacked(agents in prop::collection::vec((fields("claude-code"), fields("vscode"), fields("opencode")), 40)) {
+        let dir = Dir::empty();
+        for (index, (claude, vscode, opencode)) in agents.iter().enumerate() {
+            for (path, fields) in [(CLAUDE, claude), (GITHUB, vscode), (OPENCODE, opencode)] {
+                let name = format!("a{index:02}");
+                dir.write(&path.replace("/a.", &format!("/{name}.")), definition(&name, fields, "Review.\n"));
+            }
+        }
+        let hosts = "--host claude-code,vscode,opencode";
+        dir.run(&format!("import --out kit {hosts}")).exits(0);
+        let before = report(&dir, hosts);
+        let after: Value = serde_json::from_str(&dir.run("-C kit explain --format json").exits(0).stdout).unwrap();
+        for item in after["items"].as_array().unwrap() {
+            let copies: Vec<_> = before["items"].as_array().unwrap().iter().filter(|it| it["name"] == item["name"]).collect();
+            assert_eq!(copies.len(), 3);
+            for (built, copy) in item["hosts"].as_array().unwrap().iter().flat_map(|built| copies.iter().map(move |it| (built, it))) {
+                // VS Code shows skills to whoever reads, and OpenCode gives dispatch only on request.
+                let had = &copy["hosts"][0];
+                let is_excused = |power: &Value| power == "skill" || (power == "dispatch" && had["host"] == "opencode" && had["mcp"]["others"] == true);
+                let gained = built["powers"].as_array().unwrap().iter().find(|it| !is_excused(it) && !had["powers"].as_array().unwrap().contains(it));
+                assert_eq!(gained, None, "{}: {}", built["host"], dir.read(&format!("kit/{}", item["file"].as_str().unwrap())));
+            }
+        }
+    }
+}
