@@ -154,7 +154,10 @@ fn source_folder(config: &[u8]) -> String {
 fn tidy(path: &str) -> String {
     let mut parts = Vec::new();
     for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
-        if part == ".." { drop(parts.pop()) } else { parts.push(part) }
+        match part {
+            ".." => parts.truncate(parts.len().saturating_sub(1)),
+            part => parts.push(part),
+        }
     }
     parts.join("/")
 }

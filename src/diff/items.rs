@@ -78,8 +78,9 @@ fn versions<'a>(
     let mut unique = IndexMap::<_, Version>::new();
     for (key, version) in versions {
         // Of two items with one name, the one that is not built is what a reviewer has to hear of.
-        let place = unique.entry(key);
-        if version.is_broken() { drop(place.insert_entry(version)) } else { drop(place.or_insert(version)) }
+        if version.is_broken() || !unique.contains_key(&key) {
+            unique.insert(key, version);
+        }
     }
     unique
 }

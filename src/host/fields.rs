@@ -48,6 +48,9 @@ pub struct FieldRow {
     pub default: Option<Value>,
     /// What the host assumes without the key, where that is not `default`.
     pub absent: Option<Value>,
+    /// The host moves every key that it does not know into this map.
+    #[serde(default)]
+    pub takes_unknown_keys: bool,
     /// The longest text that the host takes, in UTF-16 units.
     pub limit: Option<usize>,
     /// Tools that the key grants on top of an agent's allowlist.

@@ -8,6 +8,7 @@ use super::{is_source_dialect, left_out};
 use crate::host::{FieldRow, Form, Support};
 use crate::ir::{Field, Kind};
 use crate::native::{File, Reading};
+use crate::reader::Header;
 use crate::report::Finding;
 use crate::source::{arcus_block, definition, vocabulary};
 
@@ -72,6 +73,7 @@ impl Draft<'_> {
             Some((_, row)) if !row.accepts(value) => format!("it has to be {}", row.expected()),
             Some(_) => "the command is built as a skill, which has no such key".to_owned(),
             None if self.header.get(key) == Some(value) => return,
+            None if is_own_field(kind, key) && self.keep_unknown(file.author(), key, value) => return,
             None if is_own_field(kind, key) => {
                 self.header.entry(key).or_insert_with(|| value.clone());
                 return self.own_fields.push(key.to_owned());
@@ -79,6 +81,14 @@ impl Draft<'_> {
             None => "its host does not act on it".to_owned(),
         };
         findings.push(left_out(file, &span, format!("`{key}` is left out, since {reason}")));
+    }
+
+    /// Keeps a key in the map that its host would move it to, if there is one.
+    fn keep_unknown(&mut self, author: &Reading, key: &str, value: &Value) -> bool {
+        let mut rows = author.reader.host.rows(author.kind, author.reader.scope);
+        let Some(map) = rows.find(|row| row.takes_unknown_keys).and_then(|row| row.key.as_ref()) else { return false };
+        let map = self.native.entry(author.id()).or_default().entry(map).or_insert_with(|| Header::new().into());
+        map.as_object_mut().map(|map| map.insert(key.to_owned(), value.clone())).is_some()
     }
 
     /// What a host assumes of a file that does not say, where a build would assume otherwise.

@@ -26,6 +26,8 @@ pub struct Draft<'a> {
     /// The `arcus:` block: by host, the keys in its own spelling.
     pub native: IndexMap<&'static str, Header>,
     pub own_fields: Vec<String>,
+    /// The prose was written for a host, so a build is to add no line about tool names.
+    pub keeps_body: bool,
     /// The hosts whose tool list is the one that they had.
     pub keeps_tools: Vec<&'static str>,
 }
@@ -46,8 +48,8 @@ impl<'a> Draft<'a> {
             kind => format!("{kind}s/{stem}.md"),
         };
         let header = if is_source_dialect(first) { first.header.clone() } else { Header::new() };
-        let (native, own_fields, keeps_tools) = Default::default();
-        let mut draft = Self { kind: first.kind, path, copies, header, native, own_fields, keeps_tools };
+        let (native, own_fields, keeps_tools, keeps_body) = Default::default();
+        let mut draft = Self { kind: first.kind, path, copies, header, native, own_fields, keeps_tools, keeps_body };
         draft.add_fields(stem, findings);
         if draft.kind == Kind::Agent {
             grant::write(&draft.copies, &mut draft.header);
@@ -57,14 +59,18 @@ impl<'a> Draft<'a> {
     }
 
     pub fn keep(&mut self, host: &'static str, key: &str, value: Value) {
-        self.native.entry(host).or_default().entry(key).or_insert(value);
+        let kept = self.native.entry(host).or_default().entry(key).or_insert_with(|| value.clone());
+        if let (Value::Object(kept), Value::Object(more)) = (kept, value) {
+            kept.extend(more);
+        }
     }
 
     pub fn text(&self) -> Result<String> {
         let (first, mut header) = (self.copies[0], self.header.clone());
-        if !self.native.is_empty() {
+        if self.keeps_body || !self.native.is_empty() {
             let mut block =
                 header.shift_remove(arcus_block::KEY).and_then(|it| it.as_object().cloned()).unwrap_or_default();
+            block.extend(self.keeps_body.then(|| (arcus_block::GLOSSARY.to_owned(), false.into())));
             block.extend(self.native.iter().map(|(host, keys)| ((*host).to_owned(), keys.clone().into())));
             header.insert(arcus_block::KEY.to_owned(), block.into());
         }

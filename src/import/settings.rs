@@ -12,10 +12,12 @@ use crate::host::Host;
 use crate::ir::Tier;
 use crate::native::{self, File, Survey};
 use crate::report::{Finding, Rule, Sink};
-use crate::source::{self, HOOKS_FILE, MANIFEST_PATH, SERVERS_FILE};
+use crate::source::{self, HOOKS_FILE, MANIFEST_PATH};
 use crate::span::Span;
 use crate::words::join_path;
 
+/// Not `.mcp.json`, which is where a build in project scope writes.
+const SERVERS_FILE: &str = "servers.json";
 const KEPT: &str = "Kept as it was imported, so that the host gives what it gave before.";
 
 pub struct Settings {
@@ -76,19 +78,21 @@ impl Settings {
             text += &format!("\n[host.{host}]\nprovider = \"{provider}\"\n");
         }
         let literal = |c: char| ["[]{}*?\\".contains(c).then_some('\\'), Some(c)];
-        for ((rule, host), files) in &self.waivers {
+        let mut waivers = BTreeMap::<_, Vec<_>>::new();
+        self.waivers.iter().for_each(|((rule, host), files)| waivers.entry((rule, files)).or_default().push(*host));
+        for ((rule, files), hosts) in waivers {
+            let hosts = list(&mut hosts.into_iter());
             let files = files.iter().map(|path| path.chars().flat_map(literal).flatten().collect::<String>());
             let files: String = files.map(|glob| format!("  {},\n", toml::Value::from(glob))).collect();
-            text += &format!(
-                "\n[[waive]]\nrule = \"{rule}\"\nhosts = [\"{host}\"]\nfiles = [\n{files}]\nreason = \"{KEPT}\"\n"
-            );
+            text +=
+                &format!("\n[[waive]]\nrule = \"{rule}\"\nhosts = {hosts}\nfiles = [\n{files}]\nreason = \"{KEPT}\"\n");
         }
         text
     }
 
     /// Hooks and servers come along from the source dialect alone. The other hosts' are named in a finding.
     pub fn files(&self, survey: &Survey, findings: &mut Vec<Finding>) -> Files {
-        let mut files = Files::from([(MANIFEST_PATH.to_owned(), Content::Text(emit::json(&manifest(survey))))]);
+        let mut files = Files::new();
         let mut read = |path: &str, key: &str| {
             let text = native::settings_file(&survey.root, path)?.text().to_owned();
             let document = findings.ok(source::json::parse(&Span::file(join_path(&survey.shown, path), text)))?;
@@ -123,6 +127,11 @@ impl Settings {
                 );
             }
         }
+        let mut manifest = manifest(survey);
+        if files.contains_key(SERVERS_FILE) {
+            manifest["mcpServers"] = format!("./{SERVERS_FILE}").into();
+        }
+        files.insert(MANIFEST_PATH.to_owned(), Content::Text(emit::json(&manifest)));
         files
     }
 }

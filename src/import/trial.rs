@@ -1,6 +1,6 @@
 //! Builds the new source in a temporary folder, and holds what each host would get against what it had.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use itertools::Itertools;
@@ -10,12 +10,14 @@ use super::item::Draft;
 use super::settings::Settings;
 use super::{Content, Files, Imported, create, grant, is_source_dialect, left_out};
 use crate::compile::{Compilation, compile};
+use crate::emit;
 use crate::error::{IoContext, Result};
 use crate::host::ListFormat;
 use crate::ir::{Field, Kind, Power};
+use crate::lower::Outcome;
 use crate::native::{File, Reading};
 use crate::project::{Options, Project};
-use crate::reader::{Header, Meaning};
+use crate::reader::{self, Header, Meaning};
 use crate::report::{Finding, Rule, Severity};
 use crate::source::arcus_block;
 use crate::span::Span;
@@ -24,6 +26,8 @@ use crate::words::series;
 struct Trial {
     project: Project,
     compilation: Compilation,
+    /// The index of each outcome, by the path of its source and by its host.
+    outcomes: HashMap<(String, &'static str), usize>,
 }
 
 pub fn settle(
@@ -39,7 +43,7 @@ pub fn settle(
     let mut trial = Trial::run(stage.path())?;
     let mut is_changed = false;
     for draft in drafts.iter_mut() {
-        if trial.confine_fields(draft) | trial.keep_tools(draft, findings) {
+        if trial.confine_fields(draft) | trial.keep_tools(draft, findings) | trial.keep_body(draft) {
             let (path, text) = (stage.path().join(&draft.path), draft.text()?);
             std::fs::write(&path, &text).cannot("write", &path)?;
             files.insert(draft.path.clone(), Content::Text(text));
@@ -81,15 +85,34 @@ fn is_about_kept_value(draft: &Draft, rule: Rule, host: &str, span: &Span) -> bo
 impl Trial {
     fn run(stage: &Path) -> Result<Self> {
         let project = Project::load(stage, Options::default())?;
-        Ok(Self { compilation: compile(&project)?, project })
+        let (compilation, catalog) = (compile(&project)?, project.catalog());
+        let outcomes = compilation.outcomes.iter().enumerate();
+        let outcomes =
+            outcomes.filter_map(|(at, it)| Some(((catalog.item(it.item?).path.clone(), it.host), at))).collect();
+        Ok(Self { project, compilation, outcomes })
     }
 
-    fn header(&self, draft: &Draft, host: &str) -> Option<&Header> {
-        let item = |id: crate::ir::ItemId| self.project.source.plugins.get(id.plugin)?.items.get(id.item);
-        let mut outcomes = self.compilation.outcomes.iter().filter(|outcome| outcome.host == host);
-        outcomes
-            .find(|outcome| outcome.item.and_then(item).is_some_and(|it| it.path == draft.path))
-            .map(|it| &it.header)
+    fn outcome(&self, draft: &Draft, host: &'static str) -> Option<&Outcome> {
+        self.compilation.outcomes.get(*self.outcomes.get(&(draft.path.clone(), host))?)
+    }
+
+    fn header(&self, draft: &Draft, host: &'static str) -> Option<&Header> {
+        self.outcome(draft, host).map(|outcome| &outcome.header)
+    }
+
+    fn keep_body(&self, draft: &mut Draft) -> bool {
+        let first = draft.copies[0];
+        let is_longer = |outcome: &Outcome| {
+            let artifacts = &self.compilation.artifacts;
+            let artifact = &artifacts[artifacts.binary_search_by(|it| it.path.cmp(&outcome.path)).ok()?];
+            let emit::Content::Text(text) = &artifact.content else { return None };
+            let (_, body) = reader::parse(self.project.reader(outcome.host)?, outcome.kind, text).ok()?;
+            Some(!body.strip_prefix(first.body.text().trim_end())?.trim().is_empty())
+        };
+        let is_for_host =
+            draft.kind != Kind::Command && !is_source_dialect(first) && !first.body.text().trim().is_empty();
+        draft.keeps_body = is_for_host && self.outcome(draft, first.author().id()).and_then(is_longer) == Some(true);
+        draft.keeps_body
     }
 
     fn confine_fields(&self, draft: &mut Draft) -> bool {

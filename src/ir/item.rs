@@ -22,6 +22,8 @@ pub struct Item {
     pub body: Text,
     /// Where `read-only` is declared.
     pub read_only: Option<Span>,
+    /// Its body may get a line that says what the host calls the tools that it names.
+    pub has_glossary: bool,
     /// The hosts that the item is built for, when not all.
     pub hosts: Option<Vec<Spanned<String>>>,
     pub native: Vec<NativeField>,

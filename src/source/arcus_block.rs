@@ -9,7 +9,8 @@ use crate::span::Spanned;
 use crate::words::choose_from;
 
 pub const KEY: &str = "arcus";
-pub const OWN_KEYS: [&str; 3] = ["read-only", "hosts", "waive"];
+pub const GLOSSARY: &str = "glossary";
+pub const OWN_KEYS: [&str; 4] = ["read-only", "hosts", "waive", GLOSSARY];
 
 pub fn apply(block: &Entry, item: &mut Item, findings: &mut Vec<Finding>) {
     let entries = findings.ok(block.node.map().map_err(|fault| about_key(fault, block)));
@@ -17,6 +18,7 @@ pub fn apply(block: &Entry, item: &mut Item, findings: &mut Vec<Finding>) {
         let result = match entry.key.value.as_str() {
             "read-only" => read_only(entry, item),
             "hosts" => hosts(&entry.node).map(|hosts| item.hosts = Some(hosts)),
+            GLOSSARY => entry.node.flag().map(|wanted| item.has_glossary = wanted),
             "waive" => waivers(&entry.node, item, findings),
             // Any other map is for a host. Which hosts exist is not known here.
             key => match entry.node.map() {

@@ -34,6 +34,7 @@ pub fn parse(place: &Place, file: Result<Span, Finding>, context: &Context, find
         grant: Grant::default(),
         body: text::scan(&body, findings),
         read_only: None,
+        has_glossary: true,
         hosts: None,
         native: Vec::new(),
         waivers: Vec::new(),

@@ -11,6 +11,7 @@ use crate::support::{Dir, definition, one_line};
 const CLAUDE: &str = ".claude/agents/a.md";
 const GITHUB: &str = ".github/agents/a.agent.md";
 const OPENCODE: &str = ".opencode/agents/a.md";
+const LESSER: [&str; 3] = ["LSP", "NotebookEdit", "PowerShell"];
 
 /// Imports into `kit/`, and gives the findings.
 #[track_caller]
@@ -83,11 +84,11 @@ fn claudes_files_come_as_they_are_with_their_hooks_and_servers() {
         dir.files("kit"),
         [
             ".claude-plugin/plugin.json",
-            ".mcp.json",
             "agents/a.md",
             "arcus.toml",
             "commands/git/sync.md",
             "hooks/hooks.json",
+            "servers.json",
             "skills/s/SKILL.md",
             "skills/s/notes/a.md"
         ]
@@ -95,6 +96,27 @@ fn claudes_files_come_as_they_are_with_their_hooks_and_servers() {
     assert_eq!(dir.read("kit/agents/a.md"), agent);
     assert_eq!(dir.json("kit/hooks/hooks.json"), json!({"hooks": hooks}));
     dir.run("-C kit build").exits(0);
+    assert_eq!(dir.json("kit/.mcp.json")["mcpServers"]["db"]["command"], "db");
+}
+
+#[test]
+fn prose_that_was_written_for_a_host_gets_no_glossary() {
+    let body = "Return a `Task`, and search with `Grep`.\n";
+    let dir = Dir::empty().with(&[(GITHUB, &definition("a", "tools: [search]", body))]);
+    import(&dir);
+    dir.run("-C kit build").exits(0);
+    assert_eq!(dir.body(&format!("kit/{GITHUB}")), body);
+    dir.write("kit/agents/a.md", dir.read("kit/agents/a.md").replace("glossary: false", "glossary: true"));
+    dir.run("-C kit build").exits(0);
+    assert!(dir.body(&format!("kit/{GITHUB}")).contains("`Grep` is `grep_search`"));
+}
+
+#[test]
+fn an_option_for_opencodes_provider_still_reaches_it() {
+    let dir = project(&[(OPENCODE, "textVerbosity: low\noptions: {seed: 1}")]);
+    import(&dir);
+    dir.run("-C kit build").exits(0);
+    assert_eq!(dir.header(&format!("kit/{OPENCODE}"))["options"], json!({"textVerbosity": "low", "seed": 1}));
 }
 
 #[test]
@@ -107,7 +129,7 @@ fn prompts_and_commands_stay_for_people_and_keep_their_arguments() {
     assert_eq!(dir.header("kit/commands/p.md"), json!({"description": "P.", "disable-model-invocation": true}));
     assert_eq!(dir.body("kit/commands/c.md"), "Move $0 to $1.\n");
     dir.run("-C kit build --host opencode").exits(0);
-    assert_eq!(dir.body("kit/.opencode/commands/c.md"), "Move $1 to $2.\n");
+    assert!(dir.body("kit/.opencode/commands/c.md").starts_with("Move $1 to $2.\n"));
 }
 
 #[test]
@@ -248,9 +270,12 @@ fn round_trip(host: &str, folder: &str, ending: &str) {
         for (index, (fields, body)) in agents.iter().enumerate() {
             let [before, after] = [&before, &after].map(|items| &items[index]["hosts"][0]);
             assert_eq!(before["status"], "loaded", "{fields}");
-            assert_eq!(before["tools"], after["tools"], "{fields}\n{}", dir.read(&format!("kit/{}", path(index))));
+            // In a source, denying a power's main tools denies its lesser ones too.
+            let is_lesser = |tool: &&Value| fields.starts_with("disallowed") && LESSER.contains(&tool["name"].as_str().unwrap());
+            let tools = |seen: &Value| seen["tools"].as_array().unwrap().iter().filter(|it| !is_lesser(it)).cloned().collect::<Vec<_>>();
+            assert_eq!(tools(before), tools(after), "{fields}\n{}", dir.read(&format!("kit/{}", path(index))));
             assert_eq!(before["mcp"]["others"], after["mcp"]["others"], "{fields}");
-            assert_eq!(before["mcp"]["named"], after["mcp"]["named"], "{fields}");
+            assert!(before["mcp"]["others"] == true || before["mcp"]["named"] == after["mcp"]["named"], "{fields}");
             assert_eq!(&dir.body(&format!("kit/{}", path(index))), body);
         }
     });

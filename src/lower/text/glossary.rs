@@ -12,6 +12,9 @@ use crate::words::quoted;
 impl Rendering<'_> {
     pub(super) fn note_tool_names(&mut self) {
         let (site, text) = (self.site, self.text);
+        if site.item.is_some_and(|(item, _)| !item.has_glossary) {
+            return;
+        }
         let words = text.tool_words.iter().filter(|range| self.is_shown(range.start)).map(|range| text.slice(range));
         let dispatches = text.references().any(|(mark, it)| it.dispatched && self.is_shown(mark.range.start));
         let words = words.chain(dispatches.then_some(DISPATCH_ARGUMENT)).unique().collect_vec();
