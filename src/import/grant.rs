@@ -70,7 +70,7 @@ pub fn write(copies: &[&File], header: &mut Header) {
             let as_written = written(false).filter(|entry| job(entry) == Some(held)).collect_vec();
             match &scopes.only {
                 Some(only) => allowed.extend(only.iter().map(|scope| scoped(held, scope))),
-                None if as_written.is_empty() && !held.is_sibling() => {
+                None if as_written.is_empty() && (shared.any_mcp || !held.is_sibling()) => {
                     allowed.push(vocabulary::tool_name(held).to_owned())
                 }
                 None => allowed.extend(as_written),

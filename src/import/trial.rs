@@ -12,7 +12,7 @@ use super::{Content, Files, Imported, create, grant, is_source_dialect, left_out
 use crate::compile::{Compilation, compile};
 use crate::emit;
 use crate::error::{IoContext, Result};
-use crate::host::ListFormat;
+use crate::host::{ListFormat, Offered};
 use crate::ir::{Field, Kind, Power};
 use crate::lower::Outcome;
 use crate::native::{File, Reading};
@@ -142,7 +142,10 @@ impl Trial {
                 }
             } else if differs(file, &meant, built) {
                 let entries = file.header.get(key).map(|list| author.reader.written_entries(list));
-                let value = if written.is_object() { written.clone() } else { entries.unwrap_or_default().into() };
+                let value: Value = match written {
+                    Value::Object(rules) => with_closings(author, rules, built.get(key)).into(),
+                    _ => entries.unwrap_or_default().into(),
+                };
                 for reading in owners {
                     draft.keep(reading.id(), key, value.clone());
                     draft.keeps_tools.push(reading.id());
@@ -167,6 +170,16 @@ impl Trial {
         let changes = owners.filter_map(change).into_group_map().into_iter().sorted();
         changes.map(|(words, hosts)| format!("`{}` {words} on {}", draft.path, series(hosts, "and"))).collect()
     }
+}
+
+/// Kept rules go last, where a wildcard would open a tool that the agent gets once any rule names it.
+fn with_closings(author: &Reading, rules: &Header, built: Option<&Value>) -> Header {
+    let is_by_request =
+        |key: &str| author.reader.host.tools.selected_by(key).any(|row| row.offered == Offered::WhenSelected);
+    let is_opening = rules.iter().any(|(key, rule)| key.contains('*') && rule != "deny");
+    let spelled = built.and_then(Value::as_object).filter(|_| is_opening).into_iter().flatten();
+    let closings = spelled.filter(|(key, rule)| *rule == "deny" && is_by_request(key) && !rules.contains_key(*key));
+    rules.iter().chain(closings).map(|(key, rule)| (key.clone(), rule.clone())).collect()
 }
 
 /// Whether an entry has a meaning that the neutral lists cannot hold.
