@@ -36,6 +36,32 @@ fn the_example_plugin_passes(host: &str) {
     assert_eq!(remarks(&report, "unobserved"), unobserved);
 }
 
+on_each_host!(hooks_and_servers_pass_in_a_project: codex, gemini_cli, qwen_code, mistral_vibe, goose);
+fn hooks_and_servers_pass_in_a_project(host: &str) {
+    let hook = json!([{"hooks": [{"type": "command", "command": "true"}]}]);
+    let mut hooks = json!({"hooks": {"PreToolUse": hook}});
+    if host != "mistral-vibe" {
+        hooks["hooks"]["SessionEnd"] = hook;
+    }
+    let server =
+        json!({"command": env!("CARGO_BIN_EXE_arcus"), "args": ["harness", "mcp", "my-notes", "find", "erase"]});
+    let source = folder(&[
+        (".claude-plugin/plugin.json", r#"{"name": "kit"}"#),
+        ("hooks/hooks.json", &hooks.to_string()),
+        (".mcp.json", &json!({"mcpServers": {"my-notes": server}}).to_string()),
+        ("agents/free.md", "---\ndescription: Helps.\ntools: '*'\n---\nYou do anything.\n"),
+    ]);
+    let arguments = ["verify", "--scope=project", "--run-plugin-code", "--allow=unavailable-tool"];
+    let report = report(source.path(), host, &[&arguments, waivers(host)].concat(), 0);
+    assert_eq!(item(&report, "my-notes")["tools"].as_array().unwrap().len(), 2);
+    let unobserved: &[&str] = match host {
+        "codex" => &["free: tools"],
+        "qwen-code" => &["SessionEnd#1: fires"],
+        _ => &[],
+    };
+    assert_eq!(remarks(&report, "unobserved"), unobserved);
+}
+
 on_each_host!(damage_in_a_project_is_caught: codex, gemini_cli, qwen_code, mistral_vibe, goose);
 fn damage_in_a_project_is_caught(host: &str) {
     let definition = |header: &str, body: &str| format!("---\ndescription: Helps.\n{header}\n---\n{body}\n");

@@ -11,6 +11,7 @@ use crate::verify::harness::session::{Failure, OfferedTool, Request};
 
 const PROVIDER: &str = "arcus";
 const MARKETPLACE: &str = "arcus";
+const MANIFESTS: [&str; 3] = [".codex-plugin/plugin.json", ".claude-plugin/plugin.json", "plugin.json"];
 /// The newer models are offered this tool, whose JavaScript calls the others.
 const SCRIPT_TOOL: &str = "exec";
 /// More tokens than any skill has, so that none is cut short as it is read.
@@ -95,7 +96,7 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
 
 /// Codex installs from a marketplace only, so the run's folder becomes one.
 fn install_plugins(stage: &mut Stage) -> Result<(), Failure> {
-    let names: Vec<_> = stage.plugins.iter().map(|plugin| install::name(plugin, ".codex-plugin/plugin.json")).collect();
+    let names: Vec<_> = stage.plugins.iter().map(|plugin| install::name(plugin, &MANIFESTS)).collect();
     let entries = stage.plugins.iter().zip(&names).map(|(plugin, name)| {
         let path = format!("./{}", plugin.strip_prefix(&stage.root).unwrap_or(plugin).display());
         json!({"name": name, "source": {"source": "local", "path": path}})
