@@ -1,12 +1,10 @@
 //! From a loaded project to checked files and a verdict. Nothing here touches the disk.
 
-use std::collections::HashMap;
-
 use rayon::prelude::*;
 
-use crate::emit::{Artifact, Content};
+use crate::emit::Artifact;
 use crate::error::{Error, Result};
-use crate::lower::{self, Fate, Outcome};
+use crate::lower::{self, Fate, Outcome, PackedHeader};
 use crate::project::Project;
 use crate::report::{Finding, Judge, Rule, Verdict, Waiver, WaiverFiles};
 use crate::words::within;
@@ -89,26 +87,21 @@ fn dropped_fields(outcome: &Outcome) -> impl Iterator<Item = Finding> {
     })
 }
 
-/// Parses every emitted definition again, as its host would, and recomputes what it grants.
+/// Parses every emitted definition again, as its host would. It has to give the header whose powers were checked.
 fn read_back(project: &Project, artifacts: &[Artifact], outcomes: &[Outcome]) -> Result<()> {
-    let texts: HashMap<_, _> = artifacts.iter().map(|artifact| (artifact.path.as_str(), &artifact.content)).collect();
+    let content = |path: &str| {
+        artifacts.binary_search_by(|artifact| artifact.path.as_str().cmp(path)).ok().and_then(|at| artifacts.get(at))
+    };
     outcomes.par_iter().filter(|outcome| outcome.item.is_some()).try_for_each(|outcome| {
-        let (Some(Content::Text(text)), Some(reader)) =
-            (texts.get(outcome.path.as_str()), project.reader(outcome.host))
-        else {
-            return Ok(());
-        };
+        let text = content(&outcome.path).and_then(|artifact| artifact.content.text());
+        let Some((text, reader)) = text.zip(project.reader(outcome.host)) else { return Ok(()) };
         let bug =
             |cause: String| Err(Error::Bug(format!("{} would misread {}: {cause}", reader.host.name, outcome.path)));
-        let header = match reader::parse(reader, outcome.kind, text) {
+        let header = match reader::parse(reader, outcome.kind, &text) {
             Ok((header, _)) => header,
             Err(error) => return bug(error.to_string()),
         };
-        let powers = reader.powers(outcome.kind, &header);
-        if powers != outcome.powers {
-            return bug(format!("it would grant {powers:?}, not {:?}", outcome.powers));
-        }
-        if header != outcome.header {
+        if PackedHeader::new(&header) != outcome.header {
             return bug("its header does not read back as it was written".to_owned());
         }
         // A file with several readers has keys that only some of them know, and an author may waive a cut.

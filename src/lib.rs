@@ -18,6 +18,7 @@ mod import;
 mod init;
 mod ir;
 mod lint;
+mod lists;
 mod lockdown;
 mod lower;
 mod native;

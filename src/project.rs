@@ -97,15 +97,13 @@ impl Project {
 
         let named_out =
             options.out.as_deref().or(config.out.as_deref().map(Path::new)).map(|out| resolve(&base.join(out)));
-        let mut source = if findings.is_empty() {
-            let usual_out = config.out.as_deref().unwrap_or("dist");
-            let outs = [resolve(&base.join(usual_out))].into_iter().chain(named_out.clone());
-            let outputs = outs
-                .flat_map(|out| host::all_ids().into_iter().map(|id| out.join(id)).chain([out.clone()]).collect_vec());
-            source::load(&base, &config, &outputs.collect_vec(), &options.unsaved, &mut findings)?
-        } else {
-            Source::default()
-        };
+        let is_known =
+            |id: &&str| host::DEFAULT_IDS.contains(id) || chosen.iter().chain(&configured).any(|it| it == id);
+        let (source, tables) = rayon::join(
+            || read_source(&base, &config, named_out.as_deref(), &options, &mut findings),
+            || host::ids().into_par_iter().filter(is_known).map(Host::load).collect::<Result<Vec<_>>>(),
+        );
+        let mut source = source?;
         let usual_scope = if source.is_project_folder { Scope::Project } else { Scope::Plugin };
         let scope = options.scope.or(config.scope).unwrap_or(usual_scope);
         // `out` in arcus.toml belongs to the scope there: a plugin's `dist` is no home folder.
@@ -118,10 +116,7 @@ impl Project {
         }
         let is_read =
             |id: &&str| selected.contains(id) || (scope != Scope::Plugin && configured.iter().any(|it| it == id));
-        let is_known =
-            |id: &&str| is_read(id) || host::DEFAULT_IDS.contains(id) || configured.iter().any(|it| it == id);
-        let tables = host::ids().into_par_iter().filter(is_known).map(Host::load).collect::<Result<Vec<_>>>()?;
-        let (mut hosts, other_hosts): (Vec<_>, Vec<_>) = tables.into_iter().partition(|host| is_read(&host.id));
+        let (mut hosts, other_hosts): (Vec<_>, Vec<_>) = tables?.into_iter().partition(|host| is_read(&host.id));
         for id in &selected {
             hosts.extend(host::consumers(id, config.host.get(*id), &mut findings)?);
         }
@@ -244,6 +239,22 @@ pub fn read_config(base: &Path, findings: &mut Vec<Finding>) -> Result<Config> {
     }
     let file = findings.ok(source::read::text_file(&path, config::FILE_NAME)?);
     Ok(file.map(|file| Config::parse(&file, &host::all_ids(), findings)).unwrap_or_default())
+}
+
+fn read_source(
+    base: &Path,
+    config: &Config,
+    named_out: Option<&Path>,
+    options: &Options,
+    findings: &mut Vec<Finding>,
+) -> Result<Source> {
+    if !findings.is_empty() {
+        return Ok(Source::default());
+    }
+    let usual_out = resolve(&base.join(config.out.as_deref().unwrap_or("dist")));
+    let with_hosts = |out: &Path| host::all_ids().iter().map(|id| out.join(id)).chain([out.to_owned()]).collect_vec();
+    let outputs = [usual_out.as_path()].into_iter().chain(named_out).flat_map(with_hosts).collect_vec();
+    source::load(base, config, &outputs, &options.unsaved, findings)
 }
 
 fn default_out(base: &Path, scope: Scope) -> Result<PathBuf> {

@@ -31,7 +31,12 @@ impl Build {
                 Ok(self.once(project)?.artifacts.into_iter().map(|artifact| artifact.path).collect())
             });
         }
-        Ok(Status::of(self.once(&Project::load(folder, options)?)?.verdict.passed()))
+        let project = Project::load(folder, options)?;
+        let compilation = self.once(&project)?;
+        let status = Status::of(compilation.verdict.passed());
+        // The process ends here, and freeing all this piece by piece would only delay that.
+        std::mem::forget((compilation, project));
+        Ok(status)
     }
 
     fn once(&self, project: &Project) -> Result<Compilation> {

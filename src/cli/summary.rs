@@ -40,10 +40,9 @@ fn tally(verdict: &Verdict) -> String {
 }
 
 fn contents(project: &Project, compilation: &Compilation) -> String {
-    let catalog = project.catalog();
-    let kinds =
-        compilation.outcomes.iter().filter_map(|outcome| outcome.item).unique().counts_by(|id| catalog.item(id).kind);
-    let plugins = compilation.outcomes.iter().map(|outcome| outcome.plugin).unique().count();
+    let items = compilation.outcomes.iter().filter_map(|outcome| outcome.item).sorted().dedup();
+    let kinds = items.counts_by(|id| project.source.plugins[id.plugin].items[id.item].kind);
+    let plugins = compilation.outcomes.iter().map(|outcome| outcome.plugin).dedup().unique().count();
     let mut parts = [Kind::Agent, Kind::Skill, Kind::Command]
         .iter()
         .filter_map(|kind| Some(count(*kinds.get(kind)?, &kind.to_string())))

@@ -2,6 +2,7 @@
 
 mod yaml;
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use serde_json::Value;
@@ -22,16 +23,45 @@ pub struct Artifact {
     pub origin: Span,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub enum Content {
     Text(String),
+    /// Text that ends with a part of a source file, as most definitions do. Every host's file shares that part.
+    Framed(String, Span),
     /// The bytes of a file, which are streamed.
     Copy(PathBuf),
     /// arcus's own entries in a JSON or TOML file that belongs to the user. Several artifacts may name one such file.
     Entries(Vec<SettingsEntry>),
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Deserialize, serde::Serialize)]
+impl Content {
+    /// `text`, which shares the bytes of `tail` if it ends with them.
+    pub fn sharing(text: String, tail: &Span) -> Self {
+        text.strip_suffix(tail.text())
+            .map(|head| Self::Framed(head.to_owned(), tail.clone()))
+            .unwrap_or(Self::Text(text))
+    }
+
+    pub fn text(&self) -> Option<Cow<'_, str>> {
+        match self {
+            Self::Text(text) => Some(text.into()),
+            Self::Framed(head, tail) => Some([head, tail.text()].concat().into()),
+            Self::Copy(_) | Self::Entries(_) => None,
+        }
+    }
+}
+
+impl PartialEq for Content {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Copy(own), Self::Copy(other)) => own == other,
+            (Self::Entries(own), Self::Entries(other)) => own == other,
+            _ => self.text().is_some_and(|text| Some(text) == other.text()),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Deserialize, serde::Serialize)]
 pub struct SettingsEntry {
     /// The keys that lead from the top of the file to the value.
     pub keys: Vec<String>,

@@ -1,7 +1,9 @@
 //! What a host does with each field and key.
 
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
+use strum::VariantArray;
 
 use super::{Evidence, Pattern, ProbeName, Setting};
 use crate::config::Scope;
@@ -153,6 +155,22 @@ impl Type {
             }
             Self::Rules => value.as_object().is_some_and(|keys| keys.values().all(is_rule)),
         }
+    }
+}
+
+/// The rows about one kind of file in one scope, by their positions in the table.
+#[derive(Debug)]
+pub(super) struct FieldIndex {
+    pub rows: Vec<usize>,
+    /// In the order of [`Field`].
+    pub of_field: Vec<Option<usize>>,
+}
+
+impl FieldIndex {
+    pub fn new(table: &[FieldRow], kind: Kind, scope: Scope) -> Self {
+        let rows = table.iter().positions(|row| row.applies_to(kind, scope)).collect_vec();
+        let of_field = |field| rows.iter().copied().find(|&row| table[row].fields.contains(field));
+        Self { of_field: Field::VARIANTS.iter().map(of_field).collect(), rows }
     }
 }
 

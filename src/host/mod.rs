@@ -15,12 +15,16 @@ mod pattern;
 mod text;
 mod tools;
 
+use std::sync::OnceLock;
+
 use serde::Deserialize;
+use strum::VariantArray;
 
 pub use carrier::{Carrier, carriers, consumers, is_carrier};
 pub use counterparts::NamedTool;
 use evidence::ProbeName;
 pub use evidence::{Basis, Evidence};
+use fields::FieldIndex;
 pub use fields::{FieldRow, Form, Support};
 pub use layout::{Clash, Layout, Setting, SharedFolder};
 pub use models::{INHERIT, ListReading, Models};
@@ -105,6 +109,9 @@ pub struct Host {
     #[serde(default)]
     pub loading: loading::Loading,
     scope: Layouts,
+    /// For each kind of file in each scope.
+    #[serde(skip)]
+    indexes: [[OnceLock<FieldIndex>; Scope::VARIANTS.len()]; Kind::VARIANTS.len()],
 }
 
 #[derive(Debug, Deserialize)]
@@ -220,12 +227,16 @@ impl Host {
     }
 
     pub fn rows(&self, kind: Kind, scope: Scope) -> impl Iterator<Item = &FieldRow> + Clone {
-        self.fields.iter().filter(move |row| row.applies_to(kind, scope))
+        self.index(kind, scope).rows.iter().filter_map(|&row| self.fields.get(row))
+    }
+
+    fn index(&self, kind: Kind, scope: Scope) -> &FieldIndex {
+        self.indexes[kind as usize][scope as usize].get_or_init(|| FieldIndex::new(&self.fields, kind, scope))
     }
 
     /// What the host does with a neutral field.
     pub fn field(&self, kind: Kind, scope: Scope, field: Field) -> Option<&FieldRow> {
-        self.rows(kind, scope).find(|row| row.fields.contains(&field))
+        self.fields.get(self.index(kind, scope).of_field[field as usize]?)
     }
 
     /// What the host does with a key in its own spelling.

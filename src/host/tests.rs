@@ -1,5 +1,4 @@
 use itertools::Itertools;
-use strum::VariantArray;
 
 use super::*;
 use crate::ir::{Builtin, Power, Tool};

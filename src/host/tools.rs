@@ -1,7 +1,10 @@
 //! A host's tools, and how an agent's file selects them.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::OnceLock;
 
+use itertools::Itertools;
 use serde::Deserialize;
 use wildmatch::WildMatch;
 
@@ -37,6 +40,9 @@ pub struct Tools {
     pub(super) _probe: ProbeName,
     pub mcp: McpNames,
     pub rows: Vec<ToolRow>,
+    /// The positions of the rows that each entry selects. It is made on first use, after `extra-tools` are added.
+    #[serde(skip)]
+    by_entry: OnceLock<HashMap<String, Vec<usize>>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -179,8 +185,19 @@ impl Tools {
         row.selected_by.iter().any(|name| name == entry || (self.ignores_case && name.eq_ignore_ascii_case(entry)))
     }
 
-    pub fn selected_by<'a>(&'a self, entry: &str) -> impl Iterator<Item = &'a ToolRow> {
-        self.rows.iter().filter(move |row| self.selects(entry, row))
+    pub fn selected_by(&self, entry: &str) -> impl Iterator<Item = &ToolRow> {
+        let positions = self.positions(entry);
+        (0..positions.len()).filter_map(move |at| self.rows.get(positions[at]))
+    }
+
+    /// Where the rows that an entry selects stand in the table.
+    pub fn positions(&self, entry: &str) -> Cow<'_, [usize]> {
+        let search = |entry: &str| self.rows.iter().positions(|row| self.selects(entry, row)).collect_vec();
+        let by_entry = self.by_entry.get_or_init(|| {
+            let entries = self.rows.iter().flat_map(|row| &row.selected_by).unique();
+            entries.map(|entry| (entry.clone(), search(entry))).collect()
+        });
+        by_entry.get(entry).map_or_else(|| search(entry).into(), |positions| positions.into())
     }
 }
 

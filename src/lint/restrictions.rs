@@ -121,7 +121,15 @@ fn read_only_claim(text: &Text, is_description: bool) -> Option<Range<usize>> {
     let called_so = ["read-only", "read only", "readonly"].into_iter().flat_map(places);
     let mut called_so =
         called_so.filter(|range| says(range, &|sentence| is_called_read_only(sentence, is_description)));
-    let mut forbidden = ["never ", "do not ", "don't ", "must not "].into_iter().flat_map(places);
+    // Most prohibitions are about something else, and finding their sentence takes a parse of the whole text.
+    let is_about_changes = |range: &Range<usize>| {
+        let next = folded[range.end..]
+            .split(|c: char| !c.is_alphanumeric())
+            .find(|word| !matches!(*word, "" | "or" | "any" | "to"));
+        next.is_some_and(|word| CHANGES.contains(&word))
+    };
+    let mut forbidden =
+        ["never ", "do not ", "don't ", "must not "].into_iter().flat_map(places).filter(is_about_changes);
     called_so.next().or_else(|| forbidden.find(|range| says(range, &forbids_every_change)))
 }
 

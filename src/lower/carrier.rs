@@ -23,9 +23,11 @@ pub fn lower(target: &Target, lowered: &mut Lowered) -> Result<()> {
 
     let words = carrier_targets(target.readers.iter().copied());
     for manifest in lowered.outcomes.iter_mut().filter(|outcome| outcome.kind == Kind::Plugin) {
-        manifest.header.insert(carrier.targets.key.clone(), words.clone().into());
+        let mut header = manifest.header.unpack();
+        header.insert(carrier.targets.key.clone(), words.clone().into());
+        manifest.header = super::PackedHeader::new(&header);
         if let Some(file) = lowered.artifacts.iter_mut().rfind(|artifact| artifact.path == manifest.path) {
-            file.content = Content::Text(emit::yaml(&manifest.header)?);
+            file.content = Content::Text(emit::yaml(&header)?);
         }
     }
     let consumers = crate::words::series(target.readers.iter().map(|reader| &reader.host.name), "and");

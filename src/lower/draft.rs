@@ -1,16 +1,14 @@
 //! One item on one target, as the passes build it up.
 
-use std::collections::BTreeSet;
-
 use serde_json::Value as Json;
 
 use super::names::{self, Name};
 use super::text::{self, Site};
-use super::{Fate, FieldFate, Lowered, Outcome, Unit, fields, model, native, needs, sharing, tools};
+use super::{Fate, FieldFate, Lowered, Outcome, PackedHeader, Unit, fields, model, native, needs, sharing, tools};
 use crate::emit::{self, Content};
 use crate::error::Result;
 use crate::host::{FieldRow, Quirk, Setting};
-use crate::ir::{Authored, Field, Item, ItemId, Kind, Power};
+use crate::ir::{Authored, Field, Item, ItemId, Kind};
 use crate::reader::{Header, Reader};
 use crate::report::Finding;
 
@@ -22,8 +20,6 @@ pub struct Draft<'a> {
     pub readers: Vec<Reader<'a>>,
     pub header: Header,
     pub lowered: Lowered,
-    /// What each reader gives an agent for the finished header.
-    pub powers: Vec<(&'static str, BTreeSet<Power>)>,
     /// Settings that go into files of their own in the skill's folder.
     pub sidecars: Vec<&'a Setting>,
     fates: Vec<(&'static str, FieldFate)>,
@@ -51,7 +47,6 @@ pub fn lower(unit: Unit, index: usize) -> Result<Lowered> {
         readers,
         header,
         lowered,
-        powers: Vec::new(),
         sidecars: Vec::new(),
         fates: Vec::new(),
         remarks: Vec::new(),
@@ -169,7 +164,7 @@ impl<'a> Draft<'a> {
             None => emit::markdown(&self.header, body, hide_fences)?,
         };
         needs::check_size(&mut self, &text);
-        let content = Content::Text(text);
+        let content = Content::sharing(text, &self.item.body.origin);
         let path = self.unit.path(&self.name.path);
         let own = self.unit.target.readers_of(self.item.file.path());
         let mut artifact = self.unit.target.artifact(path.clone(), content, &self.item.span());
@@ -181,6 +176,7 @@ impl<'a> Draft<'a> {
             let mut fates: Vec<_> =
                 self.fates.extract_if(.., |(id, _)| *id == host).map(|(_, it)| it).chain(skipped).collect();
             fates.sort_by_key(|fate| fate.span.range.start);
+            fates.shrink_to_fit();
             self.lowered.outcomes.push(Outcome {
                 host,
                 plugin: id.plugin,
@@ -189,8 +185,7 @@ impl<'a> Draft<'a> {
                 path: path.clone(),
                 address: self.name.address.clone(),
                 typed: self.name.typed.clone(),
-                powers: self.powers.extract_if(.., |(id, _)| *id == host).next().map(|(_, it)| it).unwrap_or_default(),
-                header: self.header.clone(),
+                header: PackedHeader::new(&self.header),
                 fates,
                 remarks: self.remarks.extract_if(.., |(id, _)| *id == host).map(|(_, remark)| remark).collect(),
             });

@@ -1,6 +1,6 @@
 //! The plugin's manifest, and the components that arcus carries without modelling them.
 
-use super::{Fate, FieldFate, Lowered, Outcome, Unit, fields};
+use super::{Fate, FieldFate, Lowered, Outcome, PackedHeader, Unit, fields};
 use crate::emit::{self, Content};
 use crate::host::Support;
 use crate::ir::{Field, Kind, Value};
@@ -103,8 +103,7 @@ impl<'a> Manifest<'a> {
                 path: path.clone().unwrap_or_default(),
                 address: unit.plugin.name.clone(),
                 typed: String::new(),
-                header: self.header.clone(),
-                powers: Default::default(),
+                header: PackedHeader::new(&self.header),
                 fates: self.fates.extract_if(.., |(id, _)| *id == host).map(|(_, fate)| fate).collect(),
                 remarks: Vec::new(),
             });

@@ -26,13 +26,14 @@ use rayon::prelude::*;
 
 pub use fields::plain_value;
 pub use notes::NOTES_FILE;
-pub use outcome::{Fate, FieldFate, Outcome};
+pub use outcome::{Fate, FieldFate, Outcome, PackedHeader};
 use target::{Target, Unit};
 
 use crate::config::Scope;
 use crate::emit::Artifact;
 use crate::error::Result;
 use crate::ir::Catalog;
+use crate::lists::join;
 use crate::project::Project;
 use crate::report::Finding;
 
@@ -48,19 +49,27 @@ pub struct Lowered {
 
 impl Lowered {
     fn append(&mut self, other: Self) {
-        self.artifacts.extend(other.artifacts);
-        self.outcomes.extend(other.outcomes);
-        self.findings.extend(other.findings);
-        self.notes.extend(other.notes);
+        join(&mut self.artifacts, other.artifacts);
+        join(&mut self.outcomes, other.outcomes);
+        join(&mut self.findings, other.findings);
+        join(&mut self.notes, other.notes);
+    }
+
+    /// Keeps the parts' order.
+    fn of_parts(parts: impl ParallelIterator<Item = Result<Self>>) -> Result<Self> {
+        let joined = |mut all: Self, part: Self| {
+            all.append(part);
+            all
+        };
+        let chunks = parts.try_fold(Self::default, |all, part| part.map(|part| joined(all, part)));
+        chunks.try_reduce(Self::default, |all, chunk| Ok(joined(all, chunk)))
     }
 }
 
 pub fn lower(project: &Project, catalog: &Catalog) -> Result<Lowered> {
     let mut all = Lowered::default();
     let targets = target::targets(project, catalog, &mut all.findings);
-    for lowered in targets.par_iter().map(|target| lower_target(target, &targets)).collect::<Result<Vec<_>>>()? {
-        all.append(lowered);
-    }
+    all.append(Lowered::of_parts(targets.par_iter().map(|target| lower_target(target, &targets)))?);
     notes::lower(&targets, &mut all);
     paths::settle(&mut all);
     Ok(all)
@@ -92,11 +101,8 @@ fn lower_target<'a>(target: &'a Target, targets: &'a [Target]) -> Result<Lowered
 }
 
 fn lower_plugin(unit: Unit) -> Result<Lowered> {
-    let mut lowered = Lowered::default();
     let items = (0..unit.plugin.items.len()).into_par_iter().map(|index| draft::lower(unit, index));
-    for item in items.collect::<Result<Vec<_>>>()? {
-        lowered.append(item);
-    }
+    let mut lowered = Lowered::of_parts(items)?;
     needs::check_count(unit, &mut lowered);
     let mut manifest = manifest::Manifest::new(unit, &mut lowered.findings);
     manifest.fates.extend(hooks::lower(unit, &mut lowered)?);

@@ -27,7 +27,7 @@ pub struct Name {
 }
 
 /// Every item of every plugin has a name, built or not, so that no choice of plugins changes one.
-pub struct Names(HashMap<ItemId, Name>);
+pub struct Names(Vec<Vec<Name>>);
 
 impl Names {
     pub fn new(
@@ -51,19 +51,25 @@ impl Names {
         });
         let bare = bare.collect_vec();
         let slot = |kind: Kind, name: &str| (kind == Kind::Agent, name.to_lowercase());
-        let claimants =
-            bare.iter().map(|(id, kind, name)| (slot(*kind, name), id.plugin)).unique().counts_by(|(slot, _)| slot);
+        // Only two plugins can claim one name.
+        let claimants = bare
+            .iter()
+            .filter(|_| catalog.plugins.len() > 1)
+            .map(|(id, kind, name)| (slot(*kind, name), id.plugin))
+            .unique()
+            .counts_by(|(slot, _)| slot);
         let absorbs = |name: &str| {
             let mut built_in = readers.iter().flat_map(|reader| &reader.host.agents);
             built_in.any(|agent| agent.absorbs && agent.name.as_deref() == Some(name))
         };
 
-        let mut names = HashMap::new();
+        let mut names = catalog.plugins.iter().map(|plugin| Vec::with_capacity(plugin.items.len())).collect_vec();
         let mut taken: HashMap<_, ItemId> = HashMap::new();
         for (id, kind, name) in bare {
             let (plugin, item) = (&catalog.plugin(id).name, catalog.item(id));
             let is_flat = !layout.address.of(kind).contains("{plugin}");
-            let clashes = claimants.get(&slot(kind, &name)).is_some_and(|plugins| *plugins > 1);
+            let clashes =
+                !claimants.is_empty() && claimants.get(&slot(kind, &name)).is_some_and(|plugins| *plugins > 1);
             let mut refused = name_rows(readers, kind).flat_map(|row| &row.refuses);
             let is_refused = refused.any(|refused| WildMatch::new(refused).matches(&name));
             let name = match is_refused || (is_flat && (clashes || (kind == Kind::Agent && absorbs(&name)))) {
@@ -93,16 +99,14 @@ impl Names {
                 .filter(|_| name == *plugin)
                 .unwrap_or(layout.address.typed(kind));
             let (address, typed) = (fill(layout.address.of(kind)), fill(typed));
-            names.insert(
-                id,
-                Name { kind, path: path(layout, kind, &name), address, typed, id: name, collides: earlier.is_some() },
-            );
+            let path = path(layout, kind, &name);
+            names[id.plugin].push(Name { kind, path, address, typed, id: name, collides: earlier.is_some() });
         }
         Self(names)
     }
 
     pub fn of(&self, id: ItemId) -> &Name {
-        &self.0[&id]
+        &self.0[id.plugin][id.item]
     }
 }
 

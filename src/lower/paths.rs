@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
+use rayon::slice::ParallelSliceMut;
 
 use super::Lowered;
 use crate::emit::{Artifact, Content};
@@ -33,9 +34,16 @@ pub fn settle(lowered: &mut Lowered) {
             _ => lowered.findings.extend(collision(earlier, &artifact)),
         }
     }
+    // Neighbours are mostly in one folder, which is looked at once.
+    let mut last_folder = ("", None);
     for artifact in &settled {
-        let folded = folded_path(&artifact.path);
-        let file_in_the_way = folded.match_indices('/').find_map(|(at, _)| settled.get(*by_path.get(&folded[..at])?));
+        let folder = artifact.path.rfind('/').map_or("", |at| &artifact.path[..=at]);
+        if folder != last_folder.0 {
+            let folded = folded_path(folder);
+            let mut above = folded.match_indices('/');
+            last_folder = (folder, above.find_map(|(at, _)| settled.get(*by_path.get(&folded[..at])?)));
+        }
+        let file_in_the_way = last_folder.1;
         lowered.findings.extend(file_in_the_way.into_iter().flat_map(|file| collision(file, artifact)));
         if artifact.path.split('/').any(|part| part.len() > LONGEST_FILE_NAME) {
             let finding =
@@ -45,7 +53,7 @@ pub fn settle(lowered: &mut Lowered) {
             );
         }
     }
-    settled.sort_by(|a, b| a.path.cmp(&b.path));
+    settled.par_sort_by(|a, b| a.path.cmp(&b.path));
     lowered.artifacts = settled;
 }
 

@@ -22,7 +22,10 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
     let agents =
         lowered.outcomes.iter().filter(|it| it.kind == Kind::Agent).map(|it| &it.address).unique().collect_vec();
     let root = reader.host.text.variables.iter().find(|row| row.by_script).map(|row| row.write.as_str());
-    let needs_script = |artifact: &Artifact| matches!(&artifact.content, Content::Text(text) if text.contains(WORD_JOINER) || root.is_some_and(|root| text.contains(root)));
+    let needs_script = |artifact: &Artifact| {
+        let text = artifact.content.text().unwrap_or_default();
+        text.contains(WORD_JOINER) || root.is_some_and(|root| text.contains(root))
+    };
     if agents.is_empty() && !lowered.artifacts.iter().any(needs_script) {
         return;
     }

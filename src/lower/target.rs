@@ -1,6 +1,7 @@
 //! An output place with all the hosts that read it.
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::names::Names;
 use crate::config::Scope;
@@ -36,15 +37,17 @@ pub fn targets<'a>(project: &'a Project, catalog: &'a Catalog, findings: &mut Ve
     let root = |reader: &Reader<'a>| if scope == Scope::Plugin { reader.host.id } else { "" };
     let place = |reader: &Reader<'a>| (root(reader), &reader.host.layout(scope).agents);
     let all = project.hosts.iter().map(|host| Reader::of_output(host, scope)).collect_vec();
-    let mut targets = Vec::new();
-    for first in all.iter().unique_by(|reader| place(reader)) {
+    let firsts = all.iter().unique_by(|reader| place(reader)).collect_vec();
+    let target = |first: &Reader<'a>| {
         let mut readers = all.iter().copied().filter(|reader| place(reader) == place(first)).collect_vec();
-        let layout = first.host.layout(scope);
+        let (layout, mut findings) = (first.host.layout(scope), Vec::new());
         readers.sort_by_key(|reader| layout.dialect.as_deref() != Some(reader.host.id));
         let is_source = project.source_is_in_place && within(&layout.agents, PROJECT_FOLDER).is_some();
-        let names = Names::new(project, catalog, &readers, layout, findings);
-        targets.push(Target { project, catalog, readers, layout, root: root(first), is_source, names });
-    }
+        let names = Names::new(project, catalog, &readers, layout, &mut findings);
+        (Target { project, catalog, readers, layout, root: root(first), is_source, names }, findings)
+    };
+    let (targets, collisions): (Vec<_>, Vec<_>) = firsts.into_par_iter().map(target).unzip();
+    findings.extend(collisions.into_iter().flatten());
     targets
 }
 

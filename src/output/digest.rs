@@ -45,10 +45,9 @@ fn of_reader(mut reader: impl BufRead) -> io::Result<Fingerprint> {
         }
         if count == 0 {
             let digits = hasher.finalize().into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
-            return Ok(Fingerprint {
-                sha256: digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect(),
-                length,
-            });
+            let mut sha256 = String::with_capacity(64);
+            sha256.extend(digits.filter_map(|digit| char::from_digit(digit.into(), 16)));
+            return Ok(Fingerprint { sha256, length });
         }
         length += count as u64;
         reader.consume(count);

@@ -20,7 +20,7 @@ const VERSION: u64 = 1;
 /// More than the records of the largest source take, on every host.
 const MAX_BYTES: u64 = 512 << 20;
 
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct Record {
     /// From the output folder.
     pub path: String,
@@ -32,7 +32,7 @@ pub struct Record {
     pub owned: Owned,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Owned {
     /// The whole file, by its hash with `\n` line ends.
@@ -105,9 +105,14 @@ pub fn is_inside(path: &str) -> bool {
 }
 
 pub fn render<'a>(records: impl IntoIterator<Item = &'a Record>) -> String {
-    let lines: Vec<_> = records.into_iter().filter_map(|record| serde_json::to_string(record).ok()).collect();
-    let lines = lines.iter().unique().join(",\n    ");
-    format!("{{\n  \"version\": {VERSION},\n  \"files\": [\n    {lines}\n  ]\n}}\n")
+    let mut text = format!("{{\n  \"version\": {VERSION},\n  \"files\": [").into_bytes();
+    for (index, record) in records.into_iter().unique().enumerate() {
+        text.extend_from_slice(if index == 0 { b"\n    " } else { b",\n    " });
+        // Writing to memory cannot fail.
+        let _ = serde_json::to_writer(&mut text, record);
+    }
+    text.extend_from_slice(b"\n  ]\n}\n");
+    String::from_utf8(text).unwrap_or_default()
 }
 
 /// The files that arcus wrote in `folder`.

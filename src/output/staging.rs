@@ -71,6 +71,7 @@ fn create(step: &Step, staged: &Path) -> io::Result<()> {
     }
     match &step.payload {
         Some(Payload::Text(text)) => file.write_all(text.as_bytes())?,
+        Some(Payload::Framed(head, tail)) => file.write_all([*head, tail].concat().as_bytes())?,
         Some(Payload::Copy(from)) => drop(io::copy(&mut File::open(from)?, &mut file)?),
         None => {}
     }

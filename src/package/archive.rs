@@ -44,7 +44,7 @@ pub(super) fn write(archive: &Path, top: &str, files: &Files, modified: u64) -> 
             Content::Copy(from) => {
                 fs::File::open(from).and_then(|mut it| append(it.metadata()?.len(), &mut it)).cannot("pack", from)?;
             }
-            Content::Entries(_) => return Err(Error::Bug(format!("{path} is not a whole file"))),
+            Content::Framed(..) | Content::Entries(_) => return Err(Error::Bug(format!("{path} is not a whole file"))),
         }
     }
     tar.into_inner().and_then(|gzip| gzip.finish()?.flush()).cannot("write", archive)?;

@@ -152,7 +152,7 @@ fn bundles<'a>(project: &'a Project, compilation: &'a Compilation, release: &Rel
                     let earlier = bundle.files.get(path).and_then(File::fields).unwrap_or_default();
                     Content::Text(emit::json(&with_entries(earlier.into(), entries)?))
                 }
-                content => content.clone(),
+                content => content.text().map_or_else(|| content.clone(), |text| Content::Text(text.into())),
             };
             bundle.files.insert(path.to_owned(), File { content, executable: artifact.executable });
         }

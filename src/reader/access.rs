@@ -7,7 +7,7 @@ use wildmatch::WildMatch;
 
 use super::{Header, Reader};
 use crate::config::Scope;
-use crate::host::{FieldRow, ListFormat, Offered, ToolRow};
+use crate::host::{FieldRow, ListFormat, Offered, ToolRow, Tools};
 use crate::ir::{Field, Kind, McpTool, Power};
 
 #[derive(Debug)]
@@ -30,7 +30,29 @@ pub struct Limits {
 #[derive(Debug)]
 enum Selection {
     Lists { allowed: Option<Vec<String>>, denied: Vec<String> },
-    Rules(Header),
+    Rules(Vec<Rule>),
+}
+
+#[derive(Debug)]
+struct Rule {
+    key: String,
+    wildcard: Option<WildMatch>,
+    /// One for the whole tool, or a map from patterns to actions.
+    action: Value,
+}
+
+impl Rule {
+    fn new((key, action): (&String, &Value)) -> Self {
+        Self {
+            key: key.clone(),
+            wildcard: key.contains(['*', '?']).then(|| WildMatch::new(key)),
+            action: action.clone(),
+        }
+    }
+
+    fn is_about(&self, name: &str) -> bool {
+        self.wildcard.as_ref().map_or(self.key == name, |wildcard| wildcard.matches(name))
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -39,13 +61,13 @@ impl<'a> Reader<'a> {
         let selection = match table.format {
             ListFormat::Rules => {
                 let rules = self.value(Kind::Agent, Field::Tools, header).and_then(Value::as_object);
-                Selection::Rules(rules.cloned().unwrap_or_default())
+                Selection::Rules(rules.into_iter().flatten().map(Rule::new).collect())
             }
             _ => self.lists(header),
         };
         let mut access = Access { reader: self, tools: Vec::new(), limits: BTreeMap::new(), selection };
-        for row in table.rows.iter().filter(|row| !is_switched_off(row, header)) {
-            let Some(limits) = access.selection.limits_of(self, row) else { continue };
+        for (row, limits) in table.rows.iter().zip(access.selection.limits(table)) {
+            let Some(limits) = limits.filter(|_| !is_switched_off(row, header)) else { continue };
             if limits != Limits::default() {
                 access.limits.insert(&row.name, limits);
             }
@@ -89,23 +111,31 @@ impl<'a> Reader<'a> {
 }
 
 impl Selection {
-    /// `None` when the agent does not get the tool.
-    fn limits_of(&self, reader: Reader, row: &ToolRow) -> Option<Limits> {
-        let table = &reader.host.tools;
-        match (self, row.offered) {
+    /// For each row of the table: `None` when the agent does not get the tool.
+    fn limits(&self, table: &Tools) -> Vec<Option<Limits>> {
+        let selected = |list: &Vec<String>| {
+            let mut is_selected = vec![false; table.rows.len()];
+            list.iter().for_each(|entry| table.positions(entry).iter().for_each(|&at| is_selected[at] = true));
+            is_selected
+        };
+        let (is_allowed, is_denied) = match self {
+            Self::Lists { allowed, denied } => (allowed.as_ref().map(selected), selected(denied)),
+            Self::Rules(_) => (None, Vec::new()),
+        };
+        let limits = |(at, row): (usize, &ToolRow)| match (self, row.offered) {
             (_, Offered::Never) => None,
             (_, Offered::Always) => Some(Limits::default()),
-            (Self::Lists { allowed, denied }, offered) => {
-                let selected = |list: &Vec<String>| list.iter().any(|entry| table.selects(entry, row));
-                let is_denied =
-                    selected(denied) || row.denied_with.as_ref().is_some_and(|other| denied.contains(other));
-                (allowed.as_ref().map_or(offered == Offered::ByDefault, selected) && !is_denied).then(Limits::default)
+            (Self::Lists { denied, .. }, offered) => {
+                let is_denied = is_denied[at] || row.denied_with.as_ref().is_some_and(|other| denied.contains(other));
+                let is_allowed = is_allowed.as_ref().map_or(offered == Offered::ByDefault, |rows| rows[at]);
+                (is_allowed && !is_denied).then(Limits::default)
             }
             (Self::Rules(rules), offered) => {
                 let name = row.selected_by.first()?;
-                decide(rules, name).filter(|_| offered == Offered::ByDefault || rules.contains_key(name))
+                decide(rules, name).filter(|_| offered == Offered::ByDefault || rules.iter().any(|it| it.key == *name))
             }
-        }
+        };
+        table.rows.iter().enumerate().map(limits).collect()
     }
 }
 
@@ -114,14 +144,10 @@ fn is_switched_off(row: &ToolRow, header: &Header) -> bool {
     rest.iter().fold(header.get(first), |value, key| value?.get(key)) == Some(&Value::Bool(false))
 }
 
-fn matches(pattern: &str, name: &str) -> bool {
-    pattern == name || (pattern.contains(['*', '?']) && WildMatch::new(pattern).matches(name))
-}
-
 /// Runs through the rules for one name in order. A tool is withheld when the last of them denies all of it.
-fn decide(rules: &Header, name: &str) -> Option<Limits> {
+fn decide(rules: &[Rule], name: &str) -> Option<Limits> {
     let (mut limits, mut is_withheld) = (Limits::default(), false);
-    for (_, rule) in rules.iter().filter(|(key, _)| matches(key, name)) {
+    for Rule { action: rule, .. } in rules.iter().filter(|rule| rule.is_about(name)) {
         let whole = rule.as_str().map(|_| ("*", rule));
         for (pattern, action) in rule.as_object().into_iter().flatten().map(|(key, it)| (key.as_str(), it)).chain(whole)
         {
@@ -183,6 +209,6 @@ impl<'a> Access<'a> {
         let Selection::Rules(rules) = &self.selection else { return Vec::new() };
         let opens =
             |rule: &Value| rule.as_object().map_or(rule != "deny", |rules| rules.values().any(|it| it != "deny"));
-        rules.iter().filter(|(_, rule)| opens(rule)).map(|(key, _)| key.as_str()).collect()
+        rules.iter().filter(|rule| opens(&rule.action)).map(|rule| rule.key.as_str()).collect()
     }
 }

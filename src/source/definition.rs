@@ -3,6 +3,7 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::fields::{self, Context};
+use super::markdown::Markdown;
 use super::{arcus_block, frontmatter, text};
 use crate::ir::{Field, Grant, Item, Kind, Skipped, Value};
 use crate::report::{Finding, Rule, Sink};
@@ -22,7 +23,9 @@ pub fn parse(place: &Place, file: Result<Span, Finding>, context: &Context, find
     let document = findings.ok(file.and_then(|file| frontmatter::parse(&file)));
     let (entries, body) = document.as_ref().map_or((&[][..], whole.at(0..0)), |it| (&it.entries, it.body.clone()));
     let (block, entries): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| entry.key.value == arcus_block::KEY);
-    let (fields, skipped) = fields::parse(place.kind, entries, context, findings);
+    let (mut fields, skipped) = fields::parse(place.kind, entries, context, findings);
+    fields.shrink_to_fit();
+    let markdown = Markdown::new(body.text());
     let mut item = Item {
         kind: place.kind,
         name: String::new(),
@@ -32,7 +35,7 @@ pub fn parse(place: &Place, file: Result<Span, Finding>, context: &Context, find
         fields,
         skipped,
         grant: Grant::default(),
-        body: text::scan(&body, findings),
+        body: text::scan_body(&body, &markdown, findings),
         read_only: None,
         has_glossary: true,
         hosts: None,
@@ -41,7 +44,7 @@ pub fn parse(place: &Place, file: Result<Span, Finding>, context: &Context, find
         is_broken: document.is_none(),
     };
     name(&mut item, findings);
-    text::add_placeholders(&mut item, findings);
+    text::add_placeholders(&mut item, &markdown, findings);
     if item.kind == Kind::Agent {
         item.grant = grant(&item);
     }

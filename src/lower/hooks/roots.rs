@@ -11,10 +11,13 @@ use crate::words::{join_path, within};
 /// The variable in which generated scripts give the output's folder.
 pub const OUTPUT_VARIABLE: &str = "ARCUS_OUTPUT";
 
-static FROM_PLUGIN: LazyLock<Result<Regex, regex::Error>> =
-    LazyLock::new(|| Regex::new(r#"(?<root>\$\{?CLAUDE_PLUGIN_ROOT\}?)(?<quote>"?)/(?<path>[\w./-]+)"#));
+static FROM_PLUGIN: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
+    Regex::new(r#"(?<root>\$\{?CLAUDE_PLUGIN_ROOT\}?)(?<quote>"?)/(?<path>[[:word:]./[:^ascii:]-]+)"#)
+});
 static FROM_PROJECT: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
-    Regex::new(r#"(?:(?<root>\$\{?CLAUDE_PROJECT_DIR\}?)(?<quote>"?)/|(?<gap>^|\s)(?:\./)?)\.claude/(?<path>[\w./-]+)"#)
+    Regex::new(
+        r#"(?:(?<root>\$\{?CLAUDE_PROJECT_DIR\}?)(?<quote>"?)/|(?<gap>^|[[:space:]])(?:\./)?)\.claude/(?<path>[[:word:]./[:^ascii:]-]+)"#,
+    )
 });
 
 /// Where a path from the plugin's root leads, from the output's folder. A skill's files move with the skill.

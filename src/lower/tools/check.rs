@@ -1,7 +1,9 @@
 //! Compares what each host would give an agent with what its source grants.
 
+use std::collections::BTreeSet;
+
 use crate::host::{Basis, ListFormat, ToolRow};
-use crate::ir::{Builtin, Field, Grant, Item, Kind, Tool};
+use crate::ir::{Builtin, Field, Grant, Item, Kind, Power, Tool};
 use crate::lower::Fate;
 use crate::lower::draft::Draft;
 use crate::lower::text::Site;
@@ -14,6 +16,7 @@ pub fn check(draft: &mut Draft) {
     if draft.kind() != Kind::Agent {
         return;
     }
+    let granted = draft.item.grant.powers();
     for reader in draft.readers.clone() {
         let (item, access) = (draft.item, reader.access(&draft.header));
         let mut check = Check {
@@ -21,6 +24,8 @@ pub fn check(draft: &mut Draft) {
             item,
             grant: &item.grant,
             reader,
+            granted: &granted,
+            given: access.powers(),
             access,
             findings: Vec::new(),
             remarks: Vec::new(),
@@ -38,7 +43,6 @@ pub fn check(draft: &mut Draft) {
         check.unmeasured();
         let settings = check.settings();
         let Check { findings, remarks, access, .. } = check;
-        draft.powers.push((reader.host.id, access.powers()));
         draft.lowered.findings.extend(findings);
         draft.lowered.notes.extend(settings.into_iter().map(|note| (reader.host.id, note)));
         remarks.into_iter().for_each(|remark| draft.remark(reader, remark));
@@ -69,6 +73,9 @@ pub(super) struct Check<'a> {
     pub grant: &'a Grant,
     pub reader: Reader<'a>,
     pub access: Access<'a>,
+    /// The powers of the grant, and those of the access.
+    pub granted: &'a BTreeSet<Power>,
+    pub given: BTreeSet<Power>,
     pub findings: Vec<Finding>,
     pub remarks: Vec<String>,
 }

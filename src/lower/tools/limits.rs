@@ -21,7 +21,7 @@ impl Check<'_> {
 
     /// Denials inside a power that the agent keeps.
     pub(super) fn denials(&mut self) {
-        let powers = self.grant.powers();
+        let powers = self.granted;
         let inside =
             |rule: &&ToolRule| rule.scopes.is_empty() && rule.tool.power().is_none_or(|power| powers.contains(&power));
         for rule in self.grant.denied.iter().filter(inside) {

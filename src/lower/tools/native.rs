@@ -65,13 +65,8 @@ impl Check<'_> {
         let is_known =
             key.contains('*') || self.has_mcp_form(key) || self.reader.host.tools.selected_by(key).next().is_some();
         // A power that is not granted has a finding of its own.
-        let is_gained = self
-            .reader
-            .host
-            .tools
-            .selected_by(key)
-            .filter_map(|row| row.power)
-            .any(|it| !self.grant.powers().contains(&it));
+        let is_gained =
+            self.reader.host.tools.selected_by(key).filter_map(|row| row.power).any(|it| !self.granted.contains(&it));
         if !is_known {
             self.unknown_entry(field, key);
         } else if self.access.overrides().contains(&key) && !is_gained {

@@ -13,7 +13,7 @@ const LEAVE_IT_OUT: &str = "take the tool out of `tools`, or leave the host out 
 impl Check<'_> {
     pub(super) fn lost_powers(&mut self) {
         let table = &self.reader.host.tools;
-        for &power in self.grant.powers().difference(&self.access.powers()) {
+        for &power in self.granted.difference(&self.given.clone()) {
             if let Some(rule) =
                 self.grant.scoped_denials().find(|rule| rule.tool.power() == Some(power) && table.discards_scopes)
             {
@@ -61,7 +61,7 @@ impl Check<'_> {
             let row = self.reader.host.field(Kind::Agent, self.reader.scope, authored.field)?;
             (!row.adds_tools.is_empty()).then_some((authored, row))
         });
-        for &power in self.access.powers().difference(&self.grant.powers()) {
+        for &power in self.given.clone().difference(self.granted) {
             let tools = self.access.tools_with(power).collect_vec();
             let denial = self.grant.denied.iter().find(|rule| rule.tool.power() == Some(power));
             match (adding.filter(|(_, row)| tools.iter().any(|tool| row.adds_tools.contains(&tool.name))), denial) {

@@ -82,7 +82,10 @@ fn does_denied_job(row: &ToolRow, grant: &Grant) -> bool {
 fn wanted<'a>(table: &'a Tools, grant: &Grant) -> Vec<&'a ToolRow> {
     let usable = || table.rows.iter().filter(|row| !does_denied_job(row, grant));
     let granted = grant.tools();
-    let mut rows = granted.iter().flat_map(|tool| usable().filter(|row| row.does(tool))).collect_vec();
+    let mut rows = granted
+        .iter()
+        .flat_map(|tool| table.rows.iter().filter(|row| row.does(tool) && !does_denied_job(row, grant)))
+        .collect_vec();
     let without_counterpart =
         granted.iter().filter(|tool| matches!(tool, Tool::Builtin(_)) && !table.rows.iter().any(|row| row.does(tool)));
     for power in without_counterpart.filter_map(Tool::power) {
@@ -167,20 +170,19 @@ fn denylist(reader: Reader, grant: &Grant) -> Vec<String> {
 fn rules(site: &Site, reader: Reader, grant: &Grant) -> Map<String, Json> {
     let table = &reader.host.tools;
     let wanted = wanted(table, grant);
-    let mut rules = Map::new();
+    let mut rules = Map::with_capacity(table.rows.len());
     let grants_all_mcp = grant.is_open() || mcp_tools(grant.listed()).any(|tools| tools.server.is_none());
     let mut after_wildcard = Map::new();
-    for key in table.rows.iter().filter_map(|row| row.selected_by.first()).unique() {
+    let closing_wildcard = table.mcp.all.as_deref().filter(|_| !grants_all_mcp).map(wildmatch::WildMatch::new);
+    for key in table.rows.iter().filter_map(|row| row.selected_by.first()).dedup() {
         let rows = wanted.iter().copied().filter(|row| table.selects(key, row)).collect_vec();
         // A tool with an underscore in its name falls under the wildcard that closes MCP.
-        let is_caught =
-            !grants_all_mcp && table.mcp.all.as_ref().is_some_and(|all| wildmatch::WildMatch::new(all).matches(key));
+        let is_caught = closing_wildcard.as_ref().is_some_and(|all| all.matches(key));
         let needs_allow =
             rows.iter().any(|row| is_caught || (row.offered == Offered::WhenSelected && !grant.is_open()));
-        let rule = match limited(site, reader, &rows, grant, needs_allow) {
-            _ if rows.is_empty() => Some("deny".into()),
-            None => needs_allow.then(|| "allow".into()),
-            limits => limits,
+        let rule = match rows.is_empty() {
+            true => Some("deny".into()),
+            false => limited(site, reader, &rows, grant, needs_allow).or_else(|| needs_allow.then(|| "allow".into())),
         };
         if is_caught && !rows.is_empty() { &mut after_wildcard } else { &mut rules }
             .extend(rule.map(|rule| (key.clone(), rule)));

@@ -27,6 +27,7 @@ impl Planner<'_> {
     ) -> Result<Option<Step<'a>>> {
         let planned = match &payload {
             Payload::Text(text) => digest::of_text(text),
+            Payload::Framed(head, tail) => digest::of_text(&[*head, tail].concat()),
             Payload::Copy(from) => self.copies.get(from).cloned().map_or_else(|| digest::of_file(from), Ok)?,
         };
         let hosts = artifact.hosts.iter().map(|host| (*host).to_owned()).collect_vec();
@@ -48,7 +49,7 @@ impl Planner<'_> {
                 let current = digest::of_file(&on_disk)?;
                 let has_mode = cfg!(not(unix)) || is_executable(&metadata) == artifact.executable;
                 match (current.sha256 == planned.sha256, has_mode && renamed.is_none()) {
-                    (true, true) if current.length == planned.length || matches!(payload, Payload::Text(_)) => {
+                    (true, true) if current.length == planned.length || !matches!(payload, Payload::Copy(_)) => {
                         return Ok(None);
                     }
                     (true, true) => Found::OtherLineEnds,

@@ -17,6 +17,7 @@ use super::manifest::{self, Owned, Record};
 use super::stamp::Stamp;
 use crate::emit::{Artifact, Content};
 use crate::error::{Error, Result};
+use crate::lists::join;
 use crate::project::Project;
 use crate::report::{Finding, Rule};
 use crate::span::Span;
@@ -47,6 +48,8 @@ pub struct Step<'a> {
 
 pub(super) enum Payload<'a> {
     Text(Cow<'a, str>),
+    /// Two parts of one text.
+    Framed(&'a str, &'a str),
     Copy(&'a Path),
 }
 
@@ -71,6 +74,15 @@ pub(super) enum Found {
 }
 
 impl Plan<'_> {
+    fn joined(mut self, part: Self) -> Self {
+        join(&mut self.steps, part.steps);
+        join(&mut self.refusals, part.refusals);
+        join(&mut self.records, part.records);
+        join(&mut self.stamps, part.stamps);
+        self.unchanged += part.unchanged;
+        self
+    }
+
     /// The files in the way.
     pub fn conflicts(&self, project: &Project) -> Vec<Finding> {
         let conflict = |step: &Step| match &step.found {
@@ -138,14 +150,10 @@ pub fn plan<'a>(project: &Project, artifacts: &'a [Artifact]) -> Result<Plan<'a>
     let leaving = slots.iter().filter(|(_, slot)| slot.artifacts.is_empty());
     let leaving = leaving.map(|(path, slot)| (folded_path(path), &slot.records)).collect();
     let planner = Planner { project, guard, copies: copies.collect::<Result<_>>()?, leaving };
+    let parts = slots.par_iter().map(|(path, slot)| planner.path(path, slot));
+    let parts = parts.try_fold(Plan::default, |plan, part| part.map(|part| plan.joined(part)));
     let mut plan = Plan { old_manifest, stamps, ..Plan::default() };
-    for part in slots.par_iter().map(|(path, slot)| planner.path(path, slot)).collect::<Result<Vec<_>>>()? {
-        plan.steps.extend(part.steps);
-        plan.refusals.extend(part.refusals);
-        plan.records.extend(part.records);
-        plan.stamps.extend(part.stamps);
-        plan.unchanged += part.unchanged;
-    }
+    plan = plan.joined(parts.try_reduce(Plan::default, |plan, part| Ok(plan.joined(part)))?);
     plan.old_records = old_records;
     Ok(plan)
 }
@@ -166,6 +174,9 @@ impl Planner<'_> {
         let step = match slot.artifacts.first().map(|artifact| (artifact, &artifact.content)) {
             Some((artifact, Content::Text(text))) => {
                 self.file(artifact, Payload::Text(text.into()), slot, &mut plan)?
+            }
+            Some((artifact, Content::Framed(head, tail))) => {
+                self.file(artifact, Payload::Framed(head, tail.text()), slot, &mut plan)?
             }
             Some((artifact, Content::Copy(from))) => self.file(artifact, Payload::Copy(from), slot, &mut plan)?,
             None if !has_entries && !others.is_empty() => {

@@ -13,33 +13,35 @@ use crate::ir::{Item, Mark, Text, Token};
 use crate::report::Finding;
 use crate::span::Span;
 
-/// A Markdown resource, or a body before its placeholders are added.
+/// A Markdown resource.
 pub fn scan(origin: &Span, findings: &mut Vec<Finding>) -> Text {
-    marked(origin, None, findings)
+    marked(origin, None, &Markdown::new(origin.text()), findings)
 }
 
 /// The value of a field, which `origin` holds in some YAML style.
 pub fn scan_value(origin: &Span, value: &str, findings: &mut Vec<Finding>) -> Text {
-    marked(origin, (origin.text() != value).then(|| value.to_owned()), findings)
+    marked(origin, (origin.text() != value).then(|| value.to_owned()), &Markdown::new(value), findings)
+}
+
+/// A body before its placeholders are added. Only there do the names of tools matter.
+pub fn scan_body(origin: &Span, markdown: &Markdown, findings: &mut Vec<Finding>) -> Text {
+    Text { tool_words: tool_words::scan(origin.text(), markdown), ..marked(origin, None, markdown, findings) }
 }
 
 /// Only a body has placeholders, and what counts as one depends on the item's fields.
-pub fn add_placeholders(item: &mut Item, findings: &mut Vec<Finding>) {
+pub fn add_placeholders(item: &mut Item, markdown: &Markdown, findings: &mut Vec<Finding>) {
     let text = item.body.as_str();
-    let markdown = Markdown::new(text);
-    let mut marks = placeholders::scan(text, item.kind, &markdown);
-    marks.extend(arguments::scan(item, text, &markdown, findings));
+    let mut marks = placeholders::scan(text, item.kind, markdown);
+    marks.extend(arguments::scan(item, text, markdown, findings));
     marks.append(&mut item.body.marks);
     set_marks(&mut item.body, marks);
 }
 
-fn marked(origin: &Span, cooked: Option<String>, findings: &mut Vec<Finding>) -> Text {
+fn marked(origin: &Span, cooked: Option<String>, markdown: &Markdown, findings: &mut Vec<Finding>) -> Text {
     let mut text =
         Text { origin: origin.clone(), cooked, marks: Vec::new(), markers: Vec::new(), tool_words: Vec::new() };
-    let markdown = Markdown::new(text.as_str());
-    let mut marks = only_blocks::scan(&text, &markdown, findings);
-    marks.extend(references::scan(text.as_str(), &markdown));
-    text.tool_words = tool_words::scan(text.as_str(), &markdown);
+    let mut marks = only_blocks::scan(&text, markdown, findings);
+    marks.extend(references::scan(text.as_str(), markdown));
     set_marks(&mut text, marks);
     text
 }

@@ -6,7 +6,6 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use crate::compile::Compilation;
-use crate::emit::Content;
 use crate::ir::{Field, Item, Kind, Plugin, Value};
 use crate::lower::{Fate, Outcome};
 use crate::project::Project;
@@ -48,13 +47,11 @@ pub fn predictions<'a>(
     let predict = |outcome: &'a Outcome| {
         let plugin = plugins.get(outcome.plugin)?;
         let item = plugin.items.get(outcome.item?.item)?;
-        let body = match files.get(outcome.path.as_str()) {
-            Some(Content::Text(text)) => {
-                reader::parse(reader, outcome.kind, text).map_or(text.into(), |(_, body)| body)
-            }
-            // The host reads the source where it lies.
-            _ => item.body.as_str().into(),
-        };
+        // With no file, the host reads the source where it lies.
+        let text = files.get(outcome.path.as_str()).and_then(|content| content.text());
+        let body = text.as_ref().map_or(item.body.as_str().into(), |text| {
+            Cow::Owned(reader::parse(reader, outcome.kind, text).map_or(text.clone(), |(_, body)| body).into_owned())
+        });
         let expected = |placeholder: Option<&str>| {
             let mut phrases = phrases(&with_arguments(&body, placeholder));
             if is_foreign {
@@ -100,7 +97,7 @@ impl Prediction<'_> {
         let written = self.item.field(Field::UserOnly).map(|field| &field.key.value);
         let is_waived = self.outcome.fates.iter().any(|it| Some(&it.key) == written && it.fate == Fate::Refused);
         (self.item.is_user_only() && !is_waived)
-            || key.and_then(|key| self.outcome.header.get(key)).is_some_and(|value| *value == true)
+            || key.is_some_and(|key| self.outcome.header.unpack().get(key).is_some_and(|value| *value == true))
     }
 }
 

@@ -174,7 +174,7 @@ impl Comparison<'_> {
     fn model(&mut self, request: &Request) {
         let Prediction { reader, outcome, item, is_foreign, .. } = self.predicted;
         let sent = &request.model;
-        let expected = match reader.model(Kind::Agent, &outcome.header) {
+        let expected = match reader.model(Kind::Agent, &outcome.header.unpack()) {
             None => Some(self.witness.opening.model.clone()),
             Some(pin) => (self.witness.driver.sent_model)(&pin),
         };

@@ -18,7 +18,7 @@ use crate::words::quoted;
 
 impl Comparison<'_> {
     pub(super) fn tools(&mut self, request: &Request) {
-        let access = self.predicted.reader.access(&self.predicted.outcome.header);
+        let access = self.predicted.reader.access(&self.predicted.outcome.header.unpack());
         self.known_tools(&access, request);
         self.conditional_powers(&access, request);
         self.unknown_tools(request);
