@@ -37,9 +37,10 @@ pub fn review(unit: Unit, host: &Host, hook: &Hook) -> Review {
     let scope = unit.target.scope();
     let Some(place) = host.hooks.place(scope) else {
         let evidence = host.hooks.adapter.as_ref().map_or(&host.layout(scope).evidence, |adapter| &adapter.evidence);
+        let effect = if evidence.basis == Basis::Measured { "never runs the hook" } else { "is not known to run it" };
         let finding =
             Finding::new(Rule::IgnoredField, &hook.event.span, format!("hooks have no place in {scope} scope"))
-                .on(host.id, "never runs the hook", evidence)
+                .on(host.id, effect, evidence)
                 .help(format!("build for this host with `--scope project`, or {LIMIT_IT}"));
         return Review { findings: vec![finding], can_run: false };
     };
