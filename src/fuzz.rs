@@ -1,12 +1,14 @@
 //! The entry points of `fuzz/`. Each panics where arcus would crash, or would report a bug of its own.
 
 use std::cell::RefCell;
+use std::fs;
 
 use crate::compile::compile;
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::ir::Kind;
+use crate::native::{Search, Survey, Tables};
 use crate::project::{Options, Project};
-use crate::report::{Rule, render};
+use crate::report::{Rule, Verdict, render};
 use crate::source::definition::{self, Place};
 use crate::source::fields::Context;
 use crate::source::{frontmatter, read};
@@ -54,9 +56,47 @@ fn compile_as(choice: usize, file: Span) {
         let item = definition::parse(&place, Ok(file), &context, &mut project.findings);
         let plugin = &mut project.source.plugins[0];
         (plugin.items, plugin.resources) = (vec![item], Vec::new());
-        match compile(project) {
-            Ok(compiled) => drop(render::human::render(&compiled.verdict.diagnostics, false)),
-            Err(error) => assert!(!matches!(error, Error::Bug(_)), "{error}"),
-        }
+        report(compile(project).map(|it| it.verdict));
     });
+}
+
+const NATIVE_FILES: [&str; 12] = [
+    ".claude/agents/x.md",
+    ".claude/commands/x.md",
+    ".github/agents/x.agent.md",
+    ".github/skills/x/SKILL.md",
+    ".opencode/agents/x.md",
+    ".opencode/commands/x.md",
+    ".codex/agents/x.toml",
+    ".gemini/agents/x.md",
+    ".gemini/commands/x.toml",
+    ".qwen/agents/x.md",
+    ".vibe/agents/x.toml",
+    ".kiro/agents/x.md",
+];
+
+/// A letter from `a` to `l` that chooses one of [`NATIVE_FILES`], and then that file's bytes.
+pub fn import(bytes: &[u8]) {
+    thread_local! {
+        static TABLES: Tables = Tables::load(&Default::default()).unwrap();
+    }
+    let Some((letter, content)) = bytes.split_first() else { return };
+    let Some(path) = NATIVE_FILES.get(usize::from(letter.wrapping_sub(b'a'))) else { return };
+    let folder = tempfile::tempdir().unwrap();
+    let (base, file) = (folder.path(), folder.path().join(path));
+    fs::create_dir_all(file.parent().unwrap()).unwrap();
+    fs::write(file, content).unwrap();
+    // A file in the way ends the import before its trial build, which would take nearly all the time.
+    fs::write(base.join("arcus.toml"), "").unwrap();
+    TABLES.with(|tables| {
+        let survey = Survey::of(tables, &Search { base, folder: ".".as_ref(), scope: None, named: &[] });
+        report(survey.and_then(|survey| crate::import::import(&survey, &[], base, "")).map(|it| it.verdict));
+    });
+}
+
+fn report(outcome: Result<Verdict>) {
+    match outcome {
+        Ok(verdict) => drop(render::human::render(&verdict.diagnostics, false)),
+        Err(error) => assert!(!matches!(error, Error::Bug(_)), "{error}"),
+    }
 }

@@ -83,6 +83,8 @@ pub struct Resource {
     pub path: String,
     pub on_disk: PathBuf,
     pub executable: bool,
+    /// A script whose first line has a byte-order mark or ends in CRLF.
+    pub is_saved_for_windows: bool,
     pub markdown: Option<Text>,
     /// The index of the skill whose folder holds it.
     pub skill: Option<usize>,

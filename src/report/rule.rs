@@ -184,7 +184,8 @@ pub enum Rule {
     MissingScript,
     /// A hook or MCP server starts a script directly, and the script has no run bit.
     ///
-    /// A guard that cannot start lets every call through.
+    /// A guard that cannot start lets every call through. CRLF or a byte-order mark in a shell script or a `#!` line is a
+    /// warning.
     ///
     /// Run `chmod +x` on it, or put its interpreter in front.
     NonExecutableScript,

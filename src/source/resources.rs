@@ -1,6 +1,8 @@
 //! The files that ship beside the definitions.
 
 use std::collections::HashMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
 
 use encoding_rs::UTF_8;
 use rayon::prelude::*;
@@ -9,7 +11,7 @@ use super::components::{Role, is_loose_skill, markdown_stem};
 use super::definition::is_device;
 use super::walk::Found;
 use super::{Loader, read, text};
-use crate::error::Result;
+use crate::error::{IoContext, Result};
 use crate::ir::{Plugin, Resource, Text, Token};
 use crate::report::{Finding, Rule};
 use crate::span::Span;
@@ -30,7 +32,14 @@ impl Loader<'_> {
             let markdown = self.markdown(&file, &shown, &plugin.name, &mut findings)?;
             let skill = file.path.rmatch_indices('/').find_map(|(at, _)| skills.get(&file.path[..at]).copied());
             Ok((
-                Resource { path: file.path, on_disk: file.on_disk, executable: file.executable, markdown, skill },
+                Resource {
+                    is_saved_for_windows: is_saved_for_windows(&file)?,
+                    path: file.path,
+                    on_disk: file.on_disk,
+                    executable: file.executable,
+                    markdown,
+                    skill,
+                },
                 findings,
             ))
         });
@@ -100,6 +109,19 @@ impl Loader<'_> {
         findings.extend(needs_rewriting.then_some(fault));
         Ok(None)
     }
+}
+
+/// Only where that breaks it: in a shell script, or in a `#!` line.
+fn is_saved_for_windows(file: &Found) -> Result<bool> {
+    let is_shell = file.path.ends_with(".sh") || file.path.ends_with(".bash");
+    if !is_shell && !file.executable {
+        return Ok(false);
+    }
+    let mut line = Vec::new();
+    let start = File::open(&file.on_disk).map(|opened| BufReader::new(opened.take(512)));
+    start.and_then(|mut start| start.read_until(b'\n', &mut line)).cannot("read", &file.on_disk)?;
+    let mark = read::encoding_of(&line).1;
+    Ok((is_shell || line[mark..].starts_with(b"#!")) && (mark > 0 || line.ends_with(b"\r\n")))
 }
 
 /// A folder is mentioned as `name/` or after a root variable; a file only in the second way, since a bare

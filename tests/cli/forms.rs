@@ -187,3 +187,16 @@ fn the_name_of_the_folder_around_a_plugin_does_not_matter() {
         unnamed.build("-C Cafe\u{301}(2)").json("Cafe\u{301}(2)/dist/claude-code/.claude-plugin/plugin.json");
     assert_eq!(manifest["name"], "Café-2");
 }
+
+#[test]
+fn a_shell_script_that_was_saved_for_windows_is_named() {
+    let findings = |script: &str| {
+        let hook = serde_json::json!({"type": "command", "command": "sh \"${CLAUDE_PLUGIN_ROOT}/guard.sh\""});
+        let hooks = serde_json::json!({"hooks": {"PreToolUse": [{"hooks": [hook]}]}}).to_string();
+        Dir::plugin(&[("hooks/hooks.json", &hooks), ("guard.sh", script)]).findings_of("non-executable-script")
+    };
+    for script in ["#!/bin/sh\r\nexit 2\r\n", "\u{feff}exit 2\n"] {
+        assert!(findings(script)[0].starts_with("warning non-executable-script hooks/hooks.json"), "{script:?}");
+    }
+    assert_eq!(findings("#!/bin/sh\nexit 2\n"), [""; 0]);
+}

@@ -81,7 +81,14 @@ impl Scripts<'_> {
                 Finding::new(Rule::MissingScript, &span, format!("`{path}` is not among the files that ship"))
                     .help("correct the path; hidden, git-ignored and excluded files do not ship"),
             ),
-            Some(script) => check_run_bit(path, is_program, script.executable, &span),
+            Some(script) => check_run_bit(path, is_program, script.executable, &span).or_else(|| {
+                // Other interpreters cope, once they are started.
+                (script.is_saved_for_windows && (is_program || path.ends_with("sh"))).then(|| {
+                    let message = format!("`{path}` has CRLF or a byte-order mark, so it fails on Linux and macOS");
+                    let help = "save it as UTF-8 with LF; `eol=lf` in .gitattributes keeps it so";
+                    Finding::new(Rule::NonExecutableScript, &span, message).help(help).warning()
+                })
+            }),
         }
     }
 
