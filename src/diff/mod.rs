@@ -59,8 +59,8 @@ struct Side {
 
 /// The findings, when a fault in `arcus.toml` or the marketplace leaves the working tree's source unread.
 pub fn diff(folder: &Path, revision: &str, options: &Options) -> Result<Result<Diff, Verdict>> {
-    let old = Revision::find(folder, revision)?;
-    let new = Side::load(folder, options)?;
+    let (old, new) = rayon::join(|| Revision::find(folder, revision), || Side::load(folder, options));
+    let (old, new) = (old?, new?);
     if let Some(new) = new.as_ref().filter(|new| new.is_unread()) {
         return Ok(Err(compile(&new.project)?.verdict));
     }

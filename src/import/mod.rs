@@ -6,6 +6,7 @@
 mod fields;
 mod grant;
 mod item;
+mod kept;
 mod models;
 mod settings;
 mod trial;

@@ -1,6 +1,7 @@
 //! Finds the files that people keep in the hosts' own folders, and reads each as every host that loads it would.
 
 mod authors;
+mod meant;
 mod places;
 mod reading;
 mod walk;
@@ -71,7 +72,7 @@ impl<'a> Survey<'a> {
         let (places, mut findings) = (tables.places(&root, search.scope), Vec::new());
         let shown = walk::slashed(&pathdiff::diff_paths(&root, base).unwrap_or_else(|| root.clone()));
         let found = walk::definitions(&shown, &root, &places, &mut findings)?;
-        let mut files = found.into_par_iter().map(reading::read).collect::<Result<Vec<_>>>()?;
+        let mut files = found.into_par_iter().map(meant::read).collect::<Result<Vec<_>>>()?;
         if files.is_empty() && findings.is_empty() {
             let folders = places.iter().filter(|place| place.kind == Kind::Agent).map(|place| &place.folder).unique();
             return Err(Error::NothingToCompile(format!(

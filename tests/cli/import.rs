@@ -133,6 +133,24 @@ fn prompts_and_commands_stay_for_people_and_keep_their_arguments() {
 }
 
 #[test]
+fn a_restriction_that_a_new_host_would_ignore_is_left_to_decide() {
+    let dir = project(&[(CLAUDE, "tools: Read, Edit, Write\npermissionMode: plan")]);
+    let run = dir.run("import --out kit --host claude-code,opencode").exits(0);
+    assert!(run.stdout.contains("1 decision left"), "{}", run.stdout);
+    assert_eq!(dir.errors("-C kit"), ["ignored-field agents/a.md:5:1 opencode"]);
+}
+
+#[test]
+fn the_source_takes_the_place_of_the_originals() {
+    let dir = project(&[(GITHUB, "tools: [read, gone]")]);
+    import(&dir);
+    std::fs::remove_dir_all(dir.path(".github")).unwrap();
+    dir.write("arcus.toml", format!("source = \"kit\"\n{}", dir.read("kit/arcus.toml")));
+    std::fs::remove_file(dir.path("kit/arcus.toml")).unwrap();
+    assert_eq!(dir.build("").header(GITHUB)["tools"], json!(["read", "gone"]));
+}
+
+#[test]
 fn an_apm_package_brings_its_name_and_its_targets() {
     let dir = project(&[(".apm/agents/a.agent.md", "tools: Read, Grep")])
         .with(&[("apm.yml", "name: kit\nversion: 1.2.0\ntargets: [claude]\n")]);
