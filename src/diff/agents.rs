@@ -54,7 +54,7 @@ fn powers<'a>(version: &Version<'a>, host: &str, known: &[McpTool]) -> Option<Po
     let own =
         |tools: &McpTool| McpTool { plugin: is_bundled(tools).then(|| version.plugin.name.clone()), ..tools.clone() };
     let reader = version.side.project.reader(host)?;
-    Some(Powers::of(reader, &version.built(host)?.outcome.header, &known.iter().map(own).collect_vec()))
+    Some(Powers::of(reader, &version.built(host)?.outcome.header.unpack(), &known.iter().map(own).collect_vec()))
 }
 
 /// What one side has and the other has not.

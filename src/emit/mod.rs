@@ -35,11 +35,13 @@ pub enum Content {
 }
 
 impl Content {
-    /// `text`, which shares the bytes of `tail` if it ends with them.
-    pub fn sharing(text: String, tail: &Span) -> Self {
-        text.strip_suffix(tail.text())
-            .map(|head| Self::Framed(head.to_owned(), tail.clone()))
-            .unwrap_or(Self::Text(text))
+    /// `text`, which shares the bytes at its end that it has in common with the end of `source`.
+    pub fn sharing(text: String, source: &Span) -> Self {
+        const STEP: usize = 64;
+        let ends = text.as_bytes().rchunks(STEP).zip(source.text().as_bytes().rchunks(STEP));
+        let common: usize = ends.take_while(|(own, other)| own == other).map(|(chunk, _)| chunk.len()).sum();
+        let (head, tail) = text.split_at(text.ceil_char_boundary(text.len() - common));
+        Self::Framed(head.to_owned(), source.at(source.range.end - tail.len()..source.range.end))
     }
 
     pub fn text(&self) -> Option<Cow<'_, str>> {

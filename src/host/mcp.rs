@@ -114,6 +114,8 @@ pub struct Place {
     pub base_needs_shell: bool,
     /// `base` for the program, where that differs.
     pub program_base: Option<String>,
+    /// The host takes only a bare name or a path from `./` as the program. This program starts any other.
+    pub launcher: Option<String>,
     /// The `cwd` without which `base` does not hold. It starts the server in the plugin's folder.
     pub base_cwd: Option<String>,
     /// The key that names the variable of a bearer token, and the one for headers that are one variable each.

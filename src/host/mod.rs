@@ -12,6 +12,7 @@ pub mod mcp;
 mod models;
 mod package;
 mod pattern;
+mod quirks;
 mod text;
 mod tools;
 
@@ -30,6 +31,7 @@ pub use layout::{Clash, Layout, Setting, SharedFolder};
 pub use models::{INHERIT, ListReading, Models};
 pub use package::{Lodger, Package, PackageForm};
 pub use pattern::Pattern;
+pub use quirks::{Cost, Quirk, QuirkRow};
 pub use text::{Escape, Hazard, InlineShell, LongSkill, Template, Texts};
 pub use tools::{ListFormat, Offered, ScopeKind, ToolRow, Tools};
 
@@ -43,18 +45,12 @@ const TABLES: [(&str, &str); 10] = [
     ("copilot-cli", include_str!("../../hosts/copilot-cli.toml")),
     ("vscode", include_str!("../../hosts/vscode.toml")),
     ("opencode", include_str!("../../hosts/opencode.toml")),
-    ("codex", concat!(include_str!("../../hosts/codex.toml"), include_str!("../../hosts/code/codex.toml"))),
-    (
-        "gemini-cli",
-        concat!(include_str!("../../hosts/gemini-cli.toml"), include_str!("../../hosts/code/gemini-cli.toml")),
-    ),
-    ("qwen-code", concat!(include_str!("../../hosts/qwen-code.toml"), include_str!("../../hosts/code/qwen-code.toml"))),
-    (
-        "mistral-vibe",
-        concat!(include_str!("../../hosts/mistral-vibe.toml"), include_str!("../../hosts/code/mistral-vibe.toml")),
-    ),
-    ("goose", concat!(include_str!("../../hosts/goose.toml"), include_str!("../../hosts/code/goose.toml"))),
-    ("kiro", concat!(include_str!("../../hosts/kiro.toml"), include_str!("../../hosts/code/kiro.toml"))),
+    ("codex", include_str!("../../hosts/codex.toml")),
+    ("gemini-cli", include_str!("../../hosts/gemini-cli.toml")),
+    ("qwen-code", include_str!("../../hosts/qwen-code.toml")),
+    ("mistral-vibe", include_str!("../../hosts/mistral-vibe.toml")),
+    ("goose", include_str!("../../hosts/goose.toml")),
+    ("kiro", include_str!("../../hosts/kiro.toml")),
 ];
 
 /// The hosts that are built when none is named.
@@ -120,64 +116,6 @@ struct Layouts {
     plugin: Layout,
     project: Layout,
     user: Layout,
-}
-
-/// A way in which a host's loader differs from a plain reading of a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Quirk {
-    /// The frontmatter ends at the next `---`, even inside a value.
-    FenceAnywhere,
-    /// What becomes of a definition whose frontmatter does not parse.
-    InvalidYaml,
-    /// An unquoted value with `: ` in it is taken as text.
-    RepairsColons,
-    /// So is every one-line value that strict YAML rejects, and tabs may indent.
-    RepairsValues,
-    /// A byte-order mark hides the frontmatter.
-    ByteOrderMark,
-    /// Spaces separate the entries of a tool list, as commas do.
-    SplitsAtSpaces,
-    /// What becomes of a key that the host does not know.
-    UnknownKey,
-    /// What becomes of a value of the wrong type.
-    WrongType,
-    /// What becomes of a tool name that the host does not know.
-    UnknownTool,
-    /// An agent with no text after its frontmatter loses its limits, or is not loaded.
-    EmptyBody,
-    /// A subagent cannot load a skill that comes with a plugin.
-    NoPluginSkills,
-    /// A subagent fails when its model costs more than its parent's.
-    CostlierSubagentFails,
-}
-
-/// What a fault in a definition does to it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Cost {
-    DropsFile,
-    StopsHost,
-    /// It loads as if it had no frontmatter.
-    LosesKeys,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct QuirkRow {
-    pub is: Quirk,
-    pub note: String,
-    /// What the fault costs. Without it, the host ignores the faulty part and goes on.
-    pub outcome: Option<Cost>,
-    /// The kinds of file that the row is not about.
-    #[serde(default)]
-    pub spares: Vec<Kind>,
-    /// For `empty-body`: a body with fewer characters than this counts as empty.
-    pub shorter_than: Option<usize>,
-    pub evidence: Evidence,
-    #[serde(default, rename = "probe")]
-    _probe: ProbeName,
 }
 
 #[derive(Debug, Deserialize)]

@@ -96,8 +96,8 @@ impl Trial {
         self.compilation.outcomes.get(*self.outcomes.get(&(draft.path.clone(), host))?)
     }
 
-    fn header(&self, draft: &Draft, host: &'static str) -> Option<&Header> {
-        self.outcome(draft, host).map(|outcome| &outcome.header)
+    fn header(&self, draft: &Draft, host: &'static str) -> Option<Header> {
+        self.outcome(draft, host).map(|outcome| outcome.header.unpack())
     }
 
     fn keep_body(&self, draft: &mut Draft) -> bool {
@@ -140,7 +140,7 @@ impl Trial {
                 if let Some(value) = extras(file, written, built.get(key), findings) {
                     owners.for_each(|reading| draft.keep(reading.id(), key, value.clone()));
                 }
-            } else if differs(file, &meant, built) {
+            } else if differs(file, &meant, &built) {
                 let entries = file.header.get(key).map(|list| author.reader.written_entries(list));
                 let value: Value = match written {
                     Value::Object(rules) => with_closings(author, rules, built.get(key)).into(),
@@ -159,7 +159,7 @@ impl Trial {
     fn changes(&self, draft: &Draft) -> Vec<String> {
         let owners = draft.copies.iter().flat_map(|file| file.owners()).unique_by(|reading| reading.id());
         let change = |reading: &Reading| {
-            let (had, built) = (reading.powers(&[])?.held, self.header(draft, reading.id())?);
+            let (had, built) = (reading.powers(&[])?.held, &self.header(draft, reading.id())?);
             let has = reading.reader.powers(Kind::Agent, built);
             let part = |verb: &str, powers: BTreeSet<Power>| {
                 (!powers.is_empty()).then(|| format!("{verb} {}", series(powers, "and")))

@@ -4,7 +4,9 @@ use serde_json::Value as Json;
 
 use super::names::{self, Name};
 use super::text::{self, Site};
-use super::{Fate, FieldFate, Lowered, Outcome, PackedHeader, Unit, fields, model, native, needs, sharing, tools};
+use super::{
+    Fate, FieldFate, Lowered, Outcome, PackedHeader, Unit, fields, identity, model, native, needs, sharing, tools,
+};
 use crate::emit::{self, Content};
 use crate::error::Result;
 use crate::host::{FieldRow, Quirk, Setting};
@@ -51,7 +53,7 @@ pub fn lower(unit: Unit, index: usize) -> Result<Lowered> {
         fates: Vec::new(),
         remarks: Vec::new(),
     };
-    fields::identify(&mut draft);
+    identity::lower(&mut draft);
     tools::spell(&mut draft);
     model::lower(&mut draft);
     fields::lower(&mut draft);

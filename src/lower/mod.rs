@@ -6,6 +6,7 @@ mod color;
 mod draft;
 mod fields;
 mod hooks;
+mod identity;
 mod manifest;
 mod mcp;
 mod model;
@@ -59,6 +60,7 @@ impl Lowered {
     fn of_parts(parts: impl ParallelIterator<Item = Result<Self>>) -> Result<Self> {
         let joined = |mut all: Self, part: Self| {
             all.append(part);
+            all.notes.dedup();
             all
         };
         let chunks = parts.try_fold(Self::default, |all, part| part.map(|part| joined(all, part)));

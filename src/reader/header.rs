@@ -28,23 +28,39 @@ pub enum Unreadable {
 
 /// The keys that the host sees, and the body.
 pub fn parse<'t>(reader: Reader, kind: Kind, text: &'t str) -> Result<(Header, Cow<'t, str>), Unreadable> {
-    let Some(key) = reader.host.body_key(kind, reader.scope) else { return frontmatter(reader, text) };
+    parse_with(reader, kind, text, yaml)
+}
+
+pub fn yaml(block: &str) -> Result<Header, Unreadable> {
+    Ok(serde_yaml::from_str::<Option<Header>>(block)?.unwrap_or_default())
+}
+
+/// As [`parse`], for a caller that has a quicker way to what [`yaml`] gives.
+pub fn parse_with<'t>(
+    reader: Reader,
+    kind: Kind,
+    text: &'t str,
+    yaml: impl FnOnce(&str) -> Result<Header, Unreadable>,
+) -> Result<(Header, Cow<'t, str>), Unreadable> {
+    let Some(key) = reader.host.body_key(kind, reader.scope) else {
+        let (block, body) = frontmatter(reader, text);
+        return Ok((yaml(&block)?, body.into()));
+    };
     let mut header: Header = toml::from_str(text)?;
     let body = header.shift_remove(key).and_then(|body| body.as_str().map(str::to_owned));
     Ok((header, body.unwrap_or_default().into()))
 }
 
 /// A file that does not start with a fence has no keys.
-fn frontmatter<'t>(reader: Reader, text: &'t str) -> Result<(Header, Cow<'t, str>), Unreadable> {
+fn frontmatter<'t>(reader: Reader, text: &'t str) -> (String, &'t str) {
     // gray_matter would copy the body, and change it.
     let fence = text.find("\n---\n").filter(|_| text.starts_with("---"));
     let (head, body) = fence.map_or((text, text), |fence| text.split_at(fence + 5));
-    let block = Matter::<Unparsed>::new().parse::<Pod>(head).map(|parsed| parsed.matter).unwrap_or_default();
-    let seen = match reader.host.quirk(Quirk::FenceAnywhere) {
-        Some(_) => block.split("---").next().unwrap_or_default(),
-        None => &block,
-    };
-    Ok((serde_yaml::from_str::<Option<Header>>(seen)?.unwrap_or_default(), body.into()))
+    let mut block = Matter::<Unparsed>::new().parse::<Pod>(head).map(|parsed| parsed.matter).unwrap_or_default();
+    if let Some(end) = reader.host.quirk(Quirk::FenceAnywhere).and_then(|_| block.find("---")) {
+        block.truncate(end);
+    }
+    (block, body)
 }
 
 /// Something in a header that keeps a host from loading it as it is meant.

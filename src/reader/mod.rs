@@ -5,7 +5,7 @@ mod header;
 mod spelling;
 
 pub use access::Access;
-pub use header::{Fault, Unreadable, faults, parse};
+pub use header::{Fault, Unreadable, faults, parse, parse_with, yaml};
 pub use spelling::Meaning;
 
 use std::collections::BTreeSet;

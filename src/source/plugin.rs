@@ -138,6 +138,7 @@ impl Loader<'_> {
             self.findings.push(Finding::new(Rule::OverLimit, &plugin.span, message).help("split it up").unwaivable());
             return Ok(());
         }
+        plugin.items.reserve_exact(definitions.len());
         let parsed = definitions.par_iter().map(|(file, place)| {
             let mut findings = Vec::new();
             let text = self.unsaved.text_file(&file.on_disk, &plugin.shown_path(&file.path))?;

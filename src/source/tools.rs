@@ -22,7 +22,9 @@ pub fn parse(field: Field, node: &Node, context: &Context, findings: &mut Vec<Fi
         }
         return Ok(Value::AllTools);
     }
-    Ok(Value::Tools(words.iter().filter_map(|word| findings.ok(rule(field, word, context)).flatten()).collect()))
+    let mut rules = Vec::with_capacity(words.len());
+    rules.extend(words.iter().filter_map(|word| findings.ok(rule(field, word, context)).flatten()));
+    Ok(Value::Tools(rules))
 }
 
 /// `None` is a retired name where it does no harm.

@@ -196,3 +196,10 @@ fn a_list_that_the_output_would_hide_is_reported() {
     let dir = dir.with(&[("dist/.github/mcp.json", "{}")]);
     assert_eq!(dir.findings("--scope project --out dist"), ["warning hidden-servers .mcp.json:2:3 copilot-cli"]);
 }
+
+#[test]
+fn a_program_that_vibe_would_drop_is_started_through_env() {
+    let dir = plugin(json!({"command": "/usr/bin/notes", "args": ["a"]})).build("--host mistral-vibe");
+    let server = &dir.json("dist/mistral-vibe/mcp.json")["mcpServers"]["notes"];
+    assert_eq!((&server["command"], &server["args"]), (&json!("env"), &json!(["/usr/bin/notes", "a"])));
+}

@@ -82,7 +82,7 @@ fn local(mut writer: Writer, server: &Server, entry: &mut Entry, findings: &mut 
     let needs_shell = |text| has_passed(text) || (place.base_needs_shell && writer.names_root(text));
     let (for_shell, settings): (Vec<_>, Vec<_>) = settings.into_iter().partition(|(_, text)| needs_shell(text));
 
-    let address = if server.address.iter().any(needs_shell) || !for_shell.is_empty() {
+    let mut address = if server.address.iter().any(needs_shell) || !for_shell.is_empty() {
         let writer = Writer { filler: Filler::Shell, base: place.base.as_deref(), ..writer };
         let words = server.address.iter().map(|text| writer.write(text, findings)).collect_vec();
         shell::address(&for_shell.iter().map(|(key, text)| (key, writer.write(text, findings))).collect_vec(), &words)
@@ -92,6 +92,8 @@ fn local(mut writer: Writer, server: &Server, entry: &mut Entry, findings: &mut 
         let writers = [for_program].into_iter().chain(std::iter::repeat(for_args));
         writers.zip(&server.address).map(|(writer, text)| writer.write(text, findings)).collect()
     };
+    let is_elsewhere = address.first().is_some_and(|program| program.contains('/') && !program.starts_with("./"));
+    address.splice(..0, place.launcher.clone().filter(|_| is_elsewhere));
     let (program, args) = address.split_first()?;
     match place.shape {
         Shape::CommandAndArgs => {

@@ -5,6 +5,7 @@ mod check;
 mod limits;
 mod native;
 mod powers;
+mod rules;
 mod scopes;
 mod spell;
 

@@ -18,41 +18,11 @@ const PROBES: [(&str, &str); 9] = [
     ("copilot-cli", include_str!("../../../hosts/probes/copilot-cli.toml")),
     ("vscode", include_str!("../../../hosts/probes/vscode.toml")),
     ("opencode", include_str!("../../../hosts/probes/opencode.toml")),
-    (
-        "codex",
-        concat!(
-            include_str!("../../../hosts/probes/codex.toml"),
-            include_str!("../../../hosts/code/probes-codex.toml")
-        ),
-    ),
-    (
-        "gemini-cli",
-        concat!(
-            include_str!("../../../hosts/probes/gemini-cli.toml"),
-            include_str!("../../../hosts/code/probes-gemini-cli.toml")
-        ),
-    ),
-    (
-        "qwen-code",
-        concat!(
-            include_str!("../../../hosts/probes/qwen-code.toml"),
-            include_str!("../../../hosts/code/probes-qwen-code.toml")
-        ),
-    ),
-    (
-        "mistral-vibe",
-        concat!(
-            include_str!("../../../hosts/probes/mistral-vibe.toml"),
-            include_str!("../../../hosts/code/probes-mistral-vibe.toml")
-        ),
-    ),
-    (
-        "goose",
-        concat!(
-            include_str!("../../../hosts/probes/goose.toml"),
-            include_str!("../../../hosts/code/probes-goose.toml")
-        ),
-    ),
+    ("codex", include_str!("../../../hosts/probes/codex.toml")),
+    ("gemini-cli", include_str!("../../../hosts/probes/gemini-cli.toml")),
+    ("qwen-code", include_str!("../../../hosts/probes/qwen-code.toml")),
+    ("mistral-vibe", include_str!("../../../hosts/probes/mistral-vibe.toml")),
+    ("goose", include_str!("../../../hosts/probes/goose.toml")),
 ];
 
 /// A host's table, read twice: as the compiler reads it, and as rows of plain data.

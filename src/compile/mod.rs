@@ -1,14 +1,14 @@
 //! From a loaded project to checked files and a verdict. Nothing here touches the disk.
 
-use rayon::prelude::*;
+mod read_back;
 
 use crate::emit::Artifact;
-use crate::error::{Error, Result};
-use crate::lower::{self, Fate, Outcome, PackedHeader};
+use crate::error::Result;
+use crate::lower::{self, Fate, Outcome};
 use crate::project::Project;
 use crate::report::{Finding, Judge, Rule, Verdict, Waiver, WaiverFiles};
 use crate::words::within;
-use crate::{lint, reader, source};
+use crate::{lint, source};
 
 pub struct Compilation {
     /// In the order of their paths.
@@ -38,7 +38,7 @@ pub fn compile(project: &Project) -> Result<Compilation> {
         if outcomes.is_empty() && artifacts.is_empty() {
             return Err(source::nothing_to_compile(&project.base.join(&project.config.source)));
         }
-        read_back(project, &artifacts, &outcomes)?;
+        read_back::check(project, &artifacts, &outcomes)?;
     }
     Ok(Compilation { artifacts, outcomes, notes, verdict })
 }
@@ -84,30 +84,5 @@ fn is_in_other_plugin(project: &Project, path: &str) -> bool {
 fn dropped_fields(outcome: &Outcome) -> impl Iterator<Item = Finding> {
     outcome.fates.iter().filter(|fate| fate.fate == Fate::Dropped).map(|fate| {
         Finding::new(Rule::DroppedField, &fate.span, format!("`{}` is dropped", fate.key)).for_host(outcome.host)
-    })
-}
-
-/// Parses every emitted definition again, as its host would. It has to give the header whose powers were checked.
-fn read_back(project: &Project, artifacts: &[Artifact], outcomes: &[Outcome]) -> Result<()> {
-    let content = |path: &str| {
-        artifacts.binary_search_by(|artifact| artifact.path.as_str().cmp(path)).ok().and_then(|at| artifacts.get(at))
-    };
-    outcomes.par_iter().filter(|outcome| outcome.item.is_some()).try_for_each(|outcome| {
-        let text = content(&outcome.path).and_then(|artifact| artifact.content.text());
-        let Some((text, reader)) = text.zip(project.reader(outcome.host)) else { return Ok(()) };
-        let bug =
-            |cause: String| Err(Error::Bug(format!("{} would misread {}: {cause}", reader.host.name, outcome.path)));
-        let header = match reader::parse(reader, outcome.kind, &text) {
-            Ok((header, _)) => header,
-            Err(error) => return bug(error.to_string()),
-        };
-        if PackedHeader::new(&header) != outcome.header {
-            return bug("its header does not read back as it was written".to_owned());
-        }
-        // A file with several readers has keys that only some of them know, and an author may waive a cut.
-        let is_fatal = |fault: &reader::Fault| matches!(fault, reader::Fault::WrongType(_) | reader::Fault::Missing(_));
-        (project.readers(outcome.host).flat_map(|reader| reader::faults(reader, outcome.kind, &header)))
-            .find(is_fatal)
-            .map_or(Ok(()), |fault| bug(fault.to_string()))
     })
 }
