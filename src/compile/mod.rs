@@ -21,8 +21,18 @@ pub struct Compilation {
 }
 
 pub fn compile(project: &Project) -> Result<Compilation> {
+    run(project, true)
+}
+
+/// The outcomes, sooner: with no lint and no read-back, its verdict is partial and its files are not to be written.
+pub fn predict(project: &Project) -> Result<Compilation> {
+    run(project, false)
+}
+
+fn run(project: &Project, is_checked: bool) -> Result<Compilation> {
     let catalog = project.catalog();
-    let (lowered, linted) = rayon::join(|| lower::lower(project, &catalog), || lint::lint(project, &catalog));
+    let lint = || if is_checked { lint::lint(project, &catalog) } else { project.findings.clone() };
+    let (lowered, linted) = rayon::join(|| lower::lower(project, &catalog), lint);
     let lower::Lowered { mut artifacts, mut outcomes, findings: refused, notes } = lowered?;
     artifacts.retain(|artifact| artifact.hosts.iter().any(|host| project.selected.contains(host)));
     outcomes.retain(|outcome| project.selected.contains(&outcome.host));
@@ -38,7 +48,9 @@ pub fn compile(project: &Project) -> Result<Compilation> {
         if outcomes.is_empty() && artifacts.is_empty() {
             return Err(source::nothing_to_compile(&project.base.join(&project.config.source)));
         }
-        read_back::check(project, &artifacts, &outcomes)?;
+        if is_checked {
+            read_back::check(project, &artifacts, &outcomes)?;
+        }
     }
     Ok(Compilation { artifacts, outcomes, notes, verdict })
 }

@@ -13,7 +13,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use self::git::Revision;
-use crate::compile::{Compilation, compile};
+use crate::compile::{Compilation, compile, predict};
 use crate::error::{Error, Result};
 use crate::ir::Power;
 use crate::project::{Options, Project};
@@ -47,8 +47,6 @@ pub struct Diff {
     changes: Vec<Change>,
     /// Why nothing counts as having been there before.
     remark: Option<&'static str>,
-    /// How many errors a build of the working tree has.
-    errors: usize,
 }
 
 /// A source, compiled.
@@ -88,14 +86,13 @@ pub fn diff(folder: &Path, revision: &str, options: &Options) -> Result<Result<D
         hosts: crate::host::all_ids().into_iter().filter(is_built).collect(),
         changes: merged(changes),
         remark,
-        errors: new.as_ref().map_or(0, |new| new.compilation.verdict.count(crate::report::Severity::Error)),
     }))
 }
 
 impl Side {
     fn load(folder: &Path, options: &Options) -> Result<Option<Self>> {
         let side = Project::load(folder, options.clone())
-            .and_then(|project| Ok(Self { compilation: compile(&project)?, project }));
+            .and_then(|project| Ok(Self { compilation: predict(&project)?, project }));
         match side {
             Err(Error::NothingToCompile(_)) => Ok(None),
             side => side.map(Some),

@@ -3,7 +3,7 @@
 use super::{Change, Diff, shown};
 use crate::page::Page;
 use crate::report::render::json::VERSION;
-use crate::words::{count, series};
+use crate::words::series;
 
 impl Diff {
     pub fn page(&self) -> Page {
@@ -20,9 +20,6 @@ impl Diff {
         {
             page.heading(3, format!("{title} since {revision}"));
             page.list(changes.into_iter().map(|change| self.sentence(change)).collect());
-        }
-        if self.errors > 0 {
-            page.paragraph(format!("The build fails with {}, which `arcus check` shows.", count(self.errors, "error")));
         }
         page
     }

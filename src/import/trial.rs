@@ -10,7 +10,7 @@ use super::item::Draft;
 use super::kept::{differs, extras, with_closings};
 use super::settings::Settings;
 use super::{Content, Files, Imported, create, grant, is_source_dialect};
-use crate::compile::{Compilation, compile};
+use crate::compile::{Compilation, compile, predict};
 use crate::emit;
 use crate::error::{IoContext, Result};
 use crate::ir::{Field, Kind, Power};
@@ -38,21 +38,22 @@ pub fn settle(
     findings: &mut Vec<Finding>,
 ) -> Result<()> {
     let stage = tempfile::tempdir().cannot("create", &std::env::temp_dir())?;
-    files.iter().try_for_each(|(path, content)| create(stage.path(), path, content))?;
+    let copy = |files: &Files, are_resources: bool| {
+        let mut chosen = files.iter().filter(|(_, content)| matches!(content, Content::Copy(_)) == are_resources);
+        chosen.try_for_each(|(path, content)| create(stage.path(), path, content))
+    };
+    copy(files, false)?;
     create(stage.path(), crate::config::FILE_NAME, &Content::Text(settings.to_toml()))?;
-    let mut trial = Trial::run(stage.path())?;
-    let mut is_changed = false;
+    let trial = Trial::run(stage.path(), predict)?;
     for draft in drafts.iter_mut() {
         if trial.confine_fields(draft) | trial.keep_tools(draft, findings) | trial.keep_body(draft) {
             let (path, text) = (stage.path().join(&draft.path), draft.text()?);
             std::fs::write(&path, &text).cannot("write", &path)?;
             files.insert(draft.path.clone(), Content::Text(text));
-            is_changed = true;
         }
     }
-    if is_changed {
-        trial = Trial::run(stage.path())?;
-    }
+    copy(files, true)?;
+    let trial = Trial::run(stage.path(), compile)?;
     imported.changes = drafts.iter().flat_map(|draft| trial.changes(draft)).collect();
     let errors = trial.compilation.verdict.diagnostics.into_iter().filter(|it| it.severity == Severity::Error);
     for mut error in errors {
@@ -83,9 +84,9 @@ fn is_about_kept_value(draft: &Draft, rule: Rule, host: &str, span: &Span) -> bo
 }
 
 impl Trial {
-    fn run(stage: &Path) -> Result<Self> {
+    fn run(stage: &Path, build: fn(&Project) -> Result<Compilation>) -> Result<Self> {
         let project = Project::load(stage, Options::default())?;
-        let (compilation, catalog) = (compile(&project)?, project.catalog());
+        let (compilation, catalog) = (build(&project)?, project.catalog());
         let outcomes = compilation.outcomes.iter().enumerate();
         let outcomes =
             outcomes.filter_map(|(at, it)| Some(((catalog.item(it.item?).path.clone(), it.host), at))).collect();
