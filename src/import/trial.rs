@@ -11,7 +11,6 @@ use super::kept::{differs, extras, with_closings};
 use super::settings::Settings;
 use super::{Content, Files, Imported, create, grant, is_source_dialect};
 use crate::compile::{Compilation, compile, predict};
-use crate::emit;
 use crate::error::{IoContext, Result};
 use crate::ir::{Field, Kind, Power};
 use crate::lower::Outcome;
@@ -106,8 +105,8 @@ impl Trial {
         let is_longer = |outcome: &Outcome| {
             let artifacts = &self.compilation.artifacts;
             let artifact = &artifacts[artifacts.binary_search_by(|it| it.path.cmp(&outcome.path)).ok()?];
-            let emit::Content::Text(text) = &artifact.content else { return None };
-            let (_, body) = reader::parse(self.project.reader(outcome.host)?, outcome.kind, text).ok()?;
+            let text = artifact.content.text()?;
+            let (_, body) = reader::parse(self.project.reader(outcome.host)?, outcome.kind, &text).ok()?;
             Some(!body.strip_prefix(first.body.text().trim_end())?.trim().is_empty())
         };
         let is_for_host =
