@@ -19,7 +19,8 @@ const POWERS: [(&str, &[&str], &[&str]); 6] = [
     ("skill", &["Skill"], &[]),
 ];
 /// The job that a denial of the tool rules out.
-const JOBS: [(&str, &str); 6] = [
+const JOBS: [(&str, &str); 7] = [
+    ("Bash", "run-shell"),
     ("Read", "read-file"),
     ("Grep", "search-text"),
     ("Edit", "edit-file"),
@@ -75,7 +76,7 @@ impl Agent {
         let mut left = main.iter().chain(*lesser).filter(|tool| !self.denies(tool, argument));
         match &self.allowed {
             Some(allowed) => left.any(|tool| covers(allowed, tool, argument)),
-            None => !main.iter().all(|tool| self.denies(tool, argument)),
+            None => !main.iter().all(|tool| self.denied.contains(tool)),
         }
     }
 

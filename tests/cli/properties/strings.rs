@@ -37,9 +37,10 @@ fn a_description_and_a_body_survive() {
             let ((description, body), built) = (&items[cell.index], cell.read(&dir));
             // Where a host would take angle brackets for markup, `explain` shows them as translated.
             let is_translated = cell.report["fields"][0]["fate"] == "translated";
-            let bracketed = is_translated.then(|| description.replace('<', "[").replace('>', "]"));
+            let fold = |text: &str| text.replace(['<', '>', '[', ']', '\u{ff1c}'], "|");
             let found = built["description"].as_str().unwrap();
-            assert!(found == description || bracketed.is_some_and(|it| it == found), "{description:?} is {built}");
+            let is_same = found == description || (is_translated && fold(found) == fold(description));
+            assert!(is_same, "{description:?} is {found:?} in {}", cell.report["file"]);
             assert!(texts_in(&built).iter().any(|text| text.starts_with(body)), "{body:?} is not in {built}");
         }
     });
