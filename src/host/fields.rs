@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
 use strum::VariantArray;
+use wildmatch::WildMatch;
 
 use super::{Evidence, Pattern, ProbeName, Setting};
 use crate::config::Scope;
@@ -58,6 +59,9 @@ pub struct FieldRow {
     /// Tools that the key grants on top of an agent's allowlist.
     #[serde(default)]
     pub adds_tools: Vec<String>,
+    /// The key brings MCP servers whose tools the allowlist does not limit.
+    #[serde(default)]
+    pub adds_servers: bool,
     /// Tools that an agent goes without when the key is `true`.
     #[serde(default)]
     pub removes_tools: Vec<String>,
@@ -183,14 +187,22 @@ impl FieldRow {
         let is_of_type = (self.types.is_empty() && self.values.is_empty())
             || self.types.iter().any(|kind| kind.accepts(value))
             || self.values.iter().any(|word| value == word);
-        is_of_type && self.pattern.as_ref().zip(value.as_str()).is_none_or(|(pattern, text)| pattern.is_found_in(text))
+        let fits =
+            |text| self.pattern.as_ref().is_none_or(|pattern| pattern.is_found_in(text)) && !self.is_refused(text);
+        is_of_type && value.as_str().is_none_or(fits)
+    }
+
+    pub fn is_refused(&self, name: &str) -> bool {
+        self.refuses.iter().any(|refused| WildMatch::new(refused).matches(name))
     }
 
     /// What [`Self::accepts`] accepts, in words.
     pub fn expected(&self) -> String {
         let values = (!self.values.is_empty()).then(|| quoted(&self.values, "or"));
         let types = self.types.iter().map(Type::to_string).chain(values).collect::<Vec<_>>().join(", or ");
-        self.pattern.iter().fold(types, |types, pattern| format!("{types} that matches `{}`", pattern.text))
+        let pattern = self.pattern.as_ref().map(|pattern| format!(" that matches `{}`", pattern.text));
+        let refused = (!self.refuses.is_empty()).then(|| format!(", and not {}", quoted(&self.refuses, "or")));
+        [types].into_iter().chain(pattern).chain(refused).collect()
     }
 
     pub fn is_over_limit(&self, text: &str) -> bool {

@@ -104,6 +104,15 @@ pub struct McpName {
     pub names_plugin: bool,
     /// The host uses the name that a server reports for itself, in lower case and cut to this length.
     pub reported_name_limit: Option<usize>,
+    pub cuts: Option<Cut>,
+}
+
+/// A name with more characters than `over` is shortened, and only the first `keeps` of them are sure to stay.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Cut {
+    pub over: usize,
+    pub keeps: usize,
 }
 
 #[derive(Debug, Deserialize, Serialize)]

@@ -39,8 +39,28 @@ fn hide_from_the_model<'a>(draft: &mut Draft<'a>, reader: Reader<'a>) {
         }
         _ if row.support != Support::Honoured => {}
         (Some(key), _) => drop(draft.header.insert(key.clone(), true.into())),
+        (None, Some(sidecar)) if ships(draft, &sidecar.file) => {
+            let span = draft.item.field(Field::UserOnly).map_or_else(|| draft.item.span(), Authored::span);
+            let message = format!("the skill has its own `{}`, which alone can keep it from the model", sidecar.file);
+            let help = format!(
+                "set `{}` to `{}` in that file, and waive the rule for this host",
+                sidecar.keys.join("."),
+                sidecar.value
+            );
+            draft.report(Finding::new(Rule::IgnoredField, &span, message).help(help).on(
+                reader.host.id,
+                row.effect(),
+                &row.evidence,
+            ));
+        }
         (None, sidecar) => draft.sidecars.extend(sidecar),
     }
+}
+
+/// Whether a skill has a file of its own at a path from its folder.
+fn ships(draft: &Draft, file: &str) -> bool {
+    let path = draft.item.folder().map(|folder| crate::words::join_path(folder, file));
+    path.is_some_and(|path| draft.unit.plugin.resources.iter().any(|resource| resource.path == path))
 }
 
 fn lower_field<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, authored: &Authored) {

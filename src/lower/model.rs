@@ -65,7 +65,7 @@ fn inherits_for_want_of_tiers<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, aut
         let effect =
             draft.row(reader, Field::Model).filter(|_| key.is_none()).map_or("has no model for it", |row| row.effect());
         let finding = Finding::new(Rule::UnknownModel, &authored.value_span, message).warning().help(
-            "under `[host.<id>]` in arcus.toml, map the tiers with `models = { sonnet = \"…\" }`, or set `provider = \"inherit\"`",
+            "under `[host.<id>]` in arcus.toml, set `provider = \"inherit\"`; or, where the host can pin a subagent's model, map the tiers with `models = { sonnet = \"…\" }`",
         );
         draft.report(finding.on(host.id, effect, &host.models.evidence));
     }

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
-use wildmatch::WildMatch;
 
 use crate::host::{FieldRow, Form, Layout};
 use crate::ir::{Catalog, Field, Item, ItemId, Kind};
@@ -70,8 +69,7 @@ impl Names {
             let is_flat = !layout.address.of(kind).contains("{plugin}");
             let clashes =
                 !claimants.is_empty() && claimants.get(&slot(kind, &name)).is_some_and(|plugins| *plugins > 1);
-            let mut refused = name_rows(readers, kind).flat_map(|row| &row.refuses);
-            let is_refused = refused.any(|refused| WildMatch::new(refused).matches(&name));
+            let is_refused = name_rows(readers, kind).any(|row| row.is_refused(&name));
             let name = match is_refused || (is_flat && (clashes || (kind == Kind::Agent && absorbs(&name)))) {
                 true if name_rows(readers, kind).any(|row| row.kebab_case) => {
                     kebab_case(&format!("{plugin}-{name}"), kind)

@@ -285,3 +285,21 @@ fn a_projects_adapter_is_found_from_a_folder_below() {
     let printed = String::from_utf8(shell.current_dir(dir.path("dist/a b/c")).output().unwrap().stdout).unwrap();
     assert!(printed.ends_with("/dist/.codex/hooks/arcus-kit.mjs Stop\n"), "{printed}");
 }
+
+#[test]
+fn a_matcher_for_a_name_that_a_host_shortens_is_dead_there() {
+    let dead_on = |matcher: &str| {
+        let errors = plugin(&declared("PreToolUse", matcher, json!({}))).errors("--host gemini-cli,qwen-code");
+        errors
+            .iter()
+            .filter(|line| line.starts_with("dead-matcher"))
+            .filter_map(|line| line.rsplit(' ').next())
+            .collect::<String>()
+    };
+    assert_eq!(
+        dead_on("mcp__github-enterprise-server__delete_repository_collaborator_invitation"),
+        "gemini-cli,qwen-code"
+    );
+    assert_eq!(dead_on("mcp__github-enterprise-server__delete_.*"), "gemini-cli");
+    assert_eq!(dead_on("mcp__github-enterprise-server__delete_repository|mcp__github__.*"), "");
+}

@@ -31,6 +31,7 @@ mod package;
 mod placeholders;
 mod properties;
 mod prose;
+mod readme;
 mod reference;
 mod references;
 mod resources;

@@ -312,3 +312,39 @@ fn a_skill_that_qwen_would_cut_short_draws_a_warning() {
     assert_eq!(warnings(&long, "over-limit", ALL), ["skills/s/SKILL.md:2:7 qwen-code"]);
     assert_eq!(warnings(&Dir::skill("", &"é".repeat(20_000)), "over-limit", ALL), [""; 0]);
 }
+
+#[test]
+fn names_that_would_stop_vibe_are_changed_or_refused() {
+    let dir = Dir::plugin(&[("agents/a.md", &definition("accept-edits", "tools: Read", BODY))]);
+    let dir = dir.build("--host mistral-vibe --scope project --out project");
+    assert_eq!(dir.files("project/.vibe/agents"), ["kit-accept-edits.toml"]);
+    dir.write(".claude-plugin/plugin.json", r#"{"name": "file-system"}"#);
+    assert_eq!(dir.errors("--host mistral-vibe"), ["invalid-value .claude-plugin/plugin.json:1:10 mistral-vibe"]);
+}
+
+#[test]
+fn a_skills_own_settings_for_codex_are_never_replaced() {
+    let own = "interface: {display_name: S}\n";
+    let dir = Dir::skill("disable-model-invocation: true", BODY).with(&[("skills/s/agents/openai.yaml", own)]);
+    assert_eq!(dir.errors("--host codex"), ["ignored-field skills/s/SKILL.md:4:1 codex"]);
+    assert_eq!(dir.build("--host codex --allow ignored-field").read("dist/codex/skills/s/agents/openai.yaml"), own);
+}
+
+#[test]
+fn an_agents_own_servers_on_gemini_are_more_than_its_allowlist() {
+    let dir = Dir::agent("tools: Read\narcus:\n  gemini-cli: {mcp_servers: {db: {command: db}}}", BODY);
+    assert_eq!(dir.errors("--host gemini-cli"), ["unenforced-restriction agents/a.md:6:16 gemini-cli"]);
+}
+
+#[test]
+fn arguments_after_an_at_sign_start_no_other_placeholder() {
+    let dir =
+        Dir::plugin(&[("commands/c.md", "---\ndescription: C.\n---\nReview @$ARGUMENTS\n")]).build("--host qwen-code");
+    assert!(dir.body("dist/qwen-code/commands/c.md").starts_with("Review @ {{args}}\n"));
+}
+
+#[test]
+fn one_denied_tool_does_not_take_its_group_on_kiro() {
+    let dir = Dir::agent("disallowedTools: Write", BODY).build("--host kiro");
+    assert_eq!(agent(&dir, "kiro")["excludedTools"], json!(["fs_write"]));
+}

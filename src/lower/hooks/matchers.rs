@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::host::Host;
+use crate::host::hooks::McpName;
 use crate::ir::hooks::{Condition, Hook, Matcher, Subject};
 use crate::ir::mcp::Server;
 use crate::ir::{Builtin, Item, ItemId, Kind, McpTool, Plugin};
@@ -103,6 +104,18 @@ fn respell(
 pub fn words(matcher: &Matcher) -> Vec<String> {
     let text = matcher.text().replace("__", "|");
     text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-').map(str::to_owned).collect()
+}
+
+/// Whether a matcher names an MCP tool by characters that the host cuts from a long name.
+pub fn is_cut_short(unit: Unit, matcher: &Matcher, names: &McpName) -> bool {
+    let Some(cut) = &names.cuts else { return false };
+    let text = matcher.text().replace(&format!("mcp__plugin_{}_", unit.plugin.name), "mcp__");
+    text.split("mcp__").skip(1).any(|rest| {
+        let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-').unwrap_or(rest.len());
+        let length = names.prefix.len() + rest[..end].replacen("__", &names.separator, 1).len();
+        let is_whole_name = rest[end..].chars().next().is_none_or(|next| "|$)".contains(next));
+        length > if is_whole_name { cut.over } else { cut.keeps }
+    })
 }
 
 pub fn to_regex(matcher: &Matcher) -> String {

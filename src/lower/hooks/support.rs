@@ -166,6 +166,16 @@ impl Reviewer<'_> {
             let finding = Finding::new(Rule::DeadMatcher, &written.span, message).help(LIMIT_IT);
             self.review.findings.push(finding.on(self.host.id, effect, &row.evidence));
         }
+        if subject == Subject::Tool && matchers::is_cut_short(self.unit, &matcher, &adapter.mcp) {
+            let finding = Finding::new(
+                Rule::DeadMatcher,
+                &written.span,
+                "a matcher spells out more of an MCP tool's name than a host keeps",
+            )
+            .on(self.host.id, "shortens a long name, so the hook would not run for that tool", &adapter.evidence)
+            .help("match a shorter start of the name, as in `mcp__server__.*`, or give the server a shorter name");
+            self.review.findings.push(finding);
+        }
         if subject == Subject::Tool && adapter.mcp.reported_name_limit.is_some() && !matcher.servers().is_empty() {
             let finding =
                 Finding::new(Rule::DeadMatcher, &written.span, "a matcher for one MCP server may never match")

@@ -58,10 +58,12 @@ impl<'a> Rendering<'a> {
             self.refuse_everywhere(finding, &self.site.readers);
             return None;
         }
-        Some(
-            self.agreed(|template| template.arguments.clone())
-                .unwrap_or_else(|| self.in_words("<arguments>".to_owned())),
-        )
+        let Some(placeholder) = self.agreed(|template| template.arguments.clone()) else {
+            return Some(self.in_words("<arguments>".to_owned()));
+        };
+        // With the sign before it, a brace would start another of the host's placeholders.
+        let needs_gap = placeholder.starts_with('{') && self.text.slice(&(0..mark.range.start)).ends_with(['@', '!']);
+        Some(if needs_gap { format!(" {placeholder}") } else { placeholder })
     }
 
     pub(super) fn argument(&mut self, mark: &Mark, position: usize, is_named: bool) -> Option<String> {

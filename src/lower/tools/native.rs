@@ -18,6 +18,11 @@ impl Check<'_> {
         let (host, scope) = (self.reader.host, self.reader.scope);
         for field in self.item.native.iter().filter(|field| field.host.value == host.id) {
             let Some(row) = host.key(Kind::Agent, scope, &field.key.value) else { continue };
+            if row.adds_servers && !self.grant.is_open() {
+                let message = format!("`{}` adds MCP tools that the allowlist leaves out", field.key.value);
+                let help = "bundle the server in `.mcp.json`, and name its tools in `tools`".to_owned();
+                self.report(Rule::UnenforcedRestriction, &field.key.span, message, row.effect(), Some(help));
+            }
             let grants = row.fields.contains(&Field::Tools);
             match &field.value.value {
                 _ if !grants && !row.fields.contains(&Field::DeniedTools) => {}

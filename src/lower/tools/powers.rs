@@ -49,6 +49,10 @@ impl Check<'_> {
                         format!("loads a skill by reading it, which takes `{}`", row.name),
                         Some("add `Read` to `tools`".into()),
                     ),
+                    None if self.grant.denied.iter().any(|rule| rule.tool.power() == Some(power)) => (
+                        "has no tool for it but the denied one".to_owned(),
+                        Some(format!("deny every tool for {power} or none, or leave the host out")),
+                    ),
                     None => ("offers a subagent no such tool".to_owned(), Some(LEAVE_IT_OUT.into())),
                 };
                 self.report(Rule::UnavailableTool, &span, message, &effect, help);

@@ -74,6 +74,12 @@ fn list(format: ListFormat, entries: Vec<String>) -> Json {
     if format == ListFormat::CommaString && !entries.is_empty() { entries.join(", ").into() } else { entries.into() }
 }
 
+/// The row does a granted job, and no job that is denied in whole or in part.
+fn is_kept(row: &ToolRow, grant: &Grant) -> bool {
+    row.does.iter().any(|job| grant.grants(&Tool::Builtin(*job)))
+        && !grant.denied.iter().any(|rule| row.does(&rule.tool))
+}
+
 fn does_denied_job(row: &ToolRow, grant: &Grant) -> bool {
     grant.denied.iter().any(|rule| rule.scopes.is_empty() && row.does(&rule.tool))
 }
@@ -161,7 +167,11 @@ fn denylist(reader: Reader, grant: &Grant) -> Vec<String> {
     let rows = named.chain(table.rows.iter().filter(is_implied).filter(|_| grant.is_open()));
     let mcp = mcp_tools(&grant.denied).filter(|_| !table.mcp.main_session_only);
     let mcp = mcp.filter_map(|tools| table.mcp.spell_denial(tools, reader.scope == Scope::Plugin));
-    rows.filter_map(|row| row.selected_by.first().cloned()).chain(mcp).unique().collect()
+    // An entry for a group of tools would take granted ones with it.
+    let takes_more = |entry: &&String| table.selected_by(entry).any(|row| is_kept(row, grant));
+    let entry =
+        |row: &ToolRow| row.selected_by.iter().find(|entry| !takes_more(entry)).or(row.selected_by.first()).cloned();
+    rows.filter_map(entry).chain(mcp).unique().collect()
 }
 
 /// A skill's list, on a host that takes it with its scopes.
