@@ -37,6 +37,14 @@ impl<'a> Check<'a> {
         // A host may have the same key for another purpose.
         let misread = of_field.filter(|row| !is_for_author && row.support != Support::Honoured);
         let (span, row) = (file.key_span(key), misread.or(reading.row(key)));
+        // The field's row tells why a build leaves the key out. This file has it, so the host acts on it.
+        let acting = misread.and(reading.row(key)).filter(|row| row.support == Support::Honoured);
+        if let Some(row) = acting.filter(|_| field == Some(Field::PreApprovedTools)) {
+            let message = format!("the pre-approval in `{key}` reaches further than it is meant to");
+            let finding = Finding::new(Rule::UnenforcedRestriction, &span, message)
+                .help("approve only what is safe for a whole session, or give the host a file of its own");
+            return self.report(reading, Harm::Danger, finding.on(host.id, row.effect(), &row.evidence).warning());
+        }
         let serves = |it: &Reading| it.row(key).is_some_and(|row| row.support != Support::Ignored);
         let is_served = file.owners().any(serves);
         match (row, field) {
@@ -61,14 +69,13 @@ impl<'a> Check<'a> {
 
     fn without_effect(&self, key: &str, support: Support) -> Finding {
         let (span, kind) = (self.file.key_span(key), self.file.kind.with_article());
-        let help = "remove the key, or give the host a file of its own that does without it";
         match support {
-            Support::Advisory => {
-                Finding::new(Rule::IgnoredField, &span, format!("`{key}` on {kind} is not enforced")).warning()
-            }
-            _ => Finding::new(Rule::IgnoredField, &span, format!("`{key}` on {kind} has no effect")),
+            Support::Advisory => Finding::new(Rule::IgnoredField, &span, format!("`{key}` on {kind} is not enforced"))
+                .help("keep the key for what it does, and do not rely on it as a limit")
+                .warning(),
+            _ => Finding::new(Rule::IgnoredField, &span, format!("`{key}` on {kind} has no effect"))
+                .help("remove the key, or give the host a file of its own that does without it"),
         }
-        .help(help)
     }
 
     fn ignored(&mut self, reading: &Reading, key: &str, value: &Value, field: Field, row: Option<&FieldRow>) {
@@ -85,7 +92,7 @@ impl<'a> Check<'a> {
         }
         let finding = match field {
             Field::PreApprovedTools => {
-                let message = format!("the pre-approval in `{key}` is lost, or means something else");
+                let message = format!("the pre-approval in `{key}` is lost");
                 Finding::new(Rule::NarrowedTools, &file.key_span(key), message)
                     .help("nothing is unsafe, and the key never limits what the model can call")
             }

@@ -58,6 +58,15 @@ impl Check<'_> {
                     Finding::new(Rule::InvalidValue, &file.tools_span(), "the agent has no body, or too short a one");
                 reading.with_quirk(finding.help("write at least one line after the frontmatter"), Quirk::EmptyBody)
             }
+            Lapse::Unloaded(row) => {
+                let key = row.key.as_deref()?;
+                let finding =
+                    Finding::new(Rule::Undispatchable, &file.key_span(key), format!("`{key}` turns the agent off"));
+                finding
+                    .help("remove the key if the agent is meant to run")
+                    .on(host.id, row.effect(), &row.evidence)
+                    .warning()
+            }
             Lapse::Fault(fault, state) => self.fault(reading, fault, *state)?,
         })
     }

@@ -61,6 +61,14 @@ fn summary(imported: &Imported, out: &str) -> Page {
         page.paragraph("A build changes these powers:");
         page.list(imported.changes.clone());
     }
+    if !imported.held_back.is_empty() {
+        page.paragraph("`arcus.hosts` keeps these to the hosts that had them:");
+        page.list(imported.held_back.clone());
+    }
+    if !imported.taken_over.is_empty() {
+        let settings = series(&imported.taken_over, "and");
+        page.paragraph(format!("Before you build into the project, remove {settings}, or it has them twice."));
+    }
     if imported.decisions.is_empty() {
         page.paragraph(format!("It builds: run `arcus -C {out} build`."));
     } else {

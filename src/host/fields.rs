@@ -67,6 +67,12 @@ pub struct FieldRow {
     pub removes_tools: Vec<String>,
     /// The value of the key at which the model can no longer dispatch an agent.
     pub undispatchable_at: Option<bool>,
+    /// A key with no neutral field can keep an item from something that it could do otherwise.
+    #[serde(default)]
+    pub restricts: bool,
+    /// The host does not load the file when the key is `true`.
+    #[serde(default)]
+    pub unloads: bool,
     /// What happens. Every row but a plainly honoured one has it.
     pub note: Option<String>,
     pub evidence: Evidence,

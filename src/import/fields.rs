@@ -68,13 +68,14 @@ impl Draft<'_> {
         let carried = rows.iter().filter(|(reading, row)| row.accepts(value) && is_written_as_read(reading));
         let carried = carried.map(|(reading, _)| reading.id()).collect_vec();
         carried.iter().for_each(|host| self.keep(host, key, value.clone()));
+        let is_unknown = is_own_field(kind, key) && file.owners().all(|reading| reading.row(key).is_none());
         let reason = match rows.first() {
             _ if !carried.is_empty() => return,
             Some((_, row)) if !row.accepts(value) => format!("it has to be {}", row.expected()),
             Some(_) => "the command is built as a skill, which has no such key".to_owned(),
             None if self.header.get(key) == Some(value) => return,
-            None if is_own_field(kind, key) && self.keep_unknown(file.author(), key, value) => return,
-            None if is_own_field(kind, key) => {
+            None if is_unknown && self.keep_unknown(file.author(), key, value) => return,
+            None if is_unknown => {
                 self.header.entry(key).or_insert_with(|| value.clone());
                 return self.own_fields.push(key.to_owned());
             }

@@ -120,11 +120,17 @@ impl Shared {
             files.iter().flat_map(|file| file.owners().filter(|it| counts(file, it)).map(|it| Witness::new(file, it)));
         let witnesses = witnesses.filter(|it| it.reading.reader.host.tools.format != ListFormat::None).collect_vec();
         let (mut jobs, mut refused) = (BTreeMap::new(), BTreeSet::new());
+        // A power that no copy had is not handed out by a host that gives it unasked. Reading brings skills along.
+        let is_unheld = |job: Builtin| {
+            let power = job.power().filter(|power| *power != Power::Skill && !witnesses.is_empty());
+            power.is_some_and(|power| witnesses.iter().all(|it| !it.access.powers().contains(&power)))
+        };
         for &job in Builtin::VARIANTS.iter().filter(|job| job.power().is_some()) {
             let merged = witnesses.iter().map(|witness| witness.answer(job)).fold(Answer::Silent, Answer::and);
             match merged {
                 Answer::Yes(scopes) => drop(jobs.insert(job, scopes)),
                 Answer::No => drop(refused.insert(job)),
+                Answer::Silent if is_unheld(job) => drop(refused.insert(job)),
                 Answer::Silent => {}
             }
         }

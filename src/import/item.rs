@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::settings::Settings;
-use super::{Content, Files, grant, is_source_dialect, left_out};
+use super::{Content, Files, arguments, grant, is_source_dialect};
 use crate::error::{IoContext, Result};
 use crate::ir::{Field, Kind};
 use crate::native::{self, File, Lapse, State, Survey};
@@ -30,6 +30,8 @@ pub struct Draft<'a> {
     pub keeps_body: bool,
     /// The hosts whose tool list is the one that they had.
     pub keeps_tools: Vec<&'static str>,
+    /// When there are some, it is built for no others.
+    pub hosts: Vec<&'static str>,
 }
 
 impl<'a> Draft<'a> {
@@ -48,8 +50,9 @@ impl<'a> Draft<'a> {
             kind => format!("{kind}s/{stem}.md"),
         };
         let header = if is_source_dialect(first) { first.header.clone() } else { Header::new() };
-        let (native, own_fields, keeps_tools, keeps_body) = Default::default();
-        let mut draft = Self { kind: first.kind, path, copies, header, native, own_fields, keeps_tools, keeps_body };
+        let (native, own_fields, keeps_tools, keeps_body, hosts) = Default::default();
+        let mut draft =
+            Self { kind: first.kind, path, copies, header, native, own_fields, keeps_tools, keeps_body, hosts };
         draft.add_fields(stem, findings);
         if draft.kind == Kind::Agent {
             grant::write(&draft.copies, &mut draft.header);
@@ -67,9 +70,12 @@ impl<'a> Draft<'a> {
 
     pub fn text(&self) -> Result<String> {
         let (first, mut header) = (self.copies[0], self.header.clone());
-        if self.keeps_body || !self.native.is_empty() {
+        if self.keeps_body || !self.native.is_empty() || !self.hosts.is_empty() {
             let mut block =
                 header.shift_remove(arcus_block::KEY).and_then(|it| it.as_object().cloned()).unwrap_or_default();
+            if !self.hosts.is_empty() {
+                block.entry("hosts").or_insert_with(|| self.hosts.clone().into());
+            }
             block.extend(self.keeps_body.then(|| (arcus_block::GLOSSARY.to_owned(), false.into())));
             block.extend(self.native.iter().map(|(host, keys)| ((*host).to_owned(), keys.clone().into())));
             header.insert(arcus_block::KEY.to_owned(), block.into());
@@ -119,7 +125,8 @@ pub fn drifted(file: &File, span: &Span, message: String) -> Finding {
     Finding::new(Rule::DriftedCopy, span, message).for_host(file.author().id()).help(MERGED).warning()
 }
 
-/// The copies that say what the item may do, the source dialect's first. A guess could widen an agent.
+/// The copies that say what the item may do, the source dialect's first. Any other fails the import, since
+/// to guess at it or to go without it could widen an agent.
 fn usable<'a>(files: &[&'a File<'a>], findings: &mut Vec<Finding>) -> Vec<&'a File<'a>> {
     let fault = |file: &File| {
         let unread = file.fault.clone().filter(|fault| fault.severity == crate::report::Severity::Error);
@@ -135,26 +142,15 @@ fn usable<'a>(files: &[&'a File<'a>], findings: &mut Vec<Finding>) -> Vec<&'a Fi
         });
         unread.or(wrong_list).map(|finding| finding.for_host(file.author().id()))
     };
-    let (faulty, sound): (Vec<_>, Vec<_>) =
-        files.iter().map(|file| (*file, fault(file))).partition(|(_, it)| it.is_some());
-    for (file, fault) in faulty.into_iter().filter_map(|(file, fault)| Some((file, fault?))) {
-        let is_set_aside = !sound.is_empty() && file.fault.is_none();
-        let set_aside = || left_out(file, &fault.span, format!("a copy is left out, since {}", fault.message));
-        findings.push(if is_set_aside { set_aside() } else { fault.clone() });
-    }
-    sound.into_iter().map(|(file, _)| file).sorted_by_key(|file| !is_source_dialect(file)).collect()
+    let (sound, faults): (Vec<_>, Vec<_>) =
+        files.iter().map(|file| fault(file).map_or(Ok(*file), Err)).partition_result();
+    findings.extend(faults);
+    sound.into_iter().sorted_by_key(|file| !is_source_dialect(file)).collect()
 }
 
 /// The body, with a command's placeholders as the source dialect counts and spells them.
 fn body(file: &File) -> String {
     let template = file.author().reader.host.text.template(file.kind).filter(|_| file.kind == Kind::Command);
-    let Some(template) = template.filter(|_| !is_source_dialect(file)) else { return file.body.text().to_owned() };
-    let text = file.body.text().replace(&template.arguments, "$ARGUMENTS");
-    let renumber = |part: &str| {
-        let digits = part.len() - part.trim_start_matches(|c: char| c.is_ascii_digit()).len();
-        let position = part[..digits].parse::<usize>().ok().and_then(|it| it.checked_sub(template.first_position?));
-        position.map_or(part.to_owned(), |position| format!("{position}{}", &part[digits..]))
-    };
-    let mut parts = text.split('$');
-    parts.next().map(str::to_owned).into_iter().chain(parts.map(renumber)).join("$")
+    let (text, template) = (file.body.text(), template.filter(|_| !is_source_dialect(file)));
+    template.map_or_else(|| text.to_owned(), |template| arguments::respell(text, template))
 }

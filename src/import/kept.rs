@@ -3,12 +3,11 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::left_out;
+use super::rules::{after_merge, asks};
 use crate::host::{ListFormat, Offered};
 use crate::ir::Field;
 use crate::native::{File, Reading};
 use crate::reader::{Header, Meaning};
-use crate::report::Finding;
 
 /// Kept rules go last, where a wildcard would open a tool that the agent gets once any rule names it.
 pub fn with_closings(author: &Reading, rules: &Header, built: Option<&Value>) -> Header {
@@ -34,10 +33,6 @@ fn is_extra(file: &File, entry: &str, rule: Option<&Value>) -> bool {
     !is_neutral || rule.is_some_and(asks)
 }
 
-fn asks(rule: &Value) -> bool {
-    rule == "ask" || rule.as_object().is_some_and(|patterns| patterns.values().any(asks))
-}
-
 pub fn differs(file: &File, meant: &Header, built: &Header) -> bool {
     let (author, known) = (file.author(), file.named_mcp());
     let gives = |header| {
@@ -57,24 +52,20 @@ pub fn differs(file: &File, meant: &Header, built: &Header) -> bool {
 }
 
 /// The part of a copy's list that has no neutral form, and that reopens nothing which another copy closes.
-pub fn extras(file: &File, written: &Value, built: Option<&Value>, findings: &mut Vec<Finding>) -> Option<Value> {
+pub fn extras(file: &File, written: &Value, header: &Header) -> Option<Value> {
     let reader = file.author().reader;
+    let built = file.author().key_for(Field::Tools).and_then(|key| header.get(key));
     let extras = reader.written_entries(written).into_iter().filter(|entry| is_extra(file, entry, written.get(entry)));
     let Value::Object(rules) = written else {
         let extras = extras.collect_vec();
         let spelled = reader.written_entries(built.filter(|_| !extras.is_empty())?);
         return Some(spelled.into_iter().chain(extras).unique().collect());
     };
-    let mut kept = Header::new();
-    for key in extras {
-        let (rule, spelled) = (rules.get(&key)?, built.and_then(|built| built.get(&key)));
-        let is_tool = reader.host.tools.selected_by(&key).next().is_some();
-        let is_other = !key.contains('*') && reader.meaning(&file.folder, &key) == Meaning::Known;
-        if spelled.map_or(is_tool || is_other, |it| it == "allow") {
-            kept.insert(key, rule.clone());
-        } else if asks(rule) && spelled.is_none_or(|it| it != "deny") {
-            let message = format!("the `ask` for `{key}` is left out, since it would reopen what another copy closes");
-            findings.push(left_out(file, &file.tools_span(), message).help("write it again for the tools that remain"));
+    let built = built.and_then(Value::as_object).cloned().unwrap_or_default();
+    let mut kept = after_merge(file, rules, &built, reader.access(header).is_open_to_mcp());
+    for key in extras.filter(|key| !key.contains('*') && reader.meaning(&file.folder, key) == Meaning::Known) {
+        if built.get(&key).is_none_or(|it| it == "allow") {
+            kept.entry(&key).or_insert(rules.get(&key)?.clone());
         }
     }
     (!kept.is_empty()).then(|| kept.into())

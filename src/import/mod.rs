@@ -3,11 +3,15 @@
 //! Each item is first written in neutral terms alone. A trial build then shows where a host would get something other
 //! than it had, and there the host's own spelling is kept in the `arcus:` block.
 
+mod arguments;
 mod fields;
 mod grant;
 mod item;
 mod kept;
 mod models;
+mod package;
+mod reach;
+mod rules;
 mod settings;
 mod trial;
 
@@ -45,6 +49,10 @@ pub struct Imported {
     pub hosts: Vec<&'static str>,
     /// Powers that a build would change, a line each.
     pub changes: Vec<String>,
+    /// The items that are not built for every host, a line each.
+    pub held_back: Vec<String>,
+    /// The settings that the source has taken over, and that a build does not remove from the user's files.
+    pub taken_over: Vec<String>,
     /// How many findings about values that were kept as written are waived in `arcus.toml`.
     pub waived: usize,
     /// The errors that a build of the new source still has.
@@ -76,15 +84,15 @@ pub fn import(survey: &Survey, named: &[String], out: &Path, shown: &str) -> Res
                 .help("choose another folder with `--out`; `import` never overwrites")
         }));
     }
-    let mut imported = Imported { verdict: judge(findings.clone(), &settings), ..Imported::default() };
+    let mut imported = Imported { verdict: judge(findings, &settings), ..Imported::default() };
     if !imported.verdict.passed() {
         return Ok(imported);
     }
-    trial::settle(&mut drafts, &mut settings, &mut files, &mut imported, &mut findings)?;
-    imported.verdict = judge(findings, &settings);
+    trial::settle(&mut drafts, &mut settings, &mut files, &mut imported)?;
     files.insert(config::FILE_NAME.to_owned(), Content::Text(settings.to_toml()));
     files.iter().try_for_each(|(path, content)| create(out, path, content))?;
-    Ok(Imported { kinds: drafts.iter().map(|draft| draft.kind).collect(), hosts: settings.hosts, ..imported })
+    let kinds = drafts.iter().map(|draft| draft.kind).collect();
+    Ok(Imported { kinds, hosts: settings.hosts, taken_over: settings.taken_over, ..imported })
 }
 
 /// The file itself, or a file or link where a folder above it belongs.

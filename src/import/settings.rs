@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Content, Files, speaks_source};
+use super::{Content, Files, package, speaks_source};
 use crate::config::Scope;
 use crate::emit;
 use crate::host::Host;
@@ -25,6 +25,8 @@ pub struct Settings {
     /// For each host that has a choice of them.
     providers: BTreeMap<&'static str, String>,
     pub own_fields: Vec<String>,
+    /// Each key that came along, with the file that still has it.
+    pub taken_over: Vec<String>,
     /// The files of each rule and host.
     pub waivers: BTreeMap<(Rule, &'static str), BTreeSet<String>>,
 }
@@ -57,6 +59,7 @@ impl Settings {
             hosts: hosts.iter().map(|host| host.id).collect(),
             providers,
             own_fields: Vec::new(),
+            taken_over: Vec::new(),
             waivers: BTreeMap::new(),
         }
     }
@@ -91,12 +94,14 @@ impl Settings {
     }
 
     /// Hooks and servers come along from the source dialect alone. The other hosts' are named in a finding.
-    pub fn files(&self, survey: &Survey, findings: &mut Vec<Finding>) -> Files {
+    pub fn files(&mut self, survey: &Survey, findings: &mut Vec<Finding>) -> Files {
         let mut files = Files::new();
         let mut read = |path: &str, key: &str| {
             let text = native::settings_file(&survey.root, path)?.text().to_owned();
             let document = findings.ok(source::json::parse(&Span::file(join_path(&survey.shown, path), text)))?;
-            Some(Content::Text(emit::json(&json!({ key: document.get(key)?.to_json() }))))
+            let value = document.get(key)?.to_json();
+            self.taken_over.push(format!("`{key}` from `{}`", join_path(&survey.shown, path)));
+            Some(Content::Text(emit::json(&json!({ key: value }))))
         };
         let mut taken = Vec::new();
         for host in survey.tables.hosts.iter().filter(|host| speaks_source(host)) {
@@ -127,32 +132,11 @@ impl Settings {
                 );
             }
         }
-        let mut manifest = manifest(survey);
+        let mut manifest = package::manifest(survey, findings);
         if files.contains_key(SERVERS_FILE) {
             manifest["mcpServers"] = format!("./{SERVERS_FILE}").into();
         }
         files.insert(MANIFEST_PATH.to_owned(), Content::Text(emit::json(&manifest)));
         files
     }
-}
-
-/// A package's own manifest, or else only a name after the folder.
-fn manifest(survey: &Survey) -> Value {
-    let carriers = survey.tables.carriers.iter();
-    let is_package = |carrier: &&crate::host::Carrier| {
-        survey.files.iter().any(|file| carrier.layout.folder(file.kind) == Some(&file.folder))
-    };
-    let package = carriers
-        .filter(is_package)
-        .find_map(|carrier| native::carrier_manifest(carrier, &survey.root))
-        .unwrap_or_default();
-    let folder = survey.root.file_name().unwrap_or_default().to_string_lossy();
-    let name = package["name"].as_str().unwrap_or(&folder).to_lowercase();
-    let name = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).join("-");
-    let mut manifest =
-        json!({ "name": if source::definition::name_fault(&name).is_none() { &name } else { "imported" } });
-    for key in ["version", "description", "license"].into_iter().filter(|key| package[key].is_string()) {
-        manifest[key] = package[key].clone();
-    }
-    manifest
 }

@@ -8,16 +8,18 @@ use serde_json::Value;
 
 use super::item::Draft;
 use super::kept::{differs, extras, with_closings};
+use super::reach::restricts;
+use super::rules::is_own_restriction;
 use super::settings::Settings;
 use super::{Content, Files, Imported, create, grant, is_source_dialect};
 use crate::compile::{Compilation, compile, predict};
-use crate::error::{IoContext, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::ir::{Field, Kind, Power};
 use crate::lower::Outcome;
 use crate::native::Reading;
 use crate::project::{Options, Project};
 use crate::reader::{self, Header};
-use crate::report::{Finding, Rule, Severity};
+use crate::report::{Rule, Severity};
 use crate::source::arcus_block;
 use crate::span::Span;
 use crate::words::series;
@@ -29,13 +31,7 @@ struct Trial {
     outcomes: HashMap<(String, &'static str), usize>,
 }
 
-pub fn settle(
-    drafts: &mut [Draft],
-    settings: &mut Settings,
-    files: &mut Files,
-    imported: &mut Imported,
-    findings: &mut Vec<Finding>,
-) -> Result<()> {
+pub fn settle(drafts: &mut [Draft], settings: &mut Settings, files: &mut Files, imported: &mut Imported) -> Result<()> {
     let stage = tempfile::tempdir().cannot("create", &std::env::temp_dir())?;
     let copy = |files: &Files, are_resources: bool| {
         let mut chosen = files.iter().filter(|(_, content)| matches!(content, Content::Copy(_)) == are_resources);
@@ -45,14 +41,21 @@ pub fn settle(
     create(stage.path(), crate::config::FILE_NAME, &Content::Text(settings.to_toml()))?;
     let trial = Trial::run(stage.path(), predict)?;
     for draft in drafts.iter_mut() {
-        if trial.confine_fields(draft) | trial.keep_tools(draft, findings) | trial.keep_body(draft) {
+        let is_kept = trial.confine_fields(draft) | trial.keep_tools(draft) | trial.keep_body(draft);
+        imported.held_back.extend(draft.hold_back(&settings.hosts));
+        if is_kept || !draft.hosts.is_empty() {
             let (path, text) = (stage.path().join(&draft.path), draft.text()?);
             std::fs::write(&path, &text).cannot("write", &path)?;
             files.insert(draft.path.clone(), Content::Text(text));
         }
     }
     copy(files, true)?;
-    let trial = Trial::run(stage.path(), compile)?;
+    let trial = Trial::run(stage.path(), compile).map_err(|error| match error {
+        Error::NothingToCompile(_) if !imported.held_back.is_empty() => {
+            Error::Usage(format!("nothing is left for the chosen hosts: {}", imported.held_back.join("; ")))
+        }
+        other => other,
+    })?;
     imported.changes = drafts.iter().flat_map(|draft| trial.changes(draft)).collect();
     let errors = trial.compilation.verdict.diagnostics.into_iter().filter(|it| it.severity == Severity::Error);
     for mut error in errors {
@@ -72,6 +75,10 @@ pub fn settle(
 
 /// Such a finding tells of what the host did before the import as well.
 fn is_about_kept_value(draft: &Draft, rule: Rule, host: &str, span: &Span) -> bool {
+    if rule == Rule::HostOnlyTool {
+        let mut same = draft.copies.iter().filter(|file| file.body.text() == draft.copies[0].body.text());
+        return same.any(|file| file.readings.iter().any(|it| it.id() == host && !it.is_hidden));
+    }
     let text = &span.file.text;
     let header = text.get(..text.find("\n---\n").unwrap_or(0)).unwrap_or_default();
     let block = header.find(&format!("\n{}:\n", arcus_block::KEY)).map_or(0..0, |start| start..header.len());
@@ -117,47 +124,61 @@ impl Trial {
 
     /// A host that is new to the item must not get it without a field that may restrict it, so that is left to decide.
     fn confine_fields(&self, draft: &mut Draft) -> bool {
-        let had_it = |id: &&str| draft.copies.iter().flat_map(|file| &file.readings).any(|it| it.id() == *id);
+        let had_it = |key: &str, id: &str| {
+            // A host that only read another's folder gets an agent of its own now, which must not be the wider one.
+            let row = draft.copies[0].author().row(key).filter(|_| draft.kind == Kind::Agent);
+            let is_limit = row.zip(draft.header.get(key)).is_some_and(|(row, value)| restricts(row, value));
+            draft.readings().any(|it| it.id() == id && (it.is_own() || !is_limit))
+        };
         let refusals = self.compilation.verdict.diagnostics.iter().filter(|it| it.rule == Rule::IgnoredField);
         let places = refusals.flat_map(|refusal| refusal.locations.iter().map(move |span| (refusal, span)));
-        let places = places.filter(|(it, span)| span.path() == draft.path && it.hosts_at(span).iter().all(had_it));
+        let places = places.filter(|(it, span)| {
+            span.path() == draft.path && it.hosts_at(span).iter().all(|id| had_it(span.text(), id))
+        });
         let keys = places.map(|(_, span)| span.text()).collect_vec();
         keys.into_iter().filter(|key| draft.confine(key)).count() > 0
     }
 
-    fn keep_tools(&self, draft: &mut Draft, findings: &mut Vec<Finding>) -> bool {
+    fn keep_tools(&self, draft: &mut Draft) -> bool {
         let before = draft.native.clone();
         for file in draft.copies.clone().into_iter().filter(|file| file.kind == Kind::Agent && !is_source_dialect(file))
         {
-            let author = file.author();
-            let Some((key, built)) = author.key_for(Field::Tools).zip(self.header(draft, author.id())) else {
+            let (author, meant) = (file.author(), file.author().meant(file));
+            let Some((key, written)) = author.key_for(Field::Tools).and_then(|key| Some((key, meant.get(key)?))) else {
                 continue;
             };
-            let meant = author.meant(file);
-            let Some(written) = meant.get(key) else { continue };
-            let owners = file.owners().filter(|reading| reading.key_for(Field::Tools) == Some(key));
-            if grant::is_narrowed(file, &draft.copies) {
-                if let Some(value) = extras(file, written, built.get(key), findings) {
-                    owners.for_each(|reading| draft.keep(reading.id(), key, value.clone()));
+            let Some(outcome) = self.outcome(draft, author.id()) else {
+                // The host may be added to `hosts` later.
+                if written.as_object().into_iter().flatten().any(|(key, rule)| is_own_restriction(file, key, rule)) {
+                    draft.keep(author.id(), key, written.clone());
                 }
-            } else if differs(file, &meant, &built) {
-                let entries = file.header.get(key).map(|list| author.reader.written_entries(list));
-                let value: Value = match written {
-                    Value::Object(rules) => with_closings(author, rules, built.get(key)).into(),
-                    _ => entries.unwrap_or_default().into(),
-                };
-                for reading in owners {
-                    draft.keep(reading.id(), key, value.clone());
-                    draft.keeps_tools.push(reading.id());
-                }
-            }
+                continue;
+            };
+            let (built, is_narrowed) = (outcome.header.unpack(), grant::is_narrowed(file, &draft.copies));
+            // A host with a file of its own has no use for a list of which it knows nothing.
+            let entries = author.reader.written_entries(file.header.get(key).unwrap_or(written));
+            let takes_list = |reading: &&Reading| {
+                let is_apart = self.outcome(draft, reading.id()).is_some_and(|it| it.path != outcome.path);
+                let knows_some = !is_narrowed && reading.unknown_entries(file) < entries.len();
+                reading.key_for(Field::Tools) == Some(key) && (!is_apart || knows_some)
+            };
+            let owners = file.owners().filter(takes_list).map(Reading::id).collect_vec();
+            let value = match written {
+                _ if is_narrowed => extras(file, written, &built),
+                _ if !differs(file, &meant, &built) => None,
+                Value::Object(rules) => Some(with_closings(author, rules, built.get(key)).into()),
+                _ => Some(entries.into()),
+            };
+            let Some(value) = value else { continue };
+            owners.iter().for_each(|host| draft.keep(host, key, value.clone()));
+            draft.keeps_tools.extend(owners.into_iter().filter(|_| !is_narrowed));
         }
         draft.native != before
     }
 
-    /// What the hosts that had the agent would gain or lose.
+    /// What the hosts that had the agent would gain or lose, and what any other would give beyond every copy.
     fn changes(&self, draft: &Draft) -> Vec<String> {
-        let owners = draft.copies.iter().flat_map(|file| file.owners()).unique_by(|reading| reading.id());
+        let owners = draft.copies.iter().flat_map(|file| file.owners()).unique_by(|reading| reading.id()).collect_vec();
         let change = |reading: &Reading| {
             let (had, built) = (reading.powers(&[])?.held, &self.header(draft, reading.id())?);
             let has = reading.reader.powers(Kind::Agent, built);
@@ -167,7 +188,22 @@ impl Trial {
             let words = part("gains", &has - &had).into_iter().chain(part("loses", &had - &has)).join(", and ");
             (!words.is_empty()).then(|| (words, reading.id()))
         };
-        let changes = owners.filter_map(change).into_group_map().into_iter().sorted();
+        let had = owners.iter().filter_map(|reading| Some(reading.powers(&[])?.held)).reduce(|one, two| &one | &two);
+        let gain = |id: &&'static str| {
+            let (had, has) = (had.as_ref()?, self.project.reader(id)?.powers(Kind::Agent, &self.header(draft, id)?));
+            // Some hosts show skills to whoever reads.
+            let gained = has.difference(had).filter(|power| **power != Power::Skill).collect_vec();
+            (!gained.is_empty()).then(|| (format!("gains {}", series(gained, "and")), *id))
+        };
+        let others = self.project.selected.iter().filter(|id| owners.iter().all(|it| it.id() != **id));
+        let changes = owners
+            .iter()
+            .copied()
+            .filter_map(change)
+            .chain(others.filter_map(gain))
+            .into_group_map()
+            .into_iter()
+            .sorted();
         changes.map(|(words, hosts)| format!("`{}` {words} on {}", draft.path, series(hosts, "and"))).collect()
     }
 }

@@ -43,6 +43,8 @@ pub enum Lapse<'a> {
     /// The host sees less than the whole header, for this reason or because it does not start the file.
     Unseen(Option<Quirk>),
     EmptyBody,
+    /// The key of this row turns the file off.
+    Unloaded(&'a FieldRow),
     /// With what it leads to.
     Fault(Fault<'a>, State),
 }
@@ -123,6 +125,11 @@ impl<'a> Reading<'a> {
             let state = state.unwrap_or(State::Loaded);
             self.state = self.state.max(state);
             self.lapses.push(Lapse::Fault(fault, state));
+        }
+        let set = self.header.iter().filter(|(_, value)| **value == true);
+        if let Some(row) = set.filter_map(|(key, _)| self.row(key)).find(|row| row.unloads) {
+            self.state = self.state.max(State::Dropped);
+            self.lapses.push(Lapse::Unloaded(row));
         }
         if self.unknown_entries(file) > 0 {
             self.state = self.state.max(self.outcome(Quirk::UnknownTool).unwrap_or(State::Loaded));

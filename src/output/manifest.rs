@@ -120,6 +120,12 @@ pub fn listed_paths(folder: &Path) -> impl Iterator<Item = String> + use<> {
     read(folder).unwrap_or_default().0.into_iter().map(|record| record.path)
 }
 
+/// The keys of the entries that arcus wrote into the settings file `path` in `folder`.
+pub fn listed_entries(folder: &Path, path: &str) -> Vec<Vec<String>> {
+    let records = read(folder).unwrap_or_default().0;
+    records.iter().filter(|record| record.path == path).filter_map(Record::entry).map(|it| it.keys.clone()).collect()
+}
+
 /// The names at the top of `folder` under which arcus wrote files. `None` stands for all names: in a release,
 /// people also unpack things.
 pub fn listed_names(folder: &Path) -> Option<HashSet<String>> {

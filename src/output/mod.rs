@@ -13,6 +13,6 @@ mod write;
 pub use lock::{lock, lock_to_read};
 pub use manifest::FILE_NAME as MANIFEST_NAME;
 pub use manifest::RELEASE;
-pub use manifest::{listed_names, listed_paths};
+pub use manifest::{listed_entries, listed_names, listed_paths};
 pub use plan::plan;
 pub use write::{Written, write};

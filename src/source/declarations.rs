@@ -71,8 +71,19 @@ impl Loader<'_> {
         let named = named.into_iter().filter_map(|node| self.custom_path(folder, node)).collect_vec();
         let mut nodes = Vec::new();
         for path in [default.to_owned()].into_iter().chain(named).unique() {
-            nodes.extend(self.read_unless_ignored(folder, &path)?);
+            let node = self.read_unless_ignored(folder, &path)?;
+            nodes.extend(node.filter(|node| custom.is_none() || !self.is_built(folder, &path, node)));
         }
         Ok(nodes.into_iter().chain(inline.into_iter().cloned()).collect())
+    }
+
+    /// Whether a file has only what a build in project scope wrote there, from the plugin's other declarations.
+    fn is_built(&self, folder: &str, path: &str, file: &Node) -> bool {
+        let built = crate::output::listed_entries(&self.base.join(folder), path);
+        let is_built = |list: &Entry| {
+            let is_listed = |it: &Entry| built.contains(&vec![list.key.value.clone(), it.key.value.clone()]);
+            list.node.map().is_ok_and(|entries| entries.iter().all(is_listed))
+        };
+        !built.is_empty() && file.map().is_ok_and(|lists| lists.iter().all(is_built))
     }
 }

@@ -149,6 +149,30 @@ fn an_apm_package_is_read_by_the_targets_that_it_names() {
 }
 
 #[test]
+fn a_native_key_is_judged_by_what_its_host_does_and_not_by_what_a_build_would() {
+    let dir = project(&[(".claude/commands/a.md", "allowed-tools: Bash(git:*)")]);
+    let said = dir.run("audit --host copilot-cli --format github").exits(0).stdout;
+    assert!(said.contains("unenforced-restriction") && said.contains("for the rest of the session"), "{said}");
+    assert!(!said.contains("left out") && !said.contains("nothing is unsafe"), "{said}");
+
+    let agent = definition("query", "tools: [read_file]\nmcpServers: {db: {command: db}}", BODY);
+    let dir = Dir::empty().with(&[(".qwen/agents/query.md", &agent)]);
+    assert_eq!(findings(&dir, ""), [""; 0]);
+
+    let dir = project(&[(GITHUB, "tools: [read, agent]\nagents: [b]")]);
+    let said = dir.run("audit --host vscode --format github").exits(0).stdout;
+    assert!(said.contains("is not enforced") && !said.contains("remove the key"), "{said}");
+}
+
+#[test]
+fn an_agent_that_is_turned_off_is_not_loaded() {
+    let dir = project(&[(OPENCODE, "disable: true")]);
+    assert_eq!(gets(&dir, OPENCODE, "opencode"), "dropped");
+    assert_eq!(findings(&dir, ""), [format!("warning undispatchable {OPENCODE}:4:1 opencode")]);
+    assert!(gets(&project(&[(OPENCODE, "disable: false")]), OPENCODE, "opencode").contains("shell"));
+}
+
+#[test]
 fn each_fault_of_a_tool_list_or_a_key_has_its_rule() {
     let cases = [
         (CLAUDE, "tools: Read, Grpe", "error unknown-tool", "4:14"),

@@ -23,6 +23,13 @@ fn import(dir: &Dir) -> Vec<String> {
     findings
 }
 
+/// Imports into `kit/`, and gives the summary on one line.
+#[track_caller]
+fn summary(dir: &Dir, arguments: &str) -> String {
+    let run = dir.run(&format!("import --out kit {arguments}")).exits(0);
+    run.stdout.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 #[test]
 fn what_has_no_neutral_form_stays_with_its_host() {
     let fields = "tools: [read, search, ms.azure/query, github/get_issue]\nmodel: GPT-5\nlayer: x\nuser-invocable: false\n\
@@ -148,6 +155,140 @@ fn the_source_takes_the_place_of_the_originals() {
     dir.write("arcus.toml", format!("source = \"kit\"\n{}", dir.read("kit/arcus.toml")));
     std::fs::remove_file(dir.path("kit/arcus.toml")).unwrap();
     assert_eq!(dir.build("").header(GITHUB)["tools"], json!(["read", "gone"]));
+}
+
+#[test]
+fn a_trial_build_is_no_source_and_the_summary_names_what_would_be_there_twice() {
+    let hooks = json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}}).to_string();
+    let dir = project(&[(CLAUDE, "tools: Read")])
+        .with(&[(".claude/settings.json", &hooks), (".mcp.json", r#"{"mcpServers": {"db": {"command": "db"}}}"#)]);
+    let advice = "remove `hooks` from `.claude/settings.json` and `mcpServers` from `.mcp.json`";
+    assert!(summary(&dir, "").contains(advice));
+    dir.run("-C kit build").exits(0);
+    dir.run("-C kit build").exits(0);
+    std::fs::remove_dir_all(dir.path(".claude")).unwrap();
+    dir.write("arcus.toml", format!("source = \"kit\"\n{}", dir.read("kit/arcus.toml")));
+    ["kit/arcus.toml", ".mcp.json"].iter().for_each(|path| std::fs::remove_file(dir.path(path)).unwrap());
+    dir.run("build").exits(0);
+    assert_eq!(dir.json(".mcp.json")["mcpServers"]["db"]["command"], "db");
+    assert_eq!(dir.json(".claude/settings.json")["hooks"]["Stop"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_restriction_with_no_neutral_form_keeps_an_item_from_new_hosts() {
+    let command = ".opencode/commands/a.md";
+    for (file, fields, lost) in [
+        (OPENCODE, "permission: {bash: ask, edit: ask}", "`bash: ask` and `edit: ask`"),
+        (OPENCODE, "disable: true", "`disable`"),
+        (OPENCODE, "tools: {bash: false, mysrv*: false}", "`mysrv*: deny`"),
+        (OPENCODE, "permission: {external_directory: deny}", "`external_directory: deny`"),
+        (OPENCODE, "permission: {bash: {'rm *': deny, 'git *': allow}}", "`bash`"),
+        (GITHUB, "tools: [read, agent]\nagents: [b]", "`agents`"),
+        (command, "agent: plan", "`agent`"),
+    ] {
+        let dir = project(&[(file, fields)]).with(&[(".claude/agents/b.md", &definition("b", "tools: Read", "Go.\n"))]);
+        let said = summary(&dir, "");
+        assert!(said.contains(&format!("is not built for claude-code, where {lost} would be lost")), "{said}");
+        dir.run("-C kit build").exits(0);
+        assert_eq!(dir.files("kit/.claude"), ["agents/b.md"], "{fields}");
+        assert!(dir.has(&format!("kit/{file}")), "{fields}");
+    }
+    let dir = project(&[(OPENCODE, "permission: {bash: ask}")]);
+    assert!(dir.run("import --out kit --host claude-code").exits(2).stderr.contains("`bash: ask` would be lost"));
+}
+
+#[test]
+fn a_new_host_gives_no_power_that_the_original_lacked() {
+    let dir = project(&[(OPENCODE, "temperature: 0.1")]);
+    assert!(!summary(&dir, "--host claude-code,opencode").contains("gains"));
+    dir.run("-C kit build").exits(0);
+    assert_eq!(dir.header(&format!("kit/{CLAUDE}"))["disallowedTools"], "Agent");
+}
+
+#[test]
+fn a_host_that_only_read_the_folder_gets_no_copy_without_the_restriction() {
+    let dir = project(&[(CLAUDE, "tools: Read, Edit, Bash\npermissionMode: plan")]);
+    summary(&dir, "--host claude-code,copilot-cli");
+    assert_eq!(dir.errors("-C kit"), ["ignored-field agents/a.md:5:1 copilot-cli"]);
+}
+
+#[test]
+fn a_merge_keeps_ask_for_each_tool_that_remains() {
+    let built = |claude: &str, opencode: &str| {
+        let dir = project(&[(CLAUDE, claude), (OPENCODE, &format!("permission: {opencode}"))]);
+        import(&dir);
+        dir.run("-C kit build --host opencode").exits(0);
+        dir.header(&format!("kit/{OPENCODE}"))["permission"].take()
+    };
+    let rules = built("tools: Read, Bash, Edit, mcp__db", "{'*': ask, read: allow}");
+    let seen = ["bash", "edit", "db_*", "webfetch", "*_*", "read", "*"].map(|key| rules[key].as_str().unwrap_or(""));
+    assert_eq!(seen, ["ask", "ask", "ask", "deny", "deny", "", ""]);
+
+    let rules = built("tools: Bash", "{bash: {'*': deny, 'git *': ask}}");
+    let patterns = rules["bash"].as_object().unwrap();
+    assert!(patterns["*"] == "deny" && patterns.len() > 1 && patterns.values().skip(1).all(|it| it == "ask"));
+
+    // The last rule wins, so the denials have to follow the wildcard.
+    let rules = built("disallowedTools: WebFetch, mcp__db", "{'*': ask, mysrv*: deny}");
+    let at = |key: &str| rules.as_object().unwrap().keys().position(|it| it == key).unwrap();
+    assert_eq!(["*_*", "db_*", "mysrv*", "webfetch"].map(|key| &rules[key]), ["ask", "deny", "deny", "deny"]);
+    assert!(at("*_*") < at("db_*") && at("*_*") < at("mysrv*"));
+}
+
+#[test]
+fn a_tool_that_a_reader_of_the_body_always_lacked_is_waived_for_it_alone() {
+    let agent = definition("a", "tools: [read]", "Run `get_errors` at the end.\n");
+    let dir = Dir::empty().with(&[(GITHUB, &agent)]);
+    summary(&dir, "--host vscode,copilot-cli,claude-code");
+    let errors = dir.errors("-C kit");
+    assert!(
+        errors.len() == 1 && errors[0].starts_with("host-only-tool") && errors[0].ends_with(" claude-code"),
+        "{errors:?}"
+    );
+}
+
+#[test]
+fn the_rest_of_an_apm_package_is_named_and_no_host_keeps_a_list_that_it_cannot_read() {
+    let dir = project(&[(".apm/agents/a.agent.md", "tools: [read, search]")]).with(&[
+        ("apm.yml", "name: kit\nscripts: {}\ndependencies: {apm: [a/b]}\n"),
+        (".apm/hooks/h.json", "{}"),
+        (".apm/instructions/x.instructions.md", "Be brief."),
+    ]);
+    let found = import(&dir);
+    assert_eq!(found.len(), 2, "{found:?}");
+    for path in [".apm/hooks", ".apm/instructions", "apm.yml"] {
+        assert!(found.iter().any(|it| it.starts_with("warning not-imported") && it.contains(path)), "{found:?}");
+    }
+    dir.run("-C kit build").exits(0);
+    assert_eq!(dir.header(&format!("kit/{CLAUDE}"))["tools"], "Read, Grep, Glob");
+}
+
+#[test]
+fn a_copy_with_a_malformed_list_is_not_outvoted() {
+    let dir = project(&[(CLAUDE, "tools: Read, Bash"), (GITHUB, "tools: {read: true}")]);
+    assert!(import(&dir)[0].starts_with(&format!("error invalid-value {GITHUB}")));
+    assert!(!dir.has("kit"));
+}
+
+#[test]
+fn only_arguments_are_renumbered() {
+    for (before, after) in [
+        ("Do $1 and $2, costs $10 or $2.50.\n", "Do $0 and $1, costs $10 or $2.50.\n"),
+        ("Do $1 within a budget of $7.\n", "Do $0 within a budget of $7.\n"),
+        ("Do $1 and $3, not $0.\n", "Do $0 and $ARGUMENTS[2], not \\$0.\n"),
+        ("Run:\n```\ngit show $1\n```\n", "Run:\n```\ngit show $ARGUMENTS[0]\n```\n"),
+    ] {
+        let dir = Dir::empty().with(&[(".opencode/commands/c.md", &format!("---\ndescription: C.\n---\n{before}"))]);
+        import(&dir);
+        assert_eq!(dir.body("kit/commands/c.md"), after);
+    }
+}
+
+#[test]
+fn a_key_that_its_host_knows_and_ignores_is_left_out() {
+    let dir = project(&[(OPENCODE, "prompt: Only look.")]);
+    assert_eq!(import(&dir), [format!("warning not-imported {OPENCODE}:4:1 opencode")]);
+    assert!(!dir.read("kit/agents/a.md").contains("prompt"));
 }
 
 #[test]

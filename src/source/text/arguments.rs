@@ -138,3 +138,12 @@ fn positional(item: &Item, numbered: Vec<Numbered>, findings: &mut Vec<Finding>)
     };
     numbered.into_iter().map(token).collect()
 }
+
+/// Each `$` before a number that is no price or sample, with the number.
+pub fn possible_arguments(text: &str) -> Vec<(Range<usize>, usize, Code)> {
+    let markdown = Markdown::new(text);
+    let digits = |at: usize| text[at + 1..].bytes().take_while(u8::is_ascii_digit).count();
+    let ranges = text.match_indices('$').map(|(at, _)| at..at + 1 + digits(at)).filter(|range| range.len() > 1);
+    let found = ranges.map(|range| classify(text, range, &markdown)).filter(|it| !it.is_sample);
+    found.map(|it| (it.range, it.number, it.code)).collect()
+}

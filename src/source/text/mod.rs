@@ -6,6 +6,7 @@ mod placeholders;
 mod references;
 mod tool_words;
 
+pub use arguments::possible_arguments;
 pub use placeholders::variables;
 
 use super::markdown::Markdown;
