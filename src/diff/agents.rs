@@ -1,12 +1,12 @@
 //! The powers that an agent gains and loses, from what each host's reader gives it on either side.
 
-use std::collections::BTreeSet;
-
 use itertools::Itertools;
 
 use super::items::Version;
+use super::patterns::{covers, overlap};
 use super::{Change, shown};
 use crate::explain::{self, Powers};
+use crate::host::{Offered, ToolRow};
 use crate::ir::{Kind, McpTool, Power, Tool};
 use crate::words::series;
 
@@ -63,6 +63,8 @@ struct Surplus {
     powers: Vec<Power>,
     /// The rest that counts as a power, in words.
     others: Vec<String>,
+    /// Tools that belong to no power, so that each does something of its own.
+    lone_tools: Vec<String>,
     /// Tools of a power that both sides hold.
     tools: Vec<String>,
 }
@@ -80,17 +82,31 @@ fn beyond(one: &Powers, other: &Powers) -> Surplus {
             surplus.tools.extend((!is_replaced && !stands_in).then(|| shown(&tool.row.name)));
             continue;
         };
-        let patterns =
-            |patterns: BTreeSet<String>| patterns.into_iter().map(|pattern| format!("{power} for {}", shown(pattern)));
+        let told = |pattern: &String| format!("{power} for {}", shown(pattern));
         match (&tool.only, &theirs.only) {
             (None, Some(_)) => surplus.others.push(format!("unlimited {power}")),
-            (Some(mine), Some(theirs)) => surplus.others.extend(patterns(mine - theirs)),
+            (Some(mine), Some(theirs)) => {
+                let more = mine.iter().filter(|it| !theirs.iter().any(|wide| covers(wide, it)));
+                surplus.others.extend(more.map(told));
+            }
             (_, None) => {}
         }
-        surplus.others.extend(patterns(&theirs.never - &tool.never));
+        let is_open = |pattern: &&String| {
+            !tool.never.iter().any(|wide| covers(wide, pattern))
+                && tool.only.as_ref().is_none_or(|only| only.iter().any(|it| overlap(it, pattern)))
+        };
+        surplus.others.extend(theirs.never.iter().filter(is_open).map(told));
     }
+    let is_shared = |row: &ToolRow| {
+        other.tools.iter().any(|it| it.row.name == row.name || Some(&it.row.name) == row.replaced_by.as_ref())
+    };
+    surplus.lone_tools = lone_tools(one).filter(|row| !is_shared(row)).map(|row| shown(&row.name)).collect();
     surplus.others.extend(servers(one, |name| other.mcp.contains(name), other.any_mcp));
     surplus
+}
+
+fn lone_tools<'a>(powers: &Powers<'a>) -> impl Iterator<Item = &'a ToolRow> {
+    powers.tools.iter().map(|tool| tool.row).filter(|row| row.power.is_none() && row.offered != Offered::Always)
 }
 
 fn first_held(one: &Powers, elsewhere: &[Powers]) -> Surplus {
@@ -108,7 +124,10 @@ fn first_held(one: &Powers, elsewhere: &[Powers]) -> Surplus {
         .map(|it| format!("unlimited {it}"));
     let servers =
         servers(one, |name| elsewhere.iter().any(|it| it.mcp.contains(name)), elsewhere.iter().any(|it| it.any_mcp));
+    // Hosts name them differently, and beside a power they would be no news.
+    let is_all_it_has = elsewhere.is_empty() && one.held.is_empty();
     Surplus {
+        lone_tools: lone_tools(one).filter(|_| is_all_it_has).map(|row| shown(&row.name)).collect(),
         powers: one.held.iter().copied().filter(is_new).collect(),
         others: unlimited.chain(servers).collect(),
         tools: Vec::new(),
@@ -131,9 +150,13 @@ impl Surplus {
             Change { powers: self.powers, ..agent.change(verb, format!("{verb} {}", series(words, "and"))) }
                 .widening(verb == "gains")
         });
-        let noun = if self.tools.len() == 1 { "tool" } else { "tools" };
-        let of_tools = (!self.tools.is_empty())
-            .then(|| agent.change(verb, format!("{verb} the {noun} {}", series(self.tools, "and"))));
-        of_powers.into_iter().chain(of_tools).collect()
+        // A whole power brings its helpers, such as the tool that stops a shell.
+        let has_power = of_powers.as_ref().is_some_and(|change| !change.powers.is_empty());
+        let of_tools = |tools: Vec<String>| {
+            let noun = if tools.len() == 1 { "tool" } else { "tools" };
+            (!tools.is_empty()).then(|| agent.change(verb, format!("{verb} the {noun} {}", series(tools, "and"))))
+        };
+        let lone = of_tools(self.lone_tools).filter(|_| !has_power).map(|change| change.widening(verb == "gains"));
+        of_powers.into_iter().chain(lone).chain(of_tools(self.tools)).collect()
     }
 }

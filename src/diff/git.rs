@@ -1,5 +1,6 @@
 //! A copy of the source as a revision has it. git is only asked for objects, so no checkout, index, hook or filter is involved.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::Write;
 use std::path::{Component, Path, PathBuf};
@@ -9,12 +10,14 @@ use itertools::Itertools;
 
 use crate::config::{self, Config};
 use crate::error::{Error, IoContext, Result};
+use crate::project::Project;
 use crate::source::read;
 use crate::words::{join_path, within};
 
-/// The endings of the files that can change what is compared. Other files are copied only when a hook or server runs them.
+/// The endings of the files that can change what is compared. Other files are copied only where they may ship.
 const READ_ENDINGS: [&str; 4] = [".md", ".json", ".toml", ".gitignore"];
 const LINK_MODE: &str = "120000";
+const EXECUTABLE_MODE: &str = "100755";
 
 pub struct Revision {
     top: PathBuf,
@@ -33,6 +36,8 @@ pub struct Copy {
 
 struct Blob {
     is_link: bool,
+    #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix has the mode"))]
+    is_executable: bool,
     id: String,
     path: String,
 }
@@ -73,8 +78,8 @@ impl Revision {
         Ok(Self { top, prefix, tree })
     }
 
-    /// `scripts` and `out` are paths from the folder arcus runs in.
-    pub fn copy(&self, scripts: &[String], out: Option<String>) -> Result<Copy> {
+    /// `today` is the working tree's source, which tells the files that ship from the rest of the repository.
+    pub fn copy(&self, today: Option<&Project>) -> Result<Copy> {
         let folder = tempfile::tempdir().cannot("create", &std::env::temp_dir())?;
         // A plugin with no manifest is named after its folder, and what ships depends on where the repository starts.
         let top = folder.path().join(self.top.file_name().unwrap_or("repository".as_ref()));
@@ -83,21 +88,26 @@ impl Revision {
         let from_top = |path: &str| tidy(&join_path(&self.prefix, path));
         let config = blobs.iter().filter(|blob| blob.path == from_top(config::FILE_NAME)).collect_vec();
         let source = from_top(&self.contents(&config)?.first().map(|bytes| source_folder(bytes)).unwrap_or_default());
-        let out = out
-            .map(|out| from_top(&out))
+        let out = today
+            .map(|today| from_top(&today.shown(&today.out)))
             .filter(|out| within(&source, out).is_none() && *out != source && *out != self.prefix);
-        let scripts = scripts.iter().map(|path| from_top(path)).collect_vec();
         // A `.claude` folder has its servers beside it, and a link may lead anywhere in the repository.
         let near = source.strip_suffix(crate::source::PROJECT_FOLDER).map_or(&*source, |it| it.trim_end_matches('/'));
         let has_links = blobs.iter().any(|it| {
             it.is_link && (within(&it.path, near).is_some() || within(near, &it.path).is_some() || it.path == near)
         });
+        let shipped = today.map(|today| self.shipped(today, has_links)).unwrap_or_default();
+        let plugins = today.iter().flat_map(|today| &today.source.plugins).map(|it| from_top(&it.folder)).collect_vec();
+        let may_ship = |path: &str| {
+            let is_gone = || self.top.join(path).symlink_metadata().is_err();
+            Path::new(path).ancestors().any(|it| shipped.contains(it))
+                || (plugins.iter().any(|folder| within(path, folder).is_some()) && is_gone())
+        };
         let is_wanted = |blob: &&Blob| {
             let is_read = blob.is_link || READ_ENDINGS.iter().any(|ending| blob.path.to_lowercase().ends_with(ending));
             let is_near = has_links || within(&blob.path, near).is_some() || blob.path.ends_with(".gitignore");
             let is_output = out.as_ref().is_some_and(|out| within(&blob.path, out).is_some());
-            (is_read && is_near && !is_output)
-                || scripts.contains(&blob.path)
+            (!is_output && ((is_read && is_near) || may_ship(&blob.path)))
                 || config.iter().any(|it| it.path == blob.path)
         };
         // Links come last, so that no file is written through one.
@@ -106,6 +116,19 @@ impl Revision {
             write(&top, blob, &bytes).cannot("copy", Path::new(&blob.path))?;
         }
         Ok(Copy { base: top.join(&self.prefix), _folder: folder })
+    }
+
+    /// From the top: the files and folders at a plugin's root that ship anything, and the files that links lead to.
+    fn shipped(&self, project: &Project, has_links: bool) -> HashSet<PathBuf> {
+        let mut paths = HashSet::new();
+        for plugin in &project.source.plugins {
+            let files = plugin.items.iter().map(|it| &it.path).chain(plugin.resources.iter().map(|it| &it.path));
+            let names = files.filter_map(|path| path.split('/').next()).unique();
+            paths.extend(names.map(|name| PathBuf::from(tidy(&join_path(&self.prefix, &plugin.shown_path(name))))));
+            let real = plugin.resources.iter().filter(|_| has_links).flat_map(|it| dunce::canonicalize(&it.on_disk));
+            paths.extend(real.filter_map(|path| Some(path.strip_prefix(&self.top).ok()?.to_owned())));
+        }
+        paths
     }
 
     fn blobs(&self) -> Result<Vec<Blob>> {
@@ -117,6 +140,7 @@ impl Revision {
             let is_plain = |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
             (kind == "blob" && Path::new(path).components().all(is_plain)).then(|| Blob {
                 is_link: mode == LINK_MODE,
+                is_executable: mode == EXECUTABLE_MODE,
                 id: id.to_owned(),
                 path: path.to_owned(),
             })
@@ -172,7 +196,12 @@ fn write(top: &Path, blob: &Blob, bytes: &[u8]) -> std::io::Result<()> {
     if blob.is_link {
         return std::os::unix::fs::symlink(String::from_utf8_lossy(bytes).as_ref(), path);
     }
-    fs::write(path, bytes)
+    fs::write(&path, bytes)?;
+    #[cfg(unix)]
+    if blob.is_executable {
+        fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+    }
+    Ok(())
 }
 
 fn git(folder: &Path, arguments: &[&str], input: &str) -> Result<Output> {

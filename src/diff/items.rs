@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{Change, Side, agents, shown};
+use super::{Change, Side, agents, keys, secrets, shown};
 use crate::explain::{self, Built, State, Subject};
 use crate::ir::{Field, Item, Kind, Plugin, Value};
 
@@ -24,6 +24,11 @@ impl<'a> Version<'a> {
         self.subject.hosts.iter().filter(|on_host| on_host.built().is_some()).map(|on_host| on_host.host)
     }
 
+    /// What the `arcus:` block sets a host's key to.
+    pub fn native(&self, host: &str, key: &str) -> Option<&'a serde_json::Value> {
+        self.item.native.iter().find(|it| it.host.value == host && it.key.value == key).map(|it| &it.value.value)
+    }
+
     fn is_broken(&self) -> bool {
         self.subject.hosts.iter().any(|on_host| matches!(on_host.state, State::Broken))
     }
@@ -34,15 +39,15 @@ impl<'a> Version<'a> {
         Change::new(kind, label, change, format!("{kind} {} {what}", shown(label)))
     }
 
-    /// The keys that no other comparison covers, with their values as they are written.
-    fn fields(&self) -> IndexMap<String, String> {
+    /// The keys that no other comparison has told of, with their values as they are written.
+    fn fields(&self, told_of_tools: bool) -> IndexMap<String, String> {
         let is_compared = |field| {
             matches!(field, Field::Name | Field::Model)
-                || (self.item.kind == Kind::Agent && matches!(field, Field::Tools | Field::DeniedTools))
+                || (told_of_tools && matches!(field, Field::Tools | Field::DeniedTools))
         };
         let fields = self.item.fields.iter().filter(|authored| !is_compared(authored.field)).map(|authored| {
             let value = match &authored.value {
-                Value::Tools(rules) => rules.iter().map(|rule| &rule.written).join(", "),
+                Value::Tools(rules) => rules.iter().map(|rule| &rule.written).sorted().join(", "),
                 Value::Prose(text) => text.as_str().split_whitespace().join(" "),
                 Value::Word(word) => word.clone(),
                 Value::Data(data) => data.to_string(),
@@ -101,10 +106,13 @@ pub fn compare(old: Option<&Side>, new: Option<&Side>, plugins: &[String]) -> Ve
             (None, Some(new)) => {
                 changes.push(new.change("added", "is added"));
                 changes.extend(agents::compare(None, new));
+                changes.extend(keys::compare(None, new));
             }
             (Some(old), Some(new)) => {
-                changes.extend(agents::compare(Some(old), new));
-                changes.extend(on_hosts(old, new).chain(in_source(old, new)));
+                let of_tools = agents::compare(Some(old), new);
+                let of_source = in_source(old, new, !of_tools.is_empty());
+                changes.extend(of_tools.into_iter().chain(keys::compare(Some(old), new)));
+                changes.extend(on_hosts(old, new).chain(of_source));
             }
             (None, None) => {}
         }
@@ -129,22 +137,19 @@ fn on_hosts(old: &Version, new: &Version) -> impl Iterator<Item = Change> {
     })
 }
 
-fn in_source(old: &Version, new: &Version) -> Vec<Change> {
-    let (before, after) = (old.fields(), new.fields());
+fn in_source(old: &Version, new: &Version, told_of_tools: bool) -> Vec<Change> {
+    let (before, after) = (old.fields(told_of_tools), new.fields(told_of_tools));
     let key_of = |field| new.item.field(field).map(|authored| &authored.key.value);
     let field = |key: &String| {
         let is_prose = [Field::Description, Field::WhenToUse].into_iter().any(|field| key_of(field) == Some(key));
-        let is_servers = key.to_lowercase().replace(['-', '_'], "").ends_with("mcpservers");
         let what = match (before.get(key), after.get(key)) {
             (one, two) if one == two => return None,
-            // A server's settings may be secrets.
-            (_, Some(_)) if is_prose || is_servers => format!("has another {}", shown(key)),
+            (_, Some(_)) if is_prose || secrets::may_be_in(key) => format!("has another {}", shown(key)),
             (Some(one), Some(two)) => format!("changes {} from {} to {}", shown(key), shown(one), shown(two)),
             (None, Some(value)) => format!("now sets {} to {}", shown(key), shown(value)),
             (_, None) => format!("no longer sets {}", shown(key)),
         };
-        // An agent's own servers add their tools to it.
-        Some(new.change("field", what).widening(is_servers && after.contains_key(key)))
+        Some(new.change("field", what))
     };
     let body = (old.item.body.as_str() != new.item.body.as_str()).then(|| new.change("body", "has another body"));
     before.keys().chain(after.keys()).unique().filter_map(field).chain(body).collect()

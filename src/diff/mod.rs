@@ -1,8 +1,14 @@
 //! `arcus diff`: what changed since a git revision, in a reviewer's terms.
 
 mod agents;
+mod facts;
+mod files;
 mod git;
 mod items;
+mod keys;
+mod patterns;
+mod rules;
+mod secrets;
 mod settings;
 pub mod view;
 
@@ -11,6 +17,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
+use serde_json::Value;
 
 use self::git::Revision;
 use crate::compile::{Compilation, compile, predict};
@@ -18,12 +25,11 @@ use crate::error::{Error, Result};
 use crate::ir::Power;
 use crate::project::{Options, Project};
 use crate::report::Verdict;
-use crate::words::join_path;
 
 /// This is the wire format too, which programs rely on: add to it, and change nothing.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct Change {
-    /// `agent`, `skill`, `command`, `hook`, `server`, `waiver` or `setting`.
+    /// `agent`, `skill`, `command`, `plugin`, `hook`, `server`, `script`, `file`, `output`, `waiver` or `setting`.
     kind: String,
     name: String,
     /// `added`, `removed`, `gains`, `loses`, `model`, `field`, `body`, `changed` or `unreadable`.
@@ -47,6 +53,8 @@ pub struct Diff {
     changes: Vec<Change>,
     /// Why nothing counts as having been there before.
     remark: Option<&'static str>,
+    /// The places that hosts read and arcus does not compile.
+    not_compared: Vec<String>,
 }
 
 /// A source, compiled.
@@ -62,8 +70,7 @@ pub fn diff(folder: &Path, revision: &str, options: &Options) -> Result<Result<D
     if let Some(new) = new.as_ref().filter(|new| new.is_unread()) {
         return Ok(Err(compile(&new.project)?.verdict));
     }
-    let scripts = new.iter().flat_map(|new| settings::scripts(&new.project)).collect_vec();
-    let copy = old.copy(&scripts, new.as_ref().map(|new| new.project.shown(&new.project.out)))?;
+    let copy = old.copy(new.as_ref().map(|new| &new.project))?;
     // What the revision cannot tell is taken not to have been there, so that every power of today is a gain.
     let (old, remark) = match Side::load(&copy.base, &Options { plugins: Vec::new(), ..options.clone() }) {
         Ok(Some(old)) if !old.is_unread() => (Some(old), None),
@@ -75,18 +82,28 @@ pub fn diff(folder: &Path, revision: &str, options: &Options) -> Result<Result<D
         return Err(crate::source::nothing_to_compile(&crate::project::resolve(folder)));
     }
     let (before, after) = (old.as_ref(), new.as_ref());
-    let changes = items::compare(before, after, &options.plugins).into_iter().chain(settings::compare(
-        before,
-        after,
-        &options.plugins,
-    ));
+    let mut changes = items::compare(before, after, &options.plugins);
+    changes.extend(settings::compare(before, after, &options.plugins));
+    if let Some((before, after)) = before.zip(after) {
+        changes.extend(files::compare(before, after, &options.plugins));
+        if changes.is_empty() {
+            changes = outputs(&copy.base, before, after, options);
+        }
+    }
     let is_built = |id: &&str| old.iter().chain(&new).any(|side| side.project.selected.contains(id));
     Ok(Ok(Diff {
         revision: revision.to_owned(),
         hosts: crate::host::all_ids().into_iter().filter(is_built).collect(),
-        changes: merged(changes),
+        changes: merged(changes.into_iter()),
         remark,
+        not_compared: after.map(files::not_compared).unwrap_or_default(),
     }))
+}
+
+fn outputs(copy: &Path, old: &Side, new: &Side, options: &Options) -> Vec<Change> {
+    // `old` has all plugins, since it may lack a chosen one.
+    let chosen = (!options.plugins.is_empty()).then(|| Side::load(copy, options).ok().flatten()).flatten();
+    files::outputs(chosen.as_ref().unwrap_or(old), new)
 }
 
 impl Side {
@@ -102,15 +119,6 @@ impl Side {
     fn is_unread(&self) -> bool {
         self.project.source.plugins.is_empty() && !self.compilation.verdict.passed()
     }
-
-    /// The bytes of a file that ships, by its shown path.
-    fn resource(&self, shown: &str) -> Option<Vec<u8>> {
-        let plugins = self.project.source.plugins.iter();
-        let mut resources = plugins.flat_map(|plugin| plugin.resources.iter().map(move |it| (plugin, it)));
-        let (_, resource) = resources.find(|(plugin, it)| join_path(&plugin.folder, &it.path) == shown)?;
-        // A checkout may have other line ends than the repository.
-        Some(std::fs::read(&resource.on_disk).ok()?.into_iter().filter(|byte| *byte != b'\r').collect())
-    }
 }
 
 /// One change for all the hosts on which it is the same.
@@ -120,7 +128,11 @@ fn merged(changes: impl Iterator<Item = Change>) -> Vec<Change> {
         let own = std::mem::take(&mut change.hosts);
         hosts.entry(change).or_default().extend(own);
     }
-    hosts.into_iter().map(|(change, hosts)| Change { hosts, ..change }).sorted_by_key(|change| !change.widens).collect()
+    hosts
+        .into_iter()
+        .map(|(change, hosts)| Change { hosts: hosts.into_iter().unique().collect(), ..change })
+        .sorted_by_key(|change| !change.widens)
+        .collect()
 }
 
 impl Change {
@@ -148,6 +160,21 @@ impl Change {
 impl Diff {
     pub fn widens(&self) -> bool {
         self.changes.iter().any(|change| change.widens)
+    }
+}
+
+/// A key or event, whichever way a host spells it.
+fn folded(name: &str) -> String {
+    name.to_lowercase().replace(['-', '_'], "")
+}
+
+/// The entries of a map with their names, or those of a list with none.
+fn parts(value: &Value) -> Vec<(String, &Value)> {
+    match value {
+        Value::Null => Vec::new(),
+        Value::Object(map) => map.iter().map(|(name, it)| (name.clone(), it)).collect(),
+        Value::Array(items) => items.iter().map(|it| (String::new(), it)).collect(),
+        other => vec![(String::new(), other)],
     }
 }
 

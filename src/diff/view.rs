@@ -21,6 +21,10 @@ impl Diff {
             page.heading(3, format!("{title} since {revision}"));
             page.list(changes.into_iter().map(|change| self.sentence(change)).collect());
         }
+        if !self.not_compared.is_empty() {
+            let places = series(self.not_compared.iter().map(shown), "and");
+            page.paragraph(format!("Not compared: what arcus neither compiles nor writes in {places}."));
+        }
         page
     }
 
@@ -39,6 +43,7 @@ impl Diff {
             "hosts": self.hosts,
             "widens": self.widens(),
             "changes": self.changes,
+            "not_compared": self.not_compared,
         });
         format!("{document:#}\n")
     }

@@ -160,3 +160,168 @@ fn a_bad_revision_or_no_repository_is_said_plainly() {
     dir.write("arcus.toml", "hosts = 1");
     assert!(dir.run("diff").exits(1).stderr.contains("arcus.toml"));
 }
+
+/// The changes when `path` goes from `before` to `after` in a plugin with one agent.
+#[track_caller]
+fn edited(config: &str, path: &str, before: &str, after: &str) -> Vec<String> {
+    let dir = commit(Dir::agent("tools: Read", "Review.\n").with(&[("arcus.toml", config), (path, before)]));
+    dir.write(path, after);
+    changes(&dir, "")
+}
+
+fn widening(changes: &[String]) -> Vec<&str> {
+    changes.iter().filter_map(|line| line.strip_prefix('+')).collect()
+}
+
+/// Each case is the tighter fields, the looser ones, and what is said. The way back is listed, and does not widen.
+#[track_caller]
+fn assert_ranked(config: &str, path: &str, cases: &[(&str, &str, &str)]) {
+    for (tight, loose, said) in cases {
+        let [tight, loose] = [tight, loose].map(|fields| definition("a", fields, "Review.\n"));
+        let forth = edited(config, path, &tight, &loose);
+        assert!(widening(&forth).iter().any(|line| line.contains(said)), "{tight} to {loose}: {forth:#?}");
+        let back = edited(config, path, &loose, &tight);
+        assert!(!back.is_empty() && widening(&back).is_empty(), "{loose} to {tight}: {back:#?}");
+    }
+}
+
+#[test]
+fn rules_rank_from_deny_over_ask_and_unset_to_allow() {
+    let rules = |rules: &str| format!("tools: Read, Bash\narcus: {{opencode: {{permission: {{{rules}}}}}}}");
+    let (plain, ask) = ("tools: Read, Bash", rules("bash: ask"));
+    assert_ranked(
+        "hosts = ['opencode']",
+        "agents/a.md",
+        &[
+            (&rules("bash: deny"), &ask, "`bash` from deny to ask"),
+            (&ask, &rules("bash: allow"), "`bash` from ask to allow"),
+            (&ask, plain, "`bash` from ask to unset"),
+            (&ask, &rules("bash: {'*': ask, 'rm *': allow}"), "`bash` for `rm *` from ask to allow"),
+            (&rules("'*': ask"), &rules("'*': ask, bash: allow"), "`bash` from ask to allow"),
+            (plain, &rules("external_directory: allow"), "`external_directory`"),
+            (&rules("external_directory: deny"), plain, "`external_directory` from deny to unset"),
+            ("tools: Read, Bash\narcus: {opencode: {disable: true}}", plain, "held back by `disable`"),
+            ("tools: Bash(git log:*)", "tools: Bash(git:*)", "shell for `git *`"),
+            ("tools: Bash(git:*)", "tools: Bash\ndisallowedTools: Bash(rm:*)", "unlimited shell"),
+            ("tools: Bash\ndisallowedTools: Bash(git:*)", "tools: Bash\ndisallowedTools: Bash(git push:*)", "`git *`"),
+        ],
+    );
+}
+
+#[test]
+fn modes_approvals_servers_and_tools_of_no_power_are_ranked() {
+    let config = "scope = 'project'\nhosts = ['claude-code']";
+    assert_ranked(
+        config,
+        "agents/a.md",
+        &[
+            ("permissionMode: plan", "permissionMode: bypassPermissions", "from `plan` to `bypassPermissions`"),
+            ("permissionMode: plan", "", "from `plan` to `default`"),
+            ("isolation: worktree", "", "`isolation`"),
+            ("mcpServers: [a: {command: x}]", "mcpServers: [a: {command: x}, b: {command: y}]", "MCP server"),
+            ("tools: Read", "tools: Read, CronCreate", "gains the tool `CronCreate`"),
+            ("", "hooks: {Stop: [hooks: [{type: command, command: x}]]}", "gains a hook"),
+        ],
+    );
+    assert_ranked(
+        config,
+        "skills/a/SKILL.md",
+        &[
+            ("", "allowed-tools: Bash", "no longer asks before `Bash`"),
+            ("allowed-tools: Bash(git log:*)", "allowed-tools: Bash(git:*)", "`Bash(git:*)`"),
+            ("allowed-tools: Bash(git:*)", "allowed-tools: Bash", "`Bash`"),
+            ("disallowed-tools: Bash", "", "no longer denies `Bash`"),
+        ],
+    );
+    let tools = |more: &str| format!("tools: Read\narcus: {{vscode: {{tools: [read/readFile{more}]}}}}");
+    assert_ranked(
+        "hosts = ['vscode']",
+        "agents/a.md",
+        &[
+            (&tools(""), &tools(", ms-python.python/install"), "gains `ms-python.python/install`"),
+            (&tools(", db/query"), &tools(", 'db/*'"), "gains `db/*`"),
+        ],
+    );
+}
+
+#[test]
+fn hooks_and_servers_are_compared_on_each_host() {
+    let everywhere = "hosts = ['claude-code', 'opencode']\n";
+    let only = |file: &str| format!("{everywhere}[[only]]\nfiles = ['{file}']\nhosts = ['opencode']");
+    let dir = commit(Dir::agent("tools: Read", "Review.\n").with(&[
+        ("hooks/hooks.json", HOOKS),
+        ("scripts/guard.sh", "exit 2\n"),
+        (".mcp.json", r#"{"mcpServers": {"db": {"command": "db"}}}"#),
+        ("arcus.toml", everywhere),
+    ]));
+    dir.write("arcus.toml", only("hooks/hooks.json"));
+    let lost = changes(&dir, "");
+    assert!(lost[0].starts_with("+a `PreToolUse` hook is removed") && lost[0].ends_with(" on claude-code"), "{lost:?}");
+    dir.write("arcus.toml", only(".mcp.json"));
+    assert_eq!(changes(&dir, ""), ["MCP server `db` is removed: `db` on claude-code"]);
+    let dir = commit(dir);
+    dir.write("arcus.toml", everywhere);
+    assert_eq!(changes(&dir, ""), ["+MCP server `db` is added: `db` on claude-code"]);
+}
+
+#[test]
+fn no_change_to_the_output_goes_unsaid() {
+    let config = "hosts = ['claude-code']";
+    let [limited, whole] = ["tools: Bash(git:*)", "tools: Bash"].map(|it| definition("a", it, "Review.\n"));
+    assert_eq!(
+        edited(config, "agents/a.md", &limited, &whole),
+        ["agent `a` changes `tools` from `Bash(git:*)` to `Bash`"]
+    );
+
+    let (manifest, bare) = (".claude-plugin/plugin.json", r#"{"name": "kit"}"#);
+    let server = r#"{"x": {"command": "serve", "extensionToLanguage": {".a": "a"}}}"#;
+    let serving = format!(r#"{{"name": "kit", "lspServers": {server}}}"#);
+    assert_eq!(edited(config, manifest, bare, &serving), ["+`x` in `lspServers` is added: `serve`"]);
+    assert_eq!(edited(config, manifest, &serving, bare), ["`x` in `lspServers` is removed: `serve`"]);
+    assert_eq!(widening(&edited(config, ".lsp.json", "{}", server)), ["`x` in `.lsp.json` is added: `serve`"]);
+
+    let [one, two] = ["tools: Read, Grep", "tools: Grep, Read"].map(|it| definition("a", it, "Review.\n"));
+    assert_eq!(edited(config, "agents/a.md", &one, &two), ["the compiled file `claude-code/agents/a.md` is changed"]);
+
+    let dir = commit(Dir::agent("tools: Read", "Review.\n").with(&[
+        ("skills/s/SKILL.md", &definition("s", "", "Go.\n")),
+        ("skills/s/edited.sh", "ls\n"),
+        ("skills/s/gone.py", "pass\n"),
+        ("skills/s/same.txt", "a\n"),
+    ]));
+    assert_eq!(changes(&dir, ""), [""; 0]);
+    std::fs::remove_file(dir.path("skills/s/gone.py")).unwrap();
+    let dir = dir.with(&[("skills/s/edited.sh", "rm\n"), ("skills/s/new.md", "Hi.\n"), ("skills/s/same.txt", "a\r\n")]);
+    let said = ["edited.sh` is edited", "gone.py` is removed", "new.md` is added"];
+    assert_eq!(changes(&dir, ""), said.map(|it| format!("the file `skills/s/{it}")));
+}
+
+#[test]
+fn hand_written_files_are_named_as_not_compared() {
+    let dir = commit(Dir::empty().with(&[(".claude/agents/a.md", &definition("a", "tools: Read", "Review.\n"))]));
+    dir.run("build").exits(0);
+    assert!(!dir.run("diff").exits(0).stdout.contains("Not compared"));
+    let dir = dir.with(&[(".github/agents/b.agent.md", "Go.\n"), (".claude/settings.json", "{}")]);
+    let report: Value = serde_json::from_str(&dir.run("diff --format json").stdout).unwrap();
+    assert_eq!(report["not_compared"], json!([".claude/settings.json", ".github/agents"]));
+    assert!(dir.run("diff").exits(0).stdout.contains("Not compared"));
+}
+
+#[test]
+fn arguments_and_addresses_keep_their_secrets() {
+    let servers = r#"{"mcpServers": {"s": {"command": "npx", "args": ["srv", "--token", "SECRET"]},
+        "u": {"type": "http", "url": "https://me:SECRET@x.example/SECRET?key=SECRET"}}}"#;
+    let said = edited("hosts = ['claude-code']", ".mcp.json", servers, &servers.replace("SECRET", "SECRET2"));
+    assert_eq!(
+        said,
+        ["+MCP server `s` has other settings: `npx …`", "+MCP server `u` has other settings: `https://x.example/…`"]
+    );
+    let hooks = r#"{"Stop": [{"hooks": [{"type": "command", "command": "KEY=SECRET curl -u SECRET"}, {"type": "http", "url": "https://x.example?SECRET"}]}]}"#;
+    let [plain, hooked] = [String::new(), format!("hooks: {hooks}")].map(|it| definition("a", &it, "Go.\n"));
+    for said in [
+        edited("hosts = ['claude-code']", "hooks/hooks.json", r#"{"hooks": {}}"#, &format!(r#"{{"hooks": {hooks}}}"#)),
+        edited("hosts = ['claude-code']", "skills/a/SKILL.md", &plain, &hooked),
+    ] {
+        assert!(!widening(&said).is_empty() && !said.concat().contains("SECRET"), "{said:#?}");
+    }
+}
