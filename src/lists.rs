@@ -1,6 +1,13 @@
-//! Joining the lists that threads have made.
+//! Joining the lists that threads have made, without copying a long one more than once.
 
-/// Appends `more`. An empty list takes it over whole, so that a long one is neither copied nor held twice.
+/// Appends `more`. An empty list takes it over whole.
 pub fn join<T>(list: &mut Vec<T>, mut more: Vec<T>) {
     if list.is_empty() { *list = more } else { list.append(&mut more) }
+}
+
+/// Takes one list out of each part, in order.
+pub fn gather<P, T>(parts: &mut [P], list: impl Fn(&mut P) -> &mut Vec<T>) -> Vec<T> {
+    let mut all = Vec::with_capacity(parts.iter_mut().map(|part| list(part).len()).sum());
+    parts.iter_mut().for_each(|part| all.extend(std::mem::take(list(part))));
+    all
 }

@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use clap::Args;
+use rayon::prelude::*;
 
 use super::args::Gate;
 use super::{Status, summary, watch};
@@ -41,8 +42,14 @@ impl Build {
 
     fn once(&self, project: &Project) -> Result<Compilation> {
         let mut compilation = compile::compile(project)?;
-        let written = write(project, &mut compilation, self.force)?;
-        self.gate.format.print(&compilation.verdict, &summary::of_build(project, &compilation, written.as_ref()));
+        let census = summary::Census::of(project, &compilation);
+        // The plan of a large build takes as much memory as they do.
+        std::mem::take(&mut compilation.outcomes).into_par_iter().for_each(drop);
+        let summary = match write(project, &mut compilation, self.force)? {
+            Some(written) => summary::of_build(project, census, &compilation.verdict, &written),
+            None => summary::of_failed_build(&compilation.verdict),
+        };
+        self.gate.format.print(&compilation.verdict, &summary);
         Ok(compilation)
     }
 }

@@ -50,7 +50,7 @@ impl Package {
             .verdict
             .extend(compile::judge_output(&project, package::links_to_hidden_files(&project, &compilation)));
         if !compilation.verdict.passed() {
-            format.print(&compilation.verdict, &summary::of_build(&project, &compilation, None));
+            format.print(&compilation.verdict, &summary::of_failed_build(&compilation.verdict));
             return Ok(Status::Findings);
         }
 
@@ -69,7 +69,7 @@ impl Package {
             Some(written) => {
                 summary::of_check(&project, &compilation) + &listing(&project, &compilation, &release, written)
             }
-            None => summary::of_build(&project, &compilation, None),
+            None => summary::of_failed_build(&compilation.verdict),
         };
         format.print(&compilation.verdict, &summary);
         Ok(Status::of(written.is_some()))

@@ -13,24 +13,45 @@ use crate::words::{count, printable, series};
 /// How many of the paths that were left out for one reason are named.
 const NAMED_PATHS: usize = 20;
 
-pub fn of_build(project: &Project, compilation: &Compilation, written: Option<&Written>) -> String {
-    let Some(written) = written else {
-        return format!("failed: {}; nothing was written\n", tally(&compilation.verdict));
-    };
+/// What the closing lines say of the outcomes, which a build lets go of before it plans.
+pub struct Census {
+    contents: String,
+    dropped: Option<String>,
+}
+
+impl Census {
+    pub fn of(project: &Project, compilation: &Compilation) -> Self {
+        let fates = compilation.outcomes.iter().flat_map(|outcome| &outcome.fates);
+        let keys = fates.filter(|fate| fate.fate == Fate::Dropped).map(|fate| &fate.key).collect_vec();
+        let dropped = (!keys.is_empty()).then(|| {
+            let names = keys.iter().unique().sorted().join(", ");
+            format!("  dropped where a host has no place for them: {} ({names})", count(keys.len(), "field"))
+        });
+        Self { contents: contents(project, compilation), dropped }
+    }
+}
+
+pub fn of_failed_build(verdict: &Verdict) -> String {
+    format!("failed: {}; nothing was written\n", tally(verdict))
+}
+
+pub fn of_build(project: &Project, census: Census, verdict: &Verdict, written: &Written) -> String {
     let out = Some(project.shown(&project.out)).filter(|out| !out.is_empty() && !out.starts_with("../.."));
     let out = out.unwrap_or_else(|| project.out.display().to_string());
     let Written { files, unchanged, removed, backup } = written;
-    let mut lines = vec![format!("built {}", contents(project, compilation))];
+    let mut lines = vec![format!("built {}", census.contents)];
     lines.push(format!("  {out}: {files} written, {unchanged} unchanged, {removed} removed"));
     lines.extend(backup.iter().map(|folder| format!("  what was replaced is kept in {}", project.shown(folder))));
-    finish(lines, project, compilation)
+    lines.extend(census.dropped);
+    finish(lines, project, verdict)
 }
 
 pub fn of_check(project: &Project, compilation: &Compilation) -> String {
     if !compilation.verdict.passed() {
         return format!("failed: {}\n", tally(&compilation.verdict));
     }
-    finish(vec![format!("checked {}", contents(project, compilation))], project, compilation)
+    let Census { contents, dropped } = Census::of(project, compilation);
+    finish([format!("checked {contents}")].into_iter().chain(dropped).collect(), project, &compilation.verdict)
 }
 
 fn tally(verdict: &Verdict) -> String {
@@ -56,14 +77,7 @@ fn contents(project: &Project, compilation: &Compilation) -> String {
     format!("{} for {}{empty}", series(parts, "and"), series(built, "and"))
 }
 
-fn finish(mut lines: Vec<String>, project: &Project, compilation: &Compilation) -> String {
-    let verdict = &compilation.verdict;
-    let dropped =
-        compilation.outcomes.iter().flat_map(|it| &it.fates).filter(|it| it.fate == Fate::Dropped).collect_vec();
-    if !dropped.is_empty() {
-        let keys = dropped.iter().map(|fate| &fate.key).unique().sorted().join(", ");
-        lines.push(format!("  dropped where a host has no place for them: {} ({keys})", count(dropped.len(), "field")));
-    }
+fn finish(mut lines: Vec<String>, project: &Project, verdict: &Verdict) -> String {
     let waived = verdict.waived.iter().map(|it| (it.finding.rule, it.finding.span.order())).unique().collect_vec();
     if !waived.is_empty() {
         let rules = waived.iter().map(|(rule, _)| rule).unique().sorted().join(", ");

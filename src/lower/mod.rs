@@ -34,7 +34,7 @@ use crate::config::Scope;
 use crate::emit::Artifact;
 use crate::error::Result;
 use crate::ir::Catalog;
-use crate::lists::join;
+use crate::lists::{gather, join};
 use crate::project::Project;
 use crate::report::Finding;
 
@@ -58,13 +58,18 @@ impl Lowered {
 
     /// Keeps the parts' order.
     fn of_parts(parts: impl ParallelIterator<Item = Result<Self>>) -> Result<Self> {
-        let joined = |mut all: Self, part: Self| {
-            all.append(part);
+        let joined = |mut all: Self, part: Result<Self>| {
+            all.append(part?);
             all.notes.dedup();
-            all
+            Ok(all)
         };
-        let chunks = parts.try_fold(Self::default, |all, part| part.map(|part| joined(all, part)));
-        chunks.try_reduce(Self::default, |all, chunk| Ok(joined(all, chunk)))
+        let mut chunks = parts.try_fold(Self::default, joined).collect::<Result<Vec<_>>>()?;
+        Ok(Self {
+            artifacts: gather(&mut chunks, |chunk| &mut chunk.artifacts),
+            outcomes: gather(&mut chunks, |chunk| &mut chunk.outcomes),
+            findings: gather(&mut chunks, |chunk| &mut chunk.findings),
+            notes: gather(&mut chunks, |chunk| &mut chunk.notes),
+        })
     }
 }
 

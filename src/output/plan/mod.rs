@@ -17,7 +17,7 @@ use super::manifest::{self, Owned, Record};
 use super::stamp::Stamp;
 use crate::emit::{Artifact, Content};
 use crate::error::{Error, Result};
-use crate::lists::join;
+use crate::lists::{gather, join};
 use crate::project::Project;
 use crate::report::{Finding, Rule};
 use crate::span::Span;
@@ -151,11 +151,17 @@ pub fn plan<'a>(project: &Project, artifacts: &'a [Artifact]) -> Result<Plan<'a>
     let leaving = leaving.map(|(path, slot)| (folded_path(path), &slot.records)).collect();
     let planner = Planner { project, guard, copies: copies.collect::<Result<_>>()?, leaving };
     let parts = slots.par_iter().map(|(path, slot)| planner.path(path, slot));
-    let parts = parts.try_fold(Plan::default, |plan, part| part.map(|part| plan.joined(part)));
-    let mut plan = Plan { old_manifest, stamps, ..Plan::default() };
-    plan = plan.joined(parts.try_reduce(Plan::default, |plan, part| Ok(plan.joined(part)))?);
-    plan.old_records = old_records;
-    Ok(plan)
+    let chunks = parts.try_fold(Plan::default, |plan, part| part.map(|part| plan.joined(part)));
+    let mut chunks = chunks.chain([Ok(Plan { stamps, ..Plan::default() })]).collect::<Result<Vec<_>>>()?;
+    Ok(Plan {
+        steps: gather(&mut chunks, |chunk| &mut chunk.steps),
+        refusals: gather(&mut chunks, |chunk| &mut chunk.refusals),
+        records: gather(&mut chunks, |chunk| &mut chunk.records),
+        stamps: gather(&mut chunks, |chunk| &mut chunk.stamps),
+        unchanged: chunks.iter().map(|chunk| chunk.unchanged).sum(),
+        old_records,
+        old_manifest,
+    })
 }
 
 struct Planner<'p> {
