@@ -5,15 +5,12 @@ use serde_json::Value;
 
 use super::items::Version;
 use super::patterns::covers_entry;
-use super::{Change, folded, parts, rules, settings, shown};
-use crate::host::{FieldRow, ListFormat, Support};
+use super::{Change, parts, rules, settings, shown};
+use crate::host::{FieldRow, ListFormat, Support, Widens};
 use crate::ir::{Field, Kind};
 use crate::reader::Reader;
 use crate::source::tree::split_words;
 use crate::words::series;
-
-/// From the tightest. A mode that is not here counts as looser than all.
-const MODES: [&[&str]; 5] = [&["plan"], &["dontAsk"], &["default"], &["acceptEdits", "auto-edit"], &["auto"]];
 
 /// One key on one host. A side without it has `null`.
 struct Key<'a> {
@@ -70,7 +67,7 @@ impl Key<'_> {
         let listed = |verb: &str, it: Vec<String>| {
             when(!it.is_empty(), format!("{verb} {}", series(it.iter().map(shown), "and")))
         };
-        match folded(self.name).as_str() {
+        match row.widens {
             _ if is(Field::Tools) && self.reader.host.tools.format == ListFormat::Rules => {
                 let authored = self.authored.iter().filter_map(|it| it.as_object()).flat_map(|it| it.keys());
                 rules::loosened(&self.reader.host.tools, before, after, &authored.map(String::as_str).collect_vec())
@@ -87,26 +84,28 @@ impl Key<'_> {
             _ if row.undispatchable_at.is_some_and(|flag| **before == flag && **after != flag) => {
                 vec![format!("is no longer held back by {name}")]
             }
-            "permissionmode" | "approvalmode" => {
+            Some(Widens::LaterValue) => {
                 let [from, to] = [before, after].map(|mode| mode.as_str().unwrap_or("default"));
-                let rank = |mode: &str| MODES.iter().position(|it| it.contains(&mode)).unwrap_or(MODES.len());
+                let rank = |mode: &str| row.values.iter().position(|it| it == mode).unwrap_or(row.values.len());
                 when(rank(to) > rank(from), format!("loosens {name} from {} to {}", shown(from), shown(to)))
             }
-            "allowedtools" => listed("no longer asks before", beyond(after, before)),
-            "mcpservers" => when(has_more(after, before), "gains or changes an MCP server of its own".to_owned()),
-            "hooks" => {
+            Some(Widens::MoreEntries) => listed("no longer asks before", beyond(after, before)),
+            Some(Widens::MoreServers) => {
+                when(has_more(after, before), "gains or changes an MCP server of its own".to_owned())
+            }
+            Some(Widens::OtherHooks) => {
                 let events = |hooks: &'_ Value| parts(hooks).into_iter().map(|(event, _)| event).collect_vec();
                 let gains = events(after).iter().any(|it| has_more(&after[it], &before[it]));
                 let loses = events(before).iter().any(|it| settings::guards(it) && has_more(&before[it], &after[it]));
                 when(gains || loses, "gains a hook, changes one or loses a guard".to_owned())
             }
-            "includemcpjson" | "includepowers" => {
+            Some(Widens::TurningOn) => {
                 when(!self.is_new_item && **after == true && **before != true, format!("turns on {name}"))
             }
-            "permissions" | "github" => {
+            Some(Widens::AnyChange) => {
                 when(self.authored[0] != self.authored[1], format!("has other {name}, which arcus cannot rank"))
             }
-            _ => Vec::new(),
+            None => Vec::new(),
         }
     }
 

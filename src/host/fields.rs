@@ -59,6 +59,8 @@ pub struct FieldRow {
     /// Tools that the key grants on top of an agent's allowlist.
     #[serde(default)]
     pub adds_tools: Vec<String>,
+    /// Which change of the value lets an item do more, apart from the powers of its tools.
+    pub widens: Option<Widens>,
     /// The key brings MCP servers whose tools the allowlist does not limit.
     #[serde(default)]
     pub adds_servers: bool,
@@ -91,6 +93,20 @@ pub enum Support {
     Ignored,
     /// It does something other than what its author means.
     Destructive,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Widens {
+    /// The row's `values` go from the tightest to the loosest, and `default` stands for none.
+    LaterValue,
+    /// A list of what needs no approval.
+    MoreEntries,
+    MoreServers,
+    OtherHooks,
+    TurningOn,
+    /// arcus cannot rank the values.
+    AnyChange,
 }
 
 /// How a value has to be rewritten for the host.

@@ -26,7 +26,7 @@ pub use counterparts::NamedTool;
 use evidence::ProbeName;
 pub use evidence::{Basis, Evidence};
 use fields::FieldIndex;
-pub use fields::{FieldRow, Form, Support};
+pub use fields::{FieldRow, Form, Support, Widens};
 pub use layout::{Clash, Layout, Setting, SharedFolder};
 pub use models::{INHERIT, ListReading, Models};
 pub use package::{Lodger, Package, PackageForm};
