@@ -7,7 +7,9 @@ pub fn join<T>(list: &mut Vec<T>, mut more: Vec<T>) {
 
 /// Takes one list out of each part, in order.
 pub fn gather<P, T>(parts: &mut [P], list: impl Fn(&mut P) -> &mut Vec<T>) -> Vec<T> {
-    let mut all = Vec::with_capacity(parts.iter_mut().map(|part| list(part).len()).sum());
+    let length: usize = parts.iter_mut().map(|part| list(part).len()).sum();
+    // With no room to spare, the next item would have the whole list copied.
+    let mut all = Vec::with_capacity(length + length / 16);
     parts.iter_mut().for_each(|part| all.extend(std::mem::take(list(part))));
     all
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::Linter;
 use super::sentence::{Prose, Sentence, has_any};
@@ -63,7 +64,7 @@ pub fn find(catalog: &Catalog) -> Vec<Instruction> {
         });
         orders.collect_vec()
     };
-    catalog.items().flat_map(in_item).collect()
+    catalog.items().collect_vec().into_par_iter().flat_map_iter(in_item).collect()
 }
 
 fn is_order(sentence: &Sentence, reference: &Reference, kind: Kind) -> bool {

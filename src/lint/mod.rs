@@ -12,6 +12,7 @@ mod tool_names;
 use std::ops::Range;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use crate::host::{Evidence, Host, Quirk};
 use crate::ir::{Catalog, ItemId, Text};
@@ -29,16 +30,21 @@ type Effect<'h> = Option<(String, &'h Evidence)>;
 
 /// The findings of parsing, with what each host would have done, and those of the rules here.
 pub fn lint(project: &Project, catalog: &Catalog) -> Vec<Finding> {
-    let findings = project.findings.iter().map(|finding| with_effects(finding.clone(), &project.hosts)).collect();
-    let mut linter = Linter { project, catalog, findings };
-    linter.declarations();
-    linter.references();
-    linter.prefixes();
-    linter.instructions();
-    linter.restrictions();
-    linter.tool_names();
-    hooks::lint(project, &mut linter.findings);
-    linter.findings
+    let passes: [fn(&mut Linter); 7] = [
+        |linter| linter.declarations(),
+        |linter| linter.references(),
+        |linter| linter.prefixes(),
+        |linter| linter.instructions(),
+        |linter| linter.restrictions(),
+        |linter| linter.tool_names(),
+        |linter| hooks::lint(linter.project, &mut linter.findings),
+    ];
+    let found = passes.into_par_iter().flat_map_iter(|pass| {
+        let mut linter = Linter { project, catalog, findings: Vec::new() };
+        pass(&mut linter);
+        linter.findings
+    });
+    project.findings.par_iter().map(|finding| with_effects(finding.clone(), &project.hosts)).chain(found).collect()
 }
 
 /// Who is told to dispatch or load whom. A mention does not count.

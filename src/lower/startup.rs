@@ -20,7 +20,7 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
         return;
     };
     let agents =
-        lowered.outcomes.iter().filter(|it| it.kind == Kind::Agent).map(|it| &it.address).unique().collect_vec();
+        lowered.outcomes.iter().filter(|it| it.kind == Kind::Agent).map(|it| &it.address).dedup().collect_vec();
     let root = reader.host.text.variables.iter().find(|row| row.by_script).map(|row| row.write.as_str());
     let needs_script = |artifact: &Artifact| {
         let text = artifact.content.text().unwrap_or_default();
