@@ -8,7 +8,7 @@ use super::{Status, summary, watch};
 use crate::compile::{self, Compilation};
 use crate::error::Result;
 use crate::output::{self, Written};
-use crate::project::Project;
+use crate::project::{Options, Project};
 
 /// Compile the source and write each host's files
 #[derive(Args)]
@@ -26,7 +26,7 @@ pub struct Build {
 
 impl Build {
     pub fn run(self, folder: &Path) -> Result<Status> {
-        let options = self.gate.clone().options();
+        let options = Options { is_brief: true, ..self.gate.clone().options() };
         if self.watch {
             return watch::forever(folder, &options, |project| {
                 Ok(self.once(project)?.artifacts.into_iter().map(|artifact| artifact.path).collect())

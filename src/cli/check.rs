@@ -6,7 +6,7 @@ use super::args::Gate;
 use super::{Status, summary, terminal};
 use crate::error::Result;
 use crate::fix::{self, Change};
-use crate::project::Project;
+use crate::project::{Options, Project};
 use crate::report::Verdict;
 use crate::words::count;
 use crate::{compile, output};
@@ -34,7 +34,7 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, folder: &Path) -> Result<Status> {
-        let (format, options) = (self.gate.format, self.gate.clone().options());
+        let (format, options) = (self.gate.format, Options { is_brief: true, ..self.gate.clone().options() });
         let changes = if self.fix || self.diff { fix::plan(folder, &options, self.unsafe_fixes)? } else { Vec::new() };
         if !self.diff {
             for change in &changes {

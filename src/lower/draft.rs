@@ -95,7 +95,9 @@ impl<'a> Draft<'a> {
     }
 
     pub fn settle(&mut self, reader: Reader, authored: &Authored, fate: Fate, detail: impl Into<String>) {
-        self.fates.push((reader.host.id, FieldFate::new(authored, fate, detail)));
+        if fate == Fate::Dropped || !self.unit.target.project.options.is_brief {
+            self.fates.push((reader.host.id, FieldFate::new(authored, fate, detail)));
+        }
     }
 
     /// Settles a field by whether the header now has it as its author wrote it.

@@ -25,6 +25,8 @@ pub struct Options {
     pub plugins: Vec<String>,
     pub allowed: Vec<Rule>,
     pub strict: bool,
+    /// Only a summary is printed, so outcomes need no fate but `dropped`. The others are a tenth of a run's memory.
+    pub is_brief: bool,
     pub unsaved: source::read::Unsaved,
 }
 
