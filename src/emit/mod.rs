@@ -84,11 +84,15 @@ pub fn markdown(header: &serde_json::Map<String, Value>, body: &str, hide_fences
 pub fn toml(header: &serde_json::Map<String, Value>, body_key: &str, body: &str) -> Result<String> {
     let mut fields = header.clone();
     fields.insert(body_key.to_owned(), body.into());
-    toml::to_string(&fields).map_err(|error| Error::Bug(format!("a header cannot be written: {error}")))
+    toml::to_string(&fields).map_err(unwritable)
 }
 
 pub fn yaml(fields: &serde_json::Map<String, Value>) -> Result<String> {
-    yaml::to_string(fields).map_err(|error| Error::Bug(format!("a header cannot be written: {error}")))
+    yaml::to_string(fields).map_err(unwritable)
+}
+
+fn unwritable(error: impl std::fmt::Display) -> Error {
+    Error::Bug(format!("a header cannot be written: {error}"))
 }
 
 /// A value under keys that lead to it.

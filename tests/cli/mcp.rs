@@ -203,3 +203,21 @@ fn a_program_that_vibe_would_drop_is_started_through_env() {
     let server = &dir.json("dist/mistral-vibe/mcp.json")["mcpServers"]["notes"];
     assert_eq!((&server["command"], &server["args"]), (&json!("env"), &json!(["/usr/bin/notes", "a"])));
 }
+
+#[test]
+fn a_users_comments_outlast_a_change_of_the_entry_and_stay_out_of_it() {
+    for file in ["dist/.codex/config.toml", "dist/.vibe/config.toml"] {
+        let own = "model = \"a\"\n# sandbox_mode = \"read-only\"\n";
+        let dir = plugin(json!({"command": "first"})).with(&[(file, own)]).build(IN_PROJECT);
+        assert!(dir.read(file).starts_with(own), "{}", dir.read(file));
+        let annotate = |line: &str| match line.starts_with("command") {
+            true => format!("# Why\n{line} # Keep\n"),
+            false => format!("{line}\n"),
+        };
+        dir.write(file, dir.read(file).lines().map(annotate).collect::<String>());
+        let text = dir.with(&[(".mcp.json", r#"{"notes": {"command": "second"}}"#)]).build(IN_PROJECT).read(file);
+        assert!(text.starts_with(own) && ["second", "# Why", "# Keep"].iter().all(|it| text.contains(it)), "{text}");
+    }
+    let dir = plugin(json!({"command": "a"})).with(&[("dist/.codex/config.toml", "a = 1\nb = = 2\n")]);
+    assert!(dir.diagnostics(IN_PROJECT).iter().any(|it| it["message"].as_str().unwrap().ends_with("on line 2")));
+}

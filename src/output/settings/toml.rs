@@ -1,7 +1,7 @@
 //! A settings file in TOML.
 
 use serde_json::Value;
-use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike};
+use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, RawString, Table, TableLike};
 
 use super::Document;
 use crate::emit::SettingsEntry;
@@ -14,7 +14,10 @@ pub struct Toml<'a> {
 
 impl<'a> Toml<'a> {
     pub fn parse(text: &'a str) -> Result<Self, String> {
-        let document = text.parse().map_err(|error: toml_edit::TomlError| error.message().to_owned())?;
+        let document = text.parse().map_err(|error: toml_edit::TomlError| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            format!("{} on line {}", error.message(), before.matches('\n').count() + 1)
+        })?;
         Ok(Self { original: text, document, is_changed: false })
     }
 
@@ -23,11 +26,61 @@ impl<'a> Toml<'a> {
         keys.iter().try_fold(top, |table, key| table.get_mut(key)?.as_table_like_mut())
     }
 
-    /// A comment above a table that goes is the user's, and moves to the end of the file.
-    fn keep_comment(&mut self, removed: Option<&Table>) {
-        let comment = removed.and_then(|table| table.decor().prefix()?.as_str()).filter(|text| text.contains('#'));
+    /// The comments of a table that goes are the user's, and move to the end of the file.
+    fn keep_comments(&mut self, removed: &Table) {
+        let above = removed.decor().prefix().and_then(RawString::as_str).filter(|text| text.contains('#'));
+        let inner: String = removed.iter().map(|(key, _)| comments_of(removed, key)).collect();
         let rest = self.document.trailing().as_str().unwrap_or_default();
-        self.document.set_trailing([comment.unwrap_or_default(), rest].concat());
+        let kept = [above.unwrap_or_default(), &comment_lines([removed.decor().suffix()]), &inner, rest].concat();
+        self.document.set_trailing(kept);
+    }
+
+    /// A new table goes below everything, so that a setting that is commented out at the end stays where it belongs.
+    fn move_to_end(&mut self, keys: &[String]) {
+        let last_lines = self.document.trailing().as_str().unwrap_or_default().to_owned();
+        let Some((key, parents)) = keys.split_last() else { return };
+        let table = match self.parent(parents).and_then(|parent| parent.get_mut(key)) {
+            Some(Item::ArrayOfTables(tables)) => tables.iter_mut().last(),
+            item => item.and_then(Item::as_table_mut),
+        };
+        let Some(table) = table.filter(|table| table.position().is_none() && !table.is_dotted()) else { return };
+        table.set_position(Some(isize::MAX));
+        if last_lines.contains('#') {
+            let line_end = if last_lines.ends_with('\n') { "" } else { "\n" };
+            table.decor_mut().set_prefix(last_lines + line_end);
+            self.document.set_trailing("");
+        }
+    }
+}
+
+/// The comments above and after one key, each on a line of its own.
+fn comments_of(table: &Table, key: &str) -> String {
+    let above = table.key(key).and_then(|key| key.leaf_decor().prefix());
+    comment_lines([above, table.get(key).and_then(Item::as_value).and_then(|value| value.decor().suffix())])
+}
+
+fn comment_lines<const N: usize>(decors: [Option<&RawString>; N]) -> String {
+    let lines = decors.into_iter().flatten().filter_map(RawString::as_str).flat_map(str::lines).map(str::trim);
+    lines.filter(|line| line.starts_with('#')).flat_map(|line| [line, "\n"]).collect()
+}
+
+/// Changes values in place, so that their comments stay. Those of a key that goes move above the table.
+fn update(table: &mut Table, new: InlineTable) {
+    let gone = table.iter().filter(|(key, _)| !new.contains_key(key));
+    let comments: String = gone.map(|(key, _)| comments_of(table, key)).collect();
+    if !comments.is_empty() {
+        let above = table.decor().prefix().and_then(RawString::as_str).unwrap_or_default().to_owned();
+        table.decor_mut().set_prefix(above + &comments);
+    }
+    table.retain(|key, _| new.contains_key(key));
+    for (key, mut value) in new {
+        match table.get_mut(&key).and_then(Item::as_value_mut) {
+            Some(old) => {
+                *value.decor_mut() = old.decor().clone();
+                *old = value;
+            }
+            None => drop(table.insert(&key, Item::Value(value))),
+        }
     }
 }
 
@@ -49,8 +102,7 @@ impl Document for Toml<'_> {
                 None
             }
         };
-        // A table with no header of its own, and a list of no tables, leave no text.
-        self.keep_comment(removed.as_ref());
+        removed.inspect(|table| self.keep_comments(table));
     }
 
     fn put(&mut self, entry: &SettingsEntry) -> bool {
@@ -74,13 +126,11 @@ impl Document for Toml<'_> {
                 list.push(new.into_table());
             }
             (_, new) if entry.in_list => fits &= parent.insert(key, list_of(new)).is_none(),
-            (Some(Item::Table(old)), toml_edit::Value::InlineTable(new)) => {
-                old.clear();
-                old.extend(new);
-            }
+            (Some(Item::Table(old)), toml_edit::Value::InlineTable(new)) => update(old, new),
             (_, toml_edit::Value::InlineTable(new)) => drop(parent.insert(key, Item::Table(new.into_table()))),
             (_, new) => drop(parent.insert(key, Item::Value(new))),
         }
+        self.move_to_end(&entry.keys);
         fits
     }
 
