@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use crate::config::{self, Config};
 use crate::error::{Error, IoContext, Result};
@@ -23,8 +24,10 @@ pub struct Revision {
     top: PathBuf,
     /// The folder arcus runs in, from the top.
     prefix: String,
-    /// `None` before the first commit.
-    tree: Option<String>,
+    /// Its files. There are none before the first commit.
+    blobs: Vec<Blob>,
+    /// The source's folder by its `arcus.toml`, from the folder arcus runs in.
+    source: String,
 }
 
 /// It is removed when it is dropped.
@@ -75,7 +78,11 @@ impl Revision {
             };
             return Err(Error::Usage(format!("git knows no commit `{name}`; {advice}")));
         }
-        Ok(Self { top, prefix, tree })
+        let blobs = tree.map(|tree| list(&top, &tree)).transpose()?.unwrap_or_default();
+        let config =
+            blobs.iter().filter(|blob| blob.path == tidy(&join_path(&prefix, config::FILE_NAME))).collect_vec();
+        let source = contents(&top, &config)?.first().map(|bytes| source_folder(bytes)).unwrap_or_default();
+        Ok(Self { top, prefix, blobs, source })
     }
 
     /// `today` is the working tree's source, which tells the files that ship from the rest of the repository.
@@ -84,10 +91,9 @@ impl Revision {
         // A plugin with no manifest is named after its folder, and what ships depends on where the repository starts.
         let top = folder.path().join(self.top.file_name().unwrap_or("repository".as_ref()));
         fs::create_dir_all(&top).and_then(|()| fs::write(top.join(".git"), "")).cannot("create", &top)?;
-        let blobs = self.blobs()?;
+        let blobs = &self.blobs;
         let from_top = |path: &str| tidy(&join_path(&self.prefix, path));
-        let config = blobs.iter().filter(|blob| blob.path == from_top(config::FILE_NAME)).collect_vec();
-        let source = from_top(&self.contents(&config)?.first().map(|bytes| source_folder(bytes)).unwrap_or_default());
+        let (config, source) = (from_top(config::FILE_NAME), from_top(&self.source));
         let out = today
             .map(|today| from_top(&today.shown(&today.out)))
             .filter(|out| within(&source, out).is_none() && *out != source && *out != self.prefix);
@@ -107,14 +113,15 @@ impl Revision {
             let is_read = blob.is_link || READ_ENDINGS.iter().any(|ending| blob.path.to_lowercase().ends_with(ending));
             let is_near = has_links || within(&blob.path, near).is_some() || blob.path.ends_with(".gitignore");
             let is_output = out.as_ref().is_some_and(|out| within(&blob.path, out).is_some());
-            (!is_output && ((is_read && is_near) || may_ship(&blob.path)))
-                || config.iter().any(|it| it.path == blob.path)
+            (!is_output && ((is_read && is_near) || may_ship(&blob.path))) || blob.path == config
         };
+        let wanted = blobs.iter().filter(is_wanted).collect_vec();
+        let (links, files): (Vec<_>, Vec<_>) =
+            wanted.iter().copied().zip(contents(&self.top, &wanted)?).partition(|(blob, _)| blob.is_link);
+        let copy = |(blob, bytes): &(&Blob, Vec<u8>)| write(&top, blob, bytes).cannot("copy", Path::new(&blob.path));
+        files.par_iter().try_for_each(copy)?;
         // Links come last, so that no file is written through one.
-        let wanted = blobs.iter().filter(is_wanted).sorted_by_key(|blob| blob.is_link).collect_vec();
-        for (blob, bytes) in wanted.iter().zip(self.contents(&wanted)?) {
-            write(&top, blob, &bytes).cannot("copy", Path::new(&blob.path))?;
-        }
+        links.iter().try_for_each(copy)?;
         Ok(Copy { base: top.join(&self.prefix), _folder: folder })
     }
 
@@ -130,43 +137,42 @@ impl Revision {
         }
         paths
     }
+}
 
-    fn blobs(&self) -> Result<Vec<Blob>> {
-        let Some(tree) = &self.tree else { return Ok(Vec::new()) };
-        let listing = checked(git(&self.top, &["ls-tree", "-r", "-z", "--full-tree", tree], "")?)?;
-        let blob = |line: &[u8]| {
-            let (facts, path) = std::str::from_utf8(line).ok()?.split_once('\t')?;
-            let (mode, kind, id) = facts.split(' ').collect_tuple()?;
-            let is_plain = |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
-            (kind == "blob" && Path::new(path).components().all(is_plain)).then(|| Blob {
-                is_link: mode == LINK_MODE,
-                is_executable: mode == EXECUTABLE_MODE,
-                id: id.to_owned(),
-                path: path.to_owned(),
-            })
-        };
-        Ok(listing.split(|byte| *byte == 0).filter_map(blob).collect())
-    }
+fn list(top: &Path, tree: &str) -> Result<Vec<Blob>> {
+    let listing = checked(git(top, &["ls-tree", "-r", "-z", "--full-tree", tree], "")?)?;
+    let blob = |line: &[u8]| {
+        let (facts, path) = std::str::from_utf8(line).ok()?.split_once('\t')?;
+        let (mode, kind, id) = facts.split(' ').collect_tuple()?;
+        let is_plain = |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
+        (kind == "blob" && Path::new(path).components().all(is_plain)).then(|| Blob {
+            is_link: mode == LINK_MODE,
+            is_executable: mode == EXECUTABLE_MODE,
+            id: id.to_owned(),
+            path: path.to_owned(),
+        })
+    };
+    Ok(listing.split(|byte| *byte == 0).filter_map(blob).collect())
+}
 
-    fn contents(&self, blobs: &[&Blob]) -> Result<Vec<Vec<u8>>> {
-        if blobs.is_empty() {
-            return Ok(Vec::new());
-        }
-        let ids: String = blobs.iter().map(|blob| format!("{}\n", blob.id)).collect();
-        let answer = checked(git(&self.top, &["cat-file", "--batch=%(objectsize)"], &ids)?)?;
-        let mut rest = answer.as_slice();
-        let mut next = || {
-            let (size, after) = rest.split_at(rest.iter().position(|byte| *byte == b'\n')?);
-            let size: usize = std::str::from_utf8(size).ok()?.parse().ok()?;
-            let bytes = after.get(1..=size).unwrap_or_default().to_vec();
-            rest = after.get(size + 2..)?;
-            Some(bytes)
-        };
-        blobs
-            .iter()
-            .map(|blob| next().ok_or_else(|| Error::Usage(format!("git does not have the content of {}", blob.path))))
-            .collect()
+fn contents(top: &Path, blobs: &[&Blob]) -> Result<Vec<Vec<u8>>> {
+    if blobs.is_empty() {
+        return Ok(Vec::new());
     }
+    let ids: String = blobs.iter().map(|blob| format!("{}\n", blob.id)).collect();
+    let answer = checked(git(top, &["cat-file", "--batch=%(objectsize)"], &ids)?)?;
+    let mut rest = answer.as_slice();
+    let mut next = || {
+        let (size, after) = rest.split_at(rest.iter().position(|byte| *byte == b'\n')?);
+        let size: usize = std::str::from_utf8(size).ok()?.parse().ok()?;
+        let bytes = after.get(1..=size).unwrap_or_default().to_vec();
+        rest = after.get(size + 2..)?;
+        Some(bytes)
+    };
+    blobs
+        .iter()
+        .map(|blob| next().ok_or_else(|| Error::Usage(format!("git does not have the content of {}", blob.path))))
+        .collect()
 }
 
 fn source_folder(config: &[u8]) -> String {

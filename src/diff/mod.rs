@@ -65,14 +65,21 @@ struct Side {
 
 /// The findings, when a fault in `arcus.toml` or the marketplace leaves the working tree's source unread.
 pub fn diff(folder: &Path, revision: &str, options: &Options) -> Result<Result<Diff, Verdict>> {
-    let (old, new) = rayon::join(|| Revision::find(folder, revision), || Side::load(folder, options));
-    let (old, new) = (old?, new?);
+    let (old, today) =
+        rayon::join(|| Revision::find(folder, revision), || unless_empty(Project::load(folder, options.clone())));
+    let (old, today) = (old?, today?);
+    let load_old = || {
+        let copy = old.copy(today.as_ref())?;
+        Ok::<_, Error>((Side::load(&copy.base, &Options { plugins: Vec::new(), ..options.clone() }), copy))
+    };
+    let (old, predicted) = rayon::join(load_old, || unless_empty(today.as_ref().map(predict).transpose()));
+    let new = today.zip(predicted?.flatten()).map(|(project, compilation)| Side { project, compilation });
     if let Some(new) = new.as_ref().filter(|new| new.is_unread()) {
         return Ok(Err(compile(&new.project)?.verdict));
     }
-    let copy = old.copy(new.as_ref().map(|new| &new.project))?;
+    let (old, copy) = old?;
     // What the revision cannot tell is taken not to have been there, so that every power of today is a gain.
-    let (old, remark) = match Side::load(&copy.base, &Options { plugins: Vec::new(), ..options.clone() }) {
+    let (old, remark) = match old {
         Ok(Some(old)) if !old.is_unread() => (Some(old), None),
         Ok(None) | Err(Error::Io { .. }) => (None, Some("has no plugin here")),
         Ok(Some(_)) | Err(Error::Usage(_)) => (None, Some("cannot be read")),
@@ -106,14 +113,17 @@ fn outputs(copy: &Path, old: &Side, new: &Side, options: &Options) -> Vec<Change
     files::outputs(chosen.as_ref().unwrap_or(old), new)
 }
 
+fn unless_empty<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(Error::NothingToCompile(_)) => Ok(None),
+        result => result.map(Some),
+    }
+}
+
 impl Side {
     fn load(folder: &Path, options: &Options) -> Result<Option<Self>> {
-        let side = Project::load(folder, options.clone())
-            .and_then(|project| Ok(Self { compilation: predict(&project)?, project }));
-        match side {
-            Err(Error::NothingToCompile(_)) => Ok(None),
-            side => side.map(Some),
-        }
+        let project = Project::load(folder, options.clone());
+        unless_empty(project.and_then(|project| Ok(Self { compilation: predict(&project)?, project })))
     }
 
     fn is_unread(&self) -> bool {
