@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::support::{edit, folder, on_each_host, report};
 
-on_each_host!(every_measured_row_holds);
+on_each_host!(every_measured_row_holds: claude_code, copilot_cli, vscode, opencode, codex, gemini_cli, qwen_code, mistral_vibe, goose);
 fn every_measured_row_holds(host: &str) {
     let report = report(folder(&[]).path(), host, &["probe"], 0);
     assert_eq!(report["version"], report["table-version"], "the pinned host is not the one that the table describes");

@@ -85,7 +85,8 @@ pub fn batches<'a>(table: &'a Table, rows: &[&'a Row]) -> Result<Vec<Batch<'a>>>
             batch.setups.first().is_some_and(|(Setup { given: other, .. }, _)| {
                 let is_alike =
                     (&given.settings, &given.env, given.unattended) == (&other.settings, &other.env, other.unattended);
-                is_alike && !given.alone && !other.alone
+                // A hook runs for every call of its batch, which would slow the many trials that need none.
+                is_alike && given.hook.is_some() == other.hook.is_some() && !given.alone && !other.alone
             })
         };
         match batches.iter_mut().find(takes) {
