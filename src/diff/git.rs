@@ -34,7 +34,17 @@ pub struct Revision {
 pub struct Copy {
     /// What the folder arcus runs in is there.
     pub base: PathBuf,
+    top: PathBuf,
     _folder: tempfile::TempDir,
+}
+
+impl Drop for Copy {
+    /// Threads share the removal. `_folder` removes what is left.
+    fn drop(&mut self) {
+        let folders = walkdir::WalkDir::new(&self.top).min_depth(2).max_depth(2).into_iter().flatten();
+        let folders = folders.filter(|entry| entry.file_type().is_dir()).collect_vec();
+        folders.par_iter().for_each(|folder| drop(fs::remove_dir_all(folder.path())));
+    }
 }
 
 struct Blob {
@@ -122,7 +132,7 @@ impl Revision {
         files.par_iter().try_for_each(copy)?;
         // Links come last, so that no file is written through one.
         links.iter().try_for_each(copy)?;
-        Ok(Copy { base: top.join(&self.prefix), _folder: folder })
+        Ok(Copy { base: top.join(&self.prefix), top, _folder: folder })
     }
 
     /// From the top: the files and folders at a plugin's root that ship anything, and the files that links lead to.

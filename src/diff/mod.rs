@@ -98,13 +98,16 @@ pub fn diff(folder: &Path, revision: &str, options: &Options) -> Result<Result<D
         }
     }
     let is_built = |id: &&str| old.iter().chain(&new).any(|side| side.project.selected.contains(id));
-    Ok(Ok(Diff {
+    let diff = Diff {
         revision: revision.to_owned(),
         hosts: crate::host::all_ids().into_iter().filter(is_built).collect(),
         changes: merged(changes.into_iter()),
         remark,
         not_compared: after.map(files::not_compared).unwrap_or_default(),
-    }))
+    };
+    // The process is about to end, and freeing both sides piece by piece would only delay that.
+    std::mem::forget((old, new));
+    Ok(Ok(diff))
 }
 
 fn outputs(copy: &Path, old: &Side, new: &Side, options: &Options) -> Vec<Change> {
