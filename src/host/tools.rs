@@ -71,6 +71,8 @@ pub struct Lists {
 pub struct Backstop {
     /// The key of the header, and the key under it that holds the list of rules.
     pub keys: [String; 2],
+    /// What a rule says that lets a call through without asking the user.
+    pub approves: serde_json::Map<String, serde_json::Value>,
     /// The rule that denies each power.
     pub rules: BTreeMap<Power, serde_json::Value>,
 }
@@ -155,6 +157,8 @@ pub struct McpNames {
     pub all_grants: bool,
     /// What an entry of an allowlist has to match. Any other grants nothing, or makes the host drop the agent.
     pub grant_pattern: Option<Pattern>,
+    /// The host shortens a longer name, and the entry then grants nothing.
+    pub longest: Option<usize>,
     /// No subagent gets an MCP tool.
     #[serde(default)]
     pub main_session_only: bool,
@@ -215,6 +219,7 @@ impl McpNames {
     /// `in_plugin` says whether a bundled server arrives with a plugin, and not through a settings file.
     pub fn spell(&self, tools: &McpTool, in_plugin: bool) -> Option<String> {
         let entry = self.entry(tools, self.server.first(), in_plugin);
+        let entry = entry.filter(|entry| self.longest.is_none_or(|longest| entry.len() <= longest));
         entry.filter(|entry| self.grant_pattern.as_ref().is_none_or(|pattern| pattern.is_found_in(entry)))
     }
 

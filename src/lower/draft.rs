@@ -58,6 +58,7 @@ pub fn lower(unit: Unit, index: usize) -> Result<Lowered> {
     model::lower(&mut draft);
     fields::lower(&mut draft);
     native::lower(&mut draft);
+    tools::backstop::lower(&mut draft);
     fields::fit_limits(&mut draft);
     tools::check(&mut draft);
     let body = draft.site().body(&item.body, &mut draft.lowered.findings);

@@ -39,6 +39,10 @@ fn apply<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, field: &NativeField) -> 
         let finding = Finding::new(Rule::InvalidValue, &field.key.span, "an item has one name on all hosts");
         return Err(finding.for_host(host.id).help("remove the key; references are resolved by the item's own name"));
     }
+    if row.holds_body {
+        let finding = Finding::new(Rule::InvalidValue, &field.key.span, format!("`{key}` holds the body"));
+        return Err(finding.for_host(host.id).help("remove the key, and put the text in an `<!-- only: … -->` block"));
+    }
     if !row.accepts(value) {
         let finding =
             Finding::new(Rule::InvalidValue, &field.value.span, format!("`{key}` has to be {}", row.expected()));

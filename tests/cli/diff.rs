@@ -329,7 +329,7 @@ fn arguments_and_addresses_keep_their_secrets() {
 #[test]
 fn a_hosts_own_rules_that_cannot_be_ranked_count_as_widening() {
     let dir = commit(Dir::agent("tools: Read", "Review.\n"));
-    for own in ["permissions: {rules: []}", "includePowers: true"] {
+    for own in ["permissions: {rules: [{capability: fs_read, effect: ask}]}", "includePowers: true"] {
         set(&dir, &format!("tools: Read\narcus:\n  kiro: {{{own}}}"));
         assert!(changes(&dir, "--host kiro").iter().any(|change| change.starts_with('+')), "{own}");
     }

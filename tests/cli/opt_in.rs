@@ -131,6 +131,8 @@ fn a_vibe_subagent_cannot_load_its_plugins_skill() {
 fn mcp_grants_that_a_host_cannot_spell_are_refused() {
     let errors = |tools: &str| Dir::agent(&format!("tools: {tools}"), BODY).errors(WITH_LISTS);
     assert_eq!(errors("mcp__db__query"), ["unavailable-tool agents/a.md:4:8 mistral-vibe"]);
+    let long = "mcp__github-enterprise-server__delete_repository_collaborator_invitation";
+    assert_eq!(errors(long), ["unavailable-tool agents/a.md:4:8 gemini-cli,qwen-code,mistral-vibe"]);
     assert_eq!(errors("mcp__db"), ["unavailable-tool agents/a.md:4:8 qwen-code,mistral-vibe"]);
     assert_eq!(errors("mcp__my_db"), ["unavailable-tool agents/a.md:4:8 gemini-cli,qwen-code,mistral-vibe"]);
     let dir = Dir::agent("tools: Read, mcp__my_db", BODY).build("--host gemini-cli --allow unavailable-tool");
@@ -347,4 +349,33 @@ fn arguments_after_an_at_sign_start_no_other_placeholder() {
 fn one_denied_tool_does_not_take_its_group_on_kiro() {
     let dir = Dir::agent("disallowedTools: Write", BODY).build("--host kiro");
     assert_eq!(agent(&dir, "kiro")["excludedTools"], json!(["fs_write"]));
+}
+
+#[test]
+fn a_resource_never_arrives_as_an_unchecked_agent() {
+    let dir = Dir::agent("tools: \"*\"", BODY).with(&[("agents/b.toml", ""), ("agents/c.json", "{}")]);
+    assert_eq!(dir.errors(ALL), ["reserved-path agents/b.toml:1:1 agents/c.json:1:1 codex,kiro"]);
+    let dir = dir.build("--host codex,kiro --allow reserved-path");
+    assert!(!dir.has("dist/codex/agents/b.toml") && !dir.has("dist/kiro/agents/c.json"));
+}
+
+#[test]
+fn kiros_own_rules_keep_the_denials_and_approve_nothing() {
+    let with = |effect: &str| {
+        let rules = format!("{{rules: [{{capability: fs_read, effect: {effect}}}]}}");
+        Dir::agent(&format!("tools: Read\narcus:\n  kiro: {{permissions: {rules}}}"), BODY)
+    };
+    assert_eq!(with("allow").errors("--host kiro"), ["unenforced-restriction agents/a.md:6:10 kiro"]);
+    let expected = json!([
+        {"capability": "fs_read", "effect": "ask"},
+        {"capability": "fs_write", "effect": "deny"},
+        {"capability": "shell", "effect": "deny"},
+    ]);
+    assert_eq!(agent(&with("ask").build("--host kiro"), "kiro")["permissions"]["rules"], expected);
+}
+
+#[test]
+fn the_key_that_holds_the_body_cannot_be_set() {
+    let dir = Dir::agent("tools: \"*\"\narcus:\n  codex: {developer_instructions: Other.}", BODY);
+    assert_eq!(dir.errors("--host codex"), ["invalid-value agents/a.md:6:11 codex"]);
 }

@@ -115,6 +115,10 @@ impl Check<'_> {
                 let (effect, help) = match &named.server {
                     _ if names.main_session_only => (NO_MCP, "leave the host out with `hosts` in the `arcus:` block"),
                     None => ("has no entry for it in an allowlist", "name each server"),
+                    Some(_) if named.tool.is_some() => (
+                        "gives the tool another name, which no entry can match",
+                        "give the server a short and plain name",
+                    ),
                     Some(_) => ("has no entry for it in an allowlist", "name each tool, as `mcp__server__tool`"),
                 };
                 self.report(Rule::UnavailableTool, &rule.span, message, effect, Some(help.into()));

@@ -1,6 +1,7 @@
 //! An agent's tools. They are spelled as closely as the host allows; then what the host would really give is
 //! checked against the grant, so no way of spelling them can widen or narrow it in silence.
 
+pub mod backstop;
 mod check;
 mod limits;
 mod native;

@@ -25,7 +25,6 @@ pub fn spell(draft: &mut Draft) {
         }
         ListFormat::CommaString | ListFormat::List => lists(draft, first),
     }
-    add_backstop(draft, table);
 }
 
 fn lists<'a>(draft: &mut Draft<'a>, first: Reader<'a>) {
@@ -60,14 +59,6 @@ fn switch_off(draft: &mut Draft, table: &Tools) {
             draft.header.insert(key.clone(), emit::nested(inner, false.into()));
         }
     }
-}
-
-fn add_backstop(draft: &mut Draft, table: &Tools) {
-    let Some(backstop) = &table.backstop else { return };
-    let powers = draft.item.grant.powers();
-    let rules = backstop.rules.iter().filter(|(power, _)| !powers.contains(power)).map(|(_, rule)| rule.clone());
-    let ([key, inner @ ..], rules) = (&backstop.keys, rules.collect_vec());
-    draft.header.extend((!rules.is_empty()).then(|| (key.clone(), emit::nested(inner, rules.into()))));
 }
 
 fn list(format: ListFormat, entries: Vec<String>) -> Json {
