@@ -30,6 +30,8 @@ pub struct Layout {
     pub needs_marketplace: bool,
     /// A script that the host runs at start-up, and that can adjust its configuration.
     pub startup_script: Option<String>,
+    /// The variable with which an end user moves the host's folder out of the home folder.
+    pub moved_by: Option<Relocation>,
     /// The host whose spelling a file takes when that host reads this folder too.
     pub dialect: Option<String>,
     #[serde(default)]
@@ -55,6 +57,17 @@ pub struct Layout {
     pub install: Option<String>,
     /// The same for a set of plugins, where it differs.
     pub install_set: Option<String>,
+    pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Relocation {
+    pub variable: String,
+    /// The folder that the variable's value replaces, from the home folder.
+    pub folder: String,
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,

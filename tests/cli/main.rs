@@ -4,7 +4,9 @@
 
 mod apm;
 mod audit;
+mod clean;
 mod config;
+mod dialect;
 mod diff;
 mod examples;
 mod explain;
@@ -21,6 +23,7 @@ mod init;
 mod input;
 #[cfg(unix)]
 mod limits;
+mod leaks;
 mod lockdown;
 mod marketplace;
 mod mcp;

@@ -3,8 +3,11 @@
 // Clippy allows these in tests, but not in the functions that tests share.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod baseline;
+mod dialect;
 mod guards;
 mod harness;
+mod homes;
 mod hooks;
 mod import;
 mod lockdown;

@@ -1,0 +1,1 @@
+//! `arcus clean`, and what a build leaves of earlier ones.

@@ -1,0 +1,1 @@
+//! What Claude Code loads is read, and what it rejects is reported.

@@ -1,0 +1,1 @@
+//! `verify` holds each build against the uncompiled source on Claude Code.

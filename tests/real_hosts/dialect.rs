@@ -1,0 +1,1 @@
+//! arcus and the real Claude Code agree on which sources are valid.

@@ -1,0 +1,1 @@
+//! User scope, for a user who has moved a host's folder.
