@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde_json::Value;
 
+use super::ignored::{self, Ignored};
 use super::settings::Settings;
 use super::{Content, Files, arguments, grant, is_source_dialect};
 use crate::error::{IoContext, Result};
@@ -90,7 +91,13 @@ impl<'a> Draft<'a> {
         emit::markdown(&header, &body(first), true)
     }
 
-    pub fn add_files(&self, survey: &Survey, files: &mut Files, findings: &mut Vec<Finding>) -> Result<()> {
+    pub fn add_files(
+        &self,
+        survey: &Survey,
+        ignored: &Ignored,
+        files: &mut Files,
+        findings: &mut Vec<Finding>,
+    ) -> Result<()> {
         let first = self.copies[0];
         if files.keys().any(|path| path.eq_ignore_ascii_case(&self.path)) {
             let message = format!("two items would be written to `{}`", self.path);
@@ -102,6 +109,10 @@ impl<'a> Draft<'a> {
             let [from, shown] = [&copy.path, copy.span.path()].map(|it| it.trim_end_matches("/SKILL.md"));
             let inner = native::files_under(&survey.root, from, usize::MAX, shown, findings)?;
             for inner in inner.iter().filter(|inner| *inner != "SKILL.md") {
+                if ignored.has(&join_path(from, inner)) {
+                    findings.push(ignored::finding(&join_path(shown, inner)));
+                    continue;
+                }
                 let on_disk = survey.root.join(from).join(inner);
                 let Content::Copy(kept) = files.entry(join_path(to, inner)).or_insert(Content::Copy(on_disk.clone()))
                 else {

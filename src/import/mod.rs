@@ -6,6 +6,7 @@
 mod arguments;
 mod fields;
 mod grant;
+mod ignored;
 mod item;
 mod kept;
 mod models;
@@ -21,6 +22,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use self::ignored::Ignored;
 use self::item::Draft;
 use self::settings::Settings;
 use crate::config::{self, Scope};
@@ -61,22 +63,22 @@ pub struct Imported {
 
 /// `out` is the new source's folder, and `shown` its path in findings.
 pub fn import(survey: &Survey, named: &[String], out: &Path, shown: &str) -> Result<Imported> {
-    let is_wanted = |file: &&File| file.scope != Scope::Plugin && !file.is_readme();
-    let items = survey.items().into_iter().map(|files| files.into_iter().filter(is_wanted).collect_vec());
-    let items = items.filter(|files| !files.is_empty()).collect_vec();
-    if items.is_empty() && survey.findings.is_empty() {
-        let root = survey.root.display();
-        return Err(Error::Usage(format!(
-            "{root} has nothing to import; a plugin is a source already, which `arcus init` adopts"
-        )));
-    }
+    let ignored = Ignored::under(&survey.root);
     let mut findings = survey.findings.clone();
+    let items = wanted_items(survey, &ignored, &mut findings);
+    if items.is_empty() && survey.findings.is_empty() {
+        let why = match findings.is_empty() {
+            true => "a plugin is a source already, which `arcus init` adopts",
+            false => "git ignores every definition there, so `git add --force` those that are for everyone",
+        };
+        return Err(Error::Usage(format!("{} has nothing to import; {why}", survey.root.display())));
+    }
     let mut settings = Settings::new(survey, &items, named);
     let mut drafts = items.iter().filter_map(|files| Draft::new(files, &settings, &mut findings)).collect_vec();
     settings.own_fields = drafts.iter().flat_map(|draft| draft.own_fields.iter().cloned()).sorted().dedup().collect();
-    let mut files = settings.files(survey, &mut findings);
+    let mut files = settings.files(survey, &ignored, &mut findings);
     for draft in &drafts {
-        draft.add_files(survey, &mut files, &mut findings)?;
+        draft.add_files(survey, &ignored, &mut files, &mut findings)?;
     }
     for path in files.keys().map(String::as_str).chain([config::FILE_NAME]) {
         findings.extend(in_the_way(out, path).map(|path| {
@@ -93,6 +95,21 @@ pub fn import(survey: &Survey, named: &[String], out: &Path, shown: &str) -> Res
     files.iter().try_for_each(|(path, content)| create(out, path, content))?;
     let kinds = drafts.iter().map(|draft| draft.kind).collect();
     Ok(Imported { kinds, hosts: settings.hosts, taken_over: settings.taken_over, ..imported })
+}
+
+/// The copies of each item that is imported.
+fn wanted_items<'a>(survey: &'a Survey, ignored: &Ignored, findings: &mut Vec<Finding>) -> Vec<Vec<&'a File<'a>>> {
+    let mut items = Vec::new();
+    for mut copies in survey.items() {
+        copies.retain(|file| file.scope != Scope::Plugin && !file.is_readme());
+        for file in copies.extract_if(.., |file| ignored.has(&file.path)) {
+            findings.push(ignored::finding(file.span.path()));
+        }
+        if !copies.is_empty() {
+            items.push(copies);
+        }
+    }
+    items
 }
 
 /// The file itself, or a file or link where a folder above it belongs.

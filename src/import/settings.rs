@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use serde_json::json;
 
+use super::ignored::{self, Ignored};
 use super::{Content, Files, package, speaks_source};
 use crate::config::Scope;
 use crate::emit;
@@ -94,10 +95,14 @@ impl Settings {
     }
 
     /// Hooks and servers come along from the source dialect alone. The other hosts' are named in a finding.
-    pub fn files(&mut self, survey: &Survey, findings: &mut Vec<Finding>) -> Files {
+    pub fn files(&mut self, survey: &Survey, ignored: &Ignored, findings: &mut Vec<Finding>) -> Files {
         let mut files = Files::new();
         let mut read = |path: &str, key: &str| {
             let text = native::settings_file(&survey.root, path)?.text().to_owned();
+            if ignored.has(path) {
+                findings.push(ignored::finding(&join_path(&survey.shown, path)));
+                return None;
+            }
             let document = findings.ok(source::json::parse(&Span::file(join_path(&survey.shown, path), text)))?;
             let value = document.get(key)?.to_json();
             self.taken_over.push(format!("`{key}` from `{}`", join_path(&survey.shown, path)));

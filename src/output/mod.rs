@@ -1,5 +1,6 @@
 //! The output folder: one plan of what to add, change and remove, for both `build` and `check`.
 
+mod conflict;
 mod digest;
 mod guard;
 mod lock;

@@ -26,6 +26,8 @@ pub struct Written {
 
 pub fn write(out: &Path, plan: &Plan) -> Result<Written> {
     let staging = Staging::cleared(out)?;
+    // An earlier release may have left backups in git's sight.
+    hide_from_git(&out.join(BACKUPS))?;
     let manifest = manifest::render(&plan.records);
     if plan.steps.is_empty() && manifest.lines().eq(plan.old_manifest.lines()) {
         return Ok(Written { unchanged: plan.unchanged, ..Written::default() });
@@ -81,6 +83,8 @@ fn back_up(out: &Path, plan: &Plan) -> Result<Option<PathBuf>> {
     if backups.is_symlink() {
         return Err(io::Error::other("it is a link")).cannot("keep backups in", &backups);
     }
+    fs::create_dir_all(&backups).cannot("create", &backups)?;
+    hide_from_git(&backups)?;
     let free = (1..).map(|number: u64| backups.join(number.to_string())).find(|it| it.symlink_metadata().is_err());
     let folder = free.unwrap_or(backups);
     for Step { on_disk, .. } in foreign {
@@ -91,6 +95,16 @@ fn back_up(out: &Path, plan: &Plan) -> Result<Option<PathBuf>> {
         if is_file { copy() } else { fs::rename(on_disk, &kept) }.cannot("back up", on_disk)?;
     }
     Ok(Some(folder))
+}
+
+/// A backup may be of a file that git ignores, such as settings with a token in them.
+fn hide_from_git(backups: &Path) -> Result<()> {
+    let rules = backups.join(".gitignore");
+    let is_folder = backups.symlink_metadata().is_ok_and(|found| found.is_dir());
+    if !is_folder || rules.symlink_metadata().is_ok() {
+        return Ok(());
+    }
+    fs::write(&rules, "*\n").cannot("write", &rules)
 }
 
 fn remove(file: &Path) -> io::Result<()> {

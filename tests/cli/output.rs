@@ -136,6 +136,25 @@ fn committed_output_survives_a_merge_conflict() {
 }
 
 #[test]
+fn a_merge_conflict_with_a_persons_edit_on_one_side_stops_the_build() {
+    let dir = built();
+    let commit = || assert!(dir.git("add -A") && dir.git("commit -m change"));
+    assert!(dir.git("init"));
+    commit();
+    assert!(dir.git("switch -c side"));
+    dir.write(BUILT, dir.read(BUILT).replace("One.", "By hand."));
+    commit();
+    assert!(dir.git("switch main"));
+    dir.write("agents/a.md", agent("a", "Two.\n"));
+    dir.run("build").exits(0);
+    commit();
+    assert!(!dir.git("merge side"));
+    assert!(dir.run("build").exits(1).stderr.contains("merge conflict"));
+    assert!(dir.read(BUILT).contains("By hand."));
+    assert!(dir.build("--force").read("dist/.arcus-backup/1/vscode/agents/a.md").contains("By hand."));
+}
+
+#[test]
 fn drift_is_a_missing_edited_old_or_left_over_file() {
     let drift = |change: &dyn Fn(&Dir)| {
         let dir = built();

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use super::{Found, Mode, Payload, Plan, Planner, Slot, Step};
 use crate::emit::Artifact;
 use crate::error::Result;
+use crate::output::conflict;
 use crate::output::digest::{self, Fingerprint};
 use crate::output::manifest::{Owned, Record};
 use crate::report::{Finding, Rule};
@@ -123,29 +124,13 @@ fn ownership(file: &Path, current: &Fingerprint, records: &[&Record]) -> Result<
     if hashes.is_empty() {
         return Ok(Found::Foreign("a file that arcus did not write is in the way of the output".to_owned()));
     }
-    let is_conflict = || -> Result<bool> {
-        let text = read::bytes(file)?.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
-        Ok([true, false]
-            .iter()
-            .any(|ours| hashes.contains(digest::of_text(&conflict_side(&text, *ours)).sha256.as_str())))
-    };
-    let is_own = hashes.contains(current.sha256.as_str()) || is_conflict()?;
-    Ok(if is_own { Found::Own } else { Found::Foreign("a built file was edited".to_owned()) })
-}
-
-/// A text with each of git's conflicts resolved for one side.
-fn conflict_side(text: &str, ours: bool) -> String {
-    let (mut in_conflict, mut keeps) = (false, true);
-    let mut side = String::new();
-    for line in text.split_inclusive('\n') {
-        match line.get(..7) {
-            Some("<<<<<<<") => (in_conflict, keeps) = (true, ours),
-            Some("|||||||") if in_conflict => keeps = false,
-            Some("=======") if in_conflict => keeps = !ours,
-            Some(">>>>>>>") if in_conflict => (in_conflict, keeps) = (false, true),
-            _ if keeps => side.push_str(line),
-            _ => {}
-        }
+    if hashes.contains(current.sha256.as_str()) {
+        return Ok(Found::Own);
     }
-    side
+    let text = read::bytes(file)?.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
+    let Some(sides) = conflict::sides(&text) else { return Ok(Found::Foreign("a built file was edited".to_owned())) };
+    if sides.iter().all(|side| hashes.contains(digest::of_text(side).sha256.as_str())) {
+        return Ok(Found::Own);
+    }
+    Ok(Found::Foreign("a built file has a merge conflict with a side that arcus did not write".to_owned()))
 }
