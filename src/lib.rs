@@ -29,6 +29,7 @@ mod project;
 mod reader;
 mod reference;
 mod report;
+mod secrets;
 mod source;
 mod span;
 mod verify;

@@ -4,14 +4,24 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use crate::secrets::Secrets;
+
+/// No message quotes more of a value than this.
+const QUOTED_VALUE_BYTES: usize = 80;
+
 pub struct SourceFile {
     /// Relative to the folder arcus runs in, with `/` between its parts.
     pub path: String,
     pub text: String,
     line_starts: OnceLock<Vec<usize>>,
+    secrets: OnceLock<Secrets>,
 }
 
 impl SourceFile {
+    fn secrets(&self) -> &Secrets {
+        self.secrets.get_or_init(|| Secrets::possible(&self.path, &self.text))
+    }
+
     /// The one-based line and the offset at which it starts.
     fn line_at(&self, offset: usize) -> (usize, usize) {
         let starts = self
@@ -32,7 +42,8 @@ impl Span {
     /// The whole of a new file.
     pub fn file(path: impl Into<String>, text: String) -> Self {
         let range = 0..text.len();
-        Self { file: Arc::new(SourceFile { path: path.into(), text, line_starts: OnceLock::new() }), range }
+        let file = SourceFile { path: path.into(), text, line_starts: OnceLock::new(), secrets: OnceLock::new() };
+        Self { file: Arc::new(file), range }
     }
 
     /// A file or folder whose text is not shown.
@@ -46,6 +57,17 @@ impl Span {
 
     pub fn text(&self) -> &str {
         self.file.text.get(self.range.clone()).unwrap_or_default()
+    }
+
+    /// The text as it may be printed, with as many bytes.
+    pub fn masked_text(&self) -> String {
+        self.file.secrets().mask(&self.file.text, self.range.clone())
+    }
+
+    /// A message about this span as it may be printed. One about a key may quote the value that follows it.
+    pub fn mask_message(&self, message: String) -> String {
+        let end = self.file.text.floor_char_boundary(self.range.end + QUOTED_VALUE_BYTES);
+        self.file.secrets().mask_message(&self.file.text, self.range.start..end, message)
     }
 
     /// Another range of the same file.

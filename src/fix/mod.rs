@@ -15,6 +15,7 @@ use crate::compile;
 use crate::error::{IoContext, Result};
 use crate::project::{Options, Project, resolve};
 use crate::report::{Finding, Fix, Rule};
+use crate::secrets::Secrets;
 use crate::source::read::Unsaved;
 use crate::words::printable;
 
@@ -163,6 +164,9 @@ impl Change {
     /// A unified diff. It keeps CRLF, so that it applies to the file.
     pub fn diff(&self) -> String {
         let [before, after] = [&self.before, &self.after].map(|it| bytes::decode(it).unwrap_or_default());
+        // The patch has to apply, so a word is hidden only where it is likely to be a secret.
+        let [before, after] =
+            [before, after].map(|text| Secrets::likely(&self.shown, &text).mask(&text, 0..text.len()));
         let name = self.shown.replace('\n', "?");
         let lines = TextDiff::from_lines(&before, &after);
         let diff = lines.unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string();

@@ -47,7 +47,7 @@ impl Finding {
             rule,
             severity: rule.default_severity(),
             span: span.clone(),
-            message: message.into(),
+            message: span.mask_message(message.into()),
             hosts: Vec::new(),
             effects: Vec::new(),
             help: None,
@@ -64,7 +64,8 @@ impl Finding {
 
     /// Says what would happen on `host`, without limiting the finding to it.
     pub fn effect(mut self, host: &'static str, effect: impl Display, evidence: impl Display) -> Self {
-        self.0.effects.push((host, format!("{effect} ({evidence})")));
+        let effect = self.span.mask_message(format!("{effect} ({evidence})"));
+        self.0.effects.push((host, effect));
         self
     }
 
@@ -74,7 +75,7 @@ impl Finding {
     }
 
     pub fn help(mut self, help: impl Into<String>) -> Self {
-        self.0.help = Some(help.into());
+        self.0.help = Some(self.span.mask_message(help.into()));
         self
     }
 

@@ -104,7 +104,7 @@ impl Excerpt {
         }
         let start = whole.floor_char_boundary(span.range.start);
         let from = whole.ceil_char_boundary(span.line_start().max(start.saturating_sub(BYTES_BEFORE)));
-        let quoted = whole.get(from..whole.floor_char_boundary(start + BYTES_FROM))?;
+        let quoted = span.at(from..whole.floor_char_boundary(start + BYTES_FROM)).masked_text();
         let quoted = quoted.split('\n').next()?;
         let offset = start.saturating_sub(from).min(quoted.len());
         let length = span.range.len().min(quoted.len() - offset);
