@@ -5,12 +5,11 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 
-use super::terminal;
+use super::{checkout, terminal};
 use crate::config::Scope;
 use crate::page::Page;
 use crate::project::Options;
 use crate::report::{Rule, Verdict, render};
-use crate::words::printable;
 
 /// What to compile, and for whom.
 #[derive(Args, Clone, Default)]
@@ -72,7 +71,7 @@ impl Format {
                 terminal::eprint(&render::human::render(&verdict.diagnostics, terminal::stderr_has_colour()));
                 terminal::print(summary);
             }
-            Self::Json => terminal::print(&render::json::render(&verdict.diagnostics)),
+            Self::Json => terminal::print_json(&render::json::render(&verdict.diagnostics)),
         }
     }
 }
@@ -93,17 +92,12 @@ impl GateFormat {
         match self {
             Self::Human => Format::Human.print(verdict, summary),
             Self::Json => Format::Json.print(verdict, summary),
-            Self::Sarif => terminal::print(&render::sarif::render(&verdict.diagnostics)),
+            Self::Sarif => terminal::print_json(&render::sarif::render(&verdict.diagnostics, checkout::current())),
             Self::Github => {
-                terminal::print(&(render::github::render(&verdict.diagnostics) + &render::github::plain(summary)));
+                let annotations = render::github::render(&verdict.diagnostics, checkout::current());
+                terminal::print_verbatim(&(annotations + &render::ci::defuse(summary)));
             }
         }
-    }
-
-    /// A line for people, which goes to standard error in every format.
-    pub fn remark(self, line: &str) {
-        let line = printable(line) + "\n";
-        terminal::eprint(&if self == Self::Github { render::github::plain(&line) } else { line });
     }
 }
 
@@ -118,10 +112,13 @@ pub enum PageFormat {
 impl PageFormat {
     /// JSON has the page's `data` under `key`.
     pub fn print(self, page: &Page, key: &str, data: impl Serialize) {
-        terminal::print(&match self {
-            Self::Human => page.to_terminal(),
-            Self::Markdown => page.to_markdown(),
-            Self::Json => format!("{:#}\n", serde_json::json!({ "version": render::json::VERSION, key: data })),
-        });
+        match self {
+            Self::Human => terminal::print(&page.to_terminal()),
+            Self::Markdown => terminal::print(&page.to_markdown()),
+            Self::Json => {
+                let object = serde_json::json!({ "version": render::json::VERSION, key: data });
+                terminal::print_json(&format!("{object:#}\n"));
+            }
+        }
     }
 }

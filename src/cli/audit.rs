@@ -54,7 +54,7 @@ impl Audit {
         }
         let verdict = audit.verdict();
         match format {
-            GateFormat::Json => terminal::print(&audit.json(&verdict)),
+            GateFormat::Json => terminal::print_json(&audit.json(&verdict)),
             GateFormat::Human => format.print(&verdict, &(audit.grid() + &audit.summary(&verdict))),
             GateFormat::Sarif | GateFormat::Github => format.print(&verdict, &audit.summary(&verdict)),
         }

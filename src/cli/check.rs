@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::fix::{self, Change};
 use crate::project::{Options, Project};
 use crate::report::Verdict;
-use crate::words::count;
+use crate::words::{count, printable};
 use crate::{compile, output};
 
 /// Do all that `build` does but the writing
@@ -39,7 +39,8 @@ impl Check {
         if !self.diff {
             for change in &changes {
                 change.save()?;
-                format.remark(&format!("fixed {} in {}", count(change.fixes, "finding"), change.shown));
+                let remark = format!("fixed {} in {}\n", count(change.fixes, "finding"), change.shown);
+                terminal::eprint(&printable(&remark));
             }
         }
         let project = Project::load(folder, options)?;

@@ -33,11 +33,11 @@ impl Diff {
                 return Ok(Status::Findings);
             }
         };
-        terminal::print(&match self.format {
-            PageFormat::Human => diff.page().to_terminal(),
-            PageFormat::Markdown => diff.page().to_markdown(),
-            PageFormat::Json => diff.json(),
-        });
+        match self.format {
+            PageFormat::Human => terminal::print(&diff.page().to_terminal()),
+            PageFormat::Markdown => terminal::print(&diff.page().to_markdown()),
+            PageFormat::Json => terminal::print_json(&diff.json()),
+        }
         Ok(Status::of(!(self.deny_widening && diff.widens())))
     }
 }

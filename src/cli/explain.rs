@@ -56,7 +56,7 @@ impl Explain {
         }
         subjects.retain(is_wanted);
         if self.format == Format::Json {
-            terminal::print(&json::render(&project, &subjects, verdict));
+            terminal::print_json(&json::render(&project, &subjects, verdict));
             return Ok(Status::Passed);
         }
         let is_markdown = self.format == Format::Markdown;

@@ -35,7 +35,7 @@ impl Generate {
             What::Man => bytes = manual().cannot("write", Path::new("the manual page"))?.into_bytes(),
             What::Schema => bytes = emit::json(&config::schema()).into_bytes(),
         }
-        terminal::print(&String::from_utf8_lossy(&bytes));
+        terminal::print_verbatim(&String::from_utf8_lossy(&bytes));
         Ok(Status::Passed)
     }
 }

@@ -4,6 +4,7 @@ mod args;
 mod audit;
 mod build;
 mod check;
+mod checkout;
 mod diff;
 mod explain;
 mod generate;
@@ -84,6 +85,7 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(Cli { folder, command }: Cli) -> Result<Status> {
+    checkout::locate(&folder);
     match command {
         Command::Init(command) => command.run(&folder),
         Command::Build(command) => command.run(&folder),

@@ -66,7 +66,7 @@ fn authored_text_starts_no_workflow_command() {
 fn a_file_name_in_the_summary_starts_no_workflow_command() {
     let dir = Dir::agent("tools: Read", "").with(&[("x\n::error::y ##[error]z", ""), (".git/HEAD", "")]);
     let output = dir.run("check --format github").exits(0).stdout;
-    assert!(output.contains("error]z") && !output.contains("::") && !output.contains("##["), "{output}");
+    assert!(output.contains("error]z") && !output.contains("\n::") && !output.contains("##["), "{output}");
 }
 
 #[test]
@@ -89,4 +89,22 @@ fn a_terminal_gets_colour_unless_no_color_is_set() {
         output.contains('\u{1b}')
     };
     assert_eq!([has_colour(""), has_colour("1")], [true, false]);
+}
+
+#[test]
+fn sarif_and_annotations_name_a_file_from_the_root_of_the_checkout() {
+    let dir = Dir::empty().with(&[
+        ("plugins/kit/agents/a.md", &definition("a", "tools: Grpe", "")),
+        ("tools/arcus.toml", "source = '../plugins/kit'"),
+    ]);
+    let uri = |arguments: &str| {
+        let log: Value = serde_json::from_str(&dir.run(arguments).exits(1).stdout).unwrap();
+        log["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"].clone()
+    };
+    assert_eq!(uri("-C plugins/kit check --format sarif"), "plugins/kit/agents/a.md");
+    assert!(dir.git("init"));
+    assert_eq!(uri("-C tools check --format sarif"), "plugins/kit/agents/a.md");
+    let mut inside = dir.command();
+    let output = inside.current_dir(dir.path("plugins/kit")).args(["check", "--format", "github"]).output().unwrap();
+    assert!(output.stdout.starts_with(b"::error file=plugins/kit/agents/a.md,"));
 }

@@ -21,9 +21,9 @@ mod hooks;
 mod import;
 mod init;
 mod input;
+mod leaks;
 #[cfg(unix)]
 mod limits;
-mod leaks;
 mod lockdown;
 mod marketplace;
 mod mcp;

@@ -1,5 +1,5 @@
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
@@ -13,9 +13,13 @@ struct Watching {
 
 impl Watching {
     fn start(dir: &Dir, scope: &str) -> Self {
-        let mut arcus = Command::new(env!("CARGO_BIN_EXE_arcus"));
-        arcus.current_dir(dir.path("")).args(["build", "--watch", "--scope", scope]);
-        let mut arcus = arcus.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        Self::with_stdout(dir, scope, Stdio::null())
+    }
+
+    fn with_stdout(dir: &Dir, scope: &str, stdout: Stdio) -> Self {
+        let mut arcus = dir.command();
+        arcus.args(["build", "--watch", "--scope", scope]);
+        let mut arcus = arcus.stdout(stdout).stderr(Stdio::piped()).spawn().unwrap();
         let (lines, (sender, rounds)) = (BufReader::new(arcus.stderr.take().unwrap()).lines(), mpsc::channel());
         std::thread::spawn(move || {
             let mut round = String::new();
@@ -71,4 +75,27 @@ fn its_own_output_and_an_editors_files_start_no_build() {
 #[test]
 fn a_bad_argument_ends_it() {
     Dir::agent("tools: Read", "").run("build --watch --host nobody").exits(2);
+}
+
+#[test]
+fn a_log_of_its_own_output_starts_no_build() {
+    let dir = Dir::agent("tools: Read", "");
+    let log = std::fs::File::create(dir.path("build.log")).unwrap();
+    let watching = Watching::with_stdout(&dir, "plugin", log.into());
+    watching.until(|_| dir.has("dist/vscode/agents/a.md"));
+    assert!(watching.rounds.recv_timeout(Duration::from_millis(1500)).is_err());
+    assert_eq!(dir.read("build.log").matches("built 1 agent").count(), 1);
+    dir.write("agents/b.md", definition("b", "tools: Read", ""));
+    watching.until(|_| dir.has("dist/vscode/agents/b.md"));
+}
+
+#[test]
+fn a_log_that_another_program_keeps_of_it_starts_no_build() {
+    let dir = Dir::agent("tools: Read", "");
+    let watching = Watching::start(&dir, "plugin");
+    watching.until(|printed| {
+        dir.write("agents/build.txt", format!("12:00:01 {printed}\n"));
+        true
+    });
+    assert!(watching.rounds.recv_timeout(Duration::from_millis(1500)).is_err());
 }

@@ -86,10 +86,28 @@ impl Dir {
         self.read(path).split_once("\n---\n").unwrap().1.to_owned()
     }
 
-    /// Runs arcus here, with `home/` as the home folder. Arguments are split at spaces.
+    /// arcus, to run here with `home/` as the home folder and none of the developer's own folders.
+    pub fn command(&self) -> std::process::Command {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_arcus"));
+        command.current_dir(self.0.path()).env("HOME", self.path("home"));
+        for variable in folder_variables() {
+            command.env_remove(variable);
+        }
+        command
+    }
+
+    /// Arguments are split at spaces.
     pub fn run(&self, arguments: &str) -> Run {
-        let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_arcus"));
-        command.current_dir(self.0.path()).env("HOME", self.path("home")).args(arguments.split_whitespace());
+        self.run_with(&[], arguments)
+    }
+
+    /// The same with more variables, each of which names a folder in here.
+    pub fn run_with(&self, folders: &[(&str, &str)], arguments: &str) -> Run {
+        let mut command = self.command();
+        command.args(arguments.split_whitespace());
+        for (variable, folder) in folders {
+            command.env(variable, self.path(folder));
+        }
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Run { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
@@ -140,6 +158,12 @@ impl Dir {
         git.args(["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "init.defaultBranch=main"]);
         git.args(arguments.split_whitespace()).output().unwrap().status.success()
     }
+}
+
+/// The variables of this process that may move a host's folder, whichever hosts there are.
+pub fn folder_variables() -> Vec<String> {
+    let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    names.filter(|name| name.ends_with("_HOME") || name.ends_with("_CONFIG_DIR")).collect()
 }
 
 pub struct Run {

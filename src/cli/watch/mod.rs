@@ -1,28 +1,24 @@
 //! `build --watch`: builds again whenever the source changes.
 
-use std::collections::{BTreeSet, HashSet};
+mod changes;
+
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
+use std::sync::mpsc;
 
-use notify::{Event, RecursiveMode, Watcher};
+use notify::{RecursiveMode, Watcher};
 
+use self::changes::{Changes, may_be_source};
 use super::terminal;
 use crate::error::{Error, IoContext, Result};
 use crate::project::{Options, Project};
-use crate::source::ignore_rules::is_ignored;
-use crate::source::links;
 use crate::words::printable;
-
-/// An editor's save or a checkout is many events. A build waits until they have stopped for this long.
-const QUIET: Duration = Duration::from_millis(100);
 
 /// `build` gives the paths that it built, from the output folder. Only a failure to start ends this.
 pub fn forever<T>(folder: &Path, options: &Options, build: impl Fn(&Project) -> Result<Vec<String>>) -> Result<T> {
     let base = dunce::canonicalize(folder).cannot("open", folder)?;
     let mut watched = folders(&Project::load(&base, options.clone())?);
-    let repository = links::repository(&base).unwrap_or(&base);
-    let mut own = HashSet::new();
+    let mut changes = Changes::new(&base);
     loop {
         // A new watcher each time, since a folder that was removed and made again has lost its watch.
         let (sender, events) = mpsc::channel();
@@ -41,15 +37,12 @@ pub fn forever<T>(folder: &Path, options: &Options, build: impl Fn(&Project) -> 
         if has_new {
             continue;
         }
-        match project.and_then(|project| Ok((build(&project)?, project.out))) {
-            Ok((paths, out)) => {
-                let paths: Vec<_> = paths.iter().map(|path| out.join(path)).collect();
-                own.extend(paths.iter().flat_map(|path| path.ancestors()).map(Path::to_owned));
-            }
+        match project.and_then(|project| Ok((build(&project)?, project))) {
+            Ok((built, project)) => changes.note_build(&project, &built),
             Err(error) => terminal::eprint(&format!("error: {}\n", printable(&error.to_string()))),
         }
         terminal::eprint("watching for changes; Ctrl-C ends it\n");
-        wait(&events, |path| own.contains(path) || is_ignored(path, repository, &base))?;
+        changes.wait(&events)?;
     }
 }
 
@@ -75,27 +68,4 @@ fn walk(root: &Path, out: Option<PathBuf>) -> BTreeSet<PathBuf> {
         entry.file_type().is_some_and(|kind| kind.is_dir()) && may_be_source(entry.path()) && !is_output
     });
     walk.build().flatten().map(ignore::DirEntry::into_path).collect()
-}
-
-/// Most hidden files are an editor's, git's or arcus's own.
-fn may_be_source(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let is_read = name == ".gitignore" || name.starts_with(".claude") || name.ends_with(".json");
-    !name.starts_with('.') || (is_read && name != crate::output::MANIFEST_NAME)
-}
-
-/// Returns once something has changed that may be source.
-fn wait(events: &Receiver<notify::Result<Event>>, is_no_source: impl Fn(&Path) -> bool) -> Result<()> {
-    let is_change = |event: notify::Result<Event>| {
-        // After an error or an overflow, anything may have changed.
-        let Some(event) = event.ok().filter(|event| !event.need_rescan()) else { return true };
-        !event.kind.is_access() && event.paths.iter().any(|path| may_be_source(path) && !is_no_source(path))
-    };
-    while !is_change(events.recv().map_err(cannot_watch)?) {}
-    loop {
-        std::thread::sleep(QUIET);
-        if events.try_iter().map(&is_change).filter(|changed| *changed).count() == 0 {
-            return Ok(());
-        }
-    }
 }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
+use super::Checkout;
 use crate::reference::rules::Entry;
 use crate::report::{Diagnostic, Rule};
 use crate::span::Span;
@@ -12,9 +13,9 @@ const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os
 const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 /// One result for each place, since viewers show only a result's first location.
-pub fn render(diagnostics: &[Diagnostic]) -> String {
+pub fn render(diagnostics: &[Diagnostic], checkout: &Checkout) -> String {
     let rules = diagnostics.iter().map(|diagnostic| diagnostic.rule).sorted().dedup().collect_vec();
-    let results = diagnostics.iter().flat_map(|it| it.locations.iter().map(move |span| result(it, span)));
+    let results = diagnostics.iter().flat_map(|it| it.locations.iter().map(move |span| result(it, span, checkout)));
     let log = json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -42,8 +43,8 @@ fn descriptor(rule: Rule) -> Value {
     })
 }
 
-fn result(diagnostic: &Diagnostic, span: &Span) -> Value {
-    let uri = utf8_percent_encode(span.path(), NOT_IN_A_PATH).to_string();
+fn result(diagnostic: &Diagnostic, span: &Span, checkout: &Checkout) -> Value {
+    let uri = utf8_percent_encode(&checkout.path_of(span.path()), NOT_IN_A_PATH).to_string();
     let mut location = json!({"artifactLocation": {"uri": uri}});
     if !span.file.text.is_empty() {
         let (line, column) = span.line_and_column();
