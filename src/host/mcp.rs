@@ -32,11 +32,23 @@ pub struct Servers {
     pub passes: Option<Passes>,
     /// Text that is plain in the source and that the host takes for a reference.
     pub also_expands: Option<Expansion>,
+    /// Where an entry lists the only tools that the model is offered.
+    pub tool_list: Option<ToolList>,
     pub transports: BTreeMap<Transport, TransportRow>,
     /// In a scope with no row, arcus cannot give the host a server.
     #[serde(default)]
     scope: ByScope<Place>,
     pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ToolList {
+    pub key: String,
+    #[serde(rename = "evidence")]
+    _evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,
 }

@@ -79,6 +79,19 @@ pub enum Field {
     LanguageServers,
     OutputStyles,
     Monitors,
+    Themes,
+    Workflows,
+    Types,
+    Engines,
+    Network,
+    OptionalDependencies,
+    Binaries,
+    Icon,
+    Screenshots,
+    SupportUrl,
+    DocumentationUrl,
+    PrivacyPolicyUrl,
+    TermsOfServiceUrl,
 }
 
 impl Field {
@@ -88,6 +101,9 @@ impl Field {
         match self {
             UserInvocable | ArgumentHint | Color | Metadata | Version | License | Compatibility => true,
             Schema | DisplayName | Author | Homepage | Repository | Keywords => true,
+            Icon | Screenshots | SupportUrl | DocumentationUrl | PrivacyPolicyUrl | TermsOfServiceUrl => true,
+            // `network` is shown and limits nothing, and `engines` is about Claude Code's own version.
+            Themes | Types | Network | Engines => true,
             Name | Description => kind == Kind::Plugin,
             _ => false,
         }
@@ -110,6 +126,16 @@ impl Authored {
         self.key.span.at(self.key.span.range.start..self.value_span.range.end.max(self.key.span.range.end))
     }
 
+    /// As [`Field::only_describes`]. For a manifest's `experimental` that depends on what it holds.
+    pub fn only_describes(&self, kind: Kind) -> bool {
+        if let (Field::Experimental, Kind::Plugin, Value::Data(serde_json::Value::Object(parts))) =
+            (self.field, kind, &self.value)
+        {
+            return parts.keys().all(|part| matches!(part.as_str(), "themes" | "syntaxHighlighting" | "evals"));
+        }
+        self.field.only_describes(kind)
+    }
+
     /// Whether the value asks for what every host does anyway.
     pub fn is_default(&self) -> bool {
         match (self.field, &self.value) {
@@ -121,6 +147,8 @@ impl Authored {
             (Field::Fork, Value::Word(context)) => context == "inline",
             (Field::DeniedTools | Field::PreApprovedTools, Value::Tools(rules)) => rules.is_empty(),
             (_, Value::Names(names)) => names.is_empty(),
+            (Field::Dependencies | Field::Channels, Value::Data(serde_json::Value::Array(list))) => list.is_empty(),
+            (Field::UserConfig | Field::Settings, Value::Data(serde_json::Value::Object(map))) => map.is_empty(),
             _ => false,
         }
     }
@@ -142,4 +170,19 @@ pub enum Value {
     Data(serde_json::Value),
     /// A component that is kept in these files of the plugin, by their paths from its root.
     Files(Vec<String>),
+}
+
+impl Value {
+    /// The value as JSON. Tools, models and files have no spelling apart from a host.
+    pub fn to_json(&self) -> serde_json::Value {
+        match self {
+            Self::Prose(text) => text.as_str().into(),
+            Self::Word(word) => word.as_str().into(),
+            Self::Flag(on) => (*on).into(),
+            Self::Count(count) => (*count).into(),
+            Self::Names(names) => names.iter().map(|name| name.value.as_str()).collect(),
+            Self::Data(data) => data.clone(),
+            Self::Tools(_) | Self::AllTools | Self::Model(_) | Self::Files(_) => serde_json::Value::Null,
+        }
+    }
 }

@@ -96,9 +96,14 @@ impl Item {
         [Field::Description, Field::WhenToUse].into_iter().filter_map(|field| self.prose(field)).chain([&self.body])
     }
 
-    /// A skill's folder, from the plugin's root.
+    /// A skill's own folder, from the plugin's root. A skill at the root has none.
     pub fn folder(&self) -> Option<&str> {
-        (self.kind == Kind::Skill).then(|| self.path.rsplit_once('/').map_or("", |(folder, _)| folder))
+        let (folder, _) = self.path.rsplit_once('/')?;
+        (self.kind == Kind::Skill).then_some(folder)
+    }
+
+    pub fn is_root_skill(&self) -> bool {
+        self.kind == Kind::Skill && self.folder().is_none()
     }
 
     /// Where a finding about the item as a whole points.

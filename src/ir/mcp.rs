@@ -14,6 +14,8 @@ pub struct Server {
     pub address: Vec<Template>,
     /// The program's environment, or the request's headers.
     pub settings: Vec<(String, Template)>,
+    /// The tools that the model is offered, when not all.
+    pub only_tools: Option<Spanned<Vec<String>>>,
     /// The keys that only a host which reads the source dialect can honour.
     pub native_keys: Vec<(Spanned<String>, Value)>,
 }

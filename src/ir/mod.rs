@@ -18,6 +18,6 @@ pub use grant::{Grant, ToolRule};
 pub use item::{Item, NativeField, Skipped};
 pub use model::{Model, Release, Tier};
 pub use owner::{Owner, Owners};
-pub use plugin::{LeftOut, Marketplace, MarketplaceEntry, Plugin, ProjectScript, Resource, Source};
+pub use plugin::{LeftOut, Marketplace, MarketplaceEntry, Plugin, ProjectScript, Resource, Source, Workflow};
 pub use text::{Code, Mark, Reference, Text, Token, Variable};
 pub use tool::{Builtin, McpTool, Power, Tool};

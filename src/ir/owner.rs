@@ -25,6 +25,8 @@ impl<'a> Owners<'a> {
             let paths = item.folder().into_iter().chain([item.path.as_str()]);
             let owner = Owner { plugin: id.plugin, item: Some(id) };
             by_path.extend(paths.map(|path| (catalog.plugin(id).shown_path(path), owner)));
+            // A command may have its text in the manifest.
+            by_path.insert(item.file.path().to_owned(), owner);
         }
         let folders = catalog.plugins.iter().enumerate();
         by_path.extend(folders.map(|(plugin, found)| (found.folder.clone(), Owner { plugin, item: None })));

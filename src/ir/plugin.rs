@@ -50,6 +50,7 @@ pub struct Plugin {
     pub items: Vec<Item>,
     pub hooks: Vec<super::hooks::Hook>,
     pub servers: Vec<super::mcp::Server>,
+    pub workflows: Vec<Workflow>,
     /// In the order of their paths.
     pub resources: Vec<Resource>,
 }
@@ -76,6 +77,14 @@ impl Plugin {
     }
 }
 
+/// A script that people and the model start by its name, as they do a skill.
+#[derive(Debug)]
+pub struct Workflow {
+    pub name: String,
+    /// From the plugin's root.
+    pub path: String,
+}
+
 /// A file that ships as it is, apart from the references in Markdown.
 #[derive(Debug)]
 pub struct Resource {
@@ -94,6 +103,8 @@ pub struct Resource {
 pub struct Marketplace {
     /// The catalogue's keys, apart from its list of plugins.
     pub fields: serde_json::Map<String, serde_json::Value>,
+    /// Of its name.
+    pub span: Span,
     pub entries: Vec<MarketplaceEntry>,
 }
 

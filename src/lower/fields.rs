@@ -138,15 +138,7 @@ fn native_value(draft: &Draft, reader: Reader, authored: &Authored, row: &FieldR
 }
 
 pub fn plain_value(value: &Value) -> Json {
-    match value {
-        Value::Prose(text) => text.as_str().into(),
-        Value::Word(word) => word.as_str().into(),
-        Value::Flag(on) => (*on).into(),
-        Value::Count(count) => (*count).into(),
-        Value::Names(names) => names.iter().map(|name| name.value.as_str()).collect(),
-        Value::Data(data) => data.clone(),
-        Value::Tools(_) | Value::AllTools | Value::Model(_) | Value::Files(_) => Json::Null,
-    }
+    value.to_json()
 }
 
 pub fn ignored(reader: Reader, authored: &Authored, kind: Kind, row: Option<&FieldRow>) -> Finding {

@@ -27,7 +27,7 @@ impl<'a> Manifest<'a> {
             manifest.fates.extend(unit.plugin.skipped.iter().map(|it| (reader.host.id, FieldFate::of_skipped(it))));
             for authored in &unit.plugin.fields {
                 let row = reader.host.field(Kind::Plugin, reader.scope, authored.field);
-                let describes = authored.field.only_describes(Kind::Plugin);
+                let describes = authored.only_describes(Kind::Plugin);
                 let files = match &authored.value {
                     Value::Files(files) => Some(files),
                     _ => None,

@@ -17,6 +17,7 @@ mod notes;
 mod outcome;
 mod paths;
 mod resources;
+mod root_skill;
 mod sharing;
 mod startup;
 mod target;
@@ -116,6 +117,7 @@ fn lower_plugin(unit: Unit) -> Result<Lowered> {
     mcp::lower(unit, &mut manifest, &mut lowered);
     if !lowered.artifacts.is_empty() || manifest.has_components() {
         resources::lower(unit, &manifest.refused_files, &mut lowered);
+        root_skill::lower(unit, &mut lowered);
         manifest.finish(unit, &mut lowered);
     }
     Ok(lowered)

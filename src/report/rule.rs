@@ -44,6 +44,13 @@ pub enum Rule {
     ///
     /// Give the field a value of the type shown. This rule cannot be waived.
     InvalidValue,
+    /// Claude Code rejects or ignores something in the source as it stands, and the build has it mended.
+    ///
+    /// A path without `./`, a folder under `agents`, `author` as text, a manifest without `name`. Whoever installs
+    /// the source itself gets less than the build has, or nothing.
+    ///
+    /// Write the form shown. Allow the rule if people only ever install the build.
+    RejectedSource,
     /// A key that this kind of file does not have.
     ///
     /// `disallowed-tools` or `allowed-tools` on an agent, `tools` on a skill, `permission`, or a typo. Hosts ignore
@@ -322,6 +329,7 @@ impl Rule {
     pub fn default_severity(self) -> Severity {
         match self {
             Self::NarrowedTools
+            | Self::RejectedSource
             | Self::AdvisoryDispatch
             | Self::ImplicitTools
             | Self::ImpliedRestriction

@@ -2,8 +2,10 @@
 
 use super::definition::Place;
 use super::manifest::Manifest;
+use super::plugin::Origin;
+use super::tree::Node;
 use super::walk::Found;
-use super::{Loader, read};
+use super::{Loader, command_map, read, schema};
 use crate::ir::Kind;
 use crate::report::{Finding, Rule};
 use crate::span::Span;
@@ -17,7 +19,11 @@ pub const OTHER_MANIFESTS: [&str; 5] =
     ["plugin.json", "marketplace.json", "gemini-extension.json", "qwen-extension.json", "apm.yml"];
 
 /// The files and folders in which each kind of definition is looked for.
-pub struct Places(Vec<(Kind, String)>);
+pub struct Places {
+    searched: Vec<(Kind, String)>,
+    /// The folders that are one skill themselves, so that nothing inside them is another. The root is empty.
+    single_skills: Vec<String>,
+}
 
 pub enum Role {
     Definition(Place),
@@ -29,18 +35,61 @@ pub enum Role {
 }
 
 impl Loader<'_> {
-    /// Custom paths for agents and commands replace the default folder; those for skills add to it, unless
-    /// the folder is shared by several plugins of a marketplace.
-    pub(super) fn places(&mut self, folder: &str, manifest: &Manifest, is_shared: bool) -> Places {
-        let mut places = Vec::new();
+    /// A manifest's paths for agents and commands replace the default folder, and every other path adds to it. Only
+    /// where several plugins share a marketplace's root do an entry's skills replace it too.
+    pub(super) fn places(&mut self, folder: &str, manifest: &Manifest, origin: Origin) -> Places {
+        let root = self.base.join(folder);
+        let is_shared = matches!(origin, Origin::Plugin(Some(_))) && folder == self.config.source;
+        let mut searched = Vec::new();
         for (kind, default) in DEFAULT_FOLDERS {
-            let custom = manifest.get(default).map(|node| self.custom_paths(folder, node));
-            if custom.is_none() || (kind == Kind::Skill && !is_shared) {
-                places.push((kind, default.to_owned()));
+            let (own, listed) = (manifest.get(default), manifest.listed(default));
+            let is_replaced = if kind == Kind::Skill { is_shared && listed.is_some() } else { own.is_some() };
+            if !is_replaced {
+                searched.push((kind, default.to_owned()));
             }
-            places.extend(custom.into_iter().flatten().map(|path| (kind, path)));
+            for node in own.into_iter().chain(listed) {
+                searched.extend(self.named_by(folder, kind, node).into_iter().map(|path| (kind, path)));
+            }
         }
-        Places(places)
+        if matches!(origin, Origin::ProjectFolder) {
+            return Places { searched, single_skills: Vec::new() };
+        }
+        let has_other_skills =
+            root.join("skills").exists() || manifest.get("skills").or(manifest.listed("skills")).is_some();
+        if !has_other_skills && root.join(SKILL_FILE).is_file() {
+            searched.push((Kind::Skill, String::new()));
+        }
+        let mut single_skills = Vec::new();
+        for (kind, place) in &searched {
+            // `skills/SKILL.md` would hide the skills beside it, which nobody means.
+            let hides_others = place == "skills" && holds_skills(&root.join(place));
+            if *kind == Kind::Skill && root.join(place).join(SKILL_FILE).is_file() && !hides_others {
+                single_skills.push(place.clone());
+            }
+        }
+        Places { searched, single_skills }
+    }
+
+    /// The files and folders that the value of a manifest's key names.
+    fn named_by(&mut self, folder: &str, kind: Kind, value: &Node) -> Vec<String> {
+        let root = self.base.join(folder);
+        if kind == Kind::Command && value.map().is_ok() {
+            return command_map::folders(value, &root);
+        }
+        let mut paths = Vec::new();
+        for node in value.one_or_more() {
+            let Some(path) = self.component_path(folder, node) else { continue };
+            if kind == Kind::Agent && root.join(&path).is_dir() {
+                let fault = "Claude Code takes only files under `agents`";
+                self.findings.push(schema::mended(
+                    &node.span,
+                    fault,
+                    "list each file, or use `agents/` without the key",
+                ));
+            }
+            paths.push(path);
+        }
+        paths
     }
 
     /// Reports the files that are neither a definition nor a resource.
@@ -66,7 +115,7 @@ impl Loader<'_> {
 
 impl Places {
     pub fn paths(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|(_, path)| path.as_str())
+        self.searched.iter().map(|(_, path)| path.as_str()).filter(|path| !path.is_empty())
     }
 
     /// The role of each file, in the same order.
@@ -78,6 +127,8 @@ impl Places {
             skills.filter_map(|it| Some(it.path.rsplit_once('/')?.0.to_owned())).collect();
         let in_skill = |path: &str| path.match_indices('/').any(|(at, _)| folders.contains(&path[..at]));
         let role = |(file, definition): (&Found, Option<Place>)| match definition {
+            // The Markdown of a skill that lies among the commands is its own.
+            Some(place) if place.kind == Kind::Command && in_skill(&file.path) => Role::Resource,
             Some(place) => Role::Definition(place),
             None if in_skill(&file.path) => Role::Resource,
             None if self.is_misnamed(&file.path) => Role::Misnamed,
@@ -88,18 +139,25 @@ impl Places {
 
     fn definition(&self, path: &str) -> Option<Place> {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-        self.0.iter().find_map(|(kind, place)| {
-            let stem = if *kind == Kind::Skill {
-                let (parent, stem) = folder.rsplit_once('/').unwrap_or(("", folder));
-                let is_skill =
-                    name.eq_ignore_ascii_case(SKILL_FILE) && !stem.is_empty() && (parent == place || folder == place);
-                (is_skill && folder != "skills").then(|| stem.to_owned())?
-            } else {
-                let stem = markdown_stem(if path == place { name } else { within(path, place)? })?;
-                stem.trim_end_matches(".agent").replace('/', ":")
-            };
-            Some(Place { kind: *kind, path: path.to_owned(), stem })
-        })
+        let (parent, folder_name) = folder.rsplit_once('/').unwrap_or(("", folder));
+        let is_skill_file = name.eq_ignore_ascii_case(SKILL_FILE);
+        let place_of = |kind: Kind, stem: String| Some(Place { kind, path: path.to_owned(), stem });
+        if is_skill_file && self.single_skills.iter().any(|single| single == folder) {
+            return place_of(Kind::Skill, folder_name.to_owned());
+        }
+        for (kind, place) in &self.searched {
+            let is_in_own_folder = is_skill_file && parent == place && !folder_name.is_empty();
+            if is_in_own_folder && *kind != Kind::Agent && !self.single_skills.contains(place) {
+                return place_of(Kind::Skill, folder_name.to_owned());
+            }
+            let inner = if path == place { Some(name) } else { within(path, place) };
+            if *kind != Kind::Skill
+                && let Some(stem) = inner.and_then(markdown_stem)
+            {
+                return place_of(*kind, stem.trim_end_matches(".agent").replace('/', ":"));
+            }
+        }
+        None
     }
 
     fn is_misnamed(&self, path: &str) -> bool {
@@ -133,6 +191,10 @@ impl Places {
             Role::Resource
         }
     }
+}
+
+fn holds_skills(folder: &std::path::Path) -> bool {
+    folder.read_dir().is_ok_and(|entries| entries.flatten().any(|entry| entry.path().join(SKILL_FILE).exists()))
 }
 
 /// `skills/review.md` with a description was meant as a skill.

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::Loader;
 use super::ignore_rules::is_ignored;
 use super::manifest::Manifest;
 use super::plugin::{HOOKS_FILE, Origin, SERVERS_FILE};
 use super::tree::{Entry, Node, Shape};
+use super::{Loader, carried, listing};
 use crate::error::Result;
 use crate::project::resolve;
 use crate::words::join_path;
@@ -28,6 +28,7 @@ impl Loader<'_> {
             return Ok(self.project_settings(settings.as_ref(), servers));
         }
         let hooks = self.declarations(folder, HOOKS_FILE, manifest.get("hooks"))?;
+        let hooks = listing::with_listed_hooks(hooks, manifest, self.findings);
         Ok((hooks, self.declarations(folder, SERVERS_FILE, manifest.get("mcpServers"))?))
     }
 
@@ -68,7 +69,8 @@ impl Loader<'_> {
     fn declarations(&mut self, folder: &str, default: &str, custom: Option<&Node>) -> Result<Vec<Node>> {
         let (inline, named): (Vec<_>, Vec<_>) =
             custom.iter().flat_map(|it| it.one_or_more()).partition(|it| it.map().is_ok());
-        let named = named.into_iter().filter_map(|node| self.custom_path(folder, node)).collect_vec();
+        let files = named.into_iter().filter(|node| !carried::is_bundle(node));
+        let named = files.filter_map(|node| self.component_path(folder, node)).collect_vec();
         let mut nodes = Vec::new();
         for path in [default.to_owned()].into_iter().chain(named).unique() {
             let node = self.read_unless_ignored(folder, &path)?;

@@ -4,6 +4,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::fields::{self, Context};
 use super::markdown::Markdown;
+use super::tree::Entry;
 use super::{arcus_block, frontmatter, text};
 use crate::ir::{Field, Grant, Item, Kind, Skipped, Value};
 use crate::report::{Finding, Rule, Sink};
@@ -19,10 +20,23 @@ pub struct Place {
 
 /// A file that does not parse still gives an item with its name, so that references to it do not fail as well.
 pub fn parse(place: &Place, file: Result<Span, Finding>, context: &Context, findings: &mut Vec<Finding>) -> Item {
+    parse_overruled(place, file, &[], context, findings)
+}
+
+/// The same, with keys from elsewhere that take the place of the frontmatter's.
+pub fn parse_overruled(
+    place: &Place,
+    file: Result<Span, Finding>,
+    overrides: &[Entry],
+    context: &Context,
+    findings: &mut Vec<Finding>,
+) -> Item {
     let whole = file.as_ref().map_or_else(|fault| fault.span.at(0..0), Span::clone);
     let document = findings.ok(file.and_then(|file| frontmatter::parse(&file)));
     let (entries, body) = document.as_ref().map_or((&[][..], whole.at(0..0)), |it| (&it.entries, it.body.clone()));
-    let (block, entries): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| entry.key.value == arcus_block::KEY);
+    let own = entries.iter().filter(|own| overrides.iter().all(|other| other.key.value != own.key.value));
+    let (block, entries): (Vec<_>, Vec<_>) =
+        own.chain(overrides).partition(|entry| entry.key.value == arcus_block::KEY);
     let (mut fields, skipped) = fields::parse(place.kind, entries, context, findings);
     fields.shrink_to_fit();
     let markdown = Markdown::new(body.text());
@@ -43,6 +57,10 @@ pub fn parse(place: &Place, file: Result<Span, Finding>, context: &Context, find
         waivers: Vec::new(),
         is_broken: document.is_none(),
     };
+    if item.is_root_skill() {
+        // The name of the plugin's folder differs from clone to clone.
+        item.stem = item.word(Field::Name).unwrap_or(context.plugin).nfc().collect();
+    }
     name(&mut item, findings);
     text::add_placeholders(&mut item, &markdown, findings);
     if item.kind == Kind::Agent {

@@ -1,7 +1,7 @@
 //! Keys to fields, and their values to typed values.
 
 use super::tree::{Entry, Node, Shape};
-use super::{lookalikes, text, tools, vocabulary};
+use super::{lookalikes, schema, text, tools, vocabulary};
 use crate::config::Config;
 use crate::ir::{Authored, Field, Kind, Model, Skipped, Value};
 use crate::report::{Finding, Rule, Sink};
@@ -27,7 +27,8 @@ pub fn parse<'a>(
         let key = &entry.key;
         // Declaring a misspelt restriction as one's own would hide the very fault that arcus is for.
         let meant = || vocabulary::meant_key(kind, &key.value).and_then(|meant| vocabulary::field(kind, meant));
-        let is_own = context.config.own_fields.iter().any(|own| own.value == key.value)
+        let is_note = kind == Kind::Plugin && schema::is_note(&key.value);
+        let is_own = (is_note || context.config.own_fields.iter().any(|own| own.value == key.value))
             && !matches!(meant(), Some(Field::Tools | Field::DeniedTools | Field::PermissionMode));
         let field = vocabulary::field(kind, &key.value);
         let authored = match field {
@@ -38,7 +39,7 @@ pub fn parse<'a>(
                 findings.ok(Err(Finding::new(Rule::InvalidValue, &key.span, message).help("keep one of the two")))
             }
             Some(field) => {
-                let value = value(kind, field, &entry.node, context, findings);
+                let value = value(kind, field, entry, context, findings);
                 let authored = |value| Authored { field, key: key.clone(), value, value_span: entry.node.span.clone() };
                 findings.ok(value.map(authored).map_err(|fault| about_key(fault, entry)))
             }
@@ -90,13 +91,17 @@ fn unknown_key(kind: Kind, entry: &Entry, context: &Context) -> Finding {
 fn value(
     kind: Kind,
     field: Field,
-    node: &Node,
+    entry: &Entry,
     context: &Context,
     findings: &mut Vec<Finding>,
 ) -> Result<Value, Finding> {
     use Field::*;
+    if kind == Kind::Plugin {
+        return Ok(schema::manifest::value(field, entry, findings));
+    }
+    let node = &entry.node;
     Ok(match field {
-        Description | WhenToUse if kind != Kind::Plugin => {
+        Description | WhenToUse => {
             let prose = Some(node.text()?.trim())
                 .filter(|prose| !prose.is_empty())
                 .ok_or_else(|| node.expected("some text"))?;
@@ -104,26 +109,22 @@ fn value(
         }
         // `[file]` is a list to YAML and a hint to its author.
         ArgumentHint if node.span.text().starts_with(['[', '{']) => Value::Word(node.span.text().to_owned()),
-        ArgumentHint | Description | WhenToUse | Name | Color | Version | License | Schema | DisplayName | Homepage
-        | ForkAgent | InitialPrompt | Observer | ObserverMessage => Value::Word(node.text()?.trim().to_owned()),
+        ArgumentHint | Name | Color | Version | License | ForkAgent | InitialPrompt | Observer | ObserverMessage => {
+            Value::Word(node.text()?.trim().to_owned())
+        }
         Tools | DeniedTools | PreApprovedTools => tools::parse(field, node, context, findings)?,
         Model => Value::Model(model(node)?),
+        // The newer name of the mode in which the user is asked.
+        PermissionMode if node.text().is_ok_and(|mode| mode == "manual") => Value::Word("default".to_owned()),
         Effort | Memory | Isolation | PermissionMode | Fork | Shell => {
             Value::Word(choice(node, vocabulary::choices(field))?)
         }
         TurnLimit | CompactWindow => Value::Count(node.count()?),
-        Background | OmitInstructions | ObserveSubagents | UserInvocable | UserOnly | DefaultEnabled => {
-            Value::Flag(node.flag()?)
-        }
+        Background | OmitInstructions | ObserveSubagents | UserInvocable | UserOnly => Value::Flag(node.flag()?),
         PreloadedSkills | NamedArguments => Value::Names(node.words()?),
-        // The forms that package.json allows, and that a plugin's manifest does not.
-        Author if node.text().is_ok() => Value::Data(serde_json::json!({ "name": node.text()? })),
-        Repository => Value::Word(node.get("url").unwrap_or(node).text()?.to_owned()),
-        Author | Hooks | UserConfig | Settings => node.map().map(|_| Value::Data(node.to_json()))?,
-        McpServers | Keywords | Dependencies | Channels => node.list().map(|_| Value::Data(node.to_json()))?,
-        Metadata | Compatibility | Paths | Experimental | LanguageServers | OutputStyles | Monitors => {
-            Value::Data(node.to_json())
-        }
+        Hooks => node.map().map(|_| Value::Data(node.to_json()))?,
+        McpServers => node.list().map(|_| Value::Data(node.to_json()))?,
+        _ => Value::Data(node.to_json()),
     })
 }
 

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use serde_json::Map;
 use strum::VariantNames;
 
+use super::schema;
 use super::tree::{Entry, Node, Shape};
 use crate::ir::hooks::{Command, Condition, Event, Hook, HookKind, Matcher, is_plain_name};
 use crate::report::{Finding, Rule, Sink};
@@ -18,6 +19,7 @@ pub const MUTE_COMMAND: &str = "exit 0";
 /// The parser of regular expressions recurses, so its input is bounded.
 const LONGEST_MATCHER: usize = 2048;
 
+const FILE_KEYS: &[&str] = &["hooks", "modules", "description", "$schema"];
 const COMMON_KEYS: &[&str] = &["type", "timeout", "if", "onFailure", "statusMessage", "once"];
 
 /// The keys that a kind of hook needs, and the others that it may have.
@@ -37,25 +39,24 @@ fn keys_of(kind: HookKind) -> (&'static [&'static str], &'static [&'static str])
 pub fn parse(node: &Node, findings: &mut Vec<Finding>) -> Vec<Hook> {
     let is_file = node.span.text() == node.span.file.text.trim();
     let Some(entries) = findings.ok(node.map()) else { return Vec::new() };
-    let events = match node.get("hooks") {
-        Some(events) => {
-            findings.extend(unknown_keys(entries, &["hooks", "description", "$schema"], "a hooks file"));
-            findings.ok(events.map()).unwrap_or_default()
-        }
-        None if is_file && entries.iter().any(|entry| entry.node.list().is_ok()) => {
-            let finding = Finding::new(Rule::InvalidValue, &node.span.first_line(), "the file has no `hooks` key");
-            findings.push(finding.help(r#"put the events inside it: `{"hooks": {"PreToolUse": […]}}`"#));
-            &[]
-        }
-        None if is_file => {
-            findings.extend(unknown_keys(entries, &["hooks", "description", "$schema"], "a hooks file"));
-            &[]
-        }
-        None => entries,
-    };
+    let is_wrapped = node.get("hooks").is_some() || (is_file && node.get("modules").is_some());
+    if is_file && !is_wrapped && entries.iter().any(|entry| entry.node.list().is_ok()) {
+        let finding = Finding::new(Rule::InvalidValue, &node.span.first_line(), "the file has no `hooks` key");
+        findings.push(finding.help(r#"put the events inside it: `{"hooks": {"PreToolUse": […]}}`"#));
+        return Vec::new();
+    }
+    if is_file && !is_wrapped {
+        let fault = "Claude Code takes no hooks file without `hooks` or `modules`";
+        findings.push(schema::mended(&node.span.first_line(), fault, "remove the file"));
+    }
+    let mut events = entries;
+    if is_file || is_wrapped {
+        findings.extend(unknown_keys(entries, FILE_KEYS, "a hooks file"));
+        events = node.get("hooks").and_then(|events| findings.ok(events.map())).unwrap_or_default();
+    }
 
     let mut hooks = Vec::new();
-    for Entry { key, node } in events {
+    for Entry { key, node } in events.iter().filter(|event| !schema::is_note(&event.key.value)) {
         let Some(event) = findings.ok(one_of::<Event>(key, Rule::UnknownField, "hook event")) else { continue };
         for group in findings.ok(node.list()).unwrap_or_default() {
             hooks.extend(parse_group(&event, group, findings));
@@ -69,7 +70,7 @@ fn parse_group(event: &Spanned<Event>, group: &Node, findings: &mut Vec<Finding>
     let Some(hooks) = findings.ok(required(group, "hooks", "a group of hooks").and_then(Node::list)) else {
         return Vec::new();
     };
-    findings.extend(unknown_keys(entries, &["matcher", "hooks", "description"], "a group of hooks"));
+    findings.extend(unknown_keys(entries, &["matcher", "hooks", "name", "description"], "a group of hooks"));
     let matcher =
         group.get("matcher").and_then(|node| findings.ok(string(node).and_then(within_limit))).and_then(matcher);
     let parsed = hooks.iter().filter_map(|node| {
@@ -115,7 +116,7 @@ fn parse_hook(
     let mutes = |entry: &Entry| MUTE_KEYS.contains(&&*entry.key.value) && entry.node.text().ok() == Some(MUTE_COMMAND);
     let (muting, entries): (Vec<_>, Vec<_>) = entries.iter().cloned().partition(mutes);
     let known = [COMMON_KEYS, needed, optional].concat();
-    findings.extend(unknown_keys(&entries, &[&known[..], &["description"]].concat(), &what));
+    findings.extend(unknown_keys(&entries, &[&known[..], &["name", "description"]].concat(), &what));
 
     let mut hook = Hook {
         event: event.clone(),
@@ -163,8 +164,18 @@ fn read_key(hook: &mut Hook, Entry { key, node }: &Entry, whole: &Node) -> Resul
             return Err(Finding::new(Rule::IgnoredField, &key.span, message).help("remove it"));
         }
         "statusMessage" | "rewakeMessage" | "rewakeSummary" | "model" => drop(string(node)?),
-        "headers" | "input" => drop(node.map()?),
-        "allowedEnvVars" => drop(node.list()?),
+        "url" if !schema::is_url(node.text()?) => return Err(node.expected("a URL with its scheme")),
+        "input" => drop(node.map()?),
+        "headers" => {
+            for header in node.map()? {
+                string(&header.node)?;
+            }
+        }
+        "allowedEnvVars" => {
+            for name in node.list()? {
+                string(name)?;
+            }
+        }
         "continueOnBlock" => drop(flag(node)?),
         // `args` is read with `command`, and the keys that a hook needs were checked before.
         _ => {}
@@ -220,7 +231,8 @@ pub(super) fn required<'a>(node: &'a Node, key: &str, what: &str) -> Result<&'a 
 }
 
 pub(super) fn unknown_keys(entries: &[Entry], known: &[&str], what: &str) -> Vec<Finding> {
-    let unknown = entries.iter().map(|entry| &entry.key).filter(|key| !known.contains(&key.value.as_str()));
+    let is_known = |key: &str| known.contains(&key) || schema::is_note(key);
+    let unknown = entries.iter().map(|entry| &entry.key).filter(|key| !is_known(&key.value));
     let finding = |key: &Spanned<String>| {
         Finding::new(Rule::UnknownField, &key.span, format!("{what} has no key `{}`", key.value))
             .help(choose_from(&key.value, known.iter().copied()))

@@ -5,7 +5,7 @@ use std::path::Path;
 use unicode_normalization::UnicodeNormalization;
 
 use super::tree::{Entry, Node};
-use super::{Loader, definition, json};
+use super::{Loader, definition, json, listing, schema};
 use crate::error::Result;
 use crate::report::{Finding, Rule, Sink};
 use crate::span::{Span, Spanned};
@@ -18,6 +18,10 @@ pub const PLACE_KEYS: [&str; 5] = ["agents", "skills", "commands", "hooks", "mcp
 
 pub struct Manifest {
     pub entries: Vec<Entry>,
+    /// The marketplace entry's keys among [`PLACE_KEYS`]. They add to what the plugin has by itself.
+    pub listed_places: Vec<Entry>,
+    /// There is a `plugin.json`. Without one, the marketplace entry stands in for it.
+    pub has_file: bool,
     pub span: Span,
 }
 
@@ -25,17 +29,26 @@ impl Manifest {
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.entries.iter().find(|entry| entry.key.value == key).map(|entry| &entry.node)
     }
+
+    pub fn listed(&self, key: &str) -> Option<&Node> {
+        self.listed_places.iter().find(|entry| entry.key.value == key).map(|entry| &entry.node)
+    }
 }
 
 impl Loader<'_> {
-    /// The plugin's manifest, with the keys of its marketplace entry that it does not have itself.
+    /// The plugin's manifest, merged with its marketplace entry.
     pub(super) fn manifest(&mut self, folder: &str, from_entry: &[Entry]) -> Result<Manifest> {
         let shown = join_path(folder, PATH);
         let root = self.read_json(&shown)?;
         let span = root.as_ref().map_or_else(|| Span::path_only(shown), |root| root.span.first_line());
         let own = root.as_ref().and_then(|root| self.findings.ok(root.map())).unwrap_or_default();
-        let added = from_entry.iter().filter(|entry| own.iter().all(|it| it.key.value != entry.key.value));
-        Ok(Manifest { entries: own.iter().chain(added).cloned().collect(), span })
+        if root.as_ref().is_some_and(|root| root.map().is_ok() && root.get("name").is_none()) {
+            self.findings.push(schema::mended(&span, "Claude Code loads no manifest without `name`", "add it"));
+        }
+        let mut manifest =
+            Manifest { entries: own.to_vec(), listed_places: Vec::new(), has_file: root.is_some(), span };
+        listing::merge(&mut manifest, from_entry, &self.base.join(folder), self.findings);
+        Ok(manifest)
     }
 
     pub(super) fn read_json(&mut self, shown: &str) -> Result<Option<Node>> {
@@ -64,11 +77,17 @@ impl Loader<'_> {
         declared.or(from_folder).unwrap_or_else(|| "plugin".to_owned())
     }
 
-    /// The paths that a manifest key names, from the root of the plugin in `folder`.
-    pub(super) fn custom_paths(&mut self, folder: &str, node: &Node) -> Vec<String> {
-        node.one_or_more().iter().filter_map(|node| self.custom_path(folder, node)).collect()
+    /// As [`Self::custom_path`], for a key that the build does not repeat.
+    pub(super) fn component_path(&mut self, folder: &str, node: &Node) -> Option<String> {
+        let path = self.custom_path(folder, node)?;
+        if node.text().is_ok_and(|written| written != "." && !written.starts_with("./")) {
+            let fault = "Claude Code takes only a path that starts with `./`";
+            self.findings.push(schema::mended(&node.span, fault, format!("write `./{path}`")));
+        }
+        Some(path)
     }
 
+    /// The path that a manifest names, from the root of the plugin in `folder`.
     pub(super) fn custom_path(&mut self, folder: &str, node: &Node) -> Option<String> {
         let written = self.findings.ok(node.spanned_text())?;
         let path = self.findings.ok(inner_path(&written))?;
@@ -82,7 +101,7 @@ impl Loader<'_> {
 }
 
 /// A path that stays inside the folder it starts in, without `./`.
-fn inner_path(written: &Spanned<String>) -> Result<String, Finding> {
+pub fn inner_path(written: &Spanned<String>) -> Result<String, Finding> {
     let path = written.value.strip_prefix("${CLAUDE_PLUGIN_ROOT}/").unwrap_or(&written.value);
     let parts: Vec<_> = path.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
     if path.starts_with(['/', '\\']) || parts.iter().any(|part| *part == ".." || part.contains(':')) {

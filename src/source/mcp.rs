@@ -1,6 +1,10 @@
 //! `.mcp.json`, or the `mcpServers` of a manifest, to the IR.
 
 use super::hooks::{one_of, required, string, unknown_keys};
+use super::schema::{
+    self,
+    servers::{NATIVE_KEYS, NATIVE_REMOTE_KEYS},
+};
 use super::tree::{Entry, Node};
 use crate::ir::mcp::{Part, Server, Template, Transport};
 use crate::report::{Finding, Rule, Sink};
@@ -8,8 +12,6 @@ use crate::span::Spanned;
 
 const LOCAL_KEYS: [&str; 3] = ["command", "args", "env"];
 const REMOTE_KEYS: [&str; 2] = ["url", "headers"];
-const NATIVE_KEYS: [&str; 2] = ["timeout", "alwaysLoad"];
-const NATIVE_REMOTE_KEYS: [&str; 2] = ["headersHelper", "oauth"];
 const FOREIGN_REFERENCES: [&str; 5] = ["${env:", "${input:", "${workspaceFolder}", "${userHome}", "${PLUGIN_ROOT}"];
 
 /// Each node lists servers, bare or wrapped in `mcpServers`.
@@ -24,6 +26,11 @@ pub fn parse(nodes: &[Node], findings: &mut Vec<Finding>) -> Vec<Server> {
             ));
         }
         for entry in findings.ok(node.get("mcpServers").unwrap_or(node).map()).unwrap_or_default() {
+            if entry.node.map().is_err() && (schema::is_note(&entry.key.value) || entry.key.value == "$schema") {
+                let fault = "Claude Code takes each key here for a server";
+                findings.push(schema::mended(&entry.key.span, fault, "move it beside `mcpServers`"));
+                continue;
+            }
             let server = server(entry, findings).and_then(|server| unique(server, &servers));
             servers.extend(findings.ok(server));
         }
@@ -59,11 +66,11 @@ fn server(Entry { key, node }: &Entry, findings: &mut Vec<Finding>) -> Result<Se
     };
     let is_local = transport == Transport::Stdio;
     let what = format!("a server of the type `{transport}`");
-    let (own, native) = match is_local {
-        true => (&LOCAL_KEYS[..], NATIVE_KEYS.to_vec()),
-        false => (&REMOTE_KEYS[..], [NATIVE_KEYS, NATIVE_REMOTE_KEYS].concat()),
-    };
-    findings.extend(unknown_keys(entries, &[&["type", "description"], own, &native].concat(), &what));
+    let own = if is_local { &LOCAL_KEYS[..] } else { &REMOTE_KEYS[..] };
+    let native: Vec<_> = NATIVE_KEYS.iter().chain(if is_local { &[] } else { NATIVE_REMOTE_KEYS }).collect();
+    let mut known = [&["type", "description", "tools", "network"], own].concat();
+    known.extend(native.iter().map(|(name, _)| name));
+    findings.extend(unknown_keys(entries, &known, &what));
 
     let main = required(node, own[0], &what)?;
     if main.text()?.trim().is_empty() {
@@ -73,16 +80,39 @@ fn server(Entry { key, node }: &Entry, findings: &mut Vec<Finding>) -> Result<Se
     let settings = node.get(if is_local { "env" } else { "headers" }).map(Node::map).transpose()?.unwrap_or_default();
     let address = [main].into_iter().chain(args).map(|node| template(node, findings)).collect::<Result<_, _>>()?;
     let settings = settings.iter().map(|entry| Ok((entry.key.value.clone(), template(&entry.node, findings)?)));
-    node.get("timeout").map(Node::count).transpose()?;
-    node.get("alwaysLoad").map(Node::flag).transpose()?;
-    let native_keys = entries.iter().filter(|entry| native.contains(&entry.key.value.as_str()));
-    Ok(Server {
-        name: key.clone(),
-        transport,
-        address,
-        settings: settings.collect::<Result<_, Finding>>()?,
-        native_keys: native_keys.map(|entry| (entry.key.clone(), entry.node.to_json())).collect(),
-    })
+    let settings = settings.collect::<Result<_, Finding>>()?;
+    // A variable may supply the scheme.
+    if !is_local && !schema::is_url(main.text()?) && !main.text()?.starts_with("${") {
+        return Err(main.expected("a URL with its scheme"));
+    }
+    let mut only_tools = None;
+    let mut native_keys = Vec::new();
+    for entry in entries {
+        let form = native.iter().find(|(name, _)| *name == entry.key.value).map(|(_, form)| form);
+        let lists_names = is_local || entry.node.one_or_more().iter().all(|item| item.text().is_ok());
+        if entry.key.value == "tools" && lists_names {
+            only_tools = tool_names(entry, is_local, findings)?;
+        } else if let Some(form) = form {
+            form.check(&entry.key.value, &entry.node, findings);
+            native_keys.push((entry.key.clone(), entry.node.to_json()));
+        }
+    }
+    Ok(Server { name: key.clone(), transport, address, settings, only_tools, native_keys })
+}
+
+/// `tools` as Copilot CLI reads it: the tools that the model is offered. `None` is all of them.
+fn tool_names(
+    Entry { key, node }: &Entry,
+    is_local: bool,
+    findings: &mut Vec<Finding>,
+) -> Result<Option<Spanned<Vec<String>>>, Finding> {
+    let names = node.list()?.iter().map(|name| Ok(string(name)?.value)).collect::<Result<Vec<_>, Finding>>()?;
+    if !is_local && !names.is_empty() {
+        let fault = "Claude Code drops a remote server whose `tools` is a list of names";
+        findings.push(schema::mended(&node.span, fault, "remove the key, and limit each agent with its own `tools`"));
+    }
+    let is_all = names.iter().any(|name| name == "*");
+    Ok((!is_all).then(|| Spanned { value: names, span: key.span.clone() }))
 }
 
 fn template(node: &Node, findings: &mut Vec<Finding>) -> Result<Template, Finding> {

@@ -1,6 +1,8 @@
 //! From the disk to the IR, with byte spans. It knows the source dialect and no host.
 
 pub mod arcus_block;
+mod carried;
+mod command_map;
 mod components;
 mod declarations;
 pub mod definition;
@@ -10,6 +12,7 @@ pub mod hooks;
 pub mod ignore_rules;
 pub mod json;
 pub mod links;
+mod listing;
 pub mod lookalikes;
 mod manifest;
 pub mod markdown;
@@ -20,6 +23,7 @@ mod plugin;
 mod project_scripts;
 pub mod read;
 mod resources;
+mod schema;
 pub mod text;
 mod tools;
 pub mod tree;
@@ -105,7 +109,7 @@ impl Loader<'_> {
                 self.plugin(folder, plugin::Origin::ProjectFolder)?
             }
             Some(_) => {
-                self.near_misses(folder);
+                self.near_misses(folder, &[]);
                 return if self.findings.is_empty() { Err(nothing_to_compile(root)) } else { Ok(Source::default()) };
             }
         };

@@ -7,10 +7,11 @@ use super::plugin::{HOOKS_FILE, SERVERS_FILE, has_markdown};
 use super::{Loader, manifest};
 use crate::report::{Finding, Rule};
 use crate::span::Span;
-use crate::words::join_path;
+use crate::words::{join_path, within};
 
 impl Loader<'_> {
-    pub(super) fn near_misses(&mut self, folder: &str) {
+    /// `listed` are the places that the plugin loads, in which any spelling will do.
+    pub(super) fn near_misses(&mut self, folder: &str, listed: &[&str]) {
         let root = self.base.join(folder);
         let mut found = Vec::new();
         for (_, wanted) in DEFAULT_FOLDERS {
@@ -18,7 +19,11 @@ impl Loader<'_> {
             let beside_manifest = Some(format!(".claude-plugin/{wanted}")).filter(|_| !root.join(wanted).exists());
             let misplaced = other_spelling(&root, wanted).or(beside_manifest);
             let misplaced = misplaced.filter(|path| !root.join(path).is_symlink() && has_markdown(&root.join(path)));
-            found.extend(misplaced.map(|path| refusal(folder, &path, wanted)));
+            if let Some(path) = misplaced
+                && !listed.iter().any(|place| *place == path || within(place, &path).is_some())
+            {
+                found.push(refusal(folder, &path, wanted));
+            }
         }
         found.extend([manifest::PATH, HOOKS_FILE, SERVERS_FILE].iter().filter_map(|it| of_file(self.base, folder, it)));
         found.retain(|finding| !self.config.exclude.matches_as(finding.span.path(), true));

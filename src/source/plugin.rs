@@ -14,10 +14,9 @@ use super::tree::Entry;
 use super::vocabulary::COMPONENT_PATHS;
 use super::walk::Found;
 use crate::error::{IoContext, Result};
-use crate::ir::{Authored, Kind, Plugin, Value};
+use crate::ir::{Kind, Plugin};
 use crate::report::{Finding, Rule};
-use crate::span::{Span, Spanned};
-use crate::words::{join_path, within};
+use crate::words::join_path;
 
 pub const HOOKS_FILE: &str = "hooks/hooks.json";
 pub const SERVERS_FILE: &str = ".mcp.json";
@@ -73,16 +72,17 @@ impl Loader<'_> {
             span: manifest.span.clone(),
             fields,
             skipped,
-            items: Vec::new(),
+            items: self.mapped_commands(folder, &manifest, &context)?,
             hooks: hooks.iter().flat_map(|node| super::hooks::parse(node, self.findings)).collect(),
             servers: bundled,
+            workflows: Vec::new(),
             resources: Vec::new(),
         };
 
-        self.near_misses(folder);
         let is_repository = super::links::is_repository(&root);
         let is_shared = from_entry.is_some() && folder == self.config.source;
-        let places = self.places(folder, &manifest, is_shared);
+        let places = self.places(folder, &manifest, origin);
+        self.near_misses(folder, &places.paths().collect_vec());
         let mut components = places.paths().chain(["hooks", "agents", "skills", "commands", "SKILL.md"]).collect_vec();
         components.extend(COMPONENT_PATHS.iter().map(|(path, _)| *path));
         let mut names = self.names_in(folder)?;
@@ -126,7 +126,7 @@ impl Loader<'_> {
         wanted.retain(|file| !is_settings(file) && !OTHER_MANIFESTS.contains(&file.path.as_str()));
         self.add_resources(&mut plugin, wanted)?;
         if matches!(origin, Origin::Plugin(_)) {
-            add_file_components(&mut plugin);
+            self.add_carried(&mut plugin, &manifest, &hooks)?;
         }
         Ok(plugin)
     }
@@ -149,18 +149,5 @@ impl Loader<'_> {
             self.findings.extend(findings);
         }
         Ok(())
-    }
-}
-
-/// Gives a field to each component that is only a file, so that it has a fate like any other.
-fn add_file_components(plugin: &mut Plugin) {
-    for (path, field) in COMPONENT_PATHS {
-        let files = plugin.resources.iter().map(|it| &it.path).filter(|it| it == path || within(it, path).is_some());
-        let files = files.cloned().collect_vec();
-        if let Some(first) = files.first() {
-            let span = Span::path_only(plugin.shown_path(first));
-            let key = Spanned { value: (*path).to_owned(), span: span.clone() };
-            plugin.fields.push(Authored { field: *field, key, value: Value::Files(files), value_span: span });
-        }
     }
 }

@@ -65,9 +65,9 @@ impl Node {
     }
 
     pub fn flag(&self) -> Result<bool, Finding> {
-        match self.text().map(str::to_lowercase).as_deref() {
-            Ok("true" | "yes") => Ok(true),
-            Ok("false" | "no") => Ok(false),
+        match self.text().map(|text| text.trim().to_lowercase()).as_deref() {
+            Ok("true" | "yes" | "on" | "1") => Ok(true),
+            Ok("false" | "no" | "off" | "0") => Ok(false),
             _ => Err(self.expected("`true` or `false`")),
         }
     }

@@ -62,6 +62,19 @@ const KEYS: &[(&str, Field, &[Kind])] = &[
     ("lspServers", Field::LanguageServers, MANIFEST),
     ("outputStyles", Field::OutputStyles, MANIFEST),
     ("monitors", Field::Monitors, MANIFEST),
+    ("themes", Field::Themes, MANIFEST),
+    ("workflows", Field::Workflows, MANIFEST),
+    ("types", Field::Types, MANIFEST),
+    ("engines", Field::Engines, MANIFEST),
+    ("network", Field::Network, MANIFEST),
+    ("optionalDependencies", Field::OptionalDependencies, MANIFEST),
+    ("binaries", Field::Binaries, MANIFEST),
+    ("icon", Field::Icon, MANIFEST),
+    ("screenshots", Field::Screenshots, MANIFEST),
+    ("supportUrl", Field::SupportUrl, MANIFEST),
+    ("documentationUrl", Field::DocumentationUrl, MANIFEST),
+    ("privacyPolicyUrl", Field::PrivacyPolicyUrl, MANIFEST),
+    ("termsOfServiceUrl", Field::TermsOfServiceUrl, MANIFEST),
 ];
 
 /// Keys that belong to another kind of file or another host, and the field their author wanted.
@@ -85,6 +98,8 @@ pub const COMPONENT_PATHS: &[(&str, Field)] = &[
     ("output-styles", Field::OutputStyles),
     ("monitors/monitors.json", Field::Monitors),
     ("settings.json", Field::Settings),
+    ("themes", Field::Themes),
+    ("workflows", Field::Workflows),
 ];
 
 const TOOLS: &[(&str, Builtin)] = &[

@@ -7,7 +7,7 @@ use crate::support::{Dir, definition};
 const CATALOGUE: &str = r#"{"name": "shop", "owner": {"name": "Team"}, "plugins": [
   {"name": "one", "source": "./plugins/one", "category": "dev"},
   {"name": "two", "source": "./plugins/two"},
-  {"name": "lsp", "source": "./plugins/lsp", "strict": false, "lspServers": {"rust": {"command": "rust-analyzer"}}},
+  {"name": "lsp", "source": "./plugins/lsp", "strict": false, "lspServers": {"rust": {"command": "rust-analyzer", "extensionToLanguage": {".rs": "rust"}}}},
   {"name": "far", "source": {"source": "github", "repo": "team/far"}}
 ]}"#;
 

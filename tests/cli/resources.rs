@@ -97,7 +97,7 @@ fn a_manifest_is_checked_like_any_other_file() {
     assert_eq!(errors(r#"{"name": "kit", "skills": "./x"}"#), ["invalid-value .claude-plugin/plugin.json:1:27"]);
     assert_eq!(errors(r#"{"name": "kit", "agnets": []}"#), ["unknown-field .claude-plugin/plugin.json:1:17"]);
     assert_eq!(
-        errors(r#"{"name": "kit", "userConfig": {}}"#),
+        errors(r#"{"name": "kit", "settings": {"agent": "a"}}"#),
         ["ignored-field .claude-plugin/plugin.json:1:17 copilot-cli,vscode,opencode"]
     );
 }

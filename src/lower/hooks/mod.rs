@@ -29,8 +29,8 @@ pub fn lower(unit: Unit, lowered: &mut Lowered) -> Result<Vec<(&'static str, Fie
             lowered.findings.extend(review.findings);
         }
         match host.hooks.adapter {
-            _ if runnable.is_empty() => {}
             None => native::lower(unit, host, &runnable, lowered),
+            Some(_) if runnable.is_empty() => {}
             Some(_) => adapted.push((host, runnable)),
         }
     }

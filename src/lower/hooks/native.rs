@@ -5,15 +5,22 @@ use serde_json::{Map, Value, json};
 
 use super::{matchers, roots};
 use crate::emit::{self, Content, SettingsEntry};
-use crate::host::Host;
 use crate::host::hooks::Place;
+use crate::host::{Host, Support};
 use crate::ir::hooks::Hook;
 use crate::ir::mcp::Root;
+use crate::ir::{self, Field, Kind};
+use crate::lower::paths::relative;
 use crate::lower::{Lowered, Unit};
 use crate::source::hooks::{MUTE_COMMAND, MUTE_KEYS};
+use crate::span::Spanned;
 
 pub fn lower(unit: Unit, host: &Host, hooks: &[&Hook], lowered: &mut Lowered) {
-    let (Some(first), Some(place)) = (hooks.first(), host.hooks.place(unit.target.scope())) else { return };
+    let Some(place) = host.hooks.place(unit.target.scope()) else { return };
+    let module = module(unit, host, place);
+    let Some(origin) = hooks.first().map(|hook| &hook.span).or(module.as_ref().map(|module| &module.span)) else {
+        return;
+    };
     let chunks = hooks.iter().chunk_by(|hook| (hook.event.value, matchers::for_native(unit, host, hook)));
     let groups = chunks.into_iter().map(|((event, matcher), hooks)| {
         let mut group = Map::new();
@@ -27,9 +34,27 @@ pub fn lower(unit: Unit, host: &Host, hooks: &[&Hook], lowered: &mut Lowered) {
     } else {
         let mut events = indexmap::IndexMap::<_, Vec<_>>::new();
         groups.for_each(|(event, group)| events.entry(event).or_default().push(group));
-        Content::Text(emit::json(&json!({"hooks": events})))
+        let mut file = json!({"hooks": events});
+        if let Some(module) = &module {
+            file["modules"] = json!([module.value]);
+        }
+        Content::Text(emit::json(&file))
     };
-    lowered.artifacts.push(unit.target.artifact(unit.path(&place.file), content, &first.span));
+    lowered.artifacts.push(unit.target.artifact(unit.path(&place.file), content, origin));
+}
+
+/// The way from the hooks file to the plugin's hooks module, if the host loads one here.
+fn module(unit: Unit, host: &Host, place: &Place) -> Option<Spanned<String>> {
+    let authored = unit.plugin.fields.iter().find(|authored| authored.field == Field::Hooks)?;
+    let row = host.field(Kind::Plugin, unit.target.scope(), Field::Hooks)?;
+    let ir::Value::Files(files) = &authored.value else { return None };
+    if row.support != Support::Honoured || !unit.target.project.is_built(authored.key.span.path(), host.id) {
+        return None;
+    }
+    let folder = place.file.rsplit_once('/').map_or("", |(folder, _)| folder);
+    let way = relative(folder, &unit.place_of(files.first()?, None));
+    let value = if way.starts_with("../") { way } else { format!("./{way}") };
+    Some(Spanned { value, span: authored.value_span.clone() })
 }
 
 fn entry(unit: Unit, place: &Place, hook: &Hook) -> Value {

@@ -54,6 +54,16 @@ pub fn build(unit: Unit, host: &Host, server: &Server, findings: &mut Vec<Findin
         Transport::Stdio => local(writer, server, &mut entry, findings)?,
         _ => remote(writer, server, transport, &mut entry, findings)?,
     }
+    if let Some(names) = &server.only_tools {
+        match &table.tool_list {
+            Some(list) => drop(entry.insert(list.key.clone(), json!(names.value))),
+            None => findings.push(
+                Finding::new(Rule::IgnoredField, &names.span, "a server's `tools` would not limit what it offers")
+                    .on(host.id, "offers every tool of the server", &table.evidence)
+                    .help("remove the key, and limit each agent with its own `tools`"),
+            ),
+        }
+    }
     for (key, value) in &server.native_keys {
         match table.is_native {
             true => drop(entry.insert(key.value.clone(), value.clone())),

@@ -179,7 +179,8 @@ impl Rendering<'_> {
             return;
         };
         let is_own = |path: &str| item.folder().and_then(|folder| within(path, folder)).is_some();
-        let has_files = site.unit.plugin.resources.iter().any(|resource| is_own(&resource.path));
+        let has_files =
+            item.is_root_skill() || site.unit.plugin.resources.iter().any(|resource| is_own(&resource.path));
         let way = site.way_to(&folder, Variable::SkillFolder, false).filter(|_| has_files || name.kind == Kind::Skill);
         self.notes.extend(way.map(|way| format!("Base directory for this skill: {}", way.spell(None))));
     }
