@@ -68,6 +68,26 @@ pub fn join_path(folder: &str, rest: &str) -> String {
     if folder.is_empty() || rest.is_empty() { [folder, rest].concat() } else { format!("{folder}/{rest}") }
 }
 
+/// Where `path` leads from `folder`, without `.` and `..`. `None` when it climbs above where `folder` starts.
+pub fn resolve_path(folder: &str, path: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(path.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => {
+                parts.pop()?;
+            }
+            name => parts.push(name),
+        }
+    }
+    Some(parts.join("/"))
+}
+
+/// The folder that holds `path`.
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
 /// The same for two paths that macOS or Windows takes for one file.
 pub fn folded_path(path: &str) -> String {
     if path.is_ascii() { path.to_ascii_lowercase() } else { path.to_lowercase().nfc().collect() }

@@ -37,8 +37,15 @@ impl Init {
             format!("{what} is built only for {} ({})", series(&it.hosts, "and"), it.rules.iter().join(", "))
         });
         page.list(done.settled.iter().cloned().chain(narrowed).collect());
-        let verdict = compile::compile(&Project::load(folder, Options::default())?)?.verdict;
-        self.add_decisions(&mut page, &verdict);
+        let project = Project::load(folder, Options::default())?;
+        self.add_decisions(&mut page, &compile::compile(&project)?.verdict);
+        let undecided = project.undecided();
+        if !undecided.is_empty() {
+            page.paragraph(
+                "These ship too, and `arcus package` stops until each is under `include` or `exclude` in `arcus.toml`:",
+            );
+            page.list(undecided.iter().map(|path| format!("`/{path}`")).collect());
+        }
         terminal::print(&page.to_terminal());
         Ok(Status::Passed)
     }

@@ -46,9 +46,7 @@ impl Package {
             Release::set_version(&mut project, version);
         }
         let mut compilation = compile::compile(&project)?;
-        compilation
-            .verdict
-            .extend(compile::judge_output(&project, package::links_to_hidden_files(&project, &compilation)));
+        compilation.verdict.extend(compile::judge_output(&project, package::refusals(&project)));
         if !compilation.verdict.passed() {
             format.print(&compilation.verdict, &summary::of_failed_build(&compilation.verdict));
             return Ok(Status::Findings);
@@ -97,6 +95,10 @@ fn listing(project: &Project, compilation: &Compilation, release: &Release, writ
     let mut lines = vec![format!("packaged {} {} in {folder}", release.name, release.version)];
     let paths = compilation.artifacts.iter().map(|artifact| &artifact.path);
     lines.extend(paths.filter(|path| !path.contains('/')).map(|path| format!("  {path}")));
+    for plugin in project.chosen_plugins() {
+        let untracked = plugin.inventory.untracked.iter().map(|path| plugin.shown_path(path));
+        lines.extend(untracked.map(|path| format!("  holds {path}, which git does not track")));
+    }
     if written.removed > 0 {
         lines.push(format!("  removed {} of an earlier release", count(written.removed, "file")));
     }

@@ -1,5 +1,6 @@
 //! The closing lines of `build` and `check`.
 
+use indicatif::DecimalBytes;
 use itertools::Itertools;
 
 use crate::compile::Compilation;
@@ -83,12 +84,43 @@ fn finish(mut lines: Vec<String>, project: &Project, verdict: &Verdict) -> Strin
         let rules = waived.iter().map(|(rule, _)| rule).unique().sorted().join(", ");
         lines.push(format!("  waived: {} ({rules})", count(waived.len(), "finding")));
     }
+    lines.extend(shipping(project));
     let left_out = project.source.left_out.iter().unique_by(|it| &it.path).into_group_map_by(|it| it.reason);
     for (reason, paths) in left_out.iter().sorted_by_key(|(reason, _)| *reason) {
-        let more = paths.len().checked_sub(NAMED_PATHS).filter(|more| *more > 0).map(|more| format!("{more} more"));
-        let paths = paths.iter().take(NAMED_PATHS).map(|it| it.path.clone()).chain(more).join(", ");
-        lines.push(format!("  left out ({reason}): {paths}"));
+        lines.push(format!("  left out ({reason}): {}", some_of(paths.iter().map(|it| it.path.clone()).collect())));
     }
     lines.extend(Some(tally(verdict)).filter(|tally| !tally.is_empty()).map(|tally| format!("  {tally}")));
     printable(&(lines.join("\n") + "\n"))
+}
+
+/// How much ships besides the definitions, and what of it the author has yet to decide on.
+fn shipping(project: &Project) -> Vec<String> {
+    let (mut files, mut bytes) = (0, 0);
+    for plugin in project.chosen_plugins() {
+        // Of a folder that is read in place only the skills are copied.
+        for resource in plugin.resources.iter().filter(|it| it.skill.is_some() || !project.source_is_in_place) {
+            files += 1;
+            bytes += resource.size;
+        }
+    }
+    let mut lines = Vec::new();
+    if files > 0 {
+        lines.push(format!("  ships {} ({}) besides the definitions", count(files, "file"), DecimalBytes(bytes)));
+    }
+    let undecided = project.undecided();
+    if !undecided.is_empty() {
+        lines.push(format!(
+            "  ships until `include` or `exclude` decides, which a release needs: {}",
+            some_of(undecided)
+        ));
+    }
+    lines
+}
+
+fn some_of(mut paths: Vec<String>) -> String {
+    if paths.len() > NAMED_PATHS {
+        let more = paths.split_off(NAMED_PATHS).len();
+        paths.push(format!("{more} more"));
+    }
+    paths.join(", ")
 }

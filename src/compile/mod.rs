@@ -83,7 +83,9 @@ fn could_match(project: &Project, waiver: &Waiver) -> bool {
     let applies = |host: &&String| waiver.covers_host(host) && own_path.is_none_or(|path| project.is_built(path, host));
     let mut hosts = waiver.hosts.as_ref().unwrap_or(&configured).iter().filter(applies);
     let saw_everything = project.options.plugins.is_empty() && project.findings.iter().all(|finding| finding.waivable);
-    saw_everything && waiver.rule != Rule::StaleOutput && hosts.all(|host| project.selected.contains(&host.as_str()))
+    // These are judged apart, and by some commands only.
+    let is_judged_here = !matches!(waiver.rule, Rule::StaleOutput | Rule::UndecidedFile);
+    saw_everything && is_judged_here && hosts.all(|host| project.selected.contains(&host.as_str()))
 }
 
 /// Every plugin of a set is read, for the names in it, but only the selected ones are judged.

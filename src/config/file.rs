@@ -37,7 +37,7 @@ pub struct File {
     /// Files that are neither compiled nor shipped, as in `.gitignore`.
     #[schemars(with = "Option<Vec<String>>")]
     pub exclude: Option<Strings>,
-    /// Files that ship from the root of a repository although the plugin does not mention them.
+    /// Files that ship in a release. One that is ignored, hidden or secret needs its very path here.
     #[schemars(with = "Option<Vec<String>>")]
     pub include: Option<Strings>,
     /// Settings for one host.

@@ -45,8 +45,28 @@ impl Globs {
         !self.matcher.is_empty() && (from_base.is_some_and(matches) || matches(path))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.matcher.is_empty()
+    /// Whether a pattern is this very path, and not a wildcard or a folder above it.
+    pub fn names(&self, path: &str) -> bool {
+        self.any_literal(path, |pattern, path| pattern == path)
+    }
+
+    /// Whether a pattern spells out a path in this folder.
+    pub fn leads_into(&self, folder: &str) -> bool {
+        self.any_literal(folder, |pattern, folder| within(pattern, folder).is_some())
+    }
+
+    /// Whether some pattern was written with this file or folder in mind: it has its path, or ends in its name.
+    pub fn spells_out(&self, path: &str) -> bool {
+        let same_name = |pattern: &str, path: &str| pattern.rsplit('/').next() == path.rsplit('/').next();
+        self.leads_into(path) || self.any_literal(path, same_name)
+    }
+
+    fn any_literal(&self, path: &str, holds: impl Fn(&str, &str) -> bool) -> bool {
+        let from_base = within(path, &self.base).unwrap_or(path);
+        self.patterns.iter().any(|pattern| {
+            let pattern = pattern.trim_start_matches("./").trim_matches('/');
+            holds(pattern, path) || holds(pattern, from_base)
+        })
     }
 }
 

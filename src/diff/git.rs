@@ -112,7 +112,7 @@ impl Revision {
         let has_links = blobs.iter().any(|it| {
             it.is_link && (within(&it.path, near).is_some() || within(near, &it.path).is_some() || it.path == near)
         });
-        let shipped = today.map(|today| self.shipped(today, has_links)).unwrap_or_default();
+        let shipped = today.map(|today| self.shipped(today)).unwrap_or_default();
         let plugins = today.iter().flat_map(|today| &today.source.plugins).map(|it| from_top(&it.folder)).collect_vec();
         let may_ship = |path: &str| {
             let is_gone = || self.top.join(path).symlink_metadata().is_err();
@@ -135,15 +135,15 @@ impl Revision {
         Ok(Copy { base: top.join(&self.prefix), top, _folder: folder })
     }
 
-    /// From the top: the files and folders at a plugin's root that ship anything, and the files that links lead to.
-    fn shipped(&self, project: &Project, has_links: bool) -> HashSet<PathBuf> {
+    /// From the top: the files and folders at a plugin's root that ship anything, and the files that ship from elsewhere.
+    fn shipped(&self, project: &Project) -> HashSet<PathBuf> {
         let mut paths = HashSet::new();
         for plugin in &project.source.plugins {
             let files = plugin.items.iter().map(|it| &it.path).chain(plugin.resources.iter().map(|it| &it.path));
             let names = files.filter_map(|path| path.split('/').next()).unique();
             paths.extend(names.map(|name| PathBuf::from(tidy(&join_path(&self.prefix, &plugin.shown_path(name))))));
-            let real = plugin.resources.iter().filter(|_| has_links).flat_map(|it| dunce::canonicalize(&it.on_disk));
-            paths.extend(real.filter_map(|path| Some(path.strip_prefix(&self.top).ok()?.to_owned())));
+            let real = plugin.resources.iter().filter_map(|resource| resource.on_disk.strip_prefix(&self.top).ok());
+            paths.extend(real.map(Path::to_owned));
         }
         paths
     }

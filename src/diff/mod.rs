@@ -70,7 +70,7 @@ pub fn diff(folder: &Path, revision: &str, options: &Options) -> Result<Result<D
     let (old, today) = (old?, today?);
     let load_old = || {
         let copy = old.copy(today.as_ref())?;
-        Ok::<_, Error>((Side::load(&copy.base, &Options { plugins: Vec::new(), ..options.clone() }), copy))
+        Ok::<_, Error>((Side::load(&copy.base, &Options { plugins: Vec::new(), ..for_copy(options) }), copy))
     };
     let (old, predicted) = rayon::join(load_old, || unless_empty(today.as_ref().map(predict).transpose()));
     let new = today.zip(predicted?.flatten()).map(|(project, compilation)| Side { project, compilation });
@@ -110,9 +110,13 @@ pub fn diff(folder: &Path, revision: &str, options: &Options) -> Result<Result<D
     Ok(Ok(diff))
 }
 
+fn for_copy(options: &Options) -> Options {
+    Options { tracking: crate::source::Tracking::Everything, ..options.clone() }
+}
+
 fn outputs(copy: &Path, old: &Side, new: &Side, options: &Options) -> Vec<Change> {
     // `old` has all plugins, since it may lack a chosen one.
-    let chosen = (!options.plugins.is_empty()).then(|| Side::load(copy, options).ok().flatten()).flatten();
+    let chosen = (!options.plugins.is_empty()).then(|| Side::load(copy, &for_copy(options)).ok().flatten()).flatten();
     files::outputs(chosen.as_ref().unwrap_or(old), new)
 }
 

@@ -28,6 +28,9 @@ pub struct Layout {
     /// The host installs from a marketplace only, so a single plugin is one that lists itself.
     #[serde(default)]
     pub needs_marketplace: bool,
+    /// The host itself tells hooks and servers that the plugin's root is this folder, so the root cannot move.
+    #[serde(default)]
+    pub is_plugin_root: bool,
     /// A script that the host runs at start-up, and that can adjust its configuration.
     pub startup_script: Option<String>,
     /// The variable with which an end user moves the host's folder out of the home folder.

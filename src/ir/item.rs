@@ -102,6 +102,11 @@ impl Item {
         (self.kind == Kind::Skill).then_some(folder)
     }
 
+    /// Where a skill's files start. Those of a skill at the root are all the plugin's.
+    pub fn files_folder(&self) -> Option<&str> {
+        (self.kind == Kind::Skill).then(|| self.folder().unwrap_or_default())
+    }
+
     pub fn is_root_skill(&self) -> bool {
         self.kind == Kind::Skill && self.folder().is_none()
     }

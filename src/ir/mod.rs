@@ -2,6 +2,7 @@
 
 mod catalog;
 mod field;
+mod files;
 mod grant;
 pub mod hooks;
 mod item;
@@ -14,10 +15,11 @@ mod tool;
 
 pub use catalog::{Catalog, ItemId, Resolution};
 pub use field::{Authored, Field, Kind, Value};
+pub use files::{Barrier, Inventory, LeftOut, Resource, Script, SettingsFile, Withheld};
 pub use grant::{Grant, ToolRule};
 pub use item::{Item, NativeField, Skipped};
 pub use model::{Model, Release, Tier};
 pub use owner::{Owner, Owners};
-pub use plugin::{LeftOut, Marketplace, MarketplaceEntry, Plugin, ProjectScript, Resource, Source, Workflow};
+pub use plugin::{Marketplace, MarketplaceEntry, Plugin, ProjectScript, Source, Workflow};
 pub use text::{Code, Mark, Reference, Text, Token, Variable};
 pub use tool::{Builtin, McpTool, Power, Tool};

@@ -1,11 +1,10 @@
 //! A plugin, and the set of plugins that one run compiles.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 
-use super::{Authored, Field, Item, Text, Value};
+use super::{Authored, Field, Inventory, Item, LeftOut, Resource, Text, Value};
 use crate::span::Span;
-use crate::words::join_path;
+use crate::words::{join_path, within};
 
 #[derive(Debug, Default)]
 pub struct Source {
@@ -53,6 +52,7 @@ pub struct Plugin {
     pub workflows: Vec<Workflow>,
     /// In the order of their paths.
     pub resources: Vec<Resource>,
+    pub inventory: Inventory,
 }
 
 impl Plugin {
@@ -71,6 +71,27 @@ impl Plugin {
         options.is_some_and(|options| matches!(&options.value, Value::Data(data) if data.get(key).is_some()))
     }
 
+    /// Whether anything of the plugin runs, and so may open any of its files.
+    pub fn has_code(&self) -> bool {
+        !self.hooks.is_empty()
+            || self.servers.iter().any(|server| server.transport == super::mcp::Transport::Stdio)
+            || self.resources.iter().any(|resource| resource.script.is_some())
+    }
+
+    /// The Markdown in the skills' own folders. It is for the model, while other Markdown may be for people.
+    pub fn texts_in_skills(&self) -> impl Iterator<Item = &Text> {
+        let is_in_folder = |skill: usize| self.items.get(skill).is_some_and(|item| item.folder().is_some());
+        let in_skills = self.resources.iter().filter(move |resource| resource.skill.is_some_and(is_in_folder));
+        in_skills.filter_map(|resource| resource.markdown.as_ref())
+    }
+
+    /// The resources at or under a path.
+    pub fn resources_at(&self, path: &str) -> impl Iterator<Item = &Resource> {
+        let first = self.resources.partition_point(|resource| resource.path.as_str() < path);
+        let alike = self.resources[first..].iter().take_while(move |resource| resource.path.starts_with(path));
+        alike.filter(move |resource| resource.path == path || within(&resource.path, path).is_some())
+    }
+
     pub fn resource(&self, path: &str) -> Option<&Resource> {
         let index = self.resources.binary_search_by(|resource| resource.path.as_str().cmp(path)).ok()?;
         self.resources.get(index)
@@ -83,20 +104,6 @@ pub struct Workflow {
     pub name: String,
     /// From the plugin's root.
     pub path: String,
-}
-
-/// A file that ships as it is, apart from the references in Markdown.
-#[derive(Debug)]
-pub struct Resource {
-    /// From the plugin's root.
-    pub path: String,
-    pub on_disk: PathBuf,
-    pub executable: bool,
-    /// A script whose first line has a byte-order mark or ends in CRLF.
-    pub is_saved_for_windows: bool,
-    pub markdown: Option<Text>,
-    /// The index of the skill whose folder holds it.
-    pub skill: Option<usize>,
 }
 
 #[derive(Debug)]
@@ -115,11 +122,4 @@ pub struct MarketplaceEntry {
     /// The index of the plugin. A remote entry has none.
     pub plugin: Option<usize>,
     pub span: Span,
-}
-
-/// A file or folder that ships to no host, named in the summary.
-#[derive(Debug)]
-pub struct LeftOut {
-    pub path: String,
-    pub reason: &'static str,
 }

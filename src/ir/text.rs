@@ -84,6 +84,13 @@ pub enum Token {
         quote: Option<char>,
         path: String,
     },
+    /// A relative path to a file or folder of the plugin. It starts in the folder `from`, and both are given from the
+    /// plugin's root.
+    Path {
+        target: String,
+        from: String,
+        is_link: bool,
+    },
     /// All the arguments.
     Arguments,
     /// One argument, counting from zero.

@@ -3,6 +3,7 @@
 mod declarations;
 mod hooks;
 mod instructions;
+mod mentions;
 mod prefixes;
 mod references;
 mod restrictions;
@@ -30,9 +31,10 @@ type Effect<'h> = Option<(String, &'h Evidence)>;
 
 /// The findings of parsing, with what each host would have done, and those of the rules here.
 pub fn lint(project: &Project, catalog: &Catalog) -> Vec<Finding> {
-    let passes: [fn(&mut Linter); 7] = [
+    let passes: [fn(&mut Linter); 8] = [
         |linter| linter.declarations(),
         |linter| linter.references(),
+        |linter| linter.mentions(),
         |linter| linter.prefixes(),
         |linter| linter.instructions(),
         |linter| linter.restrictions(),

@@ -76,7 +76,13 @@ impl<'a> Draft<'a> {
     }
 
     pub fn site(&self) -> Site<'a> {
-        Site { unit: self.unit, readers: self.readers.clone(), item: Some((self.item, self.name)), kind: self.kind() }
+        Site {
+            unit: self.unit,
+            readers: self.readers.clone(),
+            item: Some((self.item, self.name)),
+            lodging: None,
+            kind: self.kind(),
+        }
     }
 
     pub fn row(&self, reader: Reader<'a>, field: Field) -> Option<&'a FieldRow> {

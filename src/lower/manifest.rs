@@ -8,16 +8,14 @@ use crate::reader::Header;
 use crate::report::{Finding, Rule};
 
 #[derive(Default)]
-pub struct Manifest<'a> {
+pub struct Manifest {
     header: Header,
     pub fates: Vec<(&'static str, FieldFate)>,
     has_components: bool,
-    /// The files of components that the target does not have, from the plugin's root.
-    pub refused_files: Vec<&'a String>,
 }
 
-impl<'a> Manifest<'a> {
-    pub fn new(unit: Unit<'a>, findings: &mut Vec<Finding>) -> Self {
+impl Manifest {
+    pub fn new(unit: Unit, findings: &mut Vec<Finding>) -> Self {
         let mut manifest = Self::default();
         // Its fields may come from a marketplace entry, and still go where the plugin goes.
         for reader in unit.target.readers_of(&unit.plugin.shown_path(crate::source::MANIFEST_PATH)) {
@@ -46,7 +44,6 @@ impl<'a> Manifest<'a> {
                     None if describes => Fate::Dropped,
                     None => {
                         findings.push(fields::ignored(reader, authored, Kind::Plugin, row));
-                        manifest.refused_files.extend(files.into_iter().flatten());
                         Fate::Refused
                     }
                 };
@@ -105,7 +102,7 @@ impl<'a> Manifest<'a> {
                 typed: String::new(),
                 header: PackedHeader::new(&self.header),
                 fates: self.fates.extract_if(.., |(id, _)| *id == host).map(|(_, fate)| fate).collect(),
-                remarks: Vec::new(),
+                remarks: unit.reason_for_root().into_iter().collect(),
             });
         }
     }

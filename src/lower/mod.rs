@@ -3,6 +3,7 @@
 mod carrier;
 mod catalogue;
 mod color;
+mod copies;
 mod draft;
 mod fields;
 mod hooks;
@@ -16,8 +17,8 @@ mod needs;
 mod notes;
 mod outcome;
 mod paths;
+mod placement;
 mod resources;
-mod root_skill;
 mod sharing;
 mod startup;
 mod target;
@@ -116,8 +117,8 @@ fn lower_plugin(unit: Unit) -> Result<Lowered> {
     manifest.fates.extend(hooks::lower(unit, &mut lowered)?);
     mcp::lower(unit, &mut manifest, &mut lowered);
     if !lowered.artifacts.is_empty() || manifest.has_components() {
-        resources::lower(unit, &manifest.refused_files, &mut lowered);
-        root_skill::lower(unit, &mut lowered);
+        resources::lower(unit, &mut lowered)?;
+        copies::lower(unit, &mut lowered);
         manifest.finish(unit, &mut lowered);
     }
     Ok(lowered)

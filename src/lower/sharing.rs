@@ -162,6 +162,7 @@ impl Overlap<'_, '_> {
             unit: self.unit,
             readers: vec![self.reader],
             item: Some((self.item, self.name)),
+            lodging: None,
             kind: self.name.kind,
         };
         // What depends on being typed is served by a command of the same name.

@@ -33,7 +33,7 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
         lowered.outcomes.iter().filter(|it| matches!(it.kind, Kind::Skill | Kind::Command)).map(|it| &it.typed);
     let folders = match target.scope() {
         Scope::Plugin => vec![String::new()],
-        _ => built.iter().map(Unit::resource_folder).chain([target.layout.skills.clone()]).collect(),
+        _ => built.iter().map(|unit| unit.plugin_root().to_owned()).chain([target.layout.skills.clone()]).collect(),
     };
     let script_folder = script.rsplit_once('/').map_or("", |(folder, _)| folder);
     let data = json!({

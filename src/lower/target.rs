@@ -4,6 +4,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::names::Names;
+use super::placement::Placement;
 use crate::config::Scope;
 use crate::emit::{Artifact, Content};
 use crate::host::Layout;
@@ -15,7 +16,7 @@ use crate::source::PROJECT_FOLDER;
 use crate::span::Span;
 use crate::words::{join_path, within};
 
-/// Outside plugin scope, the folder that holds each plugin's resources.
+/// Outside plugin scope, the folder that holds each plugin's root.
 pub const SHARED_FOLDER: &str = ".arcus";
 
 pub struct Target<'a> {
@@ -29,6 +30,8 @@ pub struct Target<'a> {
     /// The place is the source itself, which is checked and never written.
     pub is_source: bool,
     pub names: Names,
+    /// For each plugin of the source.
+    pub placements: Vec<Placement>,
 }
 
 /// In plugin scope each host has a target of its own. Elsewhere the hosts that look in one folder share one.
@@ -44,7 +47,10 @@ pub fn targets<'a>(project: &'a Project, catalog: &'a Catalog, findings: &mut Ve
         readers.sort_by_key(|reader| layout.dialect.as_deref() != Some(reader.host.id));
         let is_source = project.source_is_in_place && within(&layout.agents, PROJECT_FOLDER).is_some();
         let names = Names::new(project, catalog, &readers, layout, &mut findings);
-        (Target { project, catalog, readers, layout, root: root(first), is_source, names }, findings)
+        let mut target =
+            Target { project, catalog, readers, layout, root: root(first), is_source, names, placements: Vec::new() };
+        target.placements = (0..catalog.plugins.len()).map(|plugin| Placement::new(&target, plugin)).collect();
+        (target, findings)
     };
     let (targets, collisions): (Vec<_>, Vec<_>) = firsts.into_par_iter().map(target).unzip();
     findings.extend(collisions.into_iter().flatten());
@@ -98,16 +104,5 @@ impl Unit<'_> {
     /// A path of the layout, from the output folder.
     pub fn path(&self, path: &str) -> String {
         join_path(&self.root(), path)
-    }
-
-    /// The folder that stands for the source plugin's root, from [`Self::root`].
-    pub fn resource_folder(&self) -> String {
-        let shares_folder = self.target.project.source.marketplace.is_some() && self.target.layout.manifest.is_none();
-        match self.target.scope() {
-            Scope::Plugin if shares_folder => format!("resources/{}", self.plugin.name),
-            Scope::Plugin => String::new(),
-            _ if self.target.project.source_is_in_place => PROJECT_FOLDER.to_owned(),
-            _ => format!("{SHARED_FOLDER}/{}", self.plugin.name),
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! Compiled files to what each host's installer takes: archives, or one tree for a release branch.
 
 mod archive;
+mod gate;
 mod marketplace;
 mod notes;
 mod npm;
@@ -14,6 +15,7 @@ use std::path::Path;
 use itertools::Itertools;
 use serde_json::{Map, Value};
 
+pub use gate::refusals;
 pub use release::{Release, parse_version};
 
 use crate::compile::Compilation;
@@ -23,9 +25,8 @@ use crate::error::{Error, Result};
 use crate::host::{Host, Layout, PackageForm};
 use crate::ir::Kind;
 use crate::lower::NOTES_FILE;
-use crate::project::{Project, resolve};
+use crate::project::Project;
 use crate::reader;
-use crate::report::{Finding, Rule};
 use crate::span::Span;
 use crate::words::within;
 
@@ -114,23 +115,6 @@ pub fn is_archive(name: &str) -> bool {
 /// One tree in which each host finds its own files.
 pub fn tree(project: &Project, compilation: &Compilation, release: &Release) -> Result<Vec<Artifact>> {
     Ok(artifacts(project, tree::join(bundles(project, compilation, release)?, release)?))
-}
-
-/// A hidden file never ships, and a link with a plain name must not carry one into a release.
-pub fn links_to_hidden_files(project: &Project, compilation: &Compilation) -> Vec<Finding> {
-    // Plugins share skills with these folders through links.
-    const SHARED: [&str; 3] = [".claude", ".agents", ".github"];
-    let is_hidden =
-        |part: &std::ffi::OsStr| part.as_encoded_bytes().starts_with(b".") && !SHARED.iter().any(|it| part == *it);
-    let leaks = compilation.artifacts.iter().filter(|artifact| {
-        let written = project.base.join(artifact.origin.path());
-        resolve(&written).iter().any(|part| is_hidden(part) && !written.iter().any(|own| own == part))
-    });
-    let finding = |artifact: &Artifact| {
-        Finding::new(Rule::UnsafePath, &artifact.origin, "this link would put a hidden file in the package")
-            .help("remove the link, or name it under `exclude` in arcus.toml")
-    };
-    leaks.unique_by(|artifact| artifact.origin.path()).map(finding).collect()
 }
 
 fn bundles<'a>(project: &'a Project, compilation: &'a Compilation, release: &Release) -> Result<Vec<Bundle<'a>>> {

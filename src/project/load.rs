@@ -149,9 +149,9 @@ fn read_source(
         return Ok(Source::default());
     }
     let usual_out = resolve(&base.join(config.out.as_deref().unwrap_or("dist")));
-    let with_hosts = |out: &Path| host::all_ids().iter().map(|id| out.join(id)).chain([out.to_owned()]).collect_vec();
+    let with_hosts = |out: &Path| host::all_ids().iter().map(|id| out.join(id)).collect_vec();
     let outputs = [usual_out.as_path()].into_iter().chain(named_out).flat_map(with_hosts).collect_vec();
-    source::load(base, config, &outputs, &options.unsaved, findings)
+    source::load(base, config, &outputs, &options.unsaved, options.tracking, findings)
 }
 
 fn default_out(base: &Path, scope: Scope) -> Result<PathBuf> {

@@ -2,7 +2,7 @@
 
 mod load;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -11,7 +11,7 @@ pub use load::{read_config, resolve};
 
 use crate::config::{Config, Scope};
 use crate::host::{Host, NamedTool};
-use crate::ir::{Catalog, Source};
+use crate::ir::{Catalog, Plugin, Source};
 use crate::reader::Reader;
 use crate::report::{Finding, Rule};
 use crate::source;
@@ -28,6 +28,7 @@ pub struct Options {
     /// Only a summary is printed, so outcomes need no fate but `dropped`. The others are a tenth of a run's memory.
     pub is_brief: bool,
     pub unsaved: source::read::Unsaved,
+    pub tracking: source::Tracking,
 }
 
 #[derive(Debug)]
@@ -106,6 +107,22 @@ impl Project {
 
     pub fn selects_plugin(&self, name: &str) -> bool {
         self.options.plugins.is_empty() || self.options.plugins.iter().any(|wanted| wanted == name)
+    }
+
+    pub fn chosen_plugins(&self) -> impl Iterator<Item = &Plugin> {
+        self.source.plugins.iter().filter(|plugin| self.selects_plugin(&plugin.name))
+    }
+
+    /// The shown paths of what ships and has no place in `include` or `exclude` yet.
+    pub fn undecided(&self) -> Vec<String> {
+        if self.source_is_in_place {
+            return Vec::new();
+        }
+        let mut paths = BTreeSet::new();
+        for plugin in self.chosen_plugins() {
+            paths.extend(plugin.inventory.undecided.iter().map(|path| plugin.shown_path(path)));
+        }
+        paths.into_iter().collect()
     }
 
     /// Whether the file at a shown path is built for a host. A skill's files go where the skill goes.

@@ -187,7 +187,7 @@ pub enum Rule {
     /// The file does not ship, or its path is relative and so starts in the user's project. A guard that is not found
     /// lets every call through.
     ///
-    /// Write the path from `${CLAUDE_PLUGIN_ROOT}`, and see that the file is not hidden, git-ignored or excluded.
+    /// Write the path from `${CLAUDE_PLUGIN_ROOT}`, and see that git tracks the file and `exclude` does not name it.
     MissingScript,
     /// A hook or MCP server starts a script directly, and the script has no run bit.
     ///
@@ -228,12 +228,34 @@ pub enum Rule {
     ///
     /// Add an `argument-hint` to make it an argument, or put a backslash before it.
     AmbiguousPlaceholder,
-    /// A resource would land where a host runs or interprets it.
+    /// A script opens a file at a path where a host allows no such file.
     ///
-    /// OpenCode runs every script in `tools/` and `plugins/` at start-up, and offers the first kind to every agent.
+    /// Where a host would run or load a resource, arcus moves the plugin's root to a subfolder. Claude Code sets
+    /// that root itself, and would load a copy in `agents/` as a second agent.
     ///
-    /// Move or rename the file, or leave it out with `exclude`. A waiver leaves it out for that host.
+    /// Put the definition where arcus writes it, as in `agents/<name>.md`. A waiver leaves the path without a file on that host.
     ReservedPath,
+    /// The plugin names a file that a clone has and that does not ship.
+    ///
+    /// `exclude` removes it, or it is of a kind that is left out: the repository's own instructions, another
+    /// host's manifest, a personal file or a nested repository. The path works in the source and is dead in a build.
+    ///
+    /// Take it out of `exclude`, name its very path under `include`, or remove the mention.
+    UnshippedFile,
+    /// git tracks a file that usually holds a secret, such as `.env` or a private key.
+    ///
+    /// Every user of the plugin would get a copy of it.
+    ///
+    /// Name it under `exclude`, or name its very path under `include`. A waiver leaves it out.
+    TrackedSecret,
+    /// A release would hold a file that its author has made no decision on. Only `package` reports it.
+    ///
+    /// At the root of a repository that is a top-level entry which is no component and which the plugin does not
+    /// mention. In any plugin it is a tracked file that is hidden, that an ignore rule matches, or that lies in the
+    /// output folder.
+    ///
+    /// Name each under `include` or `exclude` in `arcus.toml`. A script may import a folder that no text mentions.
+    UndecidedFile,
     /// A host would load, from a folder it shares with another, an item that was meant for the other.
     ///
     /// In project and user scope Copilot CLI and VS Code read `.claude/agents` and ignore the denylists there, and

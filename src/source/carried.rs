@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::ir::{Authored, Field, Kind, Plugin, Value, Workflow};
 use crate::report::{Finding, Rule, Sink};
 use crate::span::{Span, Spanned};
-use crate::words::within;
+use crate::words::{folder_of, resolve_path, within};
 
 /// The fields whose values name files of the plugin.
 const NAMING_FILES: [Field; 6] =
@@ -118,7 +118,8 @@ impl Loader<'_> {
         let Some(module) = modules.first() else { return };
         let Some(written) = self.findings.ok(module.text()) else { return };
         let hooks_file = within(module.span.path(), &plugin.folder).unwrap_or_default();
-        let Some(path) = beside(hooks_file, written).filter(|path| plugin.resource(path).is_some()) else {
+        let Some(path) = resolve_path(folder_of(hooks_file), written).filter(|path| plugin.resource(path).is_some())
+        else {
             let message = format!("`{written}` is no file that the plugin ships");
             let finding = Finding::new(Rule::InvalidValue, &module.span, message);
             return self.findings.push(finding.help("correct the path; it starts in the folder of this file"));
@@ -150,18 +151,4 @@ fn add_default_files(plugin: &mut Plugin, field: Field, place: &str) {
 
 fn lies_directly_in(path: &str, folder: &str) -> bool {
     within(path, folder).is_some_and(|name| !name.contains('/'))
-}
-
-/// Where a relative path leads from the folder of `file`. `None` when it leaves the plugin.
-fn beside(file: &str, relative: &str) -> Option<String> {
-    let mut parts: Vec<_> = file.split('/').collect();
-    parts.pop();
-    for part in relative.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()?),
-            name => parts.push(name),
-        }
-    }
-    Some(parts.join("/"))
 }

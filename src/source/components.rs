@@ -14,9 +14,6 @@ use crate::words::{join_path, within};
 const SKILL_FILE: &str = "SKILL.md";
 pub const DEFAULT_FOLDERS: [(Kind, &str); 3] =
     [(Kind::Agent, "agents"), (Kind::Skill, "skills"), (Kind::Command, "commands")];
-/// At a plugin's root these would outrank the manifest that arcus writes, or pass the folder off as another kind.
-pub const OTHER_MANIFESTS: [&str; 5] =
-    ["plugin.json", "marketplace.json", "gemini-extension.json", "qwen-extension.json", "apm.yml"];
 
 /// The files and folders in which each kind of definition is looked for.
 pub struct Places {
@@ -28,7 +25,8 @@ pub struct Places {
 pub enum Role {
     Definition(Place),
     Resource,
-    LeftOut(&'static str),
+    /// A host would load it as a definition, or it belongs to a skill that the manifest does not list.
+    Unlisted,
     Misplaced,
     /// A definition with an ending that no host reads.
     Misnamed,
@@ -95,7 +93,10 @@ impl Loader<'_> {
     /// Reports the files that are neither a definition nor a resource.
     pub(super) fn set_aside(&mut self, role: &Role, shown: String) {
         match role {
-            Role::LeftOut(reason) => self.leave_out(shown, reason),
+            Role::Unlisted if is_readme(shown.rsplit('/').next().unwrap_or_default()) => {
+                self.leave_out(shown, "a host would load it as a definition");
+            }
+            Role::Unlisted => self.leave_out(shown, "the manifest does not list it"),
             Role::Misplaced => self.findings.push(
                 Finding::new(Rule::MisplacedFile, &Span::path_only(shown), "no host loads a skill from this place")
                     .help(format!("move it to `skills/<name>/{SKILL_FILE}`, or leave it out with `exclude`")),
@@ -126,12 +127,20 @@ impl Places {
         let folders: std::collections::HashSet<_> =
             skills.filter_map(|it| Some(it.path.rsplit_once('/')?.0.to_owned())).collect();
         let in_skill = |path: &str| path.match_indices('/').any(|(at, _)| folders.contains(&path[..at]));
+        let other_skills: std::collections::HashSet<_> =
+            files.iter().filter_map(|file| within(&file.path, "skills")?.strip_suffix("/SKILL.md")).collect();
+        let is_listed = self.paths().any(|place| place == "skills");
+        let in_unlisted_skill = |path: &str| {
+            let inner = within(path, "skills").unwrap_or_default();
+            !is_listed && inner.match_indices('/').any(|(at, _)| other_skills.contains(&inner[..at]))
+        };
         let role = |(file, definition): (&Found, Option<Place>)| match definition {
             // The Markdown of a skill that lies among the commands is its own.
             Some(place) if place.kind == Kind::Command && in_skill(&file.path) => Role::Resource,
             Some(place) => Role::Definition(place),
             None if in_skill(&file.path) => Role::Resource,
             None if self.is_misnamed(&file.path) => Role::Misnamed,
+            None if in_unlisted_skill(&file.path) => Role::Unlisted,
             None => self.stray(&file.path),
         };
         files.iter().zip(definitions).map(role).collect()
@@ -173,18 +182,8 @@ impl Places {
             let default = DEFAULT_FOLDERS.iter().find(|(of, _)| *of == kind);
             default.and_then(|(_, folder)| within(path, folder))
         };
-        let is_listed = self.paths().any(|place| place == "skills");
-        if OTHER_MANIFESTS.contains(&path) {
-            Role::LeftOut("it is another host's manifest")
-        } else if markdown_stem(name).is_some() && (lies_in(Kind::Agent).is_some() || lies_in(Kind::Command).is_some())
-        {
-            Role::LeftOut(if is_readme(name) {
-                "a host would load it as a definition"
-            } else {
-                "the manifest does not list it"
-            })
-        } else if lies_in(Kind::Skill).is_some() && !is_listed {
-            Role::LeftOut("the manifest does not list it")
+        if markdown_stem(name).is_some() && (lies_in(Kind::Agent).is_some() || lies_in(Kind::Command).is_some()) {
+            Role::Unlisted
         } else if name.eq_ignore_ascii_case(SKILL_FILE) && (path == name || lies_in(Kind::Skill).is_some()) {
             Role::Misplaced
         } else {

@@ -35,7 +35,8 @@ impl Loader<'_> {
     /// People ignore `.mcp.json` because it holds their tokens.
     fn read_unless_ignored(&mut self, folder: &str, path: &str) -> Result<Option<Node>> {
         let (root, shown) = (resolve(&self.base.join(folder)), join_path(folder, path));
-        if root.join(path).exists() && is_ignored(&root.join(path), &self.boundary, &root) {
+        let file = root.join(path);
+        if file.exists() && !self.tracked.has_file(&file) && is_ignored(&file, &self.boundary, &root) {
             self.leave_out(shown, "git ignores it");
             return Ok(None);
         }

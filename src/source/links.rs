@@ -17,6 +17,21 @@ pub fn is_repository(folder: &Path) -> bool {
     git.is_file() || git.join("HEAD").exists()
 }
 
+/// In a submodule or a worktree `.git` is a file that names git's folder.
+pub fn git_folder(repository: &Path) -> PathBuf {
+    let git = repository.join(".git");
+    match pointer(&git) {
+        Some(text) => repository.join(text.trim_start_matches("gitdir: ")),
+        None => git,
+    }
+}
+
+/// The line in one of git's files that only name another place.
+pub fn pointer(file: &Path) -> Option<String> {
+    let text = file.is_file().then(|| std::fs::read_to_string(file).ok())??;
+    Some(text.trim().to_owned())
+}
+
 /// The canonical path, unless links lead out of `boundary`, into a `.git`, or nowhere.
 pub fn follow(on_disk: &Path, shown: &str, boundary: &Path) -> Result<PathBuf, Finding> {
     let refuse = |message| Finding::new(Rule::UnsafePath, &Span::path_only(shown), message);

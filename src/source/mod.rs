@@ -1,9 +1,12 @@
 //! From the disk to the IR, with byte spans. It knows the source dialect and no host.
 
 pub mod arcus_block;
+mod barriers;
 mod carried;
+mod code;
 mod command_map;
 mod components;
+mod decisions;
 mod declarations;
 pub mod definition;
 pub mod fields;
@@ -26,6 +29,7 @@ mod resources;
 mod schema;
 pub mod text;
 mod tools;
+mod tracked;
 pub mod tree;
 pub mod vocabulary;
 pub mod walk;
@@ -37,11 +41,13 @@ use std::path::{Path, PathBuf};
 pub use manifest::PATH as MANIFEST_PATH;
 pub use plugin::{HOOKS_FILE, SERVERS_FILE};
 pub use tools::mcp_tool;
+pub use tracked::Tracking;
 
 use crate::config::Config;
 use crate::error::{Error, IoContext, Result};
 use crate::ir::{LeftOut, Source};
 use crate::report::Finding;
+use crate::span::Span;
 use crate::words::join_path;
 
 pub const PROJECT_FOLDER: &str = ".claude";
@@ -53,12 +59,13 @@ pub struct Loader<'a> {
     base: &'a Path,
     /// Nothing outside this folder is read: the source's repository, or without one the folder arcus runs in.
     boundary: PathBuf,
-    /// Folders that hold output, which is never source.
+    /// The hosts' folders in the output, which are never source.
     outputs: &'a [PathBuf],
     unsaved: &'a read::Unsaved,
+    tracked: tracked::Tracked,
     definitions: usize,
     left_out: Vec<LeftOut>,
-    settings_files: Vec<String>,
+    settings_files: Vec<Span>,
     findings: &'a mut Vec<Finding>,
 }
 
@@ -68,24 +75,31 @@ pub fn load(
     config: &Config,
     outputs: &[PathBuf],
     unsaved: &read::Unsaved,
+    tracking: Tracking,
     findings: &mut Vec<Finding>,
 ) -> Result<Source> {
     let root = base.join(&config.source);
     let root = dunce::canonicalize(&root).cannot("open the source folder", &root)?;
     let boundary = links::repository(&root).unwrap_or(if root.starts_with(base) { base } else { &root }).to_owned();
+    let mut tracked = tracked::Tracked::new(tracking);
+    if let Some(repository) = links::repository(&root) {
+        tracked.read(repository)?;
+    }
     let mut loader = Loader {
         config,
         base,
         boundary,
         outputs,
         unsaved,
+        tracked,
         definitions: 0,
         left_out: Vec::new(),
         settings_files: Vec::new(),
         findings,
     };
     let source = loader.source(&root)?;
-    Ok(Source { left_out: loader.left_out, settings_files: loader.settings_files, ..source })
+    let settings_files = loader.settings_files.iter().map(|file| file.path().to_owned()).collect();
+    Ok(Source { left_out: loader.left_out, settings_files, ..source })
 }
 
 impl Loader<'_> {

@@ -5,18 +5,20 @@ use std::path::Path;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Loader;
-use super::components::{DEFAULT_FOLDERS, OTHER_MANIFESTS, Role};
+use super::barriers::RootKind;
+use super::components::{DEFAULT_FOLDERS, Places, Role};
+use super::decisions::{Candidate, Claims};
 use super::definition::{self, Place};
 use super::fields::{self, Context};
-use super::manifest;
 use super::tree::Entry;
 use super::vocabulary::COMPONENT_PATHS;
-use super::walk::Found;
+use super::walk::{Found, Listing, Survey};
+use super::{Loader, code, links, manifest, resources};
 use crate::error::{IoContext, Result};
-use crate::ir::{Kind, Plugin};
+use crate::ir::{Barrier, Inventory, Kind, Plugin, SettingsFile, Withheld};
 use crate::report::{Finding, Rule};
-use crate::words::join_path;
+use crate::span::Span;
+use crate::words::{folder_of, within};
 
 pub const HOOKS_FILE: &str = "hooks/hooks.json";
 pub const SERVERS_FILE: &str = ".mcp.json";
@@ -77,58 +79,103 @@ impl Loader<'_> {
             servers: bundled,
             workflows: Vec::new(),
             resources: Vec::new(),
+            inventory: Inventory::default(),
         };
 
-        let is_repository = super::links::is_repository(&root);
         let is_shared = from_entry.is_some() && folder == self.config.source;
         let places = self.places(folder, &manifest, origin);
         self.near_misses(folder, &places.paths().collect_vec());
         let mut components = places.paths().chain(["hooks", "agents", "skills", "commands", "SKILL.md"]).collect_vec();
         components.extend(COMPONENT_PATHS.iter().map(|(path, _)| *path));
-        let mut names = self.names_in(folder)?;
-        names.retain(|name| name != crate::config::FILE_NAME);
-        for archive in names.extract_if(.., |file| crate::package::is_archive(file)).collect_vec() {
-            self.leave_out(join_path(folder, &archive), "`arcus package` made it");
-        }
-        let is_component = |name: &String| components.iter().any(|path| path.split('/').next() == Some(name));
-        let (names, others): (Vec<_>, Vec<_>) =
-            names.into_iter().partition(|name| !(is_repository || is_shared) || is_component(name));
-        let hidden = components.iter().copied().filter(|path| path.starts_with('.') || path.contains("/."));
-        let mut files = Vec::new();
-        for start in names.iter().map(String::as_str).chain(hidden).unique() {
-            files.extend(self.walk(folder, start)?);
-        }
-        let settings = hooks.iter().chain(&servers).map(|node| node.span.clone());
-        let settings = settings.chain(manifest.entries.iter().map(|entry| entry.node.span.clone())).collect_vec();
-        // Also those that did not parse.
-        let settings_files = self.settings_files[read_before..].to_vec();
-        let is_settings = |file: &Found| match origin {
-            Origin::ProjectFolder => file.path.starts_with("settings.") && file.path.ends_with("json"),
-            Origin::Plugin(_) => settings_files.contains(&join_path(folder, &file.path)),
+        let kind = match origin {
+            Origin::ProjectFolder => RootKind::ProjectFolder,
+            _ if is_shared || links::is_repository(&root) => RootKind::Repository,
+            _ => RootKind::OwnFolder,
         };
-        files.retain(|file| !is_settings(file));
+        let settings = self.take_settings(&mut plugin, read_before, kind);
+        let mut listing = self.walk(&Survey { folder, kind, components: &components, settings: &settings })?;
+        if kind != RootKind::ProjectFolder {
+            listing.files.extend(self.inherited_licences(&root, &listing.files)?);
+        }
+        let candidates = self.add_files(&mut plugin, listing, &places, &context)?;
 
-        let roles = places.roles(&files);
-        let (mut definitions, mut resources) = (Vec::new(), Vec::new());
-        for (file, role) in files.into_iter().zip(roles) {
-            match role {
-                Role::Definition(place) => definitions.push((file, place)),
-                Role::Resource => resources.push(file),
-                other => self.set_aside(&other, plugin.shown_path(&file.path)),
-            }
-        }
-        self.add_items(&mut plugin, &definitions, &context)?;
-        self.add_resources(&mut plugin, resources)?;
-        let mut wanted = Vec::new();
-        for name in others {
-            wanted.extend(self.wanted_at_root(&plugin, &name, &settings)?);
-        }
-        wanted.retain(|file| !is_settings(file) && !OTHER_MANIFESTS.contains(&file.path.as_str()));
-        self.add_resources(&mut plugin, wanted)?;
+        let declared = hooks.iter().chain(&servers).chain(manifest.entries.iter().map(|entry| &entry.node));
+        let declared = declared.map(|node| node.span.clone()).collect_vec();
+        let claims = Claims { root: kind, components: &components, settings: &declared };
+        plugin.inventory.undecided = self.undecided(&plugin, &candidates, &claims);
+        plugin.inventory.module_type = match plugin.resource("package.json") {
+            Some(package) => code::module_type(&package.on_disk),
+            // Where it lies, the project's own file governs its scripts.
+            None if kind == RootKind::ProjectFolder => code::module_type(&named_after.join("package.json")),
+            None => None,
+        };
         if matches!(origin, Origin::Plugin(_)) {
             self.add_carried(&mut plugin, &manifest, &hooks)?;
         }
         Ok(plugin)
+    }
+
+    /// Keeps the settings files that were read for the plugin, and gives the paths of all that are no resource.
+    fn take_settings(&self, plugin: &mut Plugin, read_before: usize, kind: RootKind) -> Vec<String> {
+        if kind == RootKind::ProjectFolder {
+            // They hold a team's permissions and variables, which no copy should spread.
+            return vec!["settings.json".to_owned(), "settings.local.json".to_owned()];
+        }
+        let mut paths = vec![super::marketplace::PATH.to_owned()];
+        for text in &self.settings_files[read_before..] {
+            let Some(path) = within(text.path(), &plugin.folder) else { continue };
+            paths.push(path.to_owned());
+            // The file of a command that the manifest names is read in the same way.
+            if plugin.items.iter().all(|item| item.path != path) {
+                plugin.inventory.settings.push(SettingsFile { path: path.to_owned(), text: text.clone() });
+            }
+        }
+        paths
+    }
+
+    /// Sorts the files into definitions and resources, and reads them. It gives those that ship.
+    fn add_files(
+        &mut self,
+        plugin: &mut Plugin,
+        Listing { files, withheld }: Listing,
+        places: &Places,
+        context: &Context,
+    ) -> Result<Vec<Candidate>> {
+        self.refuse_nested_repositories(plugin, &withheld, places);
+        plugin.inventory.withheld = withheld;
+        let roles = places.roles(&files);
+        let (mut definitions, mut resources, mut candidates) = (Vec::new(), Vec::new(), Vec::new());
+        for (file, role) in files.into_iter().zip(roles) {
+            if !matches!(role, Role::Definition(_) | Role::Resource) {
+                self.set_aside(&role, plugin.shown_path(&file.path));
+                plugin.inventory.withheld.push(Withheld { path: file.path, barrier: Barrier::Unlisted });
+                continue;
+            }
+            candidates.push(Candidate::of(&file));
+            if file.is_untracked {
+                plugin.inventory.untracked.push(file.path.clone());
+            }
+            match role {
+                Role::Definition(place) => definitions.push((file, place)),
+                _ => resources.push(file),
+            }
+        }
+        self.add_items(plugin, &definitions, context)?;
+        self.add_resources(plugin, resources)?;
+        resources::mark_paths(plugin);
+        code::note_expectations(plugin)?;
+        Ok(candidates)
+    }
+
+    /// Another repository does not ship. Where it holds definitions, a line in the summary is too little.
+    fn refuse_nested_repositories(&mut self, plugin: &Plugin, withheld: &[Withheld], places: &Places) {
+        for nested in withheld.iter().filter(|it| it.barrier == Barrier::Repository) {
+            if places.paths().any(|place| place == nested.path || place == folder_of(&nested.path)) {
+                let span = Span::path_only(plugin.shown_path(&nested.path));
+                let finding = Finding::new(Rule::UnshippedFile, &span, "definitions lie in another repository");
+                self.findings.push(finding.help("name its path under `include` or `exclude` in arcus.toml"));
+            }
+        }
     }
 
     fn add_items(&mut self, plugin: &mut Plugin, definitions: &[(Found, Place)], context: &Context) -> Result<()> {

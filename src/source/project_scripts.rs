@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::ignore_rules::is_ignored;
-use super::walk::is_executable;
 use super::{Loader, PROJECT_FOLDER};
 use crate::ir::mcp::Transport;
 use crate::ir::{Plugin, ProjectScript};
@@ -23,8 +22,8 @@ impl Loader<'_> {
         let look_up = |(position, word): (usize, String)| {
             let file = project.join(path_in_project(&word, position)?);
             let script = match file.metadata() {
-                _ if is_ignored(&file, &self.boundary, project) => return None,
-                Ok(found) => ProjectScript::Found { executable: is_executable(&found) },
+                _ if !self.tracked.has_file(&file) && is_ignored(&file, &self.boundary, project) => return None,
+                Ok(found) => ProjectScript::Found { executable: self.tracked.is_executable(&file, &found) },
                 Err(_) => ProjectScript::Missing,
             };
             Some((word, script))

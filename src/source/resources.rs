@@ -1,47 +1,32 @@
 //! The files that ship beside the definitions.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
 
 use encoding_rs::UTF_8;
 use rayon::prelude::*;
 
 use super::components::{Role, is_loose_skill, markdown_stem};
 use super::definition::is_device;
+use super::ignore_rules::is_ignored;
+use super::text::paths::{self, Known, Whereabouts};
 use super::walk::Found;
-use super::{Loader, read, text};
+use super::{Loader, code, links, read, text};
 use crate::error::{IoContext, Result};
 use crate::ir::{Plugin, Resource, Text, Token};
 use crate::report::{Finding, Rule};
 use crate::span::Span;
-use crate::words::join_path;
+use crate::words::{folder_of, within};
 
 impl Loader<'_> {
     pub(super) fn add_resources(&mut self, plugin: &mut Plugin, files: Vec<Found>) -> Result<()> {
         let skills: HashMap<_, _> =
-            plugin.items.iter().enumerate().filter_map(|(at, item)| Some((item.folder()?, at))).collect();
+            plugin.items.iter().enumerate().filter_map(|(at, item)| Some((item.files_folder()?, at))).collect();
         let loaded = files.into_par_iter().map(|file| {
             let mut findings = Vec::new();
-            let shown = plugin.shown_path(&file.path);
-            if file.path.split('/').any(is_device) {
-                let finding =
-                    Finding::new(Rule::UnsafePath, &Span::path_only(&shown), "Windows reserves this name for a device");
-                findings.push(finding.help("rename it, or leave it out with `exclude`"));
-            }
-            let markdown = self.markdown(&file, &shown, &plugin.name, &mut findings)?;
-            let skill = file.path.rmatch_indices('/').find_map(|(at, _)| skills.get(&file.path[..at]).copied());
-            Ok((
-                Resource {
-                    is_saved_for_windows: is_saved_for_windows(&file)?,
-                    path: file.path,
-                    on_disk: file.on_disk,
-                    executable: file.executable,
-                    markdown,
-                    skill,
-                },
-                findings,
-            ))
+            let mut folders = file.path.rmatch_indices('/').map(|(at, _)| &file.path[..at]);
+            let skill = folders.find_map(|folder| skills.get(folder)).or(skills.get("")).copied();
+            Ok((self.resource(plugin, file, skill, &mut findings)?, findings))
         });
         for (resource, findings) in loaded.collect::<Result<Vec<_>>>()? {
             self.findings.extend(findings);
@@ -55,34 +40,55 @@ impl Loader<'_> {
         Ok(())
     }
 
-    /// At the root of a repository most files are not the plugin: it ships only the names that it mentions or includes.
-    ///
-    /// `settings` is the text of its manifest, hooks and servers.
-    pub(super) fn wanted_at_root(&mut self, plugin: &Plugin, name: &str, settings: &[Span]) -> Result<Vec<Found>> {
-        let shown = plugin.shown_path(name);
-        let is_folder = self.base.join(&shown).is_dir();
-        let is_paper =
-            ["license", "licence", "readme", "notice", "copying"].iter().any(|it| name.to_lowercase().starts_with(it));
-        let in_skills = plugin.resources.iter().filter(|it| it.skill.is_some()).filter_map(|it| it.markdown.as_ref());
-        let texts =
-            plugin.items.iter().map(|item| &item.file).chain(in_skills.map(|text| &text.origin)).chain(settings);
-        if is_paper || texts.map(Span::text).any(|text| mentions(text, name, is_folder)) {
-            return self.walk(&plugin.folder, name);
+    fn resource(
+        &self,
+        plugin: &Plugin,
+        file: Found,
+        skill: Option<usize>,
+        findings: &mut Vec<Finding>,
+    ) -> Result<Resource> {
+        let shown = plugin.shown_path(&file.path);
+        if file.path.split('/').any(is_device) {
+            let message = "Windows reserves this name for a device";
+            let finding = Finding::new(Rule::UnsafePath, &Span::path_only(&shown), message);
+            findings.push(finding.help("rename it, or leave it out with `exclude`"));
         }
-        let mut files = Vec::new();
-        if !self.config.include.is_empty() {
-            // What is wrong with the files that are not included does not matter.
-            let (findings, left_out) = (self.findings.len(), self.left_out.len());
-            files = self.walk(&plugin.folder, name)?;
-            files.retain(|file| self.config.include.matches(&join_path(&plugin.folder, &file.path)));
-            let faults = self.findings.split_off(findings);
-            self.findings.extend(faults.into_iter().filter(|fault| self.config.include.matches(fault.span.path())));
-            self.left_out.truncate(left_out);
+        let markdown = self.markdown(&file, &shown, &plugin.name, findings)?;
+        let mut script = code::script(&file)?;
+        let in_skill = skill.and_then(|skill| within(&file.path, plugin.items.get(skill)?.files_folder()?));
+        if let (Some(script), Some(inner)) = (&mut script, in_skill) {
+            script.leaves_its_skill = code::climbs_above(&code::text(&file.on_disk)?, inner.matches('/').count());
         }
-        if files.is_empty() && !self.config.exclude.matches_as(&shown, is_folder) {
-            self.leave_out(shown, "nothing in the plugin mentions it; `include` ships it");
+        let Found { path, on_disk, executable, size, .. } = file;
+        Ok(Resource { path, on_disk, executable, size, script, markdown, skill })
+    }
+
+    /// The licence of the repository, for a plugin in a subfolder that has none of its own.
+    pub(super) fn inherited_licences(&self, root: &Path, own: &[Found]) -> Result<Vec<Found>> {
+        let has_own = own.iter().any(|file| is_licence(&file.path));
+        let Some(repository) = links::repository(root).filter(|_| !has_own) else { return Ok(Vec::new()) };
+        let mut licences = Vec::new();
+        for folder in root.ancestors().skip(1).take_while(|folder| folder.starts_with(repository)) {
+            for entry in folder.read_dir().cannot("list", folder)?.flatten() {
+                let (path, on_disk) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+                if !is_licence(&path) || self.config.exclude.matches(&path) {
+                    continue;
+                }
+                let Ok(on_disk) = links::follow(&self.tracked.through_links(&on_disk), &path, repository) else {
+                    continue;
+                };
+                let file = on_disk.metadata().cannot("read", &on_disk)?;
+                let is_tracked = self.tracked.has_file(&on_disk);
+                if file.is_file() && (is_tracked || !is_ignored(&on_disk, repository, root)) {
+                    let (size, is_untracked) = (file.len(), !is_tracked);
+                    licences.push(Found { path, on_disk, executable: false, size, is_untracked, unexpected: None });
+                }
+            }
+            if !licences.is_empty() {
+                break;
+            }
         }
-        Ok(files)
+        Ok(licences)
     }
 
     /// Markdown that is too large, or no text, ships as bytes like any other file.
@@ -111,29 +117,32 @@ impl Loader<'_> {
     }
 }
 
-/// Only where that breaks it: in a shell script, or in a `#!` line.
-fn is_saved_for_windows(file: &Found) -> Result<bool> {
-    let is_shell = file.path.ends_with(".sh") || file.path.ends_with(".bash");
-    if !is_shell && !file.executable {
-        return Ok(false);
-    }
-    let mut line = Vec::new();
-    let start = File::open(&file.on_disk).map(|opened| BufReader::new(opened.take(512)));
-    start.and_then(|mut start| start.read_until(b'\n', &mut line)).cannot("read", &file.on_disk)?;
-    let mark = read::encoding_of(&line).1;
-    Ok((is_shell || line[mark..].starts_with(b"#!")) && (mark > 0 || line.ends_with(b"\r\n")))
+/// `LICENSE`, `LICENSE.md` and `LICENSE-MIT`, and not `license-check.sh`.
+fn is_licence(path: &str) -> bool {
+    let name = path.trim_end_matches(".md").trim_end_matches(".txt");
+    let (word, variant) = name.split_once('-').unwrap_or((name, ""));
+    let is_named_so = matches!(word.to_lowercase().as_str(), "license" | "licence" | "copying");
+    is_named_so && !variant.contains(|c: char| c.is_lowercase() || c == '/')
 }
 
-/// A folder is mentioned as `name/` or after a root variable; a file only in the second way, since a bare
-/// `package.json` is the user's.
-fn mentions(text: &str, name: &str, is_folder: bool) -> bool {
-    let is_part = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_');
-    text.match_indices(name).any(|(at, _)| {
-        let (before, after) = (&text[..at], &text[at + name.len()..]);
-        let parent = before.strip_suffix('/').map(|parent| parent.trim_end_matches(['"', '\'', '\\']));
-        let after_root =
-            parent.is_some_and(|parent| parent.ends_with(['}', '.']) || parent.ends_with(char::is_uppercase));
-        let starts_path = parent.is_none() && !before.ends_with(|c| is_part(c) || c == '.');
-        !after.starts_with(is_part) && (after_root || (is_folder && starts_path && after.starts_with('/')))
-    })
+/// Marks the relative paths in the plugin's Markdown. That has to wait until all its files are known.
+pub fn mark_paths(plugin: &mut Plugin) {
+    let Plugin { items, resources, inventory, .. } = plugin;
+    let mut known = Known::default();
+    let of_items = items.iter().map(|item| &item.path);
+    let of_others = inventory.settings.iter().map(|it| &it.path).chain(inventory.withheld.iter().map(|it| &it.path));
+    for path in of_items.chain(resources.iter().map(|resource| &resource.path)).chain(of_others) {
+        known.add_file(path);
+    }
+    resources.par_iter_mut().for_each(|resource| {
+        let skill = resource.skill.and_then(|skill| items.get(skill)?.files_folder());
+        if let Some(text) = &mut resource.markdown {
+            paths::mark(text, Whereabouts { folder: folder_of(&resource.path), skill }, &known);
+        }
+    });
+    items.par_iter_mut().for_each(|item| {
+        let folder = folder_of(&item.path);
+        let skill = item.files_folder().is_some().then_some(folder);
+        paths::mark(&mut item.body, Whereabouts { folder, skill }, &known);
+    });
 }

@@ -168,7 +168,8 @@ fn a_component_that_arcus_does_not_model_is_kept_for_claude_code_alone() {
     assert_eq!(dir.errors(""), refused);
     let dir = dir.build("--allow ignored-field");
     assert!(dir.has("dist/claude-code/.lsp.json") && dir.has("dist/claude-code/output-styles/terse.md"));
-    assert!(!dir.has("dist/vscode/.lsp.json") && !dir.has("dist/vscode/output-styles"));
+    // A hook may read them, so they ship where no host takes them for its own.
+    assert!(!dir.has("dist/copilot-cli/.lsp.json") && dir.has("dist/copilot-cli/resources/kit/output-styles"));
 }
 
 #[test]

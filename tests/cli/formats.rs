@@ -64,7 +64,7 @@ fn authored_text_starts_no_workflow_command() {
 #[cfg(unix)]
 #[test]
 fn a_file_name_in_the_summary_starts_no_workflow_command() {
-    let dir = Dir::agent("tools: Read", "").with(&[("x\n::error::y ##[error]z", ""), (".git/HEAD", "")]);
+    let dir = Dir::agent("tools: Read", "").with(&[(".x\n::error::y ##[error]z", "")]);
     let output = dir.run("check --format github").exits(0).stdout;
     assert!(output.contains("error]z") && !output.contains("\n::") && !output.contains("##["), "{output}");
 }

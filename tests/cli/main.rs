@@ -38,7 +38,9 @@ mod readme;
 mod reference;
 mod references;
 mod resources;
+mod root;
 mod scopes;
+mod shipping;
 #[allow(dead_code)]
 #[path = "../support/mod.rs"]
 mod support;

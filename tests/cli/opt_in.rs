@@ -354,8 +354,8 @@ fn one_denied_tool_does_not_take_its_group_on_kiro() {
 #[test]
 fn a_resource_never_arrives_as_an_unchecked_agent() {
     let dir = Dir::agent("tools: \"*\"", BODY).with(&[("agents/b.toml", ""), ("agents/c.json", "{}")]);
-    assert_eq!(dir.errors(ALL), ["reserved-path agents/b.toml:1:1 agents/c.json:1:1 codex,kiro"]);
-    let dir = dir.build("--host codex,kiro --allow reserved-path");
+    let dir = dir.build("--host codex,kiro");
+    assert!(dir.has("dist/codex/resources/kit/agents/b.toml") && dir.has("dist/kiro/resources/kit/agents/c.json"));
     assert!(!dir.has("dist/codex/agents/b.toml") && !dir.has("dist/kiro/agents/c.json"));
 }
 

@@ -155,8 +155,8 @@ fn hidden_files_ignored_files_and_archives_stay_out() {
 #[cfg(unix)]
 #[test]
 fn a_link_cannot_carry_a_hidden_file_in() {
-    let dir = kit().with(&[(".env", "SECRET")]);
-    std::os::unix::fs::symlink(".env", dir.path("settings.txt")).unwrap();
+    let dir = kit().with(&[(".token", "SECRET")]);
+    std::os::unix::fs::symlink(".token", dir.path("settings.txt")).unwrap();
     assert!(dir.run("package").exits(1).stderr.contains("would put a hidden file in the package"));
 }
 

@@ -116,7 +116,7 @@ fn an_attached_file_is_read_where_the_host_does_not_attach_it() {
 
 #[test]
 fn a_root_variable_leads_to_the_shipped_file() {
-    let relative = "Run \"..\"/../scripts/run.sh or ../../scripts/*.sh; ${CLAUDE_PLUGIN_ROOT}/example.sh is prose.";
+    let relative = "Run \"..\"/../resources/kit/scripts/run.sh or ../../resources/kit/scripts/*.sh; ${CLAUDE_PLUGIN_ROOT}/example.sh is prose.";
     let body = "Run \"${CLAUDE_PLUGIN_ROOT}\"/scripts/run.sh or ${CLAUDE_PLUGIN_ROOT}/scripts/*.sh; ${CLAUDE_PLUGIN_ROOT}/example.sh is prose.";
     assert_eq!(texts("", body), [body, relative, relative, &body.replacen("CLAUDE", "ARCUS", 2)]);
     let dir = Dir::skill("", "${CLAUDE_SKILL_DIR}/a.txt in ${CLAUDE_PROJECT_DIR}\n")

@@ -47,28 +47,6 @@ fn hidden_ignored_excluded_and_output_files_do_not_ship() {
 }
 
 #[test]
-fn at_the_root_of_a_repository_only_what_is_mentioned_or_included_ships() {
-    let files =
-        ["scripts/go.sh", "src/main.rs", "src/data.csv", "LICENSE", "README.md", "package.json", "site/index.html"]
-            .map(|path| (path, ""));
-    let dir = plugin(&files).with(&[("arcus.toml", "include = [\"src/*.csv\"]")]);
-    assert!(dir.git("init"));
-    assert!(dir.run("build").exits(0).stdout.contains("package.json, site"));
-    assert_eq!(shipped(&dir), ["LICENSE", "README.md", "scripts/go.sh", "src/data.csv"]);
-}
-
-#[test]
-fn no_resource_lands_where_a_host_runs_it() {
-    let dir = plugin(&[("tools/release.js", ""), ("tools/release.py", "")]);
-    assert_eq!(dir.errors(""), ["reserved-path tools/release.js:1:1 opencode"]);
-    let dir = dir.build("--allow reserved-path");
-    assert_eq!(dir.files("dist/opencode/tools"), ["release.py"]);
-    assert!(dir.has("dist/vscode/tools/release.js"));
-    let nested = Dir::skill("", "").with(&[("skills/s/examples/x/SKILL.md", "")]);
-    assert_eq!(nested.errors(""), ["reserved-path skills/s/examples/x/SKILL.md:1:1 opencode"]);
-}
-
-#[test]
 fn custom_paths_replace_or_add_as_on_claude_code() {
     let dir = plugin(&[
         (
@@ -84,7 +62,14 @@ fn custom_paths_replace_or_add_as_on_claude_code() {
     assert!(dir.run("build").exits(0).stdout.contains("(the manifest does not list it): agents/a.md"));
     assert_eq!(
         shipped(&dir),
-        ["agents/b.md", "commands/c.md", "skills/one/SKILL.md", "skills/two/SKILL.md", "skills/two/notes.txt"]
+        [
+            "agents/b.md",
+            "commands/c.md",
+            "more/two/notes.txt",
+            "skills/one/SKILL.md",
+            "skills/two/SKILL.md",
+            "skills/two/notes.txt"
+        ]
     );
     assert_eq!(dir.json("dist/claude-code/.claude-plugin/plugin.json"), serde_json::json!({"name": "kit"}));
 }

@@ -211,13 +211,10 @@ fn an_edited_hook_entry_stops_the_build_and_is_never_doubled() {
 }
 
 #[test]
-fn a_hook_reaches_a_folder_that_moved_with_its_skill() {
-    let command = |line: &str| {
-        let hooks = json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": line}]}]}}).to_string();
-        let dir = Dir::skill("", "").with(&[("hooks/hooks.json", &hooks), ("skills/s/bin/a.sh", ""), ("b.sh", "")]);
-        dir.build("--scope project --host claude-code").json(".claude/settings.json")["hooks"]["Stop"][0]["hooks"][0]["command"].to_string()
-    };
-    assert!(command("cd \"${CLAUDE_PLUGIN_ROOT}/skills/s/bin\"").contains("/.claude/skills/s/bin"));
-    assert!(command("cat \"${CLAUDE_PLUGIN_ROOT}\"/skills/s/bin/*.sh").contains("/.claude/skills/s/bin/*.sh"));
-    assert!(!command("sh '${CLAUDE_PLUGIN_ROOT}/b.sh'").contains("'${"));
+fn a_root_between_single_quotes_is_filled_in() {
+    let line = "sh '${CLAUDE_PLUGIN_ROOT}/b.sh'";
+    let hooks = json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": line}]}]}}).to_string();
+    let dir = Dir::plugin(&[("hooks/hooks.json", &hooks), ("b.sh", "")]).build("--scope project --host claude-code");
+    let command = dir.json(".claude/settings.json")["hooks"]["Stop"][0]["hooks"][0]["command"].clone();
+    assert!(command.as_str().unwrap().ends_with(r#"sh ''"${CLAUDE_PLUGIN_ROOT:?}"'/b.sh'"#), "{command}");
 }

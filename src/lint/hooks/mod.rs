@@ -1,6 +1,6 @@
 //! Hooks and servers that cannot work on any host: matchers that never hold, and scripts that do not start.
 
-mod scripts;
+pub(super) mod scripts;
 
 use crate::config::Config;
 use crate::ir::hooks::{Condition, Hook, Matcher, Subject};

@@ -10,7 +10,7 @@ use crate::ir::{Plugin, ProjectScript, Source};
 use crate::report::{Finding, Rule};
 use crate::span::{Span, Spanned};
 
-const SCRIPT_ENDINGS: [&str; 10] = [".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1"];
+pub const SCRIPT_ENDINGS: [&str; 10] = [".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1"];
 
 static ROOT: LazyLock<Result<Regex, regex::Error>> =
     LazyLock::new(|| Regex::new(r"\$\{CLAUDE_(PLUGIN_ROOT|PROJECT_DIR)\}|\$CLAUDE_(PLUGIN_ROOT|PROJECT_DIR)\b"));
@@ -78,16 +78,19 @@ impl Scripts<'_> {
         let span = span.narrow_to(path);
         match self.plugin.resource(path) {
             None => Some(
-                Finding::new(Rule::MissingScript, &span, format!("`{path}` is not among the files that ship"))
-                    .help("correct the path; hidden, git-ignored and excluded files do not ship"),
+                Finding::new(Rule::MissingScript, &span, format!("`{path}` is not among the files that ship")).help(
+                    "correct the path; an excluded file does not ship, nor an untracked one that is hidden or ignored",
+                ),
             ),
             Some(script) => check_run_bit(path, is_program, script.executable, &span).or_else(|| {
                 // Other interpreters cope, once they are started.
-                (script.is_saved_for_windows && (is_program || path.ends_with("sh"))).then(|| {
-                    let message = format!("`{path}` has CRLF or a byte-order mark, so it fails on Linux and macOS");
-                    let help = "save it as UTF-8 with LF; `eol=lf` in .gitattributes keeps it so";
-                    Finding::new(Rule::NonExecutableScript, &span, message).help(help).warning()
-                })
+                (script.script.is_some_and(|it| it.is_saved_for_windows) && (is_program || path.ends_with("sh"))).then(
+                    || {
+                        let message = format!("`{path}` has CRLF or a byte-order mark, so it fails on Linux and macOS");
+                        let help = "save it as UTF-8 with LF; `eol=lf` in .gitattributes keeps it so";
+                        Finding::new(Rule::NonExecutableScript, &span, message).help(help).warning()
+                    },
+                )
             }),
         }
     }

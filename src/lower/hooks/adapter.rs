@@ -41,7 +41,7 @@ pub fn lower(unit: Unit, hosts: &[(&Host, Vec<&Hook>)], lowered: &mut Lowered) -
     let plan = json!({
         "plugin": unit.plugin.name,
         "output": relative(script.rsplit_once('/').map_or("", |(folder, _)| folder), ""),
-        "root": unit.resource_folder(),
+        "root": unit.plugin_root(),
         "inProject": unit.target.scope() == Scope::Project,
         "hosts": readers.iter().filter_map(|(host, hooks)| describe(unit, host, hooks)).collect_vec(),
     });

@@ -52,7 +52,7 @@ fn module(unit: Unit, host: &Host, place: &Place) -> Option<Spanned<String>> {
         return None;
     }
     let folder = place.file.rsplit_once('/').map_or("", |(folder, _)| folder);
-    let way = relative(folder, &unit.place_of(files.first()?, None));
+    let way = relative(folder, &unit.in_root(files.first()?));
     let value = if way.starts_with("../") { way } else { format!("./{way}") };
     Some(Spanned { value, span: authored.value_span.clone() })
 }
@@ -82,7 +82,7 @@ fn entry(unit: Unit, place: &Place, hook: &Hook) -> Value {
 
 /// Only a plugin's hooks are given its folders, so any other has to set them itself.
 fn with_plugin_folders(unit: Unit, output: &str, line: &str) -> String {
-    let root = roots::quote(&unit.resource_folder());
+    let root = roots::quote(unit.plugin_root());
     let data = roots::quote(&format!(".local/share/arcus/{}", unit.plugin.name));
     // The host refuses a hook outside a plugin that has these exact words in it.
     let line = [Root::Plugin, Root::Data]

@@ -7,7 +7,7 @@ use super::shell;
 use super::values::{self, Filler, Writer};
 use crate::host::Host;
 use crate::host::mcp::{Passes, Shape, TransportRow};
-use crate::ir::mcp::{Part, Server, Template, Transport};
+use crate::ir::mcp::{Part, Root, Server, Template, Transport};
 use crate::lower::Unit;
 use crate::report::{Finding, Rule};
 
@@ -87,7 +87,8 @@ fn local(mut writer: Writer, server: &Server, entry: &mut Entry, findings: &mut 
 
     let is_inherited =
         |(key, text): &&(String, Template)| sole_variable(&text.parts) == Some(key) && shell::is_passed(table, key);
-    let settings = server.settings.iter().filter(|setting| !is_inherited(setting)).collect_vec();
+    let root = if names_root { root_variable(writer, server) } else { None };
+    let settings = server.settings.iter().chain(&root).filter(|setting| !is_inherited(setting)).collect_vec();
     let has_passed = |text| variables(text).any(|name| shell::is_passed(table, name));
     let needs_shell = |text| has_passed(text) || (place.base_needs_shell && writer.names_root(text));
     let (for_shell, settings): (Vec<_>, Vec<_>) = settings.into_iter().partition(|(_, text)| needs_shell(text));
@@ -127,6 +128,17 @@ fn local(mut writer: Writer, server: &Server, entry: &mut Entry, findings: &mut 
         findings.push(finding.on(writer.host.id, effect, &place.evidence));
     }
     Some(())
+}
+
+/// Claude Code puts a plugin's root into its servers' environment. Elsewhere a script that looks for it has to be told.
+fn root_variable(writer: Writer, server: &Server) -> Option<(String, Template)> {
+    let (unit, name) = (writer.unit, Root::Plugin.to_string());
+    let is_given = unit.target.layout.is_plugin_root || server.settings.iter().any(|(key, _)| *key == name);
+    if is_given || !unit.plugin.inventory.reads_root_variable || unit.target.project.source.is_project_folder {
+        return None;
+    }
+    let (parts, written) = (vec![Part::Root(Root::Plugin)], format!("${{{name}}}"));
+    Some((name, Template { parts, written, span: server.name.span.clone() }))
 }
 
 fn remote(

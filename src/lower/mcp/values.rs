@@ -132,7 +132,7 @@ impl Writer<'_> {
             Filler::Script => format!("${{{}}}", roots::OUTPUT_VARIABLE),
             _ => self.folder(self.base?),
         };
-        let place = roots::place(self.unit, path.trim_start_matches('/'));
+        let place = self.unit.in_root(path.trim_start_matches('/'));
         Some(if place.is_empty() { base } else { join_path(&base, &self.literal(&place)) })
     }
 

@@ -2,6 +2,7 @@
 
 mod glossary;
 mod hazards;
+mod paths;
 mod references;
 mod templates;
 mod variables;
@@ -10,6 +11,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+pub use paths::Lodging;
 pub use templates::{WORD_JOINER, needs_own_command};
 
 use super::Unit;
@@ -25,6 +27,8 @@ pub struct Site<'a> {
     pub readers: Vec<Reader<'a>>,
     /// `None` in a resource.
     pub item: Option<(&'a Item, &'a Name)>,
+    /// `None` in a definition.
+    pub lodging: Option<Lodging<'a>>,
     /// The kind of file that the text goes into.
     pub kind: Kind,
 }
@@ -88,7 +92,10 @@ impl<'a> Rendering<'a> {
                 let (start, replacement) = (rewritten.len(), self.replacement(mark));
                 rewritten.push_str(replacement.as_deref().unwrap_or(text.slice(&mark.range)));
                 if replacement.is_some()
-                    && matches!(mark.token, Token::Variable { .. } | Token::Arguments | Token::Argument { .. })
+                    && matches!(
+                        mark.token,
+                        Token::Variable { .. } | Token::Path { .. } | Token::Arguments | Token::Argument { .. }
+                    )
                 {
                     self.placeholders.push(start..rewritten.len());
                 }
@@ -106,6 +113,7 @@ impl<'a> Rendering<'a> {
             Token::Only(_) | Token::EndOnly => Some(String::new()),
             Token::Reference(reference) => self.reference(mark, reference),
             Token::Variable { variable, quote, path } => self.variable(mark, *variable, *quote, path),
+            Token::Path { target, from, is_link } => self.path(mark, target, from, *is_link),
             Token::Arguments => self.arguments(mark),
             Token::Argument { position, is_named } => self.argument(mark, *position, *is_named),
             Token::PlainDollar { is_spared } => self.plain_dollar(*is_spared),

@@ -4,11 +4,11 @@ use itertools::Itertools;
 
 use super::{Rendering, Site};
 use crate::config::Scope;
-use crate::ir::{ItemId, Kind, Mark, Token, Variable};
+use crate::ir::{Kind, Mark, Token, Variable};
 use crate::lower::paths::relative;
 use crate::report::{Finding, Rule};
 use crate::source::text::variables;
-use crate::words::{join_path, within};
+use crate::words::{join_path, resolve_path, within};
 
 /// A path as a text gives it: where it starts, and the way from there.
 struct Way {
@@ -23,31 +23,8 @@ impl Site<'_> {
         rows.map(|row| row.map(|row| row.write.as_str())).all_equal_value().ok().flatten()
     }
 
-    /// Where a file or folder of the source plugin lies, from the unit's root. `None` when it does not ship.
-    fn shipped(&self, path: &str) -> Option<String> {
-        let (unit, target) = (self.unit, self.unit.target);
-        let name = |item| target.names.of(ItemId { plugin: unit.index, item });
-        if let Some(item) = unit.plugin.items.iter().position(|item| item.path == path) {
-            return Some(name(item).path.clone());
-        }
-        let holds = |folder: &str| path == folder || within(path, folder).is_some();
-        let skill = unit.plugin.items.iter().position(|item| item.folder().is_some_and(holds));
-        if let Some(item) = skill.filter(|item| unit.plugin.items[*item].folder() == Some(path)) {
-            return Some(name(item).skill_folder(target.layout));
-        }
-        // A path in prose is read up to its first space.
-        let mut files = unit.plugin.resources.iter().map(|resource| &resource.path);
-        if files.any(|file| file.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ' '])))
-            && path != "skills"
-        {
-            return Some(unit.place_of(path, skill));
-        }
-        let item = unit.plugin.items.iter().find(|item| within(&item.path, path).is_some())?;
-        target.layout.folder(item.kind).map(str::to_owned)
-    }
-
     /// The folder of the skill that the text belongs to, from the unit's root.
-    fn own_folder(&self) -> Option<String> {
+    pub(super) fn own_folder(&self) -> Option<String> {
         let (item, name) = self.item?;
         (item.kind == Kind::Skill || name.kind == Kind::Skill).then(|| name.skill_folder(self.unit.target.layout))
     }
@@ -62,10 +39,9 @@ impl Site<'_> {
         let by_announcement =
             || from_folder.as_ref().map(|path| path.strip_prefix("../").map_or(way(".", path), |rest| way("..", rest)));
         let is_among_skills = within(place, &self.unit.target.layout.skills).is_some();
-        // A carrier puts the skills side by side, and the rest where no text can name it.
-        let is_carried = self.readers.iter().any(|reader| reader.host.carrier.is_some());
         match self.unit.target.scope() {
-            _ if is_carried && !is_among_skills => None,
+            // A carrier puts the skills side by side, and the rest where no text can name it.
+            _ if self.unit.target.is_carried() && !is_among_skills => None,
             Scope::Plugin if preferred == Variable::SkillFolder => {
                 by_folder().or_else(by_root).or_else(by_announcement)
             }
@@ -80,13 +56,17 @@ impl Site<'_> {
     }
 
     fn place_of(&self, variable: Variable, path: &str) -> Option<String> {
-        match variable {
-            Variable::SkillFolder => Some(join_path(
-                &self.own_folder().filter(|_| self.item.is_some_and(|(it, _)| it.kind == Kind::Skill))?,
-                path,
-            )),
-            _ => self.shipped(Some(path).filter(|path| !path.is_empty())?),
+        if variable != Variable::SkillFolder {
+            return self.shipped(&resolve_path("", path).filter(|path| !path.is_empty())?);
         }
+        let (folder, beside) = (self.item?.0.files_folder()?, self.own_folder()?);
+        let place = match resolve_path(folder, path) {
+            Some(root) if root.is_empty() && !folder.is_empty() => Some(self.unit.plugin_root().to_owned()),
+            Some(in_source) => self.shipped(&in_source),
+            None => None,
+        };
+        // A file that the skill makes itself is not there yet.
+        Some(place.unwrap_or_else(|| join_path(&beside, path)))
     }
 
     /// A pattern in a tool list, whose roots have to move as those in the body do.
@@ -134,13 +114,8 @@ impl Rendering<'_> {
                 if place.is_none() && variable == Variable::PluginRoot {
                     return None;
                 }
-                let is_quoted = self.text.slice(&(0..mark.range.start)).ends_with('"');
-                let way = place.and_then(|place| site.way_to(&place, variable, is_quoted));
-                if way.as_ref().is_some_and(|way| matches!(way.start.as_str(), "." | "..")) {
-                    self.notes.push("Paths that start with `./` or `../` and lead to this plugin's files start at this skill's folder.".to_owned());
-                }
                 (
-                    way.map(|way| way.spell(quote)),
+                    place.and_then(|place| self.spell_way(mark, &place, variable, quote)),
                     "move this part into a skill, which every host tells its folder; or put the file's text here",
                 )
             }
@@ -171,17 +146,46 @@ impl Rendering<'_> {
         text
     }
 
-    /// A skill that is written as a command is not told its folder by the host.
+    /// How the text at a mark names a place in the output.
+    pub(super) fn spell_way(
+        &mut self,
+        mark: &Mark,
+        place: &str,
+        root: Variable,
+        quote: Option<char>,
+    ) -> Option<String> {
+        let is_quoted = self.text.slice(&(0..mark.range.start)).ends_with('"');
+        let way = self.site.way_to(place, root, is_quoted)?;
+        self.note_start(&way);
+        Some(way.spell(quote))
+    }
+
+    fn note_start(&mut self, way: &Way) {
+        if matches!(way.start.as_str(), "." | "..") {
+            let note =
+                "Paths that start with `./` or `../` and lead to this plugin's files start at this skill's folder.";
+            self.notes.push(note.to_owned());
+        }
+    }
+
+    /// Says where a skill's files are, when the host does not: it tells a command nothing, and a skill only the
+    /// folder of its `SKILL.md`.
     pub(super) fn note_skill_folder(&mut self) {
         let site = self.site;
-        let Some(((item, name), folder)) = site.item.zip(site.own_folder()).filter(|_| site.kind == Kind::Command)
-        else {
-            return;
-        };
-        let is_own = |path: &str| item.folder().and_then(|folder| within(path, folder)).is_some();
+        let Some(((item, name), beside)) = site.item.zip(site.own_folder()) else { return };
         let has_files =
-            item.is_root_skill() || site.unit.plugin.resources.iter().any(|resource| is_own(&resource.path));
-        let way = site.way_to(&folder, Variable::SkillFolder, false).filter(|_| has_files || name.kind == Kind::Skill);
-        self.notes.extend(way.map(|way| format!("Base directory for this skill: {}", way.spell(None))));
+            item.files_folder().is_some_and(|folder| site.unit.plugin.resources_at(folder).next().is_some());
+        if site.kind == Kind::Command
+            && (has_files || name.kind == Kind::Skill)
+            && let Some(way) = site.way_to(&beside, Variable::SkillFolder, false)
+        {
+            self.notes.push(format!("Base directory for this skill: {}", way.spell(None)));
+        }
+        let whole = item.files_folder().and_then(|folder| site.shipped(folder)).filter(|whole| *whole != beside);
+        if let Some(way) = whole.and_then(|whole| site.way_to(&whole, Variable::SkillFolder, false)) {
+            self.note_start(&way);
+            self.notes
+                .push(format!("All of this skill's files are in `{}`; run its scripts from there.", way.spell(None)));
+        }
     }
 }

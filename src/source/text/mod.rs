@@ -2,6 +2,7 @@
 
 mod arguments;
 mod only_blocks;
+pub mod paths;
 mod placeholders;
 mod references;
 mod tool_words;

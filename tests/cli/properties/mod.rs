@@ -5,6 +5,7 @@
 mod fates;
 mod oracle;
 mod powers;
+mod reach;
 mod stability;
 mod strings;
 

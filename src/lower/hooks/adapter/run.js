@@ -204,8 +204,10 @@ function interpret(hook, event, status, stdout, stderr) {
   if (!reply) return status === 0 && stdout && PRINTS_CONTEXT.includes(event) ? { context: stdout } : failed;
 
   const own = reply.hookSpecificOutput?.hookEventName === event ? reply.hookSpecificOutput : {};
+  // A hook that finds itself on Copilot CLI gives its context in that host's form.
+  const context = own.additionalContext ?? reply.additionalContext;
   /** @type {Record<string, any>} */
-  const verdict = { context: own.additionalContext, notice: reply.systemMessage, input: own.updatedInput };
+  const verdict = { context, notice: reply.systemMessage, input: own.updatedInput };
   const decision = lookUp({ deny: "block", ask: "ask", allow: "allow" }, own.permissionDecision);
   if (decision) verdict[decision] = own.permissionDecisionReason || (decision === "block" ? refused : `Decided by a hook of ${plan.plugin}.`);
   if (reply.decision === "block") verdict.block = reply.reason || refused;
