@@ -13,6 +13,7 @@ mod models;
 mod package;
 mod pattern;
 mod quirks;
+mod refused_names;
 mod text;
 mod tools;
 
@@ -32,6 +33,7 @@ pub use models::{INHERIT, ListReading, Models};
 pub use package::{Lodger, Package, PackageForm};
 pub use pattern::Pattern;
 pub use quirks::{Cost, Quirk, QuirkRow};
+pub use refused_names::{Named, RefusedName};
 pub use text::{Escape, Hazard, InlineShell, LongSkill, Template, Texts};
 pub use tools::{ListFormat, Offered, ScopeKind, ToolRow, Tools};
 
@@ -95,6 +97,8 @@ pub struct Host {
     pub quirks: Vec<QuirkRow>,
     /// The agents that the host comes with.
     pub agents: Vec<BuiltinAgent>,
+    #[serde(default)]
+    pub refused_names: Vec<RefusedName>,
     pub tools: Tools,
     pub models: Models,
     pub hooks: hooks::Hooks,

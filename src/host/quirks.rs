@@ -34,6 +34,8 @@ pub enum Quirk {
     NoPluginSkills,
     /// A subagent fails when its model costs more than its parent's.
     CostlierSubagentFails,
+    /// A plugin's skill is listed under its folder's name, with `-` for all but ASCII letters, digits and `_`.
+    FoldsSkillFolders,
 }
 
 /// What a fault in a definition does to it.

@@ -113,7 +113,8 @@ fn every_pattern_compiles() {
     for host in hosts() {
         let in_fields = host.fields.iter().filter_map(|row| row.pattern.as_ref());
         let in_text = host.text.hazards.iter().map(|hazard| &hazard.pattern);
-        for pattern in in_fields.chain(in_text).chain(&host.tools.mcp.grant_pattern) {
+        let in_names = host.refused_names.iter().flat_map(|row| row.kept_for.iter().chain([&row.pattern]));
+        for pattern in in_fields.chain(in_text).chain(in_names).chain(&host.tools.mcp.grant_pattern) {
             assert!(pattern.regex().is_some(), "{}: {}", host.id, pattern.text);
         }
     }

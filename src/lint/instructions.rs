@@ -9,7 +9,7 @@ use super::Linter;
 use super::sentence::{Prose, Sentence, has_any};
 use crate::config::Scope;
 use crate::host::Quirk;
-use crate::ir::{Builtin, Catalog, Field, Item, ItemId, Kind, Power, Reference, Tier, Tool};
+use crate::ir::{Builtin, Catalog, Field, Item, ItemId, Kind, Power, Reference, Text, Tier, Tool};
 use crate::report::{Finding, Rule};
 use crate::source::vocabulary;
 
@@ -56,15 +56,36 @@ pub struct Instruction {
 pub fn find(catalog: &Catalog) -> Vec<Instruction> {
     let in_item = |(from, item): (ItemId, &Item)| {
         let prose = Prose::new(item.body.as_str());
-        let references = item.body.references().filter(|(_, reference)| !reference.typed);
-        let orders = references.filter_map(|(mark, reference)| {
+        let orders = item.body.references().filter_map(|(mark, reference)| {
             let to = catalog.resolve(from.plugin, reference).item().filter(|to| *to != from)?;
+            // A skill or command may pass `/kit:deploy` on to the person. An agent has nobody to type it.
+            if reference.typed && item.kind != Kind::Agent && catalog.item(to).is_user_only() {
+                return None;
+            }
             let is_order = is_order(&prose.sentence(&mark.range)?, reference, catalog.item(to).kind);
             is_order.then(|| Instruction { from, to, range: mark.range.clone() })
         });
         orders.collect_vec()
     };
     catalog.items().collect_vec().into_par_iter().flat_map_iter(in_item).collect()
+}
+
+/// The skills and commands that a text tells the model to run in the words that a person types: "Run /kit:go".
+pub fn typed_orders(catalog: &Catalog, plugin: usize, text: &Text) -> Vec<ItemId> {
+    let prose = Prose::new(text.as_str());
+    let mut ordered = Vec::new();
+    for (mark, reference) in text.references().filter(|(_, reference)| reference.typed) {
+        let Some(id) = catalog.resolve(plugin, reference).item() else { continue };
+        let target = catalog.item(id);
+        let is_itself = target.body.origin.path() == text.origin.path();
+        if is_itself || target.kind == Kind::Agent || target.is_user_only() {
+            continue;
+        }
+        if prose.sentence(&mark.range).is_some_and(|sentence| is_order(&sentence, reference, target.kind)) {
+            ordered.push(id);
+        }
+    }
+    ordered
 }
 
 fn is_order(sentence: &Sentence, reference: &Reference, kind: Kind) -> bool {

@@ -2,6 +2,7 @@
 
 mod declarations;
 mod hooks;
+mod install_names;
 mod instructions;
 mod mentions;
 mod prefixes;
@@ -19,6 +20,7 @@ use crate::host::{Evidence, Host, Quirk};
 use crate::ir::{Catalog, ItemId, Text};
 use crate::project::Project;
 use crate::report::{Finding, Rule};
+pub use instructions::typed_orders;
 
 struct Linter<'a> {
     project: &'a Project,
@@ -31,8 +33,9 @@ type Effect<'h> = Option<(String, &'h Evidence)>;
 
 /// The findings of parsing, with what each host would have done, and those of the rules here.
 pub fn lint(project: &Project, catalog: &Catalog) -> Vec<Finding> {
-    let passes: [fn(&mut Linter); 8] = [
+    let passes: [fn(&mut Linter); 9] = [
         |linter| linter.declarations(),
+        |linter| linter.install_names(),
         |linter| linter.references(),
         |linter| linter.mentions(),
         |linter| linter.prefixes(),

@@ -4,7 +4,8 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use super::Linter;
-use crate::ir::{Builtin, Code, Field, Item, Kind, Plugin, Reference, Resolution, Text, Tool};
+use crate::host::Support;
+use crate::ir::{Builtin, Code, Field, Item, Kind, Plugin, Reference, Resolution, Text, Tool, Workflow};
 use crate::report::{Finding, Rule};
 use crate::span::Span;
 use crate::words::nearest;
@@ -32,8 +33,9 @@ impl Linter<'_> {
     fn references_in(&mut self, plugin: usize, text: &Text, is_read: impl Fn() -> bool) {
         let before = self.findings.len();
         for (mark, reference) in text.references() {
-            // Example code has `npm run test:unit` in it. Only a dispatch of one of our agents is meant there.
-            let is_example = mark.code == Code::Block && !(reference.dispatched && reference.prefix.is_some());
+            // Example code has `npm run test:unit` in it. Only a dispatch or a `/kit:go` is meant there.
+            let is_meant = reference.typed || (reference.dispatched && reference.prefix.is_some());
+            let is_example = mark.code == Code::Block && !is_meant;
             if !is_example || self.catalog.resolve(plugin, reference) != Resolution::Missing {
                 self.reference(plugin, &text.span(&mark.range), reference, |host| text.reaches(mark.range.start, host));
             }
@@ -47,6 +49,7 @@ impl Linter<'_> {
         let project = self.project;
         let (finding, target) = match self.catalog.resolve(plugin, reference) {
             Resolution::Foreign => return,
+            Resolution::Missing if self.workflow(plugin, span, reference, &reaches) => return,
             Resolution::Missing => (self.missing(plugin, span, reference), None),
             Resolution::Item(id) | Resolution::Either { agent: id, .. } => {
                 let item = self.catalog.item(id);
@@ -68,6 +71,28 @@ impl Linter<'_> {
             (reaches(host.id) && !resolves)
                 .then(|| ("would not find it".to_owned(), &host.layout(project.scope).evidence))
         });
+    }
+
+    /// Whether the reference is to a workflow, which is then reported on the hosts that do not have it.
+    fn workflow(&mut self, from: usize, span: &Span, reference: &Reference, reaches: impl Fn(&str) -> bool) -> bool {
+        let Some(plugin) = self.catalog.plugin_of(from, reference).map(|index| &self.catalog.plugins[index]) else {
+            return false;
+        };
+        // The reference stays as it is written, so it needs the plugin's own name.
+        let is_named = |workflow: &&Workflow| {
+            workflow.name == reference.name && reference.prefix.as_ref() == Some(&plugin.name) && !reference.dispatched
+        };
+        let Some(workflow) = plugin.workflows.iter().find(is_named) else { return false };
+        let (project, path) = (self.project, plugin.shown_path(&workflow.path));
+        let finding =
+            Finding::new(Rule::DanglingReference, span, "the text names a workflow, which not every host has")
+                .help("put the sentence in an `<!-- only: … -->` block, with another way for the other hosts");
+        self.report(finding, |host| {
+            let row = host.field(Kind::Plugin, project.scope, Field::Workflows)?;
+            let resolves = row.support == Support::Honoured && project.is_built(&path, host.id);
+            (reaches(host.id) && !resolves).then(|| ("would not find it".to_owned(), &row.evidence))
+        });
+        true
     }
 
     fn missing(&self, from: usize, span: &Span, reference: &Reference) -> Finding {
@@ -112,7 +137,7 @@ fn named_in_fields(item: &Item) -> Vec<(Span, Reference)> {
 }
 
 /// The Markdown resources whose file a definition names, directly or through other such resources.
-fn reached_resources(plugin: &Plugin) -> HashSet<&str> {
+pub(super) fn reached_resources(plugin: &Plugin) -> HashSet<&str> {
     let mut unreached: Vec<_> = plugin.resources.iter().filter_map(|it| Some((it, it.markdown.as_ref()?))).collect();
     let mut frontier: Vec<_> = plugin.items.iter().map(|item| (item.path.as_str(), item.file.text())).collect();
     let mut reached = HashSet::new();

@@ -65,6 +65,8 @@ pub struct Sentence<'a> {
     pub after: Vec<String>,
     /// The place is inside a quotation, so the words are for the model to say.
     is_quoted: bool,
+    /// The words since a `(` or a `:` that is still open at the place: the start of an aside or of a list.
+    pub aside: Option<Vec<String>>,
     /// The run of text that holds the sentence.
     pub paragraph: &'a str,
 }
@@ -86,7 +88,15 @@ impl<'a> Prose<'a> {
         let after = sentence_ends(after).next().map_or(after, |end| &after[..end]);
         // A quote that opens right before the place holds the name alone.
         let is_quoted = before.trim_end_matches(['"', '`']).matches('"').count() % 2 == 1;
-        Some(Sentence { is_quoted, before: words(before), after: words(after), paragraph: self.text.get(start..end)? })
+        let opening = before.rfind('(').filter(|at| !before[*at..].contains(')')).or(before.rfind(": "));
+        let aside = opening.map(|at| words(&before[at + 1..]));
+        Some(Sentence {
+            is_quoted,
+            aside,
+            before: words(before),
+            after: words(after),
+            paragraph: self.text.get(start..end)?,
+        })
     }
 }
 

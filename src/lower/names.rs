@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use crate::host::{FieldRow, Form, Layout};
 use crate::ir::{Catalog, Field, Item, ItemId, Kind};
+use crate::lint;
 use crate::project::Project;
 use crate::reader::Reader;
 use crate::report::{Finding, Rule};
@@ -83,10 +84,16 @@ impl Names {
             let earlier = (!hosts.is_empty())
                 .then(|| *taken.entry((slot(kind, &name), (!is_flat).then_some(id.plugin))).or_insert(id))
                 .filter(|earlier| *earlier != id);
+            let is_hidden_by_command = item.kind == Kind::Skill
+                && !project.source.is_project_folder
+                && earlier.is_some_and(|it| it.plugin == id.plugin && catalog.item(it).kind == Kind::Command);
             for item in earlier.iter().flat_map(|earlier| [catalog.item(*earlier), item]) {
                 let what = if kind == Kind::Agent { "agents" } else { "skills or commands" };
                 let message = format!("two {what} get the name `{}`", name.to_lowercase());
-                let finding = Finding::new(Rule::NameCollision, &item.span(), message);
+                let mut finding = Finding::new(Rule::NameCollision, &item.span(), message);
+                if is_hidden_by_command {
+                    finding = finding.waivable().help("rename one; with a waiver the command stays, as in Claude Code");
+                }
                 findings.push(hosts.iter().fold(finding, |finding, host| finding.for_host(host)));
             }
             let fill = |template: &str| layout.address.fill(template, plugin, &name);
@@ -121,7 +128,13 @@ fn name_rows<'a>(readers: &[Reader<'a>], kind: Kind) -> impl Iterator<Item = &'a
 
 fn kebab_case(name: &str, kind: Kind) -> String {
     let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).join("-");
-    if words.is_empty() { kind.to_string() } else { words.to_lowercase() }
+    let words = if words.is_empty() { kind.to_string() } else { words.to_lowercase() };
+    if !name.contains(|c: char| c.is_alphanumeric() && !c.is_ascii()) {
+        return words;
+    }
+    // Two names in Japanese have nothing in ASCII to differ by.
+    let digest = name.bytes().fold(0_u32, |digest, byte| digest.wrapping_mul(31).wrapping_add(byte.into()));
+    format!("{words}-{digest:08x}")
 }
 
 fn slug(name: &str) -> String {
@@ -153,11 +166,12 @@ fn written_kind(item: &Item, readers: &[Reader], layout: &Layout, is_loaded: boo
     }
 }
 
-/// The items that some text refers to other than as a person types them.
+/// The items that some text refers to other than as a person types them, or tells the model to run.
 fn loaded_by_the_model(catalog: &Catalog) -> HashSet<ItemId> {
     let in_plugin = |(index, plugin): (usize, &crate::ir::Plugin)| {
         let references = plugin.items.iter().flat_map(|item| item.body.references()).filter(|(_, it)| !it.typed);
         references.filter_map(|(_, reference)| catalog.resolve(index, reference).item()).collect_vec()
     };
-    catalog.plugins.iter().enumerate().flat_map(in_plugin).collect()
+    let ordered = catalog.items().flat_map(|(id, item)| lint::typed_orders(catalog, id.plugin, &item.body));
+    catalog.plugins.iter().enumerate().flat_map(in_plugin).chain(ordered).collect()
 }

@@ -20,7 +20,7 @@ pub(super) fn wrap(bundle: &mut Bundle, release: &Release) {
 
     let author = release.about.get("author").and_then(|author| author["name"].as_str());
     let mut entry = json!({"name": release.name, "source": format!("./{folder}"), "version": release.version});
-    let mut catalogue = json!({"name": release.name, "owner": {"name": author.unwrap_or(&release.name)}});
+    let mut catalogue = json!({"name": release.marketplace, "owner": {"name": author.unwrap_or(&release.name)}});
     if let Some(description) = release.about.get("description") {
         entry["description"] = description.clone();
         catalogue["metadata"] = json!({"description": description});

@@ -45,7 +45,8 @@ fn fill(text: &str, bundle: &Bundle, release: &Release, folder: &str) -> String 
     let root = if folder == bundle.host.id { "$PWD".to_owned() } else { format!("$PWD/{folder}") };
     let text =
         text.replace("{root}", &root).replace("{folder}", folder).replace("{targets}", &bundle.targets.join(","));
-    let text = text.replace("{marketplace}", &release.name).replace("{package}", &npm::name(bundle.host, release));
+    let text =
+        text.replace("{marketplace}", &release.marketplace).replace("{package}", &npm::name(bundle.host, release));
     let for_each_plugin = |line: &str| {
         let copies = bundle.plugins.iter().map(|plugin| line.replace("{plugin}", &shell_word(plugin)));
         copies.dedup().collect_vec()

@@ -6,6 +6,7 @@ use regex::Regex;
 use serde_json::{Map, Value as Json};
 
 use crate::error::{Error, Result};
+use crate::host::Named;
 use crate::ir::{Authored, Field, Plugin, Value};
 use crate::lower::plain_value;
 use crate::project::Project;
@@ -28,8 +29,10 @@ static SEMANTIC: LazyLock<Option<Regex>> = LazyLock::new(|| {
 });
 
 pub struct Release {
-    /// The plugin's, or the marketplace's.
+    /// The plugin's, or for a set of several the marketplace's.
     pub name: String,
+    /// The name of the marketplace that people add.
+    pub(super) marketplace: String,
     pub version: String,
     pub(super) is_set: bool,
     /// The keys of [`ABOUT`] that the source has.
@@ -46,9 +49,13 @@ pub fn parse_version(text: &str) -> Result<String, String> {
 }
 
 impl Release {
-    /// Gives every plugin this version, as if its manifest had it.
+    /// Gives the release this version, as if its manifests had it. Among several, a plugin keeps a version of its own.
     pub fn set_version(project: &mut Project, version: &str) {
+        let is_single = project.source.plugins.iter().filter(|it| project.selects_plugin(&it.name)).count() == 1;
         for plugin in &mut project.source.plugins {
+            if !is_single && value_in(plugin, Field::Version).is_some() {
+                continue;
+            }
             plugin.fields.retain(|authored| authored.field != Field::Version);
             plugin.fields.push(Authored {
                 field: Field::Version,
@@ -58,8 +65,11 @@ impl Release {
             });
         }
         let Some(marketplace) = &mut project.source.marketplace else { return };
-        let local = marketplace.entries.iter_mut().filter(|entry| entry.plugin.is_some());
-        local.filter_map(|entry| entry.fields.get_mut("version")).for_each(|own| *own = version.into());
+        for entry in marketplace.entries.iter_mut().filter(|entry| is_single && entry.plugin.is_some()) {
+            if let Some(own) = entry.fields.get_mut("version") {
+                *own = version.into();
+            }
+        }
         if let Some(own) = marketplace.fields.get_mut("metadata").and_then(|metadata| metadata.get_mut("version")) {
             *own = version.into();
         }
@@ -71,22 +81,36 @@ impl Release {
         let only = if let [plugin] = chosen[..] { Some(plugin) } else { None };
         let set = project.source.marketplace.as_ref().map(|marketplace| &marketplace.fields);
         let of_set = |key: &str| set.and_then(|it| it.get(key).or_else(|| it.get("metadata")?.get(key))).cloned();
-        let find = |key: &str, field| of_set(key).or_else(|| value_in(only?, field));
+        // A marketplace that lists one plugin is only the way to install that plugin.
+        let is_alone = project.source.marketplace.as_ref().is_none_or(|marketplace| marketplace.entries.len() == 1);
+        let alone = if is_alone { only } else { None };
+        let find = |key: &str, field| {
+            let own = only.and_then(|plugin| value_in(plugin, field));
+            if is_alone { own.or(of_set(key)) } else { of_set(key).or(own) }
+        };
         let text = |value: Json| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
 
-        let name = of_set("name").map(text).or_else(|| Some(only?.name.clone())).unwrap_or_default();
+        let name = alone.map(|plugin| plugin.name.clone()).or(of_set("name").map(text)).unwrap_or_default();
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
         if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || !name.chars().all(is_plain) {
             return Err(Error::Usage(format!("`{name}` cannot name a package; use ASCII letters, digits and `-`")));
         }
-        let manifest = if set.is_some() { "marketplace.json" } else { "plugin.json" };
+        let manifest = if alone.is_some() { "plugin.json" } else { "marketplace.json" };
         let remedy = format!("set `version` in .claude-plugin/{manifest}, or pass --set-version");
         let version = find("version", Field::Version).map(text).ok_or("there is no version to package".to_owned());
         let version = version.and_then(|version| parse_version(&version));
         let version = version.map_err(|fault| Error::Usage(format!("{fault}; {remedy}")))?;
         let about = ABOUT.iter().filter_map(|(key, field)| Some(((*key).to_owned(), find(key, *field)?))).collect();
-        Ok(Self { name, version, is_set: set.is_some(), about })
+        let marketplace = of_set("name").map_or_else(|| marketplace_for(project, &name), text);
+        Ok(Self { name, marketplace, version, is_set: set.is_some(), about })
     }
+}
+
+/// A plugin's own name, unless a host refuses that for a marketplace.
+fn marketplace_for(project: &Project, plugin: &str) -> String {
+    let mut rows = project.hosts.iter().flat_map(|host| &host.refused_names);
+    let is_refused = rows.any(|row| row.refuses(Named::Marketplace, plugin, &Json::Null));
+    if is_refused { format!("plugin-{plugin}") } else { plugin.to_owned() }
 }
 
 fn value_in(plugin: &Plugin, field: Field) -> Option<Json> {

@@ -51,6 +51,13 @@ pub enum Rule {
     ///
     /// Write the form shown. Allow the rule if people only ever install the build.
     RejectedSource,
+    /// A name under which a host does not take a plugin or a marketplace.
+    ///
+    /// Claude Code keeps some names for itself and for Anthropic, and installs only names in ASCII. It is a warning
+    /// where the plugin loads all the same.
+    ///
+    /// Choose another name. `arcus hosts claude-code` lists the patterns.
+    RefusedName,
     /// A key that this kind of file does not have.
     ///
     /// `disallowed-tools` or `allowed-tools` on an agent, `tools` on a skill, `permission`, or a typo. Hosts ignore

@@ -112,10 +112,11 @@ fn value(
         ArgumentHint | Name | Color | Version | License | ForkAgent | InitialPrompt | Observer | ObserverMessage => {
             Value::Word(node.text()?.trim().to_owned())
         }
-        Tools | DeniedTools | PreApprovedTools => tools::parse(field, node, context, findings)?,
+        Tools | DeniedTools | PreApprovedTools => tools::parse(kind, field, node, context, findings)?,
         Model => Value::Model(model(node)?),
         // The newer name of the mode in which the user is asked.
         PermissionMode if node.text().is_ok_and(|mode| mode == "manual") => Value::Word("default".to_owned()),
+        Effort if node.text().is_ok_and(|level| level == "med") => Value::Word("medium".to_owned()),
         Effort | Memory | Isolation | PermissionMode | Fork | Shell => {
             Value::Word(choice(node, vocabulary::choices(field))?)
         }

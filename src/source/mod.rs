@@ -97,7 +97,8 @@ pub fn load(
         settings_files: Vec::new(),
         findings,
     };
-    let source = loader.source(&root)?;
+    let mut source = loader.source(&root)?;
+    text::fit_references(&mut source.plugins, config.reference_prefix.as_deref());
     let settings_files = loader.settings_files.iter().map(|file| file.path().to_owned()).collect();
     Ok(Source { left_out: loader.left_out, settings_files, ..source })
 }

@@ -3,12 +3,18 @@
 use super::fields::Context;
 use super::tree::{Node, Shape};
 use super::vocabulary::{self, RETIRED_TOOLS};
-use crate::ir::{Builtin, Field, McpTool, Tool, ToolRule, Value};
+use crate::ir::{Builtin, Field, Kind, McpTool, Tool, ToolRule, Value};
 use crate::report::{Finding, Rule, Sink};
 use crate::span::Spanned;
 use crate::words::nearest;
 
-pub fn parse(field: Field, node: &Node, context: &Context, findings: &mut Vec<Finding>) -> Result<Value, Finding> {
+pub fn parse(
+    kind: Kind,
+    field: Field,
+    node: &Node,
+    context: &Context,
+    findings: &mut Vec<Finding>,
+) -> Result<Value, Finding> {
     let is_flag = matches!(node.shape, Shape::Scalar { plain: true, .. }) && node.flag().is_ok();
     if is_flag || matches!(node.shape, Shape::Null | Shape::Map(_)) {
         // Hosts read these as no tools, as all tools, or as a reason not to start.
@@ -18,17 +24,17 @@ pub fn parse(field: Field, node: &Node, context: &Context, findings: &mut Vec<Fi
     if field == Field::Tools && words.iter().any(|word| word.value == "*") {
         // The other names change nothing, but a misspelt one still shows a wrong belief.
         for word in words.iter().filter(|word| word.value != "*") {
-            findings.ok(rule(field, word, context));
+            findings.ok(rule(kind, field, word, context));
         }
         return Ok(Value::AllTools);
     }
     let mut rules = Vec::with_capacity(words.len());
-    rules.extend(words.iter().filter_map(|word| findings.ok(rule(field, word, context)).flatten()));
+    rules.extend(words.iter().filter_map(|word| findings.ok(rule(kind, field, word, context)).flatten()));
     Ok(Value::Tools(rules))
 }
 
 /// `None` is a retired name where it does no harm.
-fn rule(field: Field, word: &Spanned<String>, context: &Context) -> Result<Option<ToolRule>, Finding> {
+fn rule(kind: Kind, field: Field, word: &Spanned<String>, context: &Context) -> Result<Option<ToolRule>, Finding> {
     let (name, scope) = match word.value.strip_suffix(')').and_then(|entry| entry.split_once('(')) {
         Some((name, scope)) => (name, scope.trim()),
         None => (word.value.as_str(), ""),
@@ -37,7 +43,8 @@ fn rule(field: Field, word: &Spanned<String>, context: &Context) -> Result<Optio
     let tool = vocabulary::tool(name)
         .map(Tool::Builtin)
         .or_else(extra)
-        .or_else(|| mcp_tool(name, context.plugin, context.servers).map(Tool::Mcp));
+        .or_else(|| mcp_tool(name, context.plugin, context.servers).map(Tool::Mcp))
+        .or_else(|| mcp_pattern(kind, name, context).map(Tool::Mcp));
     let Some(tool) = tool else {
         return match RETIRED_TOOLS.iter().find(|(retired, _)| *retired == name) {
             Some((_, successor)) if field == Field::Tools => Err(Finding::new(
@@ -69,6 +76,9 @@ fn unknown(field: Field, name: &str, word: &Spanned<String>) -> Finding {
         &span,
         format!("there is no tool `{name}`, so the entry {consequence} nothing"),
     );
+    if name.starts_with("mcp__") && name.contains('*') {
+        return finding.help("an agent's lists take no part of a name; list each tool, or write `mcp__server__*`");
+    }
     if name.starts_with("mcp__") {
         return finding.help("write `mcp__server__tool`, or `mcp__server` for all of a server's tools");
     }
@@ -76,6 +86,16 @@ fn unknown(field: Field, name: &str, word: &Spanned<String>) -> Finding {
         Some(meant) if span.text() == name => finding.help(format!("did you mean `{meant}`?")).unsafe_fix(&span, meant),
         _ => finding,
     }
+}
+
+/// `mcp__server__get_*`. The lists of a skill or command are permission rules, in which that works.
+fn mcp_pattern(kind: Kind, name: &str, context: &Context) -> Option<McpTool> {
+    let (server, pattern) = name.strip_prefix("mcp__")?.split_once("__")?;
+    if kind == Kind::Agent {
+        return None;
+    }
+    let example = format!("mcp__{server}__{}", pattern.replace('*', "x"));
+    Some(McpTool { tool: Some(pattern.to_owned()), ..mcp_tool(&example, context.plugin, context.servers)? })
 }
 
 /// Reads `mcp__*`, `mcp__server`, `mcp__server__*` and `mcp__server__tool`.

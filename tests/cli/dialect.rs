@@ -254,3 +254,123 @@ fn a_plugin_in_a_submodule_that_is_not_checked_out_fails_the_build() {
     let run = dir.run("build").exits(1);
     assert!((run.stdout + &run.stderr).contains("git submodule update --init"));
 }
+
+#[test]
+fn a_name_that_claude_code_keeps_for_others_is_refused() {
+    let named = |name: &str, owner: &str| {
+        let dir = shop(json!({}));
+        let plugins = json!([{"name": "kit", "source": "./kit"}]);
+        dir.write(CATALOGUE, json!({"name": name, "owner": {"name": owner}, "plugins": plugins}).to_string());
+        verdicts(&dir)
+    };
+    for name in ["inline", "Agent.Skills", "claude-plugins-official", "official-claude-tools", "two words", "道具"] {
+        assert_eq!(named(name, "Team"), ["error refused-name"], "{name}");
+    }
+    assert_eq!(named("claude-plugins-official", "Anthropic"), [""; 0]);
+    assert_eq!(named("my-claude-plugins", "Team"), [""; 0]);
+    assert_eq!(verdicts(&kit(json!({})).with(&[(MANIFEST, r#"{"name": "claude-kit"}"#)])), ["warning refused-name"]);
+}
+
+#[test]
+fn part_of_an_mcp_tools_name_works_on_a_skill_and_not_on_an_agent() {
+    let dir = Dir::skill("allowed-tools: mcp__db__get_*", "").with(&[(".mcp.json", r#"{"db": {"command": "db"}}"#)]);
+    let header = dir.build("").header("dist/claude-code/skills/s/SKILL.md");
+    assert_eq!(header["allowed-tools"], "mcp__plugin_kit_db__get_*");
+    assert_eq!(verdicts(&Dir::agent("tools: Read, mcp__db__get_*", "")), ["error unknown-tool"]);
+}
+
+#[test]
+fn the_tools_that_only_some_sessions_have_are_known() {
+    let dir = Dir::agent("tools: Read, SendUserFile, StructuredOutput, WaitForMcpServers\nisolation: remote", "");
+    let header = dir.build("--host claude-code").header("dist/claude-code/agents/a.md");
+    assert_eq!(header["tools"], "Read, SendUserFile, StructuredOutput, WaitForMcpServers");
+    assert_eq!(Dir::agent("tools: Read, SendUserFile", "").errors(""), [""; 0]);
+}
+
+#[test]
+fn a_reference_ends_with_its_name_where_no_space_follows() {
+    let body = "まずkit:確認を読み、kit:レビューとkit:goを使い、最後に/kit:goを実行。kit:これは説明です。\n";
+    let dir = kit(json!({})).with(&[
+        ("skills/確認/SKILL.md", &definition("確認", "", "")),
+        ("skills/レビュー/SKILL.md", &definition("レビュー", "", "")),
+        ("skills/s/SKILL.md", &definition("s", "", body)),
+    ]);
+    let dir = dir.build("--host opencode --host kiro");
+    let built = "まず確認を読み、レビューとgoを使い、最後に/goを実行。kit:これは説明です。\n";
+    assert_eq!(dir.body("dist/opencode/skills/s/SKILL.md"), built);
+    assert_eq!(dir.files("dist/kiro").iter().filter(|path| path.ends_with("SKILL.md")).count(), 4);
+
+    dir.write("skills/s/SKILL.md", definition("s", "", "次にkit:goneを使う。`kit:不在` も。"));
+    let messages: Vec<_> = dir.diagnostics("").iter().map(|it| it["message"].to_string()).collect();
+    assert!(messages.len() == 2 && messages[0].contains("`gone`") && messages[1].contains("`不在`"), "{messages:?}");
+}
+
+#[test]
+fn skills_that_claude_code_lists_under_one_name_draw_a_warning() {
+    let dir = kit(json!({})).with(&[("skills/確認/SKILL.md", COMMAND), ("skills/修正/SKILL.md", COMMAND)]);
+    assert_eq!(verdicts(&dir), ["warning refused-name"]);
+}
+
+#[test]
+fn an_order_to_run_a_slash_command_reaches_it_on_every_host() {
+    let dir = kit(json!({})).with(&[("skills/s/SKILL.md", &definition("s", "", "Run /kit:go first.\n"))]).build("");
+    assert_eq!(dir.body("dist/claude-code/skills/s/SKILL.md"), "Run /kit:go first.\n");
+    assert!(
+        dir.body("dist/copilot-cli/skills/s/SKILL.md").ends_with("To run `/kit:go` yourself, load the skill `go`.\n")
+    );
+    assert_eq!(dir.body("dist/opencode/skills/s/SKILL.md"), "Run /go first.\n");
+    assert!(dir.has("dist/opencode/skills/go/SKILL.md"));
+
+    dir.write("skills/s/SKILL.md", definition("s", "", "Ask the user to run /kit:go.\n"));
+    let dir = dir.build("");
+    assert_eq!(dir.body("dist/copilot-cli/skills/s/SKILL.md"), "Ask the user to run /kit:go.\n");
+    assert!(dir.has("dist/opencode/commands/go.md"));
+}
+
+#[test]
+fn a_slash_command_is_checked_like_any_other_reference() {
+    let with = |fields: &str, body: &str| {
+        let manual = definition("manual", "disable-model-invocation: true", "");
+        verdicts(
+            &kit(json!({})).with(&[("commands/manual.md", &manual), ("agents/a.md", &definition("a", fields, body))]),
+        )
+    };
+    assert_eq!(with("tools: Read", "Run /kit:go first."), ["error unreachable-reference"]);
+    assert_eq!(with("tools: Skill", "Run /kit:manual first."), ["error undispatchable"]);
+    assert_eq!(with("tools: Read", "```\n/kit:gone now\n```"), ["error dangling-reference"]);
+    assert_eq!(with("tools: Read", "Tell the user to run /kit:manual. You are started by /kit:go."), [""; 0]);
+}
+
+#[test]
+fn a_workflow_is_found_by_its_name_on_the_host_that_runs_it() {
+    let skill = definition("s", "", "Run /kit:sweep.");
+    let dir = kit(json!({})).with(&[("workflows/a.js", WORKFLOW), ("skills/s/SKILL.md", &skill)]);
+    assert_eq!(verdicts(&dir), [""; 0]);
+    assert_eq!(
+        dir.findings_of("dangling-reference"),
+        [format!("error dangling-reference skills/s/SKILL.md:5:6 {OTHER_HOSTS}")]
+    );
+}
+
+#[test]
+fn a_command_hides_the_skill_of_its_name_only_with_a_waiver() {
+    let dir = kit(json!({})).with(&[("skills/go/SKILL.md", &definition("go", "", "The skill.\n"))]);
+    assert_eq!(verdicts(&dir), ["error name-collision"]);
+    let dir = dir.build("--allow name-collision");
+    assert_eq!(dir.body("dist/claude-code/commands/go.md"), "Go.\n");
+    assert_eq!(dir.body("dist/vscode/skills/go/SKILL.md"), "Go.\n");
+}
+
+#[test]
+fn a_guide_for_people_sets_no_reference_prefix_and_draws_no_warning() {
+    let guide = "With the old plugin you typed old:go, and old:go again. Now there is kit:twin.\n";
+    let twin = definition("twin", "tools: Read", "");
+    let dir = kit(json!({})).with(&[
+        ("docs/moving.md", guide),
+        ("agents/twin.md", &twin),
+        ("skills/twin/SKILL.md", &definition("twin", "", "")),
+    ]);
+    assert_eq!(dir.findings(""), [""; 0]);
+    dir.run("init").exits(0);
+    assert!(!dir.read("arcus.toml").contains("reference-prefix"));
+}

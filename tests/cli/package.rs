@@ -136,6 +136,37 @@ fn a_set_is_released_under_its_marketplaces_name() {
 }
 
 #[test]
+fn among_several_a_plugin_keeps_a_version_of_its_own() {
+    let dir = set().with(&[("one/.claude-plugin/plugin.json", r#"{"name": "one", "version": "0.4.0"}"#)]);
+    let version = |dir: &Dir, plugin: &str| {
+        let files = entries(dir, "shop-3.0.0-claude-code.tar.gz");
+        json_of(&files[&format!("plugins/{plugin}/{MANIFEST}")])["version"].clone()
+    };
+    let dir = package(dir, "--set-version 3.0.0");
+    assert_eq!([version(&dir, "one"), version(&dir, "two")], ["0.4.0", "3.0.0"]);
+    assert_eq!(version(&package(dir, "--set-version 3.0.0 --plugin one"), "one"), "3.0.0");
+}
+
+#[test]
+fn a_marketplace_of_one_is_released_as_its_plugin() {
+    let catalogue = r#"{"name": "kit-dev", "owner": {"name": "Team"}, "metadata": {"version": "9.0.0"},
+        "plugins": [{"name": "kit", "source": "./"}]}"#;
+    let dir = package(kit().with(&[(".claude-plugin/marketplace.json", catalogue)]), "");
+    let files = entries(&dir, "kit-1.2.0-claude-code.tar.gz");
+    assert!(files["INSTALL.arcus.md"].text.contains("install kit@kit-dev\n"));
+    let npm = json_of(&entries(&dir, "kit-1.2.0-opencode.tgz")["package.json"]);
+    assert_eq!([&npm["name"], &npm["version"]], ["opencode-kit", "1.2.0"]);
+}
+
+#[test]
+fn a_plugins_name_is_not_given_to_its_marketplace_where_that_is_reserved() {
+    let dir = package(kit().with(&[(MANIFEST, r#"{"name": "healthcare", "version": "1.0.0"}"#)]), "");
+    let files = entries(&dir, "healthcare-1.0.0-claude-code.tar.gz");
+    assert_eq!(json_of(&files[".claude-plugin/marketplace.json"])["name"], "plugin-healthcare");
+    assert!(files["INSTALL.arcus.md"].text.contains("install healthcare@plugin-healthcare\n"));
+}
+
+#[test]
 fn a_failed_check_packages_nothing() {
     let dir = kit().with(&[("agents/b.md", &definition("b", "tools: Grpe", ""))]);
     assert!(dir.run("package").exits(1).stderr.contains("unknown-tool"));

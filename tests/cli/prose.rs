@@ -111,6 +111,11 @@ fn a_tool_of_one_host_is_refused_only_in_an_order() {
             "<!-- only: opencode -->\nCall get_errors.\n<!-- /only -->",
             "Edit the file, then call `get_errors`.",
             "Start with `EnterWorktree`.",
+            "Check the files first (list_dir, get_errors).",
+            "Look for problems (`get_errors`) before you answer.",
+            "Use read_file, get_errors and the like.",
+            "Find the problems with `get_errors`.",
+            "Gather what you need: read_file, get_errors.",
         ],
         [
             "Never call get_errors.",
@@ -122,11 +127,18 @@ fn a_tool_of_one_host_is_refused_only_in_an_order() {
             "<!-- only: vscode -->\nCall get_errors.\n<!-- /only -->",
             "Run `scripts/get_errors.py`.",
             "Use the tests instead of `get_errors`.",
+            "Do not check the files (get_errors).",
+            "Check the files first (list_dir, read_file).",
+            "Read the module (it defines `get_errors`).",
+            "The editor lists them (get_errors).",
+            "Check the files (get_errors, where available).",
         ],
     );
     let dir = Dir::agent("tools: Read", "Call get_errors.");
     assert_eq!(dir.errors(""), ["host-only-tool agents/a.md:6:6 claude-code,copilot-cli,opencode"]);
     assert_eq!(dir.errors("--host vscode"), [""; 0]);
+    let dir = Dir::agent("tools: Read, Glob", "Check the files first (list_dir, read_file).").build("");
+    assert!(dir.body("dist/claude-code/agents/a.md").contains("`list_dir` is `Glob`; `read_file` is `Read`"));
 }
 
 #[test]

@@ -62,6 +62,7 @@ impl Site<'_> {
         let body = rendering.rewrite();
         let mut body = rendering.defuse(body);
         rendering.note_tool_names();
+        rendering.note_typed_orders();
         rendering.note_remaining_arguments();
         rendering.note_skill_folder();
         if !rendering.notes.is_empty() {

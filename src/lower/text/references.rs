@@ -3,6 +3,7 @@
 use super::{Rendering, Site};
 use crate::host::BuiltinAgent;
 use crate::ir::{Kind, Mark, Reference, Resolution};
+use crate::lint;
 use crate::reader::Reader;
 use crate::report::{Finding, Rule};
 
@@ -31,6 +32,17 @@ impl<'a> Site<'a> {
 }
 
 impl Rendering<'_> {
+    /// A model that is told to run `/kit:go` loads the skill by that name, which some hosts do not resolve.
+    pub(super) fn note_typed_orders(&mut self) {
+        let (unit, target) = (self.site.unit, self.site.unit.target);
+        for id in lint::typed_orders(target.catalog, unit.index, self.text) {
+            let name = target.names.of(id);
+            if name.typed != name.address {
+                self.notes.push(format!("To run `/{}` yourself, load the skill `{}`.", name.typed, name.address));
+            }
+        }
+    }
+
     pub(super) fn reference(&mut self, mark: &Mark, reference: &Reference) -> Option<String> {
         let site = self.site;
         let written = self.text.slice(&mark.range);

@@ -6,9 +6,11 @@ pub mod paths;
 mod placeholders;
 mod references;
 mod tool_words;
+mod unspaced;
 
 pub use arguments::possible_arguments;
 pub use placeholders::variables;
+pub use unspaced::fit_references;
 
 use super::markdown::Markdown;
 use crate::ir::{Item, Mark, Text, Token};

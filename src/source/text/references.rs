@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::unspaced::is_unspaced;
 use crate::ir::{Code, Kind, Mark, Reference, Token};
 use crate::source::markdown::Markdown;
 use crate::source::vocabulary::DISPATCH_ARGUMENT;
@@ -35,6 +36,18 @@ fn is_name_part(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '-' | '_') || matches!(c, '\u{300}'..='\u{36f}' | '\u{3099}' | '\u{309a}')
 }
 
+/// The same, for what makes a reference a part of something else. Japanese puts no space before a path.
+fn is_spaced_name_part(c: char) -> bool {
+    is_name_part(c) && !is_unspaced(c)
+}
+
+/// In `kit:aとkit:b` the name after the first colon is `aと`, and the next reference starts there.
+fn before_next_reference(name: &str) -> &str {
+    let Some((first, _)) = name.split_once(':') else { return name };
+    let before_prefix = first.trim_end_matches(is_spaced_name_part);
+    if before_prefix.ends_with(is_unspaced) && before_prefix.len() < first.len() { before_prefix } else { name }
+}
+
 /// The name that `text` starts with. A `:` or `.` belongs to it only between two of its parts.
 fn leading_name(text: &str) -> &str {
     if !text.starts_with(char::is_alphanumeric) {
@@ -53,8 +66,9 @@ fn prefixed(text: &str) -> impl Iterator<Item = (Range<usize>, Reference)> {
         if colon < resume {
             return None;
         }
-        let name = leading_name(&text[colon + 1..]);
-        let word = &text[text[..colon].trim_end_matches(is_name_part).len()..colon];
+        let name = before_next_reference(leading_name(&text[colon + 1..]));
+        let is_prefix_part = if text[..colon].ends_with(is_unspaced) { is_name_part } else { is_spaced_name_part };
+        let word = &text[text[..colon].trim_end_matches(is_prefix_part).len()..colon];
         // Leading underscores are emphasis.
         let prefix = word.trim_start_matches('_');
         if name.is_empty() || prefix.is_empty() {
@@ -66,10 +80,12 @@ fn prefixed(text: &str) -> impl Iterator<Item = (Range<usize>, Reference)> {
         let typed = before.ends_with('/');
         // Part of a path, an address, a variable or a pattern: `a/kit:x`, `git@kit:x/y`, `${kit:x}`, `kit:review-*`.
         let lead = before.strip_suffix('/').unwrap_or(before);
-        let is_embedded = (typed && lead.ends_with(|c| is_name_part(c) || "/.:".contains(c)))
+        let is_embedded = (typed && lead.ends_with(|c| is_spaced_name_part(c) || "/.:".contains(c)))
             || before.ends_with("${")
-            || (before.ends_with(['@', '.', ':']) && before[..before.len() - 1].ends_with(is_name_part))
-            || after.strip_prefix(['/', '@']).is_some_and(|rest| rest.starts_with(is_name_part))
+            || (before.ends_with(['@', '.', ':']) && before[..before.len() - 1].ends_with(is_spaced_name_part))
+            || after
+                .strip_prefix(['/', '@'])
+                .is_some_and(|rest| rest.starts_with(is_spaced_name_part) && !name.ends_with(is_unspaced))
             || ["-*", "-<", "-{", "-$"].iter().any(|pattern| after.starts_with(pattern));
         let kind = if typed { Some(Kind::Command) } else { named_kind(before, after) };
         let reference = Reference {
