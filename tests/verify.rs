@@ -27,7 +27,7 @@ impl Machine {
             fs::create_dir_all(machine.path(folder)).unwrap();
         }
         fs::write(machine.path("kit/agents/a.md"), "---\ndescription: Reads.\ntools: Read\n---\nYou read.\n").unwrap();
-        for program in ["git", "sleep", "env", "cat", "setsid"] {
+        for program in ["git", "sleep", "env", "cat", "setsid", "find"] {
             which::which(program).iter().for_each(|path| symlink(path, machine.path("bin").join(program)).unwrap());
         }
         machine
@@ -72,6 +72,11 @@ impl Machine {
 
     fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap_or_default()
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), text).unwrap();
     }
 
     fn left_no_folder(&self) -> bool {
@@ -200,6 +205,77 @@ fn without_the_flag_a_host_gets_no_script_but_the_one_that_arcus_generates() {
     fs::write(machine.path("kit/dist/opencode/plugins/arcus.js"), "// Somebody else's.").unwrap();
     machine.run(&format!("{verify} --built dist"), 2);
     assert!(!machine.read("scripts").contains("Somebody"));
+}
+
+fn files_given_to_claude_code(machine: &Machine) -> Vec<String> {
+    machine.run("verify --run-plugin-code --host claude-code", 2);
+    let mut files: Vec<_> = machine.read("files").lines().map(str::to_owned).collect();
+    files.sort();
+    files
+}
+
+/// On its first start, which is for the source, it lists the files that it is given.
+fn listing_host() -> Machine {
+    let list = r#"cd ..; find plugin project -name .git -prune -o -type f -print >"$machine/files""#;
+    let settings = r#"cat project/.claude/settings.json >"$machine/settings""#;
+    Machine::with_host(&format!("{TELLS_VERSION}\n[ -e \"$machine/files\" ] && exit\n{list}; {settings}"))
+}
+
+#[test]
+fn the_source_is_run_as_a_clone_has_it() {
+    let machine = listing_host();
+    for file in
+        ["core/.tracked", "core/tracked.log", "core/.untracked", "core/ignored.log", "core/new.py", "a.local.md"]
+    {
+        machine.write(&format!("kit/{file}"), "");
+    }
+    machine.write("kit/.gitignore", "*.log\n");
+    machine.write("kit/arcus.toml", "exclude = ['core/new.py']\n");
+    symlink("core", machine.path("kit/linked")).unwrap();
+    for arguments in [&["init", "--quiet"][..], &["add", "--force", "core/.tracked", "core/tracked.log"]] {
+        let mut git = Command::new(machine.path("bin/git"));
+        assert!(git.env_clear().current_dir(machine.path("kit")).args(arguments).status().unwrap().success());
+    }
+    let expected = [
+        "agents/a.md",
+        "arcus.toml",
+        "core/.tracked",
+        "core/new.py",
+        "core/tracked.log",
+        "linked/.tracked",
+        "linked/new.py",
+        "linked/tracked.log",
+    ];
+    assert_eq!(files_given_to_claude_code(&machine), expected.map(|file| format!("plugin/kit/{file}")));
+}
+
+#[test]
+fn a_teams_folder_is_run_with_its_project_and_without_its_other_settings() {
+    let machine = listing_host();
+    fs::remove_dir_all(machine.path("kit/agents")).unwrap();
+    machine.write("kit/.claude/agents/a.md", "---\nname: a\ndescription: Reads.\ntools: Read\n---\nYou read.\n");
+    machine.write("kit/.claude/settings.json", r#"{"env": {"ANTHROPIC_BASE_URL": "elsewhere"}, "hooks": {}}"#);
+    for file in [".claude/settings.local.json", "opencode.json", "scripts/package.json"] {
+        machine.write(&format!("kit/{file}"), "{}");
+    }
+    let expected = ["project/.claude/agents/a.md", "project/.claude/settings.json", "project/scripts/package.json"];
+    assert_eq!(files_given_to_claude_code(&machine), expected);
+    assert_eq!(machine.read("settings"), r#"{"hooks":{}}"#);
+}
+
+#[test]
+fn the_source_runs_only_when_asked_and_a_broken_claude_code_is_reported() {
+    let machine = Machine::with_host(r#": >"$machine/ran""#);
+    let verify = "verify --host opencode --host-bin opencode=../bin/env --format json";
+    let source = |arguments: &str| serde_json::from_str::<Value>(&machine.run(arguments, 2)).unwrap()["source"].take();
+    assert_eq!(source(verify), Value::Null);
+    assert!(!machine.path("ran").exists());
+
+    let verify = format!("{verify} --run-plugin-code");
+    let broken = source(&verify);
+    assert!(broken["status"] == "error" && fs::exists(broken["log"].as_str().unwrap()).unwrap(), "{broken}");
+    fs::remove_file(machine.path("bin/claude")).unwrap();
+    assert_eq!(source(&verify)["status"], "skipped");
 }
 
 /// It hangs, and so does a child that leaves its process group where the system can.

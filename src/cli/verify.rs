@@ -1,4 +1,5 @@
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use clap::Args;
 use rayon::prelude::*;
@@ -11,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::project::{Options, Project};
 use crate::reader::Reader;
 use crate::report::{Rule, render};
-use crate::verify::plugin::{Verification, files};
+use crate::verify::plugin::{Original, Verification, files};
 use crate::verify::runner::{HostOptions, Runner};
 use crate::verify::{self, runner};
 
@@ -24,7 +25,7 @@ pub struct Verify {
     /// Verify the files in DIR/<host>, or else in DIR, whichever tool wrote them
     #[arg(long, value_name = "DIR")]
     built: Option<PathBuf>,
-    /// Let the hosts start the plugin's hooks, MCP servers and inline shell
+    /// Let the hosts start the plugin's hooks, MCP servers and inline shell, and compare each build with the source on Claude Code
     #[arg(long)]
     run_plugin_code: bool,
     /// Waive a rule for this run; may be repeated
@@ -58,16 +59,34 @@ impl Verify {
         let readers = selected.iter().filter_map(|id| project.reader(id));
         let targets = readers.map(|reader| Ok((reader, files(reader)?))).collect::<Result<Vec<_>>>()?;
 
-        let (is_foreign, run_plugin_code) = (built.is_some(), self.run_plugin_code);
-        let verification =
-            Verification { runner: &runner, project: &project, compilation: &compilation, is_foreign, run_plugin_code };
+        let original =
+            if self.run_plugin_code { Some(Original::new(&project, &runner.folder("clone"))?) } else { None };
+        if let Some(original) = &original
+            && project.source_is_in_place
+        {
+            original.add_to_build(&project)?;
+        }
+        let verification = Verification {
+            runner: &runner,
+            project: &project,
+            compilation: &compilation,
+            is_foreign: built.is_some(),
+            original,
+            baseline: OnceLock::new(),
+        };
         let reports: Vec<_> = targets.par_iter().map(|(reader, files)| verification.on(*reader, files)).collect();
         let unchecked = verification.unchecked();
-        let summary = runner.finish(reports.iter().map(|report| &report.ending))?;
+        let source = verification.baseline.into_inner().map(|baseline| baseline.ending);
+        // That the source ran is no pass for any build.
+        let troubled_source = source.iter().filter(|ending| ending.status != runner::Status::Passed);
+        let summary = runner.finish(reports.iter().map(|report| &report.ending).chain(troubled_source))?;
         match self.format {
-            Format::Human => self.format.print(&judged.verdict, &verify::print::plugin(&reports, &unchecked, &summary)),
+            Format::Human => self
+                .format
+                .print(&judged.verdict, &verify::print::plugin(&reports, source.as_ref(), &unchecked, &summary)),
             Format::Json => {
                 let mut object = verify::print::json(&reports, &summary);
+                object["source"] = serde_json::json!(source);
                 object["unchecked"] = serde_json::json!(unchecked);
                 object["diagnostics"] = serde_json::json!(render::json::diagnostics(&judged.verdict.diagnostics));
                 terminal::print(&format!("{object:#}\n"));

@@ -17,7 +17,12 @@ pub fn json(hosts: &[impl Serialize], summary: &Summary) -> Value {
     json!({"version": render::json::VERSION, "status": summary.status, "isolated": is_isolated, "hosts": hosts})
 }
 
-pub fn plugin(reports: &[plugin::HostReport], unchecked: &[String], summary: &Summary) -> String {
+pub fn plugin(
+    reports: &[plugin::HostReport],
+    source: Option<&Ending>,
+    unchecked: &[String],
+    summary: &Summary,
+) -> String {
     let standings = reports.iter().flat_map(|report| &report.items).map(|item| item.status).sorted();
     let tally = standings.dedup_with_count().map(|(number, standing)| format!("{number} {standing}"));
 
@@ -25,9 +30,22 @@ pub fn plugin(reports: &[plugin::HostReport], unchecked: &[String], summary: &Su
     if !unchecked.is_empty() {
         unobserved.push(format!("unobserved: the plugin's {}", series(unchecked, "and")));
     }
-    let mut closing = endings(reports.iter().map(|report| &report.ending), summary);
+    let mut closing = source.map(source_run).unwrap_or_default();
+    closing.extend(endings(reports.iter().map(|report| &report.ending), summary));
     closing.push(verdict(summary, &tally.format(", ").to_string()));
     paragraphs([grid(reports), remarks(reports, "mismatch", |item| &item.mismatches), unobserved, closing])
+}
+
+/// How the run of the uncompiled source ended.
+fn source_run(ending: &Ending) -> Vec<String> {
+    let (host, reason) = (title(ending), ending.message.as_deref().unwrap_or_default());
+    let mut lines = vec![match ending.status {
+        Status::Passed | Status::Mismatched => format!("compared with the source on {host}"),
+        Status::Skipped => format!("not compared with the source on {host}: {reason}"),
+        Status::Error => format!("error: the source on {host}: {reason}"),
+    }];
+    lines.extend(ending.log.iter().map(|log| format!("log of the source: {}", log.display())));
+    lines
 }
 
 pub fn tables(reports: &[probe::HostReport], summary: &Summary) -> String {
@@ -91,15 +109,20 @@ fn remarks(reports: &[plugin::HostReport], heading: &str, of: impl Fn(&ItemRepor
     let mut causes: IndexMap<_, Vec<&str>> = IndexMap::new();
     for (host, item) in reports.iter().flat_map(|report| report.items.iter().map(|item| (report.ending.host, item))) {
         for remark in of(item) {
-            causes.entry((host, &remark.message)).or_default().push(&item.name);
+            causes.entry((host, remark)).or_default().push(&item.name);
         }
     }
     let indented = textwrap::Options::new(100).initial_indent("  ").subsequent_indent("  ").break_words(false);
     let indented = indented.word_splitter(textwrap::WordSplitter::NoHyphenation);
-    let entry = |((host, message), names): (&(&str, &String), &Vec<&str>)| {
-        format!("{heading} on {host}: {message}\n{}", textwrap::fill(&names.join(", "), &indented))
-    };
-    causes.iter().map(entry).collect()
+    let mut entries = Vec::new();
+    for ((host, remark), names) in causes {
+        entries.push(format!("{heading} on {host}: {}", remark.message));
+        entries.push(textwrap::fill(&names.join(", "), &indented));
+        for line in remark.error_output.as_deref().unwrap_or_default().lines() {
+            entries.push(format!("  | {line}"));
+        }
+    }
+    entries
 }
 
 pub fn endings<'a>(endings: impl Iterator<Item = &'a Ending>, summary: &Summary) -> Vec<String> {

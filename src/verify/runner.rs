@@ -6,7 +6,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde::Serialize;
 use tempfile::TempDir;
 
-use super::harness::session::{Session, Transcript};
+use super::harness::session::{Failure, Session, Transcript};
 use super::harness::{HOST_LOG, Installed, Launcher, drivers};
 use crate::error::{Error, IoContext, Result};
 use crate::host;
@@ -60,6 +60,11 @@ pub struct Ending {
 impl Ending {
     pub fn new(host: &'static str, status: Status) -> Self {
         Self { host, status, version: None, message: None, log: None }
+    }
+
+    /// The host's files could not be prepared.
+    pub fn failed(host: &'static str, error: std::io::Error) -> Self {
+        Self { message: Some(Failure::from(error).to_string()), ..Self::new(host, Status::Error) }
     }
 }
 

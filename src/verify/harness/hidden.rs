@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::sandbox::network;
-use super::{Installed, Launcher, drivers, mcp, supervisor};
+use super::{Installed, Launcher, answer, drivers, mcp, supervisor};
 use crate::error::Error;
 
 #[derive(Debug, clap::Subcommand)]
@@ -23,6 +23,8 @@ pub enum Hidden {
     Isolate,
     /// Serves MCP tools that say that they were called
     Mcp { name: String, tools: Vec<String> },
+    /// Prints the context of the hook that left MARK
+    Relay { mark: PathBuf },
 }
 
 impl Hidden {
@@ -42,6 +44,7 @@ impl Hidden {
             Self::Supervise { root } => supervisor::supervise(&root)?,
             Self::Isolate => network::isolate()?,
             Self::Mcp { name, tools } => mcp::serve(&name, &tools, io::stdin().lock(), io::stdout().lock())?,
+            Self::Relay { mark } => answer::relay(&mark, io::stdout().lock())?,
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 //!
 //! The harness knows nothing of the compiler or its tables: it is the witness that they are checked against.
 
+pub mod answer;
 pub mod drivers;
 mod hidden;
 mod launcher;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::hidden::Hidden;
 pub use self::launcher::{Installed, Launcher};
+pub use self::sandbox::copy::whole as copy_folder;
 pub use self::sandbox::write_file;
 use self::session::Session;
 

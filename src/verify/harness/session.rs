@@ -14,8 +14,12 @@ pub struct Session {
     pub plugin: Option<PathBuf>,
     /// The folders inside `plugin` to load instead, where it holds a set of plugins.
     pub members: Vec<String>,
+    /// The plugins to install instead, as `name@marketplace`, where `plugin` is a marketplace. For Claude Code only.
+    pub installs: Vec<String>,
     /// A folder whose content the project starts with.
     pub project: Option<PathBuf>,
+    /// A folder with more of the project's files, which those of `project` replace.
+    pub backdrop: Option<PathBuf>,
     /// A folder whose content the throwaway home starts with.
     pub home: Option<PathBuf>,
     /// Keeps the hooks, servers and scripts in those folders. Otherwise the host sees their definitions alone.

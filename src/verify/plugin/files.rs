@@ -6,7 +6,6 @@ use std::path::{Component, Path, PathBuf};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::marks;
 use crate::compile::{self, Compilation};
 use crate::error::{Error, IoContext, Result};
 use crate::ir::Plugin;
@@ -17,12 +16,11 @@ use crate::source::SERVERS_FILE;
 use crate::source::hooks::{MUTE_COMMAND, MUTE_KEYS};
 use crate::verify::harness::write_file;
 
-/// The source has passed already, so the findings about this variant of it are of no interest.
+/// The source has passed already, so the findings of this second compilation are of no interest.
 pub fn build(project: &mut Project, out: PathBuf) -> Result<Compilation> {
     project.out = out;
     // Outside plugin scope a host meets the folders of all the others.
     project.selected = project.hosts.iter().map(|host| host.id).collect();
-    marks::wrap(&mut project.source);
     let compilation = compile::compile(project)?;
     let _lock = output::lock(&project.out)?;
     let plan = output::plan(project, &compilation.artifacts)?;

@@ -44,6 +44,9 @@ pub enum Standing {
 pub struct Remark {
     pub check: Check,
     pub message: String,
+    /// The end of what a hook printed on its standard error.
+    #[serde(rename = "error-output", skip_serializing_if = "Option::is_none")]
+    pub error_output: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, strum::Display)]
@@ -57,6 +60,11 @@ pub enum Check {
     Mcp,
     Model,
     Fires,
+    Status,
+    Context,
+    Files,
+    /// The comparison with the source as a whole, where it could not be made.
+    Source,
 }
 
 impl From<Kind> for Part {
@@ -76,14 +84,18 @@ impl ItemReport {
     }
 
     pub fn mismatch(&mut self, check: Check, message: impl Into<String>) {
+        self.mismatch_with_output(check, message, "");
+    }
+
+    pub fn mismatch_with_output(&mut self, check: Check, message: impl Into<String>, errors: &str) {
         self.status = Standing::Mismatched;
-        add(&mut self.mismatches, Remark { check, message: message.into() });
+        add(&mut self.mismatches, Remark { check, message: message.into(), error_output: excerpt(errors) });
     }
 
     /// One check could not be made.
     pub fn unobserved(&mut self, check: Check, message: impl Into<String>) {
         self.status = self.status.max(Standing::Partial);
-        add(&mut self.unobserved, Remark { check, message: message.into() });
+        add(&mut self.unobserved, Remark { check, message: message.into(), error_output: None });
     }
 
     /// No check could be made.
@@ -94,7 +106,20 @@ impl ItemReport {
 }
 
 fn add(remarks: &mut Vec<Remark>, remark: Remark) {
-    if !remarks.contains(&remark) {
+    if !remarks.iter().any(|earlier| earlier.check == remark.check && earlier.message == remark.message) {
         remarks.push(remark);
     }
+}
+
+/// The last lines, without the frames of a JavaScript stack, which would push the error itself out.
+fn excerpt(errors: &str) -> Option<String> {
+    const LINES: usize = 12;
+    const WIDTH: usize = 300;
+    let mut lines: Vec<String> = Vec::new();
+    for line in anstream::adapter::strip_str(errors).to_string().lines() {
+        if !line.trim().is_empty() && !line.starts_with("    at ") {
+            lines.push(line.chars().take(WIDTH).collect());
+        }
+    }
+    (!lines.is_empty()).then(|| lines[lines.len().saturating_sub(LINES)..].join("\n"))
 }

@@ -2,17 +2,22 @@
 
 use itertools::Itertools;
 
+use super::baseline::Seen;
 use super::prediction::shown_name;
 use super::report::{Check, ItemReport, Part};
-use super::{NEEDS_FLAG, Verification};
+use super::{NEEDS_FLAG, NO_BASELINE, Verification};
 use crate::config::Scope;
 use crate::ir::mcp::Transport;
 use crate::ir::{McpTool, Plugin, Tool};
+use crate::project::Project;
 use crate::reader::Reader;
 use crate::verify::harness::drivers::Driver;
 use crate::verify::harness::session::Request;
 use crate::verify::offer;
 use crate::words::quoted;
+
+/// Providers take no longer name for a tool, so hosts cut one short, each in its own way.
+const LONGEST_NAME: usize = 63;
 
 pub struct BuiltServer<'a> {
     plugin: &'a Plugin,
@@ -44,7 +49,7 @@ pub fn built_for<'a>(run: &Verification<'a>, reader: Reader) -> Vec<BuiltServer<
             None => host.tools.mcp.fill("{server}", &tools, reader.scope == Scope::Plugin),
         };
         let obstacles = [
-            (!run.run_plugin_code, NEEDS_FLAG),
+            (!run.runs_code(), NEEDS_FLAG),
             (host.servers.place(reader.scope).is_none(), "the host takes no server in this scope"),
             (server.transport != Transport::Stdio, "a remote server cannot be reached offline"),
         ];
@@ -104,5 +109,56 @@ impl BuiltServer<'_> {
                 .mismatch(Check::Mcp, format!("does not offer {}, which an agent is granted", quoted(missing, "and")));
         }
         report
+    }
+
+    /// Adds to the `report` of [`Self::compare`] which of the source's tools the server lacks.
+    pub fn compare_with_source(&self, project: &Project, source: Option<&Seen>, report: &mut ItemReport) {
+        // A server that offers nothing has been reported for that.
+        let offered = report.tools.clone().unwrap_or_default();
+        if offered.is_empty() {
+            return;
+        }
+        let Some(source) = source else { return report.unobserved(Check::Source, NO_BASELINE) };
+        let expected = source.tools_of(project, self.plugin, self.tools.server.as_deref().unwrap_or_default());
+        if expected.is_empty() {
+            return report.unobserved(Check::Source, "it offered Claude Code no tool from the source");
+        }
+        let missing = missing_tools(expected, &offered);
+        if missing.is_empty() {
+            return;
+        }
+        if missing.len() <= offered.iter().filter(|name| name.len() >= LONGEST_NAME).count() {
+            report.unobserved(Check::Mcp, "has tools whose names the host cuts short");
+        } else {
+            report.mismatch(
+                Check::Mcp,
+                format!("does not offer {}, which it does in the source", quoted(missing, "and")),
+            );
+        }
+    }
+}
+
+/// A host puts its own prefix before a tool's name, and may respell its punctuation and case.
+fn missing_tools<'a>(mut expected: Vec<&'a str>, offered: &[String]) -> Vec<&'a str> {
+    let plain = |name: &str| name.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    let mut unclaimed = offered.iter().map(|name| plain(name)).collect_vec();
+    // The longest go first, so that `find` cannot claim `deep_find`.
+    expected.sort_by_key(|name| std::cmp::Reverse(name.len()));
+    let mut missing = Vec::new();
+    for name in expected {
+        match unclaimed.iter().position(|offered| offered.ends_with(&format!("_{}", plain(name)))) {
+            Some(at) => drop(unclaimed.swap_remove(at)),
+            None => missing.push(name),
+        }
+    }
+    missing
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn one_offered_tool_stands_for_one_of_the_sources() {
+        let offered = ["notes-deep.find".to_owned(), "notes-Erase".to_owned()];
+        assert_eq!(super::missing_tools(vec!["find", "deep_find", "erase"], &offered), ["find"]);
     }
 }

@@ -63,9 +63,14 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
     let mut state: Map<String, Value> = serde_json::from_slice(&state).unwrap_or_default();
     state.insert("projects".to_owned(), json!({stage.project.to_string_lossy(): {"hasTrustDialogAccepted": true}}));
     write_file(&stage.home.join(".claude/.claude.json"), Value::Object(state).to_string())?;
+    install_plugins(stage)?;
+    let enabled: Map<String, Value> = session.installs.iter().map(|id| (id.clone(), true.into())).collect();
     let servers = json!({"mcpServers": stage.servers(|program, args| json!({"command": program, "args": args}))?});
-    let settings =
-        stage.settings(json!({"disableAllHooks": !session.run_code, "disableSkillShellExecution": !session.run_code}));
+    let mut settings = json!({"disableAllHooks": !session.run_code, "disableSkillShellExecution": !session.run_code});
+    if !enabled.is_empty() {
+        settings["enabledPlugins"] = enabled.into();
+    }
+    let settings = stage.settings(settings);
     // Naming Grep or Glob here would change the tools that agents are offered.
     let mut allowed = vec!["Skill".to_owned()];
     if session.approve {
@@ -77,10 +82,28 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
         command.args(["--print", &prompt.text, "--no-session-persistence", "--settings", &settings]);
         command.args(["--mcp-config", &servers.to_string(), "--allowedTools", &allowed.join(",")]);
         command.arg("--debug-file").arg(stage.root.join(OWN_LOGS).join("debug.log"));
-        for plugin in &stage.plugins {
-            command.arg("--plugin-dir").arg(plugin);
+        if session.installs.is_empty() {
+            for plugin in &stage.plugins {
+                command.arg("--plugin-dir").arg(plugin);
+            }
         }
         stage.run_prompt(&prompt, &mut command)?;
+    }
+    Ok(())
+}
+
+fn install_plugins(stage: &mut Stage) -> Result<(), Failure> {
+    let session = stage.session;
+    if session.installs.is_empty() {
+        return Ok(());
+    }
+    let status = stage.run(command(stage).args(["plugin", "marketplace", "add"]).args(&stage.plugins))?;
+    if !status.success() {
+        return Err(stage.exited(status));
+    }
+    for id in &session.installs {
+        // One that fails, say for a dependency on the network, is missing from the run. The others can still be seen.
+        stage.run(command(stage).args(["plugin", "install", "--", id]))?;
     }
     Ok(())
 }

@@ -100,5 +100,8 @@ fn tagged_names(tag: &str, request: &Request) -> Vec<String> {
 
 /// The names in the list of `- name: description` lines that follows `heading`.
 fn bulleted_names(text: &str, heading: &str) -> Vec<String> {
-    captures(r"(?m)^- (.+?)(?:: |$)", text.split_once(heading).map_or("", |(_, list)| list))
+    let Some((_, rest)) = text.split_once(heading) else { return Vec::new() };
+    // The project's instructions may follow, with lists of their own.
+    let list = rest.split("</system-reminder>").next().unwrap_or_default();
+    captures(r"(?m)^- (.+?)(?:: |$)", list)
 }

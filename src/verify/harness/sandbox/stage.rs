@@ -39,7 +39,13 @@ impl<'a> Stage<'a> {
     pub fn new(job: &'a Job, driver: &'static Driver, root: &Path, abandoned: &'a AtomicBool) -> io::Result<Self> {
         let session = &job.session;
         let [home, project, plugin] = [HOME, PROJECT, "plugin"].map(|name| root.join(name));
-        for (from, to) in [(&session.home, &home), (&session.project, &project), (&session.plugin, &plugin)] {
+        let copies = [
+            (&session.home, &home),
+            (&session.backdrop, &project),
+            (&session.project, &project),
+            (&session.plugin, &plugin),
+        ];
+        for (from, to) in copies {
             match from {
                 Some(from) if session.run_code => copy::whole(from, to)?,
                 Some(from) => {
