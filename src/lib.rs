@@ -16,6 +16,7 @@ pub mod fuzz;
 mod host;
 mod import;
 mod init;
+mod install;
 mod ir;
 mod lint;
 mod lists;

@@ -1,6 +1,7 @@
 //! Small helpers for the wording of messages.
 
 use std::fmt::Display;
+use std::path::Path;
 
 use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
@@ -86,6 +87,11 @@ pub fn resolve_path(folder: &str, path: &str) -> Option<String> {
 /// The folder that holds `path`.
 pub fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// A relative path with `/` between its parts.
+pub fn slashed(path: &Path) -> String {
+    path.iter().map(|part| part.to_string_lossy()).join("/")
 }
 
 /// The same for two paths that macOS or Windows takes for one file.

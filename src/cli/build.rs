@@ -7,8 +7,10 @@ use super::args::Gate;
 use super::{Status, summary, watch};
 use crate::compile::{self, Compilation};
 use crate::error::Result;
-use crate::output::{self, Written};
-use crate::project::{Options, Project};
+use crate::install;
+use crate::output::{self, Installed, Written};
+use crate::project::{Options, Project, Purpose};
+use crate::words::printable;
 
 /// Compile the source and write each host's files
 #[derive(Args)]
@@ -26,32 +28,47 @@ pub struct Build {
 
 impl Build {
     pub fn run(self, folder: &Path) -> Result<Status> {
-        let options = Options { is_brief: true, ..self.gate.clone().options() };
+        let options = Options { is_brief: true, purpose: Purpose::Install, ..self.gate.clone().options() };
         if self.watch {
             return watch::forever(folder, &options, |project| {
                 Ok(self.once(project)?.artifacts.into_iter().map(|artifact| artifact.path).collect())
             });
         }
-        let project = Project::load(folder, options)?;
-        let compilation = self.once(&project)?;
+        let mut project = Project::load(folder, options)?;
+        let compilation = self.once(&mut project)?;
         let status = Status::of(compilation.verdict.passed());
         // The process ends here, and freeing all this piece by piece would only delay that.
         std::mem::forget((compilation, project));
         Ok(status)
     }
 
-    fn once(&self, project: &Project) -> Result<Compilation> {
-        let mut compilation = compile::compile(project)?;
+    fn once(&self, project: &mut Project) -> Result<Compilation> {
+        let mut compilation = install::compile(project)?;
+        let remarks = remarks(project)?;
         let census = summary::Census::of(project, &compilation);
         // The plan of a large build takes as much memory as they do.
         std::mem::take(&mut compilation.outcomes).into_par_iter().for_each(drop);
         let summary = match write(project, &mut compilation, self.force)? {
-            Some(written) => summary::of_build(project, census, &compilation.verdict, &written),
+            Some(written) => summary::of_build(project, census, &compilation.verdict, &written) + &remarks,
             None => summary::of_failed_build(&compilation.verdict),
         };
         self.gate.format.print(&compilation.verdict, &summary);
         Ok(compilation)
     }
+}
+
+/// Lines for the summary, about what a build does beyond what its arguments say.
+fn remarks(project: &Project) -> Result<String> {
+    let mut lines = String::new();
+    for moved in project.moves.iter().filter(|moved| project.selected.contains(&moved.host)) {
+        lines += &format!("  {}'s files are in {}, as {} says\n", moved.host, moved.folder.display(), moved.variable);
+    }
+    if project.is_guest() {
+        for name in Installed::read(project)?.former_names() {
+            lines += &format!("  it replaces `{name}`, which was built from the same folder\n");
+        }
+    }
+    Ok(printable(&lines))
 }
 
 /// Writes nothing unless the verdict passes, also after what lies in the output folder is added to it.

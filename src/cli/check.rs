@@ -6,10 +6,10 @@ use super::args::Gate;
 use super::{Status, summary, terminal};
 use crate::error::Result;
 use crate::fix::{self, Change};
-use crate::project::{Options, Project};
+use crate::project::{Options, Project, Purpose};
 use crate::report::Verdict;
 use crate::words::{count, printable};
-use crate::{compile, output};
+use crate::{compile, install, output};
 
 /// Do all that `build` does but the writing
 #[derive(Args)]
@@ -34,7 +34,8 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, folder: &Path) -> Result<Status> {
-        let (format, options) = (self.gate.format, Options { is_brief: true, ..self.gate.clone().options() });
+        let format = self.gate.format;
+        let options = Options { is_brief: true, purpose: Purpose::Install, ..self.gate.clone().options() };
         let changes = if self.fix || self.diff { fix::plan(folder, &options, self.unsafe_fixes)? } else { Vec::new() };
         if !self.diff {
             for change in &changes {
@@ -43,8 +44,8 @@ impl Check {
                 terminal::eprint(&printable(&remark));
             }
         }
-        let project = Project::load(folder, options)?;
-        let mut compilation = compile::compile(&project)?;
+        let mut project = Project::load(folder, options)?;
+        let mut compilation = install::compile(&mut project)?;
         if compilation.verdict.passed() && (self.drift || project.out.exists()) {
             let _lock = output::lock_to_read(&project.out);
             let plan = output::plan(&project, &compilation.artifacts)?;

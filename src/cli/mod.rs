@@ -5,6 +5,7 @@ mod audit;
 mod build;
 mod check;
 mod checkout;
+mod clean;
 mod diff;
 mod explain;
 mod generate;
@@ -44,6 +45,7 @@ enum Command {
     Init(init::Init),
     Build(build::Build),
     Check(check::Check),
+    Clean(clean::Clean),
     Explain(explain::Explain),
     Package(package::Package),
     Audit(audit::Audit),
@@ -90,6 +92,7 @@ fn dispatch(Cli { folder, command }: Cli) -> Result<Status> {
         Command::Init(command) => command.run(&folder),
         Command::Build(command) => command.run(&folder),
         Command::Check(command) => command.run(&folder),
+        Command::Clean(command) => command.run(&folder),
         Command::Explain(command) => command.run(&folder),
         Command::Package(command) => command.run(&folder),
         Command::Audit(command) => command.run(&folder),

@@ -69,8 +69,9 @@ pub struct Layout {
 #[serde(deny_unknown_fields)]
 pub struct Relocation {
     pub variable: String,
-    /// The folder that the variable's value replaces, from the home folder.
+    /// The folder that the variable's value replaces, from the home folder. Empty when it replaces the home folder.
     pub folder: String,
+    #[expect(dead_code, reason = "every row must have it; `hosts` and `probe` read it from the table's text")]
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,

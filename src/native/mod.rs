@@ -70,7 +70,7 @@ impl<'a> Survey<'a> {
         let root = dunce::canonicalize(&folder).cannot("open", &folder)?;
         let base = dunce::canonicalize(search.base).cannot("open", search.base)?;
         let (places, mut findings) = (tables.places(&root, search.scope), Vec::new());
-        let shown = walk::slashed(&pathdiff::diff_paths(&root, base).unwrap_or_else(|| root.clone()));
+        let shown = crate::words::slashed(&pathdiff::diff_paths(&root, base).unwrap_or_else(|| root.clone()));
         let found = walk::definitions(&shown, &root, &places, &mut findings)?;
         let mut files = found.into_par_iter().map(meant::read).collect::<Result<Vec<_>>>()?;
         if files.is_empty() && findings.is_empty() {

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::report::{Finding, Rule};
 use crate::source::{links, read};
 use crate::span::Span;
-use crate::words::join_path;
+use crate::words::{join_path, slashed};
 
 /// Deeper than any host's definitions lie, so that a skill's own files cost little.
 const DEFINITION_DEPTH: usize = 6;
@@ -100,8 +100,4 @@ pub fn settings_file(root: &Path, path: &str) -> Option<Span> {
 
 fn is_inside(root: &Path, on_disk: &Path) -> bool {
     links::follow(on_disk, "", links::repository(root).unwrap_or(root)).is_ok()
-}
-
-pub fn slashed(path: &Path) -> String {
-    path.iter().map(|part| part.to_string_lossy()).join("/")
 }

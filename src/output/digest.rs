@@ -20,6 +20,11 @@ pub fn of_text(text: &str) -> Fingerprint {
     of_reader(text.as_bytes()).unwrap_or(Fingerprint { sha256: String::new(), length: 0 })
 }
 
+/// Enough of a text's hash to tell it from its neighbours.
+pub fn short(text: &str) -> String {
+    of_text(text).sha256.chars().take(12).collect()
+}
+
 pub fn of_file(path: &Path) -> Result<Fingerprint> {
     File::open(path).and_then(|file| of_reader(BufReader::with_capacity(64 << 10, file))).cannot("read", path)
 }

@@ -13,23 +13,23 @@ use crate::span::Span;
 
 pub struct Guard<'a> {
     project: &'a Project,
+    out: &'a Path,
     sources: OnceLock<HashSet<PathBuf>>,
 }
 
 impl<'a> Guard<'a> {
-    pub fn new(project: &'a Project) -> Self {
-        Self { project, sources: OnceLock::new() }
+    pub fn new(project: &'a Project, out: &'a Path) -> Self {
+        Self { project, out, sources: OnceLock::new() }
     }
 
     /// Refuses each folder on the way to `paths` that is a link out of the output folder, or to nowhere.
     pub fn escaping_folders<'p>(&self, paths: impl Iterator<Item = &'p str>) -> Vec<Finding> {
         let folders = paths.flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at])).unique();
-        folders.filter_map(|folder| self.escaping_link(&self.project.out.join(folder))).collect()
+        folders.filter_map(|folder| self.escaping_link(&self.out.join(folder))).collect()
     }
 
     pub fn escaping_link(&self, path: &Path) -> Option<Finding> {
-        let is_inside =
-            |real: PathBuf| real.strip_prefix(&self.project.out).is_ok_and(|inner| !inner.iter().any(is_git_folder));
+        let is_inside = |real: PathBuf| real.strip_prefix(self.out).is_ok_and(|inner| !inner.iter().any(is_git_folder));
         let escapes = path.is_symlink() && !dunce::canonicalize(path).is_ok_and(is_inside);
         escapes.then(|| {
             self.refusal(

@@ -9,14 +9,15 @@ use encoding_rs::UTF_8;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::emit::SettingsEntry;
+use super::settings::ListedEntry;
 use crate::error::{Error, IoContext, Result};
 use crate::source::links::is_git_folder;
 
 pub const FILE_NAME: &str = ".arcus-manifest.json";
 /// The source of a release's files. No plugin can have this name.
 pub const RELEASE: &str = ":release";
-const VERSION: u64 = 1;
+/// Format 1 had the values of entries, and neither `origin` nor `plugin`.
+const VERSION: u64 = 2;
 /// More than the records of the largest source take, on every host.
 const MAX_BYTES: u64 = 512 << 20;
 
@@ -24,10 +25,17 @@ const MAX_BYTES: u64 = 512 << 20;
 pub struct Record {
     /// From the output folder.
     pub path: String,
+    /// Their ids. A host whose folder the user has moved has `@` and that folder after its id.
     pub hosts: Vec<String>,
     /// The plugin or marketplace that it was built from, in a folder that several may share.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    /// A hash of where that source lies, which outlasts a change of its name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<String>,
+    /// The plugin of a set that needs it. What several need has a record for each.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plugin: Option<String>,
     #[serde(flatten)]
     pub owned: Owned,
 }
@@ -38,7 +46,7 @@ pub enum Owned {
     /// The whole file, by its hash with `\n` line ends.
     Sha256(String),
     /// One entry in a file of the user's.
-    Entry(SettingsEntry),
+    Entry(ListedEntry),
 }
 
 impl Record {
@@ -49,7 +57,7 @@ impl Record {
         }
     }
 
-    pub fn entry(&self) -> Option<&SettingsEntry> {
+    pub fn entry(&self) -> Option<&ListedEntry> {
         match &self.owned {
             Owned::Sha256(_) => None,
             Owned::Entry(entry) => Some(entry),

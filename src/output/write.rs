@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 use std::fs;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use itertools::Itertools;
 
 use super::manifest;
-use super::plan::{Found, Plan, Step};
+use super::plan::{FolderPlan, Found, Plan, Step};
 use super::staging::Staging;
 use super::stamp::Stamp;
 use crate::error::{IoContext, Result};
@@ -24,43 +24,85 @@ pub struct Written {
     pub backup: Option<PathBuf>,
 }
 
-pub fn write(out: &Path, plan: &Plan) -> Result<Written> {
-    let staging = Staging::cleared(out)?;
-    // An earlier release may have left backups in git's sight.
-    hide_from_git(&out.join(BACKUPS))?;
-    let manifest = manifest::render(&plan.records);
-    if plan.steps.is_empty() && manifest.lines().eq(plan.old_manifest.lines()) {
-        return Ok(Written { unchanged: plan.unchanged, ..Written::default() });
-    }
-    let written = apply(out, &staging, plan, &manifest);
-    let cleared = staging.clear();
-    written.and_then(|written| cleared.map(|()| written))
+/// One folder whose files or manifest change.
+struct Change<'a> {
+    folder: &'a Path,
+    plan: &'a FolderPlan<'a>,
+    staging: Staging<'a>,
+    manifest: String,
 }
 
-fn apply(out: &Path, staging: &Staging, plan: &Plan, manifest: &str) -> Result<Written> {
-    let (writes, removals): (Vec<_>, Vec<_>) = plan.steps.iter().partition(|step| step.payload.is_some());
-    check_writable(&plan.steps)?;
-    staging.fill(&writes)?;
-    // Until the last step is done the manifest lists old and new, so a build that is killed disowns no file.
-    let listed = out.join(manifest::FILE_NAME);
-    let last = staging.put_aside("last", manifest).cannot("write", &listed)?;
-    let interim = (!plan.old_records.is_empty())
-        .then(|| staging.put_aside("interim", &manifest::render(plan.old_records.iter().chain(&plan.records))))
-        .transpose()
-        .cannot("write", &listed)?;
-    plan.stamps.iter().try_for_each(Stamp::still_holds)?;
-    let backup = back_up(out, plan)?;
+/// The manifests that wait in the staging folder.
+struct Staged {
+    /// Lists old and new until the last step is done, so a build that is killed disowns no file.
+    interim: Option<PathBuf>,
+    last: PathBuf,
+}
 
-    fs::rename(interim.as_ref().unwrap_or(&last), &listed).cannot("write", &listed)?;
-    for step in &removals {
-        remove(&step.on_disk).cannot("remove", &step.on_disk)?;
+pub fn write(out: &Path, plan: &Plan) -> Result<Written> {
+    // An earlier release may have left backups in git's sight.
+    hide_from_git(&out.join(BACKUPS))?;
+    let mut written = Written::default();
+    let mut changes = Vec::new();
+    for plan in &plan.folders {
+        let folder = plan.moved_to.as_deref().unwrap_or(out);
+        let staging = Staging::cleared(folder)?;
+        let manifest = if plan.records.is_empty() { String::new() } else { manifest::render(&plan.records) };
+        if !plan.steps.is_empty() || !manifest.lines().eq(plan.old_manifest.lines()) {
+            changes.push(Change { folder, plan, staging, manifest });
+        }
+        let files = plan.steps.iter().filter(|step| step.payload.is_some()).count();
+        written.files += files;
+        written.removed += plan.steps.len() - files;
+        written.unchanged += plan.unchanged;
     }
-    remove_emptied_folders(out, plan);
-    staging.put_in_place()?;
-    if interim.is_some() {
-        fs::rename(&last, &listed).cannot("write", &listed)?;
+    let backup = apply(out, &changes);
+    let cleared: Vec<_> = changes.iter().map(|change| change.staging.clear()).collect();
+    written.backup = backup?;
+    cleared.into_iter().collect::<Result<()>>()?;
+    Ok(written)
+}
+
+/// Gives the folder of the backups, if it made any.
+fn apply(out: &Path, changes: &[Change]) -> Result<Option<PathBuf>> {
+    let staged = changes.iter().map(Change::stage).collect::<Result<Vec<_>>>()?;
+    changes.iter().flat_map(|change| &change.plan.stamps).try_for_each(Stamp::still_holds)?;
+    let backup = back_up(out, changes)?;
+    for (change, staged) in changes.iter().zip(staged) {
+        change.put_in_place(&staged)?;
     }
-    Ok(Written { files: writes.len(), removed: removals.len(), unchanged: plan.unchanged, backup })
+    Ok(backup)
+}
+
+impl Change<'_> {
+    fn stage(&self) -> Result<Staged> {
+        let Self { plan, staging, .. } = self;
+        check_writable(&plan.steps)?;
+        staging.fill(&plan.steps.iter().filter(|step| step.payload.is_some()).collect_vec())?;
+        let listed = self.folder.join(manifest::FILE_NAME);
+        let last = staging.put_aside("last", &self.manifest).cannot("write", &listed)?;
+        if plan.old_records.is_empty() {
+            return Ok(Staged { interim: None, last });
+        }
+        let both = manifest::render(plan.old_records.iter().chain(&plan.records));
+        Ok(Staged { interim: Some(staging.put_aside("interim", &both).cannot("write", &listed)?), last })
+    }
+
+    fn put_in_place(&self, Staged { interim, last }: &Staged) -> Result<()> {
+        let listed = self.folder.join(manifest::FILE_NAME);
+        fs::rename(interim.as_ref().unwrap_or(last), &listed).cannot("write", &listed)?;
+        for step in self.plan.steps.iter().filter(|step| step.payload.is_none()) {
+            remove(&step.on_disk).cannot("remove", &step.on_disk)?;
+        }
+        remove_emptied_folders(self.folder, self.plan);
+        self.staging.put_in_place()?;
+        if self.plan.records.is_empty() {
+            remove(&listed).cannot("remove", &listed)?;
+        } else if interim.is_some() {
+            fs::rename(last, &listed).cannot("write", &listed)?;
+        }
+        Ok(())
+    }
 }
 
 /// Tries each folder that will change, since permission bits do not tell about owners and mounts.
@@ -74,8 +116,9 @@ fn check_writable(steps: &[Step]) -> Result<()> {
 }
 
 /// Keeps what is about to be replaced and is not arcus's own, in a new numbered folder.
-fn back_up(out: &Path, plan: &Plan) -> Result<Option<PathBuf>> {
-    let foreign = plan.steps.iter().filter(|step| matches!(step.found, Found::Foreign(_))).collect_vec();
+fn back_up(out: &Path, changes: &[Change]) -> Result<Option<PathBuf>> {
+    let steps = changes.iter().flat_map(|change| &change.plan.steps);
+    let foreign = steps.filter(|step| matches!(step.found, Found::Foreign(_))).collect_vec();
     if foreign.is_empty() {
         return Ok(None);
     }
@@ -88,7 +131,9 @@ fn back_up(out: &Path, plan: &Plan) -> Result<Option<PathBuf>> {
     let free = (1..).map(|number: u64| backups.join(number.to_string())).find(|it| it.symlink_metadata().is_err());
     let folder = free.unwrap_or(backups);
     for Step { on_disk, .. } in foreign {
-        let kept = folder.join(on_disk.strip_prefix(out).unwrap_or(on_disk));
+        // A file in a moved folder is kept under its whole path.
+        let names = on_disk.strip_prefix(out).unwrap_or(on_disk).components();
+        let kept = folder.join(names.filter(|name| matches!(name, Component::Normal(_))).collect::<PathBuf>());
         fs::create_dir_all(kept.parent().unwrap_or(&folder)).cannot("create", &folder)?;
         let is_file = on_disk.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
         let copy = || fs::copy(on_disk, &kept).map(drop).inspect_err(|_| drop(fs::remove_file(&kept)));
@@ -112,7 +157,7 @@ fn remove(file: &Path) -> io::Result<()> {
 }
 
 /// Goes by the manifest and not by this run's removals, since a killed build may have removed the files.
-fn remove_emptied_folders(out: &Path, plan: &Plan) {
+fn remove_emptied_folders(out: &Path, plan: &FolderPlan) {
     let kept: HashSet<_> = plan.records.iter().map(|record| &record.path).collect();
     let gone = plan.old_records.iter().filter(|record| !kept.contains(&record.path));
     let folders = gone.flat_map(|record| record.path.match_indices('/').map(|(at, _)| &record.path[..at]));

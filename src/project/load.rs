@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Options, Project};
+use super::{Options, Project, Purpose, Shares, moves};
 use crate::config::{self, Config, Scope};
 use crate::error::{Error, IoContext, Result};
 use crate::host::{self, Host};
@@ -37,6 +37,8 @@ impl Project {
             source: Source::default(),
             source_is_in_place: false,
             owner: Some(owner),
+            moves: Vec::new(),
+            shares: Shares::default(),
             findings: Vec::new(),
             declared_hosts: HashMap::new(),
         }
@@ -60,11 +62,12 @@ impl Project {
             || read_source(&base, &config, named_out.as_deref(), &options, &mut findings),
             || host::ids().into_par_iter().filter(is_known).map(Host::load).collect::<Result<Vec<_>>>(),
         );
-        let mut source = source?;
+        let mut source = if options.purpose == Purpose::Remove { source.unwrap_or_default() } else { source? };
         let usual_scope = if source.is_project_folder { Scope::Project } else { Scope::Plugin };
         let scope = options.scope.or(config.scope).unwrap_or(usual_scope);
         // `out` in arcus.toml belongs to the scope there: a plugin's `dist` is no home folder.
         let named_out = named_out.filter(|_| options.out.is_some() || scope == config.scope.unwrap_or(usual_scope));
+        let is_for_home = scope == Scope::User && named_out.is_none() && options.purpose != Purpose::Inspect;
         let out = named_out.map_or_else(|| default_out(&base, scope), Ok)?;
 
         let only_in_plugins = selected.extract_if(.., |id| scope != Scope::Plugin && host::is_carrier(id)).last();
@@ -74,6 +77,7 @@ impl Project {
         let is_read =
             |id: &&str| selected.contains(id) || (scope != Scope::Plugin && configured.iter().any(|it| it == id));
         let (mut hosts, other_hosts): (Vec<_>, Vec<_>) = tables?.into_iter().partition(|host| is_read(&host.id));
+        let moves = if is_for_home { moves::follow(&out, &mut hosts)? } else { Vec::new() };
         for id in &selected {
             hosts.extend(host::consumers(id, config.host.get(*id), &mut findings)?);
         }
@@ -100,6 +104,8 @@ impl Project {
             source,
             source_is_in_place,
             owner: None,
+            moves,
+            shares: Shares::default(),
             findings,
             declared_hosts,
         };

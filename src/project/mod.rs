@@ -1,13 +1,15 @@
 //! Everything that one run reads: `arcus.toml`, the hosts' tables and the source.
 
 mod load;
+mod moves;
+mod shares;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
-
 pub use load::{read_config, resolve};
+pub use moves::Move;
+pub use shares::{Part, Shares};
 
 use crate::config::{Config, Scope};
 use crate::host::{Host, NamedTool};
@@ -15,6 +17,7 @@ use crate::ir::{Catalog, Plugin, Source};
 use crate::reader::Reader;
 use crate::report::{Finding, Rule};
 use crate::source;
+use crate::words::slashed;
 
 /// What the command line chose. It outranks `arcus.toml`.
 #[derive(Clone, Debug, Default)]
@@ -29,6 +32,18 @@ pub struct Options {
     pub is_brief: bool,
     pub unsaved: source::read::Unsaved,
     pub tracking: source::Tracking,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    /// The files are looked at or put elsewhere, so the user's environment has no say in them.
+    #[default]
+    Inspect,
+    /// The files are for where the user's hosts read them.
+    Install,
+    /// They are taken from there, which needs no source.
+    Remove,
 }
 
 #[derive(Debug)]
@@ -51,6 +66,9 @@ pub struct Project {
     pub source_is_in_place: bool,
     /// Whose files the manifest of `out` says they are, where they are no build: a release's or a lockdown's.
     pub owner: Option<String>,
+    /// In user scope, the hosts whose folders the user keeps elsewhere.
+    pub moves: Vec<Move>,
+    pub shares: Shares,
     /// What was wrong while reading.
     pub findings: Vec<Finding>,
     /// By the path of a definition or of a skill's folder, the hosts that its `arcus:` block names.
@@ -94,9 +112,21 @@ impl Project {
         if let Some(owner) = &self.owner {
             return Some(owner);
         }
-        let is_shared = self.scope != Scope::Plugin && self.out != self.base && !self.source_is_in_place;
+        if !self.is_guest() {
+            return None;
+        }
         let of_set = self.source.marketplace.as_ref().and_then(|set| set.fields.get("name")?.as_str());
-        of_set.or(self.source.plugins.first().map(|plugin| plugin.name.as_str())).filter(|_| is_shared)
+        of_set.or(self.source.plugins.first().map(|plugin| plugin.name.as_str()))
+    }
+
+    /// Whether the output folder is not the source's own, so that other sources may be built into it too.
+    pub fn is_guest(&self) -> bool {
+        self.scope != Scope::Plugin && self.out != self.base && !self.source_is_in_place
+    }
+
+    /// Whether the source's plugins are installed one by one. In plugin scope a set is one marketplace.
+    pub fn has_separate_plugins(&self) -> bool {
+        self.scope != Scope::Plugin && self.source.marketplace.is_some()
     }
 
     /// The path of a generated file that each such source has one of: `arcus.js` becomes `arcus.kit.js`.
@@ -136,6 +166,6 @@ impl Project {
     /// A path on disk as it is shown: from the folder arcus runs in.
     pub fn shown(&self, path: &Path) -> String {
         let relative = pathdiff::diff_paths(path, &self.base).unwrap_or_else(|| path.to_owned());
-        relative.iter().map(|part| part.to_string_lossy()).join("/")
+        slashed(&relative)
     }
 }

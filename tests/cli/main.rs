@@ -17,6 +17,7 @@ mod fix;
 mod formats;
 mod forms;
 mod generate;
+mod homes;
 mod hooks;
 mod import;
 mod init;

@@ -132,7 +132,7 @@ fn committed_output_survives_a_merge_conflict() {
     let dir = dir.with(&[("agents/a.md", &agent("a", "Both.\n"))]).build("");
     assert_eq!(dir.body(BUILT), "Both.\n");
     assert_eq!(dir.files("dist/vscode/agents"), ["a.md", "b.md", "d.md"]);
-    assert_eq!(dir.json(MANIFEST)["version"], 1);
+    assert_eq!(dir.json(MANIFEST)["version"], 2);
 }
 
 #[test]
@@ -194,7 +194,7 @@ fn a_manifest_cannot_reach_outside_the_output_or_come_from_a_newer_arcus() {
     dir.write(MANIFEST, manifest.replace("vscode/docs/x.txt", "../docs/x.txt"));
     dir.run("build --force").exits(2);
     assert!(dir.has("docs/x.txt"));
-    dir.write(MANIFEST, manifest.replace("\"version\": 1", "\"version\": 2"));
+    dir.write(MANIFEST, manifest.replace("\"version\": 2", "\"version\": 3"));
     assert!(dir.run("build").exits(2).stderr.contains("newer arcus"));
 }
 

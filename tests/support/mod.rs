@@ -33,7 +33,12 @@ impl Dir {
 
     /// A copy of a folder in `fixtures/`.
     pub fn fixture(name: &str) -> Self {
-        let (dir, from) = (Self::empty(), Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name));
+        Self::copy_of(&format!("fixtures/{name}"))
+    }
+
+    /// A copy of any folder of this repository.
+    pub fn copy_of(folder: &str) -> Self {
+        let (dir, from) = (Self::empty(), Path::new(env!("CARGO_MANIFEST_DIR")).join(folder));
         for path in files_in(&from).iter().filter(|path| !path.starts_with("dist/")) {
             dir.write(path, "");
             fs::copy(from.join(path), dir.path(path)).unwrap();

@@ -15,7 +15,7 @@ use crate::project::{Options, Project};
 use crate::words::printable;
 
 /// `build` gives the paths that it built, from the output folder. Only a failure to start ends this.
-pub fn forever<T>(folder: &Path, options: &Options, build: impl Fn(&Project) -> Result<Vec<String>>) -> Result<T> {
+pub fn forever<T>(folder: &Path, options: &Options, build: impl Fn(&mut Project) -> Result<Vec<String>>) -> Result<T> {
     let base = dunce::canonicalize(folder).cannot("open", folder)?;
     let mut watched = folders(&Project::load(&base, options.clone())?);
     let mut changes = Changes::new(&base);
@@ -37,7 +37,7 @@ pub fn forever<T>(folder: &Path, options: &Options, build: impl Fn(&Project) -> 
         if has_new {
             continue;
         }
-        match project.and_then(|project| Ok((build(&project)?, project))) {
+        match project.and_then(|mut project| Ok((build(&mut project)?, project))) {
             Ok((built, project)) => changes.note_build(&project, &built),
             Err(error) => terminal::eprint(&format!("error: {}\n", printable(&error.to_string()))),
         }

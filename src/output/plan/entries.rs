@@ -1,87 +1,152 @@
 //! The step for a settings file of the user's, in which arcus has some entries.
 
+use std::path::Path;
+
 use itertools::Itertools;
 
-use super::{Found, Mode, Payload, Plan, Planner, Slot, Step};
-use crate::emit::Content;
+use super::planner::{Planner, Slot};
+use super::{Edits, FolderPlan, Found, Mode, Payload, Step};
+use crate::emit::{Content, SettingsEntry};
 use crate::error::{IoContext, Result};
 use crate::output::manifest::{Owned, Record};
-use crate::output::settings;
+use crate::output::settings::{self, ListedEntry, SettingsFile, Standing};
+use crate::output::stamp::Stamp;
 use crate::project::resolve;
 use crate::report::{Finding, Rule};
 use crate::span::Span;
+use crate::words::quoted;
+
+/// An entry that the file is to have, and the records of all who need it.
+struct Wanted {
+    entry: SettingsEntry,
+    records: Vec<Record>,
+}
+
+#[derive(Default)]
+struct Entries<'r> {
+    /// What arcus wrote before, and may now change or remove.
+    written: Vec<&'r ListedEntry>,
+    wanted: Vec<Wanted>,
+}
+
+impl Entries<'_> {
+    fn records_of(&mut self, entry: &SettingsEntry) -> &mut Vec<Record> {
+        let index = self.wanted.iter().position(|wanted| wanted.entry == *entry).unwrap_or(self.wanted.len());
+        if index == self.wanted.len() {
+            self.wanted.push(Wanted { entry: entry.clone(), records: Vec::new() });
+        }
+        &mut self.wanted[index].records
+    }
+}
 
 impl Planner<'_> {
-    pub(super) fn entries<'a>(
-        &self,
-        path: &str,
-        slot: &Slot,
-        others: &[&Record],
-        plan: &mut Plan,
-    ) -> Result<Option<Step<'a>>> {
-        let mut wanted = others.iter().map(|record| (*record).clone()).collect_vec();
-        for artifact in &slot.artifacts {
-            let Content::Entries(entries) = &artifact.content else { continue };
-            for owned in entries.iter().cloned().map(Owned::Entry) {
-                let hosts = artifact.hosts.iter().map(|host| (*host).to_owned());
-                match wanted.iter_mut().find(|record| record.owned == owned && self.is_ours(record)) {
-                    Some(record) => record.hosts = record.hosts.iter().cloned().chain(hosts).unique().collect(),
-                    None => wanted.push(Record {
-                        path: path.to_owned(),
-                        hosts: hosts.collect(),
-                        source: self.source(),
-                        owned,
-                    }),
-                }
-            }
-        }
-        wanted.retain(|record| record.entry().is_some());
-        let link = self.project.out.join(path);
-        let keys = wanted.iter().filter_map(Record::entry);
-        let contested = keys.clone().find(|entry| keys.clone().any(|other| settings::compete(entry, other)));
-        plan.refusals.extend(contested.map(|entry| {
-            let message = format!("another plugin or host has another value for `{}` here", entry.keys.join("."));
-            Finding::new(Rule::NameCollision, &Span::path_only(self.project.shown(&link)), message)
-                .help("rename it, or build for every host")
-        }));
-        plan.refusals.extend(self.guard.escaping_link(&link));
-        let on_disk = resolve(&link);
-        if !plan.refusals.is_empty() {
+    pub(super) fn settings_file<'a>(&self, path: &str, slot: &Slot, plan: &mut FolderPlan) -> Result<Option<Step<'a>>> {
+        let is_unchanged = |record: &&Record| self.remainder(record).as_ref() == Some(*record);
+        if slot.artifacts.is_empty() && slot.records.iter().all(is_unchanged) {
+            plan.records.extend(slot.records.iter().copied().cloned());
             return Ok(None);
         }
+        let link = self.task.folder.path.join(path);
+        if let Some(refusal) = self.guard.escaping_link(&link) {
+            plan.refusals.push(refusal);
+            return Ok(None);
+        }
+        let (stamp, on_disk) = (Stamp::of(&link), resolve(&link));
         let current = on_disk.is_file().then(|| std::fs::read(&on_disk).cannot("read", &on_disk)).transpose()?;
-        let text = String::from_utf8(current.clone().unwrap_or_default()).map_err(|_| "it is not UTF-8".to_owned());
-        let written = slot.records.iter().filter_map(|record| record.entry()).collect_vec();
-        let edit = text.and_then(|text| {
-            settings::edit(path, &text, &written, &wanted.iter().filter_map(Record::entry).collect_vec())
-        });
-        let edit = match edit {
-            Ok(edit) => edit,
+        let file = match SettingsFile::parse(path, current.as_deref().unwrap_or_default()) {
+            Ok(file) => file,
             Err(cause) => {
                 let message = format!("arcus has entries for this file, and cannot edit it: {cause}");
-                let finding = Finding::new(Rule::OutputConflict, &Span::path_only(self.project.shown(&link)), message);
-                plan.refusals.push(finding.help("mend the file"));
+                plan.refusals.push(self.finding(Rule::OutputConflict, &link, message).help("mend the file"));
                 return Ok(None);
             }
         };
-        let hosts = wanted.iter().chain(slot.records.iter().copied()).flat_map(|record| record.hosts.clone()).collect();
-        plan.records
-            .extend(wanted.into_iter().zip(edit.is_owned).filter(|(_, is_owned)| *is_owned).map(|(record, _)| record));
+
+        let mut entries = self.earlier_entries(&file, &link, slot, plan);
+        self.add_built(path, slot, &mut entries);
+        let wanted = entries.wanted.iter().map(|wanted| &wanted.entry).collect_vec();
+        if let Some(entry) = wanted.iter().find(|entry| wanted.iter().any(|other| settings::compete(entry, other))) {
+            let message = format!("another plugin or host has another value for `{}` here", entry.keys.join("."));
+            let finding = self.finding(Rule::NameCollision, &link, message);
+            plan.refusals.push(finding.help("rename it, or build for every host"));
+            return Ok(None);
+        }
+        if wanted.is_empty() && entries.written.is_empty() {
+            return Ok(None);
+        }
+
+        let edit = file.edit(&entries.written, &wanted);
+        let mut hosts = slot.records.iter().flat_map(|record| record.hosts.clone()).collect_vec();
+        for (wanted, is_owned) in entries.wanted.into_iter().zip(edit.is_owned) {
+            hosts.extend(wanted.records.iter().flat_map(|record| record.hosts.clone()));
+            if is_owned {
+                plan.records.extend(wanted.records);
+            }
+        }
         let found = match edit.overruled.as_slice() {
             _ if edit.text.as_ref().map(String::as_bytes) == current.as_deref() => return Ok(None),
-            [] if current.is_none() => Found::Nothing,
+            [] if current.is_none() => self.obstacle(&on_disk, plan),
             [] => Found::Own,
-            keys => Found::Foreign(format!(
-                "{} here has a value that arcus did not write",
-                crate::words::quoted(keys, "and")
-            )),
+            keys => {
+                let keys = quoted(keys.iter().unique(), "and");
+                Found::Foreign(format!("{keys} here has a value that arcus did not write"))
+            }
         };
-        Ok(Some(Step {
-            on_disk,
-            hosts,
-            payload: edit.text.map(|text| Payload::Text(text.into())),
-            mode: Mode::AsFound,
-            found,
-        }))
+        // A build in project scope can write a file that the next one opens as source, such as `.mcp.json`.
+        if let Some(refusal) = self.guard.source_file(&on_disk) {
+            let has_only_ours = || {
+                let file = SettingsFile::parse(path, current.as_deref().unwrap_or_default());
+                file.is_ok_and(|file| file.edit(&entries.written, &[]).text.is_none())
+            };
+            if found != Found::Own || !(slot.artifacts.is_empty() || has_only_ours()) {
+                plan.refusals.push(refusal);
+            }
+        }
+        plan.stamps.push(stamp);
+        let payload = edit.text.map(|text| Payload::Text(text.into()));
+        Ok(Some(Step { on_disk, hosts, payload, mode: Mode::AsFound, found }))
+    }
+
+    /// What the manifest lists in the file. An entry that this run must not touch goes straight into the plan.
+    fn earlier_entries<'r>(
+        &self,
+        file: &SettingsFile,
+        link: &Path,
+        slot: &Slot<'_, 'r>,
+        plan: &mut FolderPlan,
+    ) -> Entries<'r> {
+        let all = slot.records.iter().filter_map(|record| record.entry()).collect_vec();
+        let mut entries = Entries::default();
+        for &record in &slot.records {
+            let Some(listed) = record.entry() else { continue };
+            match (self.remainder(record), file.standing(listed, &all)) {
+                (Some(left), Standing::Intact(entry)) => {
+                    entries.written.push(listed);
+                    entries.records_of(&entry).push(left);
+                }
+                // It is edited, or a killed build lists two versions. Only the build that it belongs to can choose.
+                (Some(left), _) => plan.records.push(left),
+                (None, Standing::Edited) if self.task.edits == Edits::Spared => {
+                    plan.records.push(record.clone());
+                    plan.spared.push(link.to_owned());
+                }
+                (None, _) => entries.written.push(listed),
+            }
+        }
+        entries
+    }
+
+    fn add_built(&self, path: &str, slot: &Slot, entries: &mut Entries) {
+        for artifact in &slot.artifacts {
+            let Content::Entries(built) = &artifact.content else { continue };
+            for entry in built {
+                let owned = Owned::Entry(ListedEntry::of(entry));
+                self.list(path, artifact, Some(entry), &owned, entries.records_of(entry));
+            }
+        }
+    }
+
+    fn finding(&self, rule: Rule, file: &Path, message: String) -> Finding {
+        Finding::new(rule, &Span::path_only(self.task.project.shown(file)), message)
     }
 }

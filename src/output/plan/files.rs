@@ -6,8 +6,8 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::{Found, Mode, Payload, Plan, Planner, Slot, Step};
-use crate::emit::Artifact;
+use super::planner::{Planner, Slot};
+use super::{Edits, FolderPlan, Found, Mode, Payload, Step};
 use crate::error::Result;
 use crate::output::conflict;
 use crate::output::digest::{self, Fingerprint};
@@ -16,35 +16,34 @@ use crate::report::{Finding, Rule};
 use crate::source::read;
 use crate::source::walk::is_executable;
 use crate::span::Span;
-use crate::words::folded_path;
+use crate::words::{folded_path, slashed};
 
 impl Planner<'_> {
     pub(super) fn file<'a>(
         &self,
-        artifact: &Artifact,
+        path: &str,
         payload: Payload<'a>,
         slot: &Slot,
-        plan: &mut Plan,
+        plan: &mut FolderPlan,
     ) -> Result<Option<Step<'a>>> {
+        let Some(artifact) = slot.artifacts.first() else { return Ok(None) };
         let planned = match &payload {
             Payload::Text(text) => digest::of_text(text),
             Payload::Framed(head, tail) => digest::of_text(&[*head, tail].concat()),
             Payload::Copy(from) => self.copies.get(from).cloned().map_or_else(|| digest::of_file(from), Ok)?,
         };
         let hosts = artifact.hosts.iter().map(|host| (*host).to_owned()).collect_vec();
-        plan.records.push(Record {
-            path: artifact.path.clone(),
-            hosts: hosts.clone(),
-            source: self.source(),
-            owned: Owned::Sha256(planned.sha256.clone()),
-        });
-        // Another source may have built the same bytes, and still needs them.
-        let shared =
-            slot.records.iter().filter(|record| !self.is_ours(record) && record.sha256() == Some(&planned.sha256));
-        plan.records.extend(shared.map(|record| (*record).clone()));
-        let on_disk = self.project.out.join(&artifact.path);
+        let (claim, owned) = (self.task.claim, Owned::Sha256(planned.sha256.clone()));
+        for left in slot.records.iter().filter_map(|record| self.remainder(record)) {
+            // The source's other plugins and hosts get the new file. Another source may have built the same bytes.
+            if claim.is_own(&left) || left.owned == owned {
+                plan.records.push(Record { owned: owned.clone(), ..left });
+            }
+        }
+        self.list(path, artifact, None, &owned, &mut plan.records);
+        let on_disk = self.task.folder.path.join(path);
         // Where a file system ignores case, removing `A.md` takes `a.md` with it.
-        let renamed = self.leaving.get(&folded_path(&artifact.path));
+        let renamed = self.leaving.get(&folded_path(path));
         let found = match on_disk.symlink_metadata() {
             Ok(metadata) if metadata.is_file() => {
                 let current = digest::of_file(&on_disk)?;
@@ -55,7 +54,7 @@ impl Planner<'_> {
                     }
                     (true, true) => Found::OtherLineEnds,
                     (true, false) => Found::Own,
-                    (false, _) if slot.records.iter().any(|record| !self.is_ours(record)) => {
+                    (false, _) if slot.records.iter().any(|record| !claim.is_own(record)) => {
                         Found::Foreign("a file that was built from another plugin is in the way".to_owned())
                     }
                     (false, _) => ownership(&on_disk, &current, renamed.map_or(&slot.records, |records| records))?,
@@ -65,12 +64,15 @@ impl Planner<'_> {
             Err(error) if error.kind() == ErrorKind::NotFound && cfg!(unix) => Found::Nothing,
             _ => self.obstacle(&on_disk, plan),
         };
+        if found != Found::Nothing {
+            plan.refusals.extend(self.guard.source_file(&on_disk));
+        }
         let mode = if artifact.executable { Mode::Executable } else { Mode::Plain };
         Ok(Some(Step { on_disk, hosts, payload: Some(payload), mode, found }))
     }
 
     /// What is in the way of a file that is not there.
-    pub(super) fn obstacle(&self, path: &Path, plan: &mut Plan) -> Found {
+    pub(super) fn obstacle(&self, path: &Path, plan: &mut FolderPlan) -> Found {
         match path.symlink_metadata() {
             Ok(metadata) if metadata.is_dir() && self.holds_only_leaving_files(path) => Found::Nothing,
             Ok(_) => Found::Foreign("a link or a folder is in the way of the output".to_owned()),
@@ -80,10 +82,9 @@ impl Planner<'_> {
 
     /// Whether this run removes a file, or stops because it was edited.
     fn is_leaving(&self, file: &Path) -> bool {
-        let path =
-            file.strip_prefix(&self.project.out).unwrap_or(file).iter().map(|part| part.to_string_lossy()).join("/");
+        let path = slashed(file.strip_prefix(self.task.folder.path).unwrap_or(file));
         let records = self.leaving.get(&folded_path(&path));
-        records.is_some_and(|records| !records.iter().any(|record| self.is_others(record)))
+        records.is_some_and(|records| records.iter().all(|record| self.remainder(record).is_none()))
             && file.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
     }
 
@@ -94,12 +95,12 @@ impl Planner<'_> {
     }
 
     /// Refuses a file that lies on the way to `path`, unless it is about to go.
-    fn file_in_place_of_folder(&self, path: &Path, plan: &mut Plan) -> Found {
+    fn file_in_place_of_folder(&self, path: &Path, plan: &mut FolderPlan) -> Found {
         let file = path.ancestors().find(|it| it.exists()).filter(|it| !it.is_dir() && !self.is_leaving(it));
         plan.refusals.extend(file.map(|file| {
             Finding::new(
                 Rule::OutputConflict,
-                &Span::path_only(self.project.shown(file)),
+                &Span::path_only(self.task.project.shown(file)),
                 "a file is where the output needs a folder",
             )
             .help("move it away")
@@ -107,12 +108,28 @@ impl Planner<'_> {
         Found::Nothing
     }
 
-    pub(super) fn removal<'a>(&self, path: &str, records: &[&Record]) -> Result<Option<Step<'a>>> {
-        let on_disk = self.project.out.join(path);
+    /// For a file that this run does not build.
+    pub(super) fn removal<'a>(
+        &self,
+        path: &str,
+        records: &[&Record],
+        plan: &mut FolderPlan,
+    ) -> Result<Option<Step<'a>>> {
+        plan.records.extend(records.iter().filter_map(|record| self.remainder(record)));
+        if !plan.records.is_empty() {
+            return Ok(None);
+        }
+        let on_disk = self.task.folder.path.join(path);
         if !on_disk.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
             return Ok(None);
         }
         let found = ownership(&on_disk, &digest::of_file(&on_disk)?, records)?;
+        if found != Found::Own && self.task.edits == Edits::Spared {
+            plan.records.extend(records.iter().copied().cloned());
+            plan.spared.push(on_disk);
+            return Ok(None);
+        }
+        plan.refusals.extend(self.guard.source_file(&on_disk));
         let hosts = records.iter().flat_map(|record| record.hosts.clone()).collect();
         Ok(Some(Step { on_disk, hosts, payload: None, mode: Mode::Plain, found }))
     }

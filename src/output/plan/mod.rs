@@ -2,38 +2,52 @@
 
 mod entries;
 mod files;
-mod settings_file;
+mod planner;
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
-use rayon::prelude::*;
-
-use super::digest::{self, Fingerprint};
-use super::guard::Guard;
-use super::manifest::{self, Owned, Record};
+use super::claim::Claim;
+use super::folders::Folder;
+use super::manifest::Record;
 use super::stamp::Stamp;
-use crate::emit::{Artifact, Content};
-use crate::error::{Error, Result};
-use crate::lists::{gather, join};
+use crate::emit::Artifact;
+use crate::error::Result;
 use crate::project::Project;
 use crate::report::{Finding, Rule};
 use crate::span::Span;
-use crate::words::folded_path;
 
 #[derive(Default)]
 pub struct Plan<'a> {
-    pub steps: Vec<Step<'a>>,
     /// What no flag overrides.
     pub refusals: Vec<Finding>,
+    pub(super) folders: Vec<FolderPlan<'a>>,
+}
+
+/// What changes in one folder that has a manifest.
+#[derive(Default)]
+pub(super) struct FolderPlan<'a> {
+    /// `None` for the output folder itself.
+    pub moved_to: Option<PathBuf>,
+    pub steps: Vec<Step<'a>>,
+    pub refusals: Vec<Finding>,
     pub unchanged: usize,
-    pub(super) old_records: Vec<Record>,
-    pub(super) old_manifest: String,
-    pub(super) records: Vec<Record>,
+    /// The files that stay because of an edit.
+    pub spared: Vec<PathBuf>,
+    pub old_records: Vec<Record>,
+    pub old_manifest: String,
+    pub records: Vec<Record>,
     /// Of the resources that were hashed and the settings files that were edited.
-    pub(super) stamps: Vec<Stamp>,
+    pub stamps: Vec<Stamp>,
+}
+
+/// What becomes of an edited file or entry that is to go.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Edits {
+    /// It is a conflict, which only `--force` gets past.
+    InTheWay,
+    /// It stays, and stays listed.
+    Spared,
 }
 
 /// One file to write or remove.
@@ -74,13 +88,13 @@ pub(super) enum Found {
 }
 
 impl Plan<'_> {
-    fn joined(mut self, part: Self) -> Self {
-        join(&mut self.steps, part.steps);
-        join(&mut self.refusals, part.refusals);
-        join(&mut self.records, part.records);
-        join(&mut self.stamps, part.stamps);
-        self.unchanged += part.unchanged;
-        self
+    fn steps(&self) -> impl Iterator<Item = &Step<'_>> {
+        self.folders.iter().flat_map(|folder| &folder.steps)
+    }
+
+    /// The files that stay because of an edit.
+    pub fn spared(&self) -> impl Iterator<Item = &PathBuf> {
+        self.folders.iter().flat_map(|folder| &folder.spared)
     }
 
     /// The files in the way.
@@ -89,7 +103,7 @@ impl Plan<'_> {
             Found::Foreign(why) => Some(step.finding(project, Rule::OutputConflict, why)),
             _ => None,
         };
-        self.steps.iter().filter_map(conflict).collect()
+        self.steps().filter_map(conflict).collect()
     }
 
     /// How the output folder differs from what a build would leave.
@@ -104,7 +118,7 @@ impl Plan<'_> {
             };
             Some(step.finding(project, Rule::StaleOutput, message))
         };
-        self.steps.iter().filter_map(drift).collect()
+        self.steps().filter_map(drift).collect()
     }
 }
 
@@ -114,107 +128,26 @@ impl Step<'_> {
         project
             .selected
             .iter()
-            .filter(|id| self.hosts.iter().any(|host| host == *id))
+            .filter(|id| self.hosts.iter().any(|label| label.split('@').next() == Some(**id)))
             .fold(finding, |it, id| it.for_host(id))
     }
 }
 
-/// Everything that is known about one path.
-#[derive(Default)]
-struct Slot<'a, 'r> {
-    artifacts: Vec<&'a Artifact>,
-    records: Vec<&'r Record>,
-}
-
 pub fn plan<'a>(project: &Project, artifacts: &'a [Artifact]) -> Result<Plan<'a>> {
-    if let Some(stray) = artifacts.iter().find(|artifact| !manifest::is_inside(&artifact.path)) {
-        return Err(Error::Bug(format!("`{}` is not a path inside the output folder", stray.path)));
-    }
-    let (old_records, old_manifest) = manifest::read(&project.out)?;
-    let mut slots: BTreeMap<&str, Slot> = BTreeMap::new();
-    artifacts.iter().for_each(|artifact| slots.entry(&artifact.path).or_default().artifacts.push(artifact));
-    old_records.iter().for_each(|record| slots.entry(&record.path).or_default().records.push(record));
-    let guard = Guard::new(project);
-    let refusals = guard.escaping_folders(slots.keys().copied());
-    if !refusals.is_empty() {
-        return Ok(Plan { refusals, ..Plan::default() });
-    }
-
-    let copied = artifacts.iter().filter_map(|artifact| match &artifact.content {
-        Content::Copy(path) => Some(path.as_path()),
-        _ => None,
-    });
-    let copied = copied.unique().collect_vec();
-    let stamps = copied.iter().map(|path| Stamp::of(path)).collect();
-    let copies = copied.into_par_iter().map(|path| Ok((path, digest::of_file(path)?)));
-    let leaving = slots.iter().filter(|(_, slot)| slot.artifacts.is_empty());
-    let leaving = leaving.map(|(path, slot)| (folded_path(path), &slot.records)).collect();
-    let planner = Planner { project, guard, copies: copies.collect::<Result<_>>()?, leaving };
-    let parts = slots.par_iter().map(|(path, slot)| planner.path(path, slot));
-    let chunks = parts.try_fold(Plan::default, |plan, part| part.map(|part| plan.joined(part)));
-    let mut chunks = chunks.chain([Ok(Plan { stamps, ..Plan::default() })]).collect::<Result<Vec<_>>>()?;
-    Ok(Plan {
-        steps: gather(&mut chunks, |chunk| &mut chunk.steps),
-        refusals: gather(&mut chunks, |chunk| &mut chunk.refusals),
-        records: gather(&mut chunks, |chunk| &mut chunk.records),
-        stamps: gather(&mut chunks, |chunk| &mut chunk.stamps),
-        unchanged: chunks.iter().map(|chunk| chunk.unchanged).sum(),
-        old_records,
-        old_manifest,
-    })
+    plan_all(project, artifacts, &Claim::of(project), Edits::InTheWay)
 }
 
-struct Planner<'p> {
-    project: &'p Project,
-    guard: Guard<'p>,
-    copies: HashMap<&'p Path, Fingerprint>,
-    /// The records of the files that are no longer built, by their folded paths.
-    leaving: HashMap<String, &'p Vec<&'p Record>>,
+/// The plan that takes away all that `claim` stands for.
+pub fn plan_removal(project: &Project, claim: &Claim, edits: Edits) -> Result<Plan<'static>> {
+    plan_all(project, &[], claim, edits)
 }
 
-impl Planner<'_> {
-    fn path<'a>(&self, path: &str, slot: &Slot<'a, '_>) -> Result<Plan<'a>> {
-        let mut plan = Plan::default();
-        let (others, ours): (Vec<&Record>, Vec<_>) = slot.records.iter().partition(|record| self.is_others(record));
-        let has_entries = slot.records.iter().any(|record| matches!(record.owned, Owned::Entry(_)));
-        let step = match slot.artifacts.first().map(|artifact| (artifact, &artifact.content)) {
-            Some((artifact, Content::Text(text))) => {
-                self.file(artifact, Payload::Text(text.into()), slot, &mut plan)?
-            }
-            Some((artifact, Content::Framed(head, tail))) => {
-                self.file(artifact, Payload::Framed(head, tail.text()), slot, &mut plan)?
-            }
-            Some((artifact, Content::Copy(from))) => self.file(artifact, Payload::Copy(from), slot, &mut plan)?,
-            None if !has_entries && !others.is_empty() => {
-                plan.records.extend(others.into_iter().cloned());
-                None
-            }
-            None if !has_entries => self.removal(path, &ours)?,
-            _ => self.settings_file(path, slot, others, &mut plan)?,
-        };
-        match step {
-            Some(step) => {
-                plan.refusals
-                    .extend((step.found != Found::Nothing).then(|| self.guard.source_file(&step.on_disk)).flatten());
-                plan.steps.push(step);
-            }
-            None => plan.unchanged += usize::from(!slot.artifacts.is_empty()),
-        }
-        Ok(plan)
+fn plan_all<'a>(project: &Project, artifacts: &'a [Artifact], claim: &Claim, edits: Edits) -> Result<Plan<'a>> {
+    let mut plan = Plan::default();
+    for folder in Folder::all(project) {
+        let mut part = planner::plan(planner::Task { project, folder, claim, edits }, artifacts)?;
+        plan.refusals.append(&mut part.refusals);
+        plan.folders.push(part);
     }
-
-    fn source(&self) -> Option<String> {
-        self.project.installs_as().map(str::to_owned)
-    }
-
-    /// With `--host`, what was built for other hosts stays theirs, as what other sources built always does.
-    fn is_others(&self, record: &Record) -> bool {
-        let is_partial = !self.project.options.hosts.is_empty();
-        let is_other = |host: &String| is_partial && !self.project.selected.contains(&host.as_str());
-        !self.is_ours(record) || record.hosts.iter().any(is_other)
-    }
-
-    fn is_ours(&self, record: &Record) -> bool {
-        record.source.as_deref() == self.project.installs_as()
-    }
+    Ok(plan)
 }

@@ -1,10 +1,12 @@
 //! Edits arcus's own entries in a JSON or TOML file of the user's, whose keys, order and comments stay.
 
 mod json;
+mod listed;
 mod toml;
 
 use serde_json::Value;
 
+pub use self::listed::ListedEntry;
 use crate::emit::SettingsEntry;
 
 pub struct Edit {
@@ -26,78 +28,108 @@ trait Document {
     fn text(&self) -> String;
 }
 
-/// `written` are the entries that arcus put there before. Fails when the file does not parse.
-pub fn edit(path: &str, text: &str, written: &[&SettingsEntry], wanted: &[&SettingsEntry]) -> Result<Edit, String> {
-    let (mark, text) = text.strip_prefix('\u{feff}').map_or(("", text), |rest| ("\u{feff}", rest));
-    let mut edit = match path.ends_with(".toml") {
-        true => apply(&mut toml::Toml::parse(text)?, written, wanted),
-        false => apply(&mut json::Json::parse(text)?, written, wanted),
-    };
-    edit.text = edit.text.map(|text| format!("{mark}{text}"));
-    Ok(edit)
+/// What has become of an entry that arcus wrote.
+pub enum Standing {
+    Intact(SettingsEntry),
+    Edited,
+    Gone,
 }
 
-/// Whether the file has an entry, with its value.
-pub fn holds(path: &str, text: &str, entry: &SettingsEntry) -> bool {
-    edit(path, text, &[], &[entry]).is_ok_and(|edit| edit.is_owned == [false])
+pub struct SettingsFile<'a> {
+    byte_order_mark: &'static str,
+    document: Box<dyn Document + 'a>,
 }
 
-fn apply(file: &mut impl Document, written: &[&SettingsEntry], wanted: &[&SettingsEntry]) -> Edit {
-    let mut overruled = Vec::new();
-    let was_written = |keys: &[String], value: &Value| written.iter().any(|it| it.keys == keys && it.value == *value);
+/// A value in the file. A list item comes with its index.
+struct Held {
+    item: Option<usize>,
+    value: Value,
+}
 
-    let is_replaced =
-        |old: &SettingsEntry| wanted.iter().any(|new| **new == *old || (!old.in_list && new.keys == old.keys));
-    let stale: Vec<_> = written.iter().filter(|old| !is_replaced(old)).collect();
-    for old in &stale {
-        let Some((item, value)) = find(file, old) else { continue };
-        if !was_written(&old.keys, &value) {
-            overruled.push(old.keys.join("."));
-        }
-        file.remove(&old.keys, item);
+impl<'a> SettingsFile<'a> {
+    /// Fails with the cause.
+    pub fn parse(path: &str, bytes: &'a [u8]) -> Result<Self, String> {
+        let text = std::str::from_utf8(bytes).map_err(|_| "it is not UTF-8")?;
+        let (byte_order_mark, text) = text.strip_prefix('\u{feff}').map_or(("", text), |rest| ("\u{feff}", rest));
+        let document: Box<dyn Document> = match path.ends_with(".toml") {
+            true => Box::new(toml::Toml::parse(text)?),
+            false => Box::new(json::Json::parse(text)?),
+        };
+        Ok(Self { byte_order_mark, document })
     }
-    let mut is_owned = Vec::new();
-    for new in wanted {
-        let current = find(file, new).map(|(_, value)| value);
-        let rival = rival_item(file, new, wanted, written.contains(new)).filter(|_| current.is_none());
-        let is_ours = current.as_ref().is_none_or(|value| was_written(&new.keys, value));
-        let is_there = current.as_ref() == Some(&new.value);
-        if !is_there && (!file.put(new) || !is_ours || rival.is_some()) {
-            overruled.push(new.keys.join("."));
+
+    /// `written` are all the entries that arcus put in the file.
+    pub fn standing(&self, entry: &ListedEntry, written: &[&ListedEntry]) -> Standing {
+        match self.find(entry).or_else(|| self.find_edited(entry, written)) {
+            Some(Held { value, .. }) if entry.has_value(&value) => {
+                Standing::Intact(SettingsEntry { keys: entry.keys.clone(), in_list: entry.in_list, value })
+            }
+            Some(Held { value, .. }) if !is_among(written, &entry.keys, &value) => Standing::Edited,
+            _ => Standing::Gone,
         }
-        if rival.is_some() {
-            file.remove(&new.keys, rival);
-        }
-        is_owned.push(is_ours || !is_there);
     }
-    let text = file.text();
-    let is_emptied = !stale.is_empty() && matches!(text.split_whitespace().collect::<String>().as_str(), "" | "{}");
-    Edit { text: (!is_emptied).then_some(text), is_owned, overruled }
+
+    /// Puts the `wanted` entries in place of those `written` before.
+    pub fn edit(mut self, written: &[&ListedEntry], wanted: &[&SettingsEntry]) -> Edit {
+        let listed: Vec<_> = wanted.iter().map(|entry| ListedEntry::of(entry)).collect();
+        let known: Vec<_> = written.iter().copied().chain(&listed).collect();
+        let mut overruled = Vec::new();
+
+        let is_replaced =
+            |old: &ListedEntry| listed.iter().any(|new| new == old || (!old.in_list && new.keys == old.keys));
+        let stale: Vec<_> = written.iter().filter(|old| !is_replaced(old)).collect();
+        for old in &stale {
+            let Some(held) = self.find(old).or_else(|| self.find_edited(old, &known)) else { continue };
+            if !is_among(written, &old.keys, &held.value) {
+                overruled.push(old.keys.join("."));
+            }
+            self.document.remove(&old.keys, held.item);
+        }
+
+        let mut is_owned = Vec::new();
+        for (new, listed) in wanted.iter().zip(&listed) {
+            let current = self.find(listed).map(|held| held.value);
+            // The user's own item may resemble one that arcus has never written. Only a name cannot be had twice.
+            let may_have_rival = current.is_none() && (written.contains(&listed) || item_name(new).is_some());
+            let rival = if may_have_rival { self.find_edited(listed, &known) } else { None };
+            let is_ours = current.as_ref().is_none_or(|value| is_among(written, &new.keys, value));
+            let is_there = current.as_ref() == Some(&new.value);
+            if !is_there && (!self.document.put(new) || !is_ours || rival.is_some()) {
+                overruled.push(new.keys.join("."));
+            }
+            if let Some(rival) = rival {
+                self.document.remove(&new.keys, rival.item);
+            }
+            is_owned.push(is_ours || !is_there);
+        }
+
+        let text = self.document.text();
+        let is_emptied = !stale.is_empty() && matches!(text.split_whitespace().collect::<String>().as_str(), "" | "{}");
+        Edit { text: (!is_emptied).then(|| format!("{}{text}", self.byte_order_mark)), is_owned, overruled }
+    }
+
+    /// What stands in an entry's place. A list item is found by its value.
+    fn find(&self, entry: &ListedEntry) -> Option<Held> {
+        if entry.in_list {
+            return self.find_item(&entry.keys, |item| entry.has_value(item));
+        }
+        Some(Held { item: None, value: self.document.get(&entry.keys)? })
+    }
+
+    /// What an edit has made of a list item. It is none of the `known` ones.
+    fn find_edited(&self, entry: &ListedEntry, known: &[&ListedEntry]) -> Option<Held> {
+        self.find_item(&entry.keys, |item| entry.resembles(item) && !is_among(known, &entry.keys, item))
+    }
+
+    fn find_item(&self, keys: &[String], is_sought: impl Fn(&Value) -> bool) -> Option<Held> {
+        let Value::Array(items) = self.document.get(keys)? else { return None };
+        let (index, value) = items.into_iter().enumerate().find(|(_, item)| is_sought(item))?;
+        Some(Held { item: Some(index), value })
+    }
 }
 
-/// What stands in an entry's place. A list item is found by its value, and comes with its index.
-fn find(file: &impl Document, entry: &SettingsEntry) -> Option<(Option<usize>, Value)> {
-    let value = file.get(&entry.keys)?;
-    if !entry.in_list {
-        return Some((None, value));
-    }
-    Some((Some(value.as_array()?.iter().position(|item| *item == entry.value)?), entry.value.clone()))
-}
-
-/// Another item in the place of a list item: one of the same name, or what an edit has made of one that arcus wrote.
-/// That still has its longest text, such as a hook's command.
-fn rival_item(
-    file: &impl Document,
-    entry: &SettingsEntry,
-    wanted: &[&SettingsEntry],
-    was_written: bool,
-) -> Option<usize> {
-    let is_rival = |item: &Value| match item_name(entry) {
-        Some(name) => item.get("name") == Some(name),
-        None => was_written && longest_text(item) == longest_text(&entry.value),
-    };
-    let items = file.get(&entry.keys).filter(|_| entry.in_list)?;
-    items.as_array()?.iter().position(|item| is_rival(item) && wanted.iter().all(|it| it.value != *item))
+fn is_among(entries: &[&ListedEntry], keys: &[String], value: &Value) -> bool {
+    entries.iter().any(|entry| entry.keys == keys && entry.has_value(value))
 }
 
 /// Whether a file can hold only one of the two.
@@ -108,13 +140,4 @@ pub fn compete(one: &SettingsEntry, other: &SettingsEntry) -> bool {
 
 fn item_name(entry: &SettingsEntry) -> Option<&Value> {
     entry.value.get("name").filter(|_| entry.in_list)
-}
-
-fn longest_text(value: &Value) -> &str {
-    let texts: Vec<_> = match value {
-        Value::Array(items) => items.iter().map(longest_text).collect(),
-        Value::Object(fields) => fields.values().map(longest_text).collect(),
-        other => other.as_str().into_iter().collect(),
-    };
-    texts.into_iter().max_by_key(|text| text.len()).unwrap_or_default()
 }

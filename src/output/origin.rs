@@ -1,0 +1,28 @@
+//! What tells a source that was renamed from another source.
+
+use std::path::Path;
+
+use super::digest;
+use crate::project::Project;
+use crate::source::{links, read};
+use crate::words::slashed;
+
+/// A hash of the way to the source and of its repository's name. A script may clone one plugin after another into the
+/// same folder, so the way alone is not enough.
+pub fn of(project: &Project) -> String {
+    let source = project.base.join(&project.config.source);
+    let way = pathdiff::diff_paths(&source, &project.out).unwrap_or_else(|| source.clone());
+    digest::short(&format!("{}\n{}", slashed(&way), repository_name(&source).unwrap_or_default()))
+}
+
+/// The end of the first remote's address, which is the same over SSH and HTTPS, and in a fork.
+fn repository_name(folder: &Path) -> Option<String> {
+    let settings = links::repository(folder)?.join(".git/config");
+    if !settings.is_file() {
+        return None;
+    }
+    let text = String::from_utf8(read::bytes(&settings).ok()??).ok()?;
+    let address = text.lines().find_map(|line| line.trim().strip_prefix("url = "))?;
+    let name = address.trim_end_matches('/').rsplit(['/', ':']).next()?;
+    Some(name.trim_end_matches(".git").to_owned())
+}
