@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::span::Span;
 
 /// One file of the output.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Artifact {
     /// From the output folder, with `/` between its parts.
     pub path: String,

@@ -88,7 +88,10 @@ fn built<'a>(
         outcome,
         typed: is_typed.then_some(&outcome.typed),
         fates: outcome.fates.iter().map(|field| fates::settle(field, notes, &whole)).collect(),
-        model: reader.and_then(|reader| reader.model(outcome.kind, &outcome.header.unpack())),
+        model: match &outcome.pick {
+            Some(pick) => Some(pick.word()),
+            None => reader.and_then(|reader| reader.model(outcome.kind, &outcome.header.unpack())),
+        },
         powers: agent.map(|(reader, item)| Powers::of(reader, &outcome.header.unpack(), &known_mcp(plugin, item))),
     }
 }

@@ -126,7 +126,7 @@ fn letters(powers: &Powers) -> String {
 /// `sonnet-4.6` whichever provider serves it; any other id without its provider, and cut to fit.
 fn short_model(id: &str) -> String {
     let name = match Release::of(id) {
-        Some(release) => format!("{}-{}", release.tier, release.version.iter().join(".")),
+        Some(release) => release.to_string(),
         None => id.rsplit('/').next().unwrap_or(id).to_owned(),
     };
     if name.chars().count() <= CELL_WIDTH { name } else { name.chars().take(CELL_WIDTH - 1).chain(['…']).collect() }

@@ -97,6 +97,9 @@ pub struct Host {
     pub quirks: Vec<QuirkRow>,
     /// The agents that the host comes with.
     pub agents: Vec<BuiltinAgent>,
+    /// The names that the host answers itself when a person types them.
+    #[serde(default)]
+    pub commands: Vec<BuiltinCommands>,
     #[serde(default)]
     pub refused_names: Vec<RefusedName>,
     pub tools: Tools,
@@ -129,10 +132,23 @@ pub struct BuiltinAgent {
     pub name: Option<String>,
     /// The built-in agent of the source dialect that it stands for.
     pub serves: Option<String>,
-    /// An agent of the same name is merged into this one, and inherits its rules.
+    /// An agent of the same name is merged into this one or hidden by it, so it gets another name.
     #[serde(default)]
     pub absorbs: bool,
     pub note: Option<String>,
+    #[expect(dead_code, reason = "every row must have it; `hosts` and `probe` read it from the table's text")]
+    pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct BuiltinCommands {
+    pub names: Vec<String>,
+    /// A command file of the same name takes its place. A skill never does.
+    #[serde(default)]
+    pub yields_to_command: bool,
     #[expect(dead_code, reason = "every row must have it; `hosts` and `probe` read it from the table's text")]
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]

@@ -26,7 +26,10 @@ pub struct Models {
     /// The efforts that each release defines, where an effort depends on the model.
     #[serde(default)]
     pub efforts: Vec<Efforts>,
-    /// The first is the default.
+    /// Unless the author chooses a provider, the files pin nothing and the start-up script picks from the user's.
+    #[serde(default)]
+    picked_by_script: bool,
+    /// The first is the default, or says which release the script prefers for a tier.
     pub providers: IndexMap<String, Provider>,
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
@@ -82,9 +85,8 @@ impl Models {
         self.resolves.iter().any(|form| WildMatch::new_case_insensitive(form).matches(id))
     }
 
-    pub fn efforts_of(&self, id: &str) -> Option<&Efforts> {
-        let release = Release::of(id)?;
-        self.efforts.iter().find(|row| row.releases.iter().any(|name| Release::of(name).as_ref() == Some(&release)))
+    pub fn efforts_of(&self, release: &Release) -> Option<&Efforts> {
+        self.efforts.iter().find(|row| row.releases.iter().any(|name| Release::of(name).as_ref() == Some(release)))
     }
 }
 
@@ -101,6 +103,11 @@ impl Host {
             Some(chosen) => self.models.providers.get(&chosen.value),
             None => self.models.providers.values().next(),
         }
+    }
+
+    /// Whether the choice of a model waits until the user's provider is known.
+    pub fn picks_models(&self) -> bool {
+        self.models.picked_by_script && self.config.provider.is_none()
     }
 
     /// One of the provider's ids as an agent's file has to give it.

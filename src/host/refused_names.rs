@@ -1,8 +1,9 @@
-//! The names under which a host does not take a plugin or a marketplace.
+//! The names under which a host does not take a plugin, a marketplace or a server.
 
 use serde::Deserialize;
 
-use super::{Evidence, Pattern};
+use super::{Evidence, Host, Pattern, ProbeName};
+use crate::ir::mcp::plain_name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
@@ -13,6 +14,8 @@ pub enum Named {
     Entry,
     #[strum(to_string = "a marketplace")]
     Marketplace,
+    #[strum(to_string = "an MCP server")]
+    Server,
 }
 
 #[derive(Debug, Deserialize)]
@@ -27,6 +30,8 @@ pub struct RefusedName {
     pub loads: bool,
     pub note: String,
     pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
 }
 
 impl RefusedName {
@@ -36,5 +41,14 @@ impl RefusedName {
             ["name", "email"].iter().filter_map(|key| owner[key].as_str()).any(|text| keeper.is_found_in(text))
         };
         self.of.contains(&what) && self.pattern.is_found_in(name) && !self.kept_for.as_ref().is_some_and(is_owner)
+    }
+}
+
+impl Host {
+    /// The name under which the host is told of a server: the author's, unless the host would drop that.
+    pub fn server_name(&self, name: &str) -> String {
+        let is_refused =
+            self.refused_names.iter().any(|row| row.refuses(Named::Server, name, &serde_json::Value::Null));
+        if is_refused { plain_name(name) } else { name.to_owned() }
     }
 }

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use wildmatch::WildMatch;
 
 use super::{Evidence, Pattern, ProbeName};
+use crate::ir::mcp::plain_name;
 use crate::ir::{Builtin, McpTool, Power, Tool};
 
 #[derive(Debug, Deserialize)]
@@ -164,9 +165,9 @@ pub struct McpNames {
     pub main_session_only: bool,
     /// The name of a server that comes with an installed plugin, where it is not just the server's.
     pub bundled_server: Option<String>,
-    /// A `.` in a name becomes `_`.
+    /// In a name, `_` stands for every sign but ASCII letters, digits and `-`.
     #[serde(default)]
-    pub replaces_dots: bool,
+    pub plain_names: bool,
     #[expect(dead_code, reason = "every row must have it; `hosts` and `probe` read it from the table's text")]
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
@@ -242,7 +243,11 @@ impl McpNames {
             (Some(form), Some(plugin)) if in_plugin => form.replace("{plugin}", plugin).replace("{server}", own_name),
             _ => own_name.to_owned(),
         };
-        let name = template.replace("{server}", &server).replace("{tool}", tools.tool.as_deref().unwrap_or_default());
-        if self.replaces_dots { name.replace('.', "_") } else { name }
+        let tool = tools.tool.as_deref().unwrap_or_default();
+        if !self.plain_names {
+            return template.replace("{server}", &server).replace("{tool}", tool);
+        }
+        // A tool may be a pattern, whose `*` stays.
+        template.replace("{server}", &plain_name(&server)).replace("{tool}", &tool.replace('.', "_"))
     }
 }

@@ -23,7 +23,7 @@ const KEPT: &str = "Kept as it was imported, so that the host gives what it gave
 
 pub struct Settings {
     pub hosts: Vec<&'static str>,
-    /// For each host that has a choice of them.
+    /// For each host that has a choice of them, the one that its files pin.
     providers: BTreeMap<&'static str, String>,
     pub own_fields: Vec<String>,
     /// Each key that came along, with the file that still has it.
@@ -51,8 +51,8 @@ impl Settings {
                 .collect_vec();
             // One with regions would need a region too, and each pin is kept as it is anyway.
             let mut providers = host.models.providers.iter().filter(|(_, provider)| provider.regions.is_empty());
-            let used = providers.clone().find(|(_, provider)| pins.iter().any(|id| id.starts_with(&provider.prefix)));
-            Some((host.id, used.or_else(|| providers.next())?.0.clone()))
+            let used = providers.find(|(_, provider)| pins.iter().any(|id| id.starts_with(&provider.prefix)));
+            Some((host.id, used?.0.clone()))
         };
         let providers =
             hosts.iter().filter(|host| host.models.providers.len() > 1).filter_map(|host| provider(host)).collect();
@@ -65,10 +65,14 @@ impl Settings {
         }
     }
 
-    /// The id that a build gives a tier on a host.
+    /// The id that a build pins for a tier on a host.
     pub fn model_of(&self, host: &Host, tier: Tier) -> Option<String> {
         let providers = &host.models.providers;
-        let provider = self.providers.get(host.id).map_or(providers.values().next(), |name| providers.get(name))?;
+        let provider = match self.providers.get(host.id) {
+            Some(name) => providers.get(name)?,
+            None if host.picks_models() => return None,
+            None => providers.values().next()?,
+        };
         Some(format!("{}{}", provider.prefix, provider.tiers.get(&tier)?))
     }
 

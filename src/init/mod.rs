@@ -63,7 +63,6 @@ pub fn init(base: &Path, Choices { narrows, starts_new }: Choices) -> Result<Don
     settings.own_fields = own_fields::find(&project);
     settings.reference_prefix =
         lint::undeclared_prefixes(&project.catalog()).into_iter().next().map(|(prefix, _)| prefix);
-    settings.choose_providers(&project.hosts);
     let mut text = settings.to_toml();
     if narrows {
         done.narrowed = narrow::find(base, &text)?;

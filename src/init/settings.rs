@@ -2,24 +2,17 @@
 
 use toml::Value;
 
-use crate::host::{self, Host, INHERIT};
-use crate::words::{quoted, series};
+use crate::host;
+use crate::words::quoted;
 
 #[derive(Default)]
 pub struct Settings {
     pub source: Option<String>,
     pub reference_prefix: Option<String>,
     pub own_fields: Vec<String>,
-    /// The hosts that have a choice of providers, each with its choices. The first is taken.
-    providers: Vec<(&'static str, Vec<String>)>,
 }
 
 impl Settings {
-    pub fn choose_providers(&mut self, hosts: &[Host]) {
-        let with_choice = hosts.iter().filter(|host| host.models.providers.len() > 1);
-        self.providers = with_choice.map(|host| (host.id, host.models.providers.keys().cloned().collect())).collect();
-    }
-
     /// Authored text goes into values only, never into a comment, which a line break would end.
     pub fn to_toml(&self) -> String {
         let hosts = Value::from(host::DEFAULT_IDS.to_vec());
@@ -38,14 +31,6 @@ impl Settings {
             "own-fields",
             Some(self.own_fields.clone()).filter(|keys| !keys.is_empty()).map(Value::from),
         );
-        for (host, choices) in &self.providers {
-            let Some((chosen, others)) = choices.split_first() else { continue };
-            let (chosen, others) = (Value::from(chosen.as_str()), series(others, "or"));
-            parts.push(format!(
-                "[host.{host}]\n# Who serves your users' models; also {others}. \"{INHERIT}\" pins no model.\n\
-                 provider = {chosen}\n"
-            ));
-        }
         parts.join("\n")
     }
 
@@ -54,12 +39,6 @@ impl Settings {
         let prefix = self.reference_prefix.iter().map(|prefix| format!("the reference prefix is `{prefix}`"));
         let own = (!self.own_fields.is_empty())
             .then(|| format!("own fields, which reach no host: {}", quoted(&self.own_fields, "and")));
-        let providers = self.providers.iter().filter_map(|(host, choices)| {
-            Some(format!(
-                "{host} gets the models of `{}`; change `provider` if your users have another",
-                choices.first()?
-            ))
-        });
-        source.chain(prefix).chain(own).chain(providers).collect()
+        source.chain(prefix).chain(own).collect()
     }
 }

@@ -80,3 +80,17 @@ impl std::fmt::Display for Part {
         }
     }
 }
+
+/// A server's name as it stands in the names of its tools, in the source dialect.
+pub fn plain_name(name: &str) -> String {
+    let mut plain = String::new();
+    for sign in name.chars() {
+        if sign.is_ascii_alphanumeric() || sign == '-' {
+            plain.push(sign);
+        } else {
+            // Claude Code counts as JavaScript does, to which an emoji is two signs.
+            plain.push_str(&"_".repeat(sign.len_utf16()));
+        }
+    }
+    plain
+}

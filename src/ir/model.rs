@@ -1,5 +1,8 @@
 //! The model that an item asks for.
 
+use std::fmt;
+
+use itertools::Itertools;
 use serde::Deserialize;
 use strum::{Display, EnumString, VariantNames};
 
@@ -46,5 +49,12 @@ impl Release {
         let tier = words.find_map(|word| word.parse().ok())?;
         let version: Vec<u8> = words.map_while(|word| word.parse::<u8>().ok()).collect();
         (!version.is_empty()).then_some(Self { tier, version })
+    }
+}
+
+/// As `sonnet-4.6`.
+impl fmt::Display for Release {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}-{}", self.tier, self.version.iter().join("."))
     }
 }

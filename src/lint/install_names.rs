@@ -38,6 +38,11 @@ impl Linter<'_> {
     }
 
     fn check_name(&mut self, what: Named, name: &str, span: &Span, owner: &Json) {
+        // A name that no host can take has been reported for that.
+        let is_at_name = |other: &Span| other.path() == span.path() && other.range.start == span.range.start;
+        if self.project.findings.iter().any(|finding| finding.rule == Rule::InvalidValue && is_at_name(&finding.span)) {
+            return;
+        }
         for host in &self.project.hosts {
             let Some(row) = host.refused_names.iter().find(|row| row.refuses(what, name, owner)) else { continue };
             if !self.project.is_built(span.path(), host.id) {

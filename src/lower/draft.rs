@@ -1,11 +1,14 @@
 //! One item on one target, as the passes build it up.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value as Json;
 
-use super::names::{self, Name};
-use super::text::{self, Site};
+use super::names::Name;
+use super::text::Site;
 use super::{
-    Fate, FieldFate, Lowered, Outcome, PackedHeader, Unit, fields, identity, model, native, needs, sharing, tools,
+    Fate, FieldFate, Lowered, Outcome, PackedHeader, Pick, Unit, fields, identity, model, native, needs, sharing,
+    stand_ins, tools,
 };
 use crate::emit::{self, Content};
 use crate::error::Result;
@@ -24,6 +27,8 @@ pub struct Draft<'a> {
     pub lowered: Lowered,
     /// Settings that go into files of their own in the skill's folder.
     pub sidecars: Vec<&'a Setting>,
+    /// By host, the models that its start-up script picks.
+    pub picks: BTreeMap<&'static str, Pick>,
     fates: Vec<(&'static str, FieldFate)>,
     remarks: Vec<(&'static str, String)>,
 }
@@ -50,6 +55,7 @@ pub fn lower(unit: Unit, index: usize) -> Result<Lowered> {
         header,
         lowered,
         sidecars: Vec::new(),
+        picks: BTreeMap::new(),
         fates: Vec::new(),
         remarks: Vec::new(),
     };
@@ -62,8 +68,8 @@ pub fn lower(unit: Unit, index: usize) -> Result<Lowered> {
     fields::fit_limits(&mut draft);
     tools::check(&mut draft);
     let body = draft.site().body(&item.body, &mut draft.lowered.findings);
-    let body = draft.stand_in_for(&body).unwrap_or(body);
-    draft.add_own_command()?;
+    let body = draft.padded(&body).unwrap_or(body);
+    stand_ins::lower(&mut draft, &body)?;
     draft.add_sidecars()?;
     needs::lower(&mut draft);
     draft.finish(id, &body)
@@ -91,6 +97,10 @@ impl<'a> Draft<'a> {
 
     pub fn key_for(&self, reader: Reader<'a>, field: Field) -> Option<&'a str> {
         reader.host.key_for(self.kind(), reader.scope, field)
+    }
+
+    pub fn pick_for(&self, reader: Reader) -> Option<&Pick> {
+        self.picks.get(reader.host.id)
     }
 
     /// The value that the `arcus:` block gives a key on this host.
@@ -130,7 +140,7 @@ impl<'a> Draft<'a> {
     }
 
     /// One more line for an agent with next to no body, where a host would otherwise drop it or its limits.
-    fn stand_in_for(&mut self, body: &str) -> Option<String> {
+    fn padded(&mut self, body: &str) -> Option<String> {
         let (reader, quirk) = self.readers.iter().find_map(|it| Some((*it, it.host.quirk(Quirk::EmptyBody)?)))?;
         if self.kind() != Kind::Agent || body.trim().chars().nth(quirk.shorter_than.unwrap_or(1) - 1).is_some() {
             return None;
@@ -149,31 +159,17 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    /// The command that serves a person who types the name of a skill, where the host would misread the skill itself.
-    fn add_own_command(&mut self) -> Result<()> {
-        let (target, item) = (self.unit.target, self.item);
-        let mut readers = target.readers_of(item.file.path());
-        readers.retain(|reader| self.kind() == Kind::Skill && text::needs_own_command(*reader, item));
-        let Some(&reader) = readers.first() else { return Ok(()) };
-        let key = reader.host.key_for(Kind::Command, reader.scope, Field::Description);
-        let header = key.and_then(|key| Some((key.to_owned(), self.header.get(key)?.clone()))).into_iter().collect();
-        let body = Site { readers, kind: Kind::Command, ..self.site() }.body(&item.body, &mut self.lowered.findings);
-        let path = self.unit.path(&names::path(target.layout, Kind::Command, &self.name.id));
-        self.remark(reader, format!("typing its name runs {path}, so that the host fills in only what is meant"));
-        self.lowered.artifacts.push(target.artifact(
-            path,
-            Content::Text(emit::markdown(&header, &body, false)?),
-            &item.span(),
-        ));
-        Ok(())
+    /// The text of a definition in its readers' format.
+    pub fn emit(&self, kind: Kind, header: &Header, body: &str) -> Result<String> {
+        let hide_fences = self.readers.iter().any(|reader| reader.host.quirk(Quirk::FenceAnywhere).is_some());
+        match self.readers.iter().find_map(|reader| reader.host.body_key(kind, reader.scope)) {
+            Some(key) => emit::toml(header, key, body),
+            None => emit::markdown(header, body, hide_fences),
+        }
     }
 
     fn finish(mut self, id: ItemId, body: &str) -> Result<Lowered> {
-        let hide_fences = self.readers.iter().any(|reader| reader.host.quirk(Quirk::FenceAnywhere).is_some());
-        let text = match self.readers.iter().find_map(|reader| reader.host.body_key(self.kind(), reader.scope)) {
-            Some(key) => emit::toml(&self.header, key, body)?,
-            None => emit::markdown(&self.header, body, hide_fences)?,
-        };
+        let text = self.emit(self.kind(), &self.header, body)?;
         needs::check_size(&mut self, &text);
         let content = Content::sharing(text, &self.item.body.origin);
         let path = self.unit.path(&self.name.path);
@@ -197,6 +193,7 @@ impl<'a> Draft<'a> {
                 address: self.name.address.clone(),
                 typed: self.name.typed.clone(),
                 header: PackedHeader::new(&self.header),
+                pick: self.picks.remove(host).map(Box::new),
                 fates,
                 remarks: self.remarks.extract_if(.., |(id, _)| *id == host).map(|(_, remark)| remark).collect(),
             });

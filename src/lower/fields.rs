@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use super::draft::Draft;
 use super::{Fate, color, tools};
 use crate::host::{FieldRow, Form, Support};
-use crate::ir::{Authored, Field, Kind, Value};
+use crate::ir::{Authored, Field, Kind, Release, Value};
 use crate::reader::{self, Fault, Reader};
 use crate::report::{Finding, Rule};
 
@@ -70,7 +70,11 @@ fn lower_field<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, authored: &Authore
     }
     let Some(key) = &row.key else { return draft.settle(reader, authored, Fate::Translated, row.effect()) };
     if row.form == Some(Form::OfPinnedModel) && draft.native(reader, key).is_none() {
-        let defined = reader.model(draft.kind(), &draft.header).and_then(|id| reader.host.models.efforts_of(&id));
+        let release = match draft.pick_for(reader) {
+            Some(pick) => Some(pick.release.clone()),
+            None => reader.model(draft.kind(), &draft.header).and_then(|id| Release::of(&id)),
+        };
+        let defined = release.and_then(|release| reader.host.models.efforts_of(&release));
         let levels = defined.map_or(&[][..], |efforts| &efforts.levels);
         if !matches!(&authored.value, Value::Word(level) if levels.contains(level)) {
             return draft.refuse(reader, authored, ignored(reader, authored, draft.item.kind, Some(row)));

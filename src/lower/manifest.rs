@@ -93,6 +93,7 @@ impl Manifest {
         }
         for host in unit.target.readers.iter().map(|reader| reader.host.id) {
             lowered.outcomes.push(Outcome {
+                pick: None,
                 host,
                 plugin: unit.index,
                 item: None,

@@ -20,6 +20,7 @@ mod paths;
 mod placement;
 mod resources;
 mod sharing;
+mod stand_ins;
 mod startup;
 mod target;
 mod text;
@@ -29,7 +30,7 @@ use rayon::prelude::*;
 
 pub use fields::plain_value;
 pub use notes::NOTES_FILE;
-pub use outcome::{Fate, FieldFate, Outcome, PackedHeader};
+pub use outcome::{Fate, FieldFate, Outcome, PackedHeader, Pick};
 use target::{Target, Unit};
 
 use crate::config::Scope;
@@ -119,6 +120,7 @@ fn lower_plugin(unit: Unit) -> Result<Lowered> {
     if !lowered.artifacts.is_empty() || manifest.has_components() {
         resources::lower(unit, &mut lowered)?;
         copies::lower(unit, &mut lowered);
+        stand_ins::copy_files(unit, &mut lowered);
         manifest.finish(unit, &mut lowered);
     }
     Ok(lowered)

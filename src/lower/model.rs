@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use strum::VariantNames;
 
 use super::draft::Draft;
-use super::{Fate, fields};
+use super::{Fate, Pick, fields};
 use crate::host::{Host, INHERIT, ListReading};
 use crate::ir::{Authored, Field, Kind, Model, Release, Tier};
 use crate::reader::Reader;
@@ -120,7 +120,10 @@ fn pin(draft: &mut Draft, reader: Reader, authored: &Authored) -> Option<String>
                 draft.report(unresolved(host, authored, model, &word));
                 return None;
             };
-            warn_of_default_provider(draft, host, authored);
+            if host.picks_models() {
+                leave_to_the_script(draft, reader, authored, id);
+                return None;
+            }
             Some(host.full_model_id(provider, id))
         }
     };
@@ -152,20 +155,15 @@ fn unresolved(host: &Host, authored: &Authored, model: &Model, word: &str) -> Fi
     }
 }
 
-fn warn_of_default_provider(draft: &mut Draft, host: &Host, authored: &Authored) {
-    let providers = &host.models.providers;
-    let Some(provider) = providers.keys().next().filter(|_| providers.len() > 1 && host.config.provider.is_none())
-    else {
-        return;
+/// A pin would fail for every user of another provider. `id` is what one provider calls the model.
+fn leave_to_the_script(draft: &mut Draft, reader: Reader, authored: &Authored, id: &str) {
+    // A package that another tool installs has no script.
+    let has_script = draft.unit.target.layout.startup_script.is_some();
+    let Some(release) = Release::of(id).filter(|_| has_script) else {
+        return draft.settle(reader, authored, Fate::Translated, "the session's model");
     };
-    let message = format!("the model rests on the default provider, `{provider}`");
-    let choices = crate::words::quoted(providers.keys().map(String::as_str).chain([INHERIT]), "or");
-    let finding = Finding::new(Rule::NeedsSetting, &authored.value_span, message)
-        .on(host.id, "fails the dispatch for a user who has not enabled that provider", &host.models.evidence)
-        .help(format!("set `provider` under `[host.{}]` in arcus.toml to {choices}", host.id));
-    draft.report(finding);
-    draft.lowered.notes.push((
-        host.id,
-        format!("The agents' models are those of the provider `{provider}`, which has to be enabled."),
-    ));
+    let pick = Pick { release, is_named: matches!(draft.item.model(), Model::Named(_)) };
+    let detail = format!("`{}` from the user's provider, or else the session's model", pick.word());
+    draft.settle(reader, authored, Fate::Translated, detail);
+    draft.picks.insert(reader.host.id, pick);
 }

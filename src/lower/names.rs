@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
-use crate::host::{FieldRow, Form, Layout};
-use crate::ir::{Catalog, Field, Item, ItemId, Kind};
+use crate::host::{BuiltinCommands, FieldRow, Form, Layout};
+use crate::ir::{Catalog, Field, Item, ItemId, Kind, Value};
 use crate::lint;
 use crate::project::Project;
 use crate::reader::Reader;
@@ -22,6 +22,8 @@ pub struct Name {
     pub address: String,
     /// What a person types after `/`.
     pub typed: String,
+    /// The name of a second file that serves the person who types, where a built-in command hides the skill.
+    pub stand_in: Option<String>,
     /// An earlier item has the same name, so this one is not written.
     pub collides: bool,
 }
@@ -71,7 +73,13 @@ impl Names {
             let clashes =
                 !claimants.is_empty() && claimants.get(&slot(kind, &name)).is_some_and(|plugins| *plugins > 1);
             let is_refused = name_rows(readers, kind).any(|row| row.is_refused(&name));
-            let name = match is_refused || (is_flat && (clashes || (kind == Kind::Agent && absorbs(&name)))) {
+            let built_in = built_in_command(readers, layout, item, kind, &name);
+            let is_hidden = match kind {
+                Kind::Agent => is_flat && absorbs(&name),
+                Kind::Command => built_in.is_some_and(|row| !row.yields_to_command),
+                _ => false,
+            };
+            let name = match is_refused || is_hidden || (is_flat && clashes) {
                 true if name_rows(readers, kind).any(|row| row.kebab_case) => {
                     kebab_case(&format!("{plugin}-{name}"), kind)
                 }
@@ -103,9 +111,14 @@ impl Names {
                 .as_deref()
                 .filter(|_| name == *plugin)
                 .unwrap_or(layout.address.typed(kind));
-            let (address, typed) = (fill(layout.address.of(kind)), fill(typed));
+            // A skill keeps its name, by which the model knows it and by which it hides other hosts' copies.
+            let stand_in =
+                built_in_command(readers, layout, item, kind, &name).filter(|_| kind == Kind::Skill).map(|row| {
+                    if row.yields_to_command { name.clone() } else { kebab_case(&format!("{plugin}-{name}"), kind) }
+                });
+            let (address, typed) = (fill(layout.address.of(kind)), stand_in.clone().unwrap_or_else(|| fill(typed)));
             let path = path(layout, kind, &name);
-            names[id.plugin].push(Name { kind, path, address, typed, id: name, collides: earlier.is_some() });
+            names[id.plugin].push(Name { kind, path, address, typed, stand_in, id: name, collides: earlier.is_some() });
         }
         Self(names)
     }
@@ -120,6 +133,22 @@ impl Name {
     pub fn skill_folder(&self, layout: &Layout) -> String {
         format!("{}/{}", layout.skills, self.id)
     }
+}
+
+/// The host's own command that a person would get by typing the item's name.
+fn built_in_command<'a>(
+    readers: &[Reader<'a>],
+    layout: &Layout,
+    item: &Item,
+    kind: Kind,
+    name: &str,
+) -> Option<&'a BuiltinCommands> {
+    let is_for_people = kind != Kind::Agent && !matches!(item.value(Field::UserInvocable), Some(Value::Flag(false)));
+    if !is_for_people || layout.address.typed(kind).contains("{plugin}") {
+        return None;
+    }
+    let mut rows = readers.iter().flat_map(|reader| &reader.host.commands);
+    rows.find(|row| row.names.iter().any(|taken| taken == name))
 }
 
 fn name_rows<'a>(readers: &[Reader<'a>], kind: Kind) -> impl Iterator<Item = &'a FieldRow> {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::ir::{Authored, ItemId, Kind, Skipped};
+use crate::ir::{Authored, ItemId, Kind, Release, Skipped};
 use crate::reader::Header;
 use crate::span::Span;
 
@@ -22,10 +22,27 @@ pub struct Outcome {
     pub typed: String,
     /// The file's frontmatter. The host's [`Reader`](crate::reader::Reader) gives the tools and the model for it.
     pub header: PackedHeader,
+    /// The model, where the header pins none and the start-up script picks it.
+    pub pick: Option<Box<Pick>>,
     /// One for each key of the source file.
     pub fates: Vec<FieldFate>,
     /// Differences that are no finding.
     pub remarks: Vec<String>,
+}
+
+/// A model for the start-up script to look for among those of the user's provider.
+#[derive(Clone, Debug)]
+pub struct Pick {
+    pub release: Release,
+    /// The source names this release. Otherwise it names the tier, and any release of that will do.
+    pub is_named: bool,
+}
+
+impl Pick {
+    /// `sonnet` or `sonnet-4.6`.
+    pub fn word(&self) -> String {
+        if self.is_named { self.release.to_string() } else { self.release.tier.to_string() }
+    }
 }
 
 /// A header as JSON text, which takes a tenth of the memory and is equal only with the keys in the same order.

@@ -6,16 +6,26 @@ import { fileURLToPath } from "node:url";
 
 /**
  * @typedef {string | Record<string, string>} Rule
- * @typedef {{ permission?: Record<string, Rule>, prompt?: string }} Agent
+ * @typedef {{ model?: string, variant?: string }} Pins
+ * @typedef {Pins & { permission?: Record<string, Rule>, prompt?: string }} Agent
  * @typedef {object} Config
  * @property {string | Record<string, Rule>} [permission]
  * @property {Record<string, Agent>} [agent]
- * @property {Record<string, { template: string }>} [command]
+ * @property {Record<string, Pins & { template: string }>} [command]
+ * @typedef {{ providerID: string, modelID: string, variant?: string }} Model
+ * @typedef {{ id: string, models: Record<string, { variants?: Record<string, object> }> }} Provider
+ * @typedef {object} Wish The model that an agent or command asks for.
+ * @property {string} name
+ * @property {string} tier
+ * @property {string} version The release to prefer.
+ * @property {boolean} isNamed The source names that release, and not just the tier.
+ * @property {string} [variant]
  * @typedef {object} Data Folders start at this file.
  * @property {string[]} agents
  * @property {string[]} commands
  * @property {{ placeholder: string, folder: string }} root
  * @property {string[]} folders
+ * @property {{ agents: Wish[], commands: Wish[] }} models
  * @property {string} wildcard
  */
 
@@ -63,24 +73,112 @@ function withRoot(text) {
   return text.replaceAll(data.root.placeholder, () => resolve(here, data.root.folder));
 }
 
-export default async () => ({
-  config: async (/** @type {Config} */ config) => {
-    for (const agent of data.agents.map((name) => config.agent?.[name])) {
-      if (agent) openOwnFolders(agent, config);
-      if (agent?.prompt) agent.prompt = withRoot(agent.prompt);
-    }
-    for (const command of data.commands.map((name) => config.command?.[name])) {
-      if (command) command.template = withRoot(command.template);
-    }
-  },
-  // A word joiner kept `$1.50` and samples of inline shell from being filled in. It has done its job by now.
-  "command.execute.before": async (
-    /** @type {{ command: string }} */ { command },
-    /** @type {{ parts: { text?: string, prompt?: string }[] }} */ { parts },
-  ) => {
-    for (const part of data.commands.includes(command) ? parts : []) {
-      part.text &&= part.text.replace(/(?<=[$!])\u2060/g, "");
-      part.prompt &&= part.prompt.replace(/(?<=[$!])\u2060/g, "");
-    }
-  },
-});
+/**
+ * The wishes of the items for which the user has pinned no model, by name.
+ * @param {Wish[]} wishes
+ * @param {Record<string, Pins>} [items]
+ * @returns {Map<string, Wish>}
+ */
+function openWishes(wishes, items) {
+  const open = new Map();
+  for (const wish of wishes) {
+    const item = items?.[wish.name];
+    if (item && !item.model) open.set(wish.name, { ...wish, variant: item.variant });
+  }
+  return open;
+}
+
+/**
+ * Reads `4.6` from `claude-sonnet-4-6` or `eu.anthropic.claude-sonnet-4.6-20260101-v1:0`, if the id is of the tier.
+ * @param {string} id
+ * @param {string} tier
+ * @returns {string | undefined}
+ */
+function versionOf(id, tier) {
+  return new RegExp(`claude-${tier}-(\\d(?:[.-]\\d)?)(?!\\d)`).exec(id)?.[1].replace("-", ".");
+}
+
+/**
+ * The id of the wished release, or else of the newest of its tier, or else the session's.
+ * @param {Wish} wish
+ * @param {string} current
+ * @param {string[]} offered
+ * @returns {string}
+ */
+function chooseId(wish, current, offered) {
+  const own = versionOf(current, wish.tier);
+  if (own === wish.version || (own && !wish.isNamed)) return current;
+  // What stands before the name is a region or a vendor. An account that has one may lack the others.
+  const route = current.includes("claude-") ? current.slice(0, current.indexOf("claude-")) : "";
+  let best = { id: current, rank: 0 };
+  // The shortest id of a release is the plain one, with no date or mode.
+  for (const id of offered.toSorted((one, other) => one.length - other.length)) {
+    const version = versionOf(id, wish.tier);
+    if (!version || !id.startsWith(`${route}claude-`)) continue;
+    const rank = version === wish.version ? Infinity : Number(version);
+    if (rank > best.rank) best = { id, rank };
+  }
+  return best.id;
+}
+
+export default async (/** @type {{ client: any }} */ { client }) => {
+  /** @type {Record<"agents" | "commands", Map<string, Wish>>} */
+  const wishes = { agents: new Map(), commands: new Map() };
+  /** @type {Map<string, Wish>} By session, the wish of a command whose message is about to be sent. */
+  const typed = new Map();
+
+  /**
+   * Moves `model` to what is wished, within its provider, which is the one that is known to work for this user.
+   * @type {(wish: Wish, model: Model) => Promise<void>}
+   */
+  async function grant(wish, model) {
+    /** @type {Provider[]} */
+    const providers = (await client.config.providers()).data?.providers ?? [];
+    const models = providers.find((provider) => provider.id === model.providerID)?.models ?? {};
+    model.modelID = chooseId(wish, model.modelID, Object.keys(models));
+    const variants = models[model.modelID]?.variants ?? {};
+    model.variant = [wish.variant, model.variant].find((variant) => variant && variant in variants);
+  }
+
+  return {
+    config: async (/** @type {Config} */ config) => {
+      for (const agent of data.agents.map((name) => config.agent?.[name])) {
+        if (agent) openOwnFolders(agent, config);
+        if (agent?.prompt) agent.prompt = withRoot(agent.prompt);
+      }
+      for (const command of data.commands.map((name) => config.command?.[name])) {
+        if (command) command.template = withRoot(command.template);
+      }
+      wishes.agents = openWishes(data.models.agents, config.agent);
+      wishes.commands = openWishes(data.models.commands, config.command);
+    },
+
+    "command.execute.before": async (
+      /** @type {{ command: string, sessionID: string }} */ { command, sessionID },
+      /** @type {{ parts: { text?: string, prompt?: string, model?: Model }[] }} */ { parts },
+    ) => {
+      // A word joiner kept `$1.50` and samples of inline shell from being filled in. It has done its job by now.
+      for (const part of data.commands.includes(command) ? parts : []) {
+        part.text &&= part.text.replace(/(?<=[$!])\u2060/g, "");
+        part.prompt &&= part.prompt.replace(/(?<=[$!])\u2060/g, "");
+      }
+      const wish = wishes.commands.get(command);
+      if (!wish) return;
+      // A command that runs in a subagent has its model in its part, and any other in its message.
+      if (parts[0]?.model) await grant(wish, parts[0].model);
+      else typed.set(sessionID, wish);
+    },
+
+    "chat.message": async (
+      /** @type {{ sessionID: string }} */ { sessionID: id },
+      /** @type {{ message: { agent: string, model: Model } }} */ { message },
+    ) => {
+      const ofCommand = typed.get(id);
+      typed.delete(id);
+      if (ofCommand) return grant(ofCommand, message.model);
+      const ofAgent = wishes.agents.get(message.agent);
+      // A person who selects the agent has chosen its model too.
+      if (ofAgent && (await client.session.get({ path: { id } })).data?.parentID) await grant(ofAgent, message.model);
+    },
+  };
+};

@@ -1,7 +1,7 @@
 //! The script that a host runs at start-up, where its files alone cannot say enough.
 
 use itertools::Itertools;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::paths::relative;
 use super::text::WORD_JOINER;
@@ -26,7 +26,8 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
         let text = artifact.content.text().unwrap_or_default();
         text.contains(WORD_JOINER) || root.is_some_and(|root| text.contains(root))
     };
-    if agents.is_empty() && !lowered.artifacts.iter().any(needs_script) {
+    let (agent_picks, command_picks) = (picks(lowered, Kind::Agent), picks(lowered, Kind::Command));
+    if agents.is_empty() && command_picks.is_empty() && !lowered.artifacts.iter().any(needs_script) {
         return;
     }
     let commands =
@@ -41,9 +42,25 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
         "commands": commands.unique().collect_vec(),
         "root": { "placeholder": root, "folder": relative(script_folder, "") },
         "folders": folders.iter().map(|folder| relative(script_folder, folder)).collect_vec(),
+        "models": { "agents": agent_picks, "commands": command_picks },
         "wildcard": reader.host.tools.mcp.all,
     });
     let content = Content::Text(emit::script(TEMPLATE, &data));
     let script = target.project.own_file_name(script);
     lowered.artifacts.push(target.artifact(join_path(target.root, &script), content, &first.plugin.span));
+}
+
+/// A list and no map, since an item may be called `__proto__`.
+fn picks(lowered: &Lowered, kind: Kind) -> Vec<Value> {
+    let mut picks = Vec::new();
+    for outcome in lowered.outcomes.iter().filter(|outcome| outcome.kind == kind) {
+        let Some(pick) = &outcome.pick else { continue };
+        picks.push(json!({
+            "name": if kind == Kind::Agent { &outcome.address } else { &outcome.typed },
+            "tier": pick.release.tier.to_string(),
+            "version": pick.release.version.iter().join("."),
+            "isNamed": pick.is_named,
+        }));
+    }
+    picks
 }

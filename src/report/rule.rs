@@ -301,12 +301,12 @@ pub enum Rule {
     ///
     /// Shorten it. A waiver cuts a description to the limit; other limits cannot be waived.
     OverLimit,
-    /// The output works only with a host setting, or rests on the default provider.
+    /// The output works only with a host setting.
     ///
     /// Nested dispatch, for one, is off by default in VS Code and OpenCode. The output's install notes name each
     /// setting.
     ///
-    /// Tell your users, or choose the provider in `arcus.toml`.
+    /// Tell your users, and then allow the rule in `arcus.toml`.
     NeedsSetting,
     /// A restriction rests on a host's documentation, and nobody has seen the host enforce it.
     ///

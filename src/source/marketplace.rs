@@ -12,6 +12,7 @@ use super::schema::marketplace::{ENTRY_KEYS, KEYS};
 use super::tree::{Entry, Node};
 use super::{Loader, manifest, schema, vocabulary};
 use crate::error::Result;
+use crate::ir::mcp::plain_name;
 use crate::ir::{Field, Kind, Marketplace, MarketplaceEntry, Source, Tool, Value};
 use crate::report::{Finding, Rule, Sink};
 use crate::words::{choose_from, join_path};
@@ -194,9 +195,8 @@ fn link_servers(source: &mut Source) {
         .plugins
         .iter()
         .flat_map(|plugin| plugin.servers.iter().map(|it| (plugin.name.clone(), it.name.value.clone())));
-    let servers: HashMap<_, _> = servers
-        .map(|(plugin, server)| (format!("plugin_{plugin}_{server}").replace('.', "_"), (plugin, server)))
-        .collect();
+    let servers: HashMap<_, _> =
+        servers.map(|(plugin, server)| (plain_name(&format!("plugin_{plugin}_{server}")), (plugin, server))).collect();
     for item in source.plugins.iter_mut().flat_map(|plugin| &mut plugin.items) {
         let in_fields = item.fields.iter_mut().filter_map(|authored| match &mut authored.value {
             Value::Tools(rules) => Some(rules),

@@ -3,6 +3,7 @@
 use super::fields::Context;
 use super::tree::{Node, Shape};
 use super::vocabulary::{self, RETIRED_TOOLS};
+use crate::ir::mcp::plain_name;
 use crate::ir::{Builtin, Field, Kind, McpTool, Tool, ToolRule, Value};
 use crate::report::{Finding, Rule, Sink};
 use crate::span::Spanned;
@@ -106,16 +107,27 @@ pub fn mcp_tool(name: &str, plugin: &str, servers: &[String]) -> Option<McpTool>
     if rest == "*" {
         return Some(McpTool::default());
     }
-    let (server, tool) = rest.split_once("__").unwrap_or((rest, "*"));
     let is_name = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-    if !is_name(server) || !(tool == "*" || is_name(tool)) {
+    let bundled = bundled_server(rest, plugin, servers);
+    let (server, tool) = bundled.or(rest.split_once("__")).unwrap_or((rest, "*"));
+    if !(bundled.is_some() || is_name(server)) || !(tool == "*" || is_name(tool)) {
         return None;
     }
-    let unprefixed = server.strip_prefix(&format!("plugin_{}_", plugin.replace('.', "_"))).unwrap_or(server);
-    let bundled = servers.iter().find(|own| *own == unprefixed || own.replace('.', "_") == unprefixed);
     Some(McpTool {
-        server: Some(bundled.map_or(server, String::as_str).to_owned()),
+        server: Some(server.to_owned()),
         tool: (tool != "*").then(|| tool.to_owned()),
         plugin: bundled.map(|_| plugin.to_owned()),
     })
+}
+
+/// The bundled server that `text` starts with, and the tool after it. Its plain name may have a `__` of its own.
+fn bundled_server<'a>(text: &'a str, plugin: &str, servers: &'a [String]) -> Option<(&'a str, &'a str)> {
+    let text = text.strip_prefix(&plain_name(&format!("plugin_{plugin}_"))).unwrap_or(text);
+    let mut found = Vec::new();
+    for server in servers {
+        let Some(rest) = text.strip_prefix(server).or_else(|| text.strip_prefix(&plain_name(server))) else { continue };
+        let tool = if rest.is_empty() { Some("*") } else { rest.strip_prefix("__") };
+        found.extend(tool.map(|tool| (server.as_str(), tool)));
+    }
+    found.into_iter().max_by_key(|(server, _)| server.chars().count())
 }

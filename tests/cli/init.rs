@@ -39,7 +39,7 @@ fn a_manifest_alone_is_kept_and_names_the_new_plugin() {
 }
 
 #[test]
-fn a_plugin_is_adopted_with_its_own_fields_prefix_and_provider() {
+fn a_plugin_is_adopted_with_its_own_fields_and_prefix() {
     let dir = Dir::plugin(&[
         ("agents/a.md", &definition("a", "tools: Read\nmodel: opus\nlayer: 1", "")),
         ("agents/b.md", &definition("b", "tools: Read\n\"x\\\"\\n[rules]\": 1", "")),
@@ -48,7 +48,8 @@ fn a_plugin_is_adopted_with_its_own_fields_prefix_and_provider() {
     ]);
     let (files, config) = (dir.files("").len(), initialised(&dir, ""));
     assert_eq!(config["own-fields"], json!(["author", "layer", "team", "x\"\n[rules]"]));
-    assert_eq!([&config["reference-prefix"], &config["host"]["opencode"]["provider"]], ["old", "github-copilot"]);
+    assert_eq!(config["reference-prefix"], "old");
+    assert_eq!(config.get("host"), None, "a provider would fail the users of every other");
     assert_eq!((dir.errors(""), dir.files("").len()), (vec![], files + 1));
 }
 
@@ -65,7 +66,7 @@ fn a_near_miss_is_left_as_a_decision() {
 fn nothing_is_waived_or_narrowed_unasked() {
     let dir = Dir::agent("tools: Read\nmaxTurns: 3", "");
     let (errors, config) = (dir.errors(""), initialised(&dir, ""));
-    assert_eq!(config.as_object().unwrap().keys().collect::<Vec<_>>(), ["hosts", "host"]);
+    assert_eq!(config.as_object().unwrap().keys().collect::<Vec<_>>(), ["hosts"]);
     assert_eq!((errors.len(), dir.errors("")), (1, errors));
 }
 

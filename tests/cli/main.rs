@@ -4,6 +4,7 @@
 
 mod apm;
 mod audit;
+mod built_ins;
 mod clean;
 mod config;
 mod dialect;

@@ -15,12 +15,20 @@ fn models(dir: &Dir) -> Value {
 #[test]
 fn a_tier_becomes_each_hosts_id() {
     let dir = agent("model: Haiku", "").build("");
-    assert_eq!(
-        models(&dir),
-        json!(["haiku", "claude-haiku-4.5", "Claude Haiku 4.5 (copilot)", "github-copilot/claude-haiku-4.5"])
-    );
-    assert_eq!(dir.findings(""), ["warning needs-setting agents/a.md:5:8 opencode"]);
+    assert_eq!(models(&dir), json!(["haiku", "claude-haiku-4.5", "Claude Haiku 4.5 (copilot)", null]));
+    assert_eq!(dir.findings(""), [""; 0]);
     assert_eq!(models(&agent("model: inherit", "").build("--strict")), json!([null, null, null, null]));
+}
+
+#[test]
+fn without_a_provider_opencode_gets_a_wish_in_its_script_and_no_pin() {
+    let dir = agent("model: haiku", "").with(&[("commands/go.md", "---\nmodel: claude-sonnet-4-6\n---\nGo.\n")]);
+    let dir = dir.build("--host opencode --strict");
+    let script = dir.read("dist/opencode/plugins/arcus.js").replace([' ', '\n'], "");
+    assert!(script.contains(r#""agents":[{"name":"a","tier":"haiku","version":"4.5","isNamed":false}]"#), "{script}");
+    assert!(script.contains(r#""commands":[{"name":"go","tier":"sonnet","version":"4.6","isNamed":true}]"#));
+    assert!(!dir.read("dist/opencode/commands/go.md").contains("model"));
+    assert!(dir.run("explain a --host opencode").exits(0).stdout.contains("from the user's provider"));
 }
 
 #[test]
@@ -49,7 +57,7 @@ fn a_provider_region_or_mapped_id_has_to_exist() {
 
 #[test]
 fn a_release_is_translated_where_the_host_has_it() {
-    let dir = agent("model: claude-sonnet-4-6", "").build("");
+    let dir = agent("model: claude-sonnet-4-6", "host.opencode.provider = 'github-copilot'").build("");
     assert_eq!(
         models(&dir),
         json!([

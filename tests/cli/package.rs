@@ -22,7 +22,7 @@ fn kit() -> Dir {
 }
 
 fn set() -> Dir {
-    let entry = |name: &str| json!({"name": name, "source": format!("./{name}"), "version": "0.1.0"});
+    let entry = |name: &str| json!({"name": name, "source": format!("./{name}")});
     let catalogue = json!({"name": "shop", "owner": {"name": "Acme"}, "plugins": [entry("one"), entry("two")]});
     Dir::empty().with(&[
         (".claude-plugin/marketplace.json", &catalogue.to_string()),

@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod baseline;
+mod built_ins;
 mod dialect;
 mod guards;
 mod harness;
@@ -11,10 +12,12 @@ mod homes;
 mod hooks;
 mod import;
 mod lockdown;
+mod models;
 mod opt_in_package;
 mod package;
 mod placeholders;
 mod probe;
+mod root;
 mod scopes;
 mod support;
 mod together;

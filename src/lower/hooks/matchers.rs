@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::host::Host;
 use crate::host::hooks::McpName;
 use crate::ir::hooks::{Condition, Hook, Matcher, Subject};
-use crate::ir::mcp::Server;
+use crate::ir::mcp::{Server, plain_name};
 use crate::ir::{Builtin, Item, ItemId, Kind, McpTool, Plugin};
 use crate::lower::Unit;
 use crate::source::vocabulary;
@@ -17,7 +17,7 @@ pub fn source_server(unit: Unit, server: &Server) -> String {
         true => server.name.value.clone(),
         false => format!("plugin_{}_{}", unit.plugin.name, server.name.value),
     };
-    name.replace('.', "_")
+    plain_name(&name)
 }
 
 /// What a hook's script knows one of the plugin's agents by.
@@ -46,7 +46,7 @@ pub fn for_native(unit: Unit, host: &Host, hook: &Hook) -> Option<Matcher> {
 pub fn for_adapter(unit: Unit, hook: &Hook) -> Option<Matcher> {
     // To the adapter, a server of another plugin is one like the user's own.
     let server = |plugin: &Plugin, server: &Server| {
-        if plugin.name == unit.plugin.name { source_server(unit, server) } else { server.name.value.replace('.', "_") }
+        if plugin.name == unit.plugin.name { source_server(unit, server) } else { plain_name(&server.name.value) }
     };
     let matcher = respell(unit, hook, server, |agent, _| source_agent(unit, agent))?;
     let is_alias = |name: &&str| canonical(name) != *name && matcher.matches_any([*name]);
@@ -81,8 +81,7 @@ fn respell(
                     let bare = (plugin.name == unit.plugin.name).then(|| server.name.value.clone());
                     let spellings = bare.into_iter().chain([format!("plugin_{}_{}", plugin.name, server.name.value)]);
                     let wanted = format!("mcp__{}__", server_name(plugin, server));
-                    spellings
-                        .fold(text, |text, name| text.replace(&format!("mcp__{}__", name.replace('.', "_")), &wanted))
+                    spellings.fold(text, |text, name| text.replace(&format!("mcp__{}__", plain_name(&name)), &wanted))
                 },
             )
         }

@@ -46,7 +46,7 @@ pub fn build(unit: Unit, host: &Host, server: &Server, findings: &mut Vec<Findin
     };
     let mut entry = Entry::new();
     let is_item = place.shape == Shape::NamedItem;
-    entry.extend(is_item.then(|| ("name".to_owned(), name.value.as_str().into())));
+    entry.extend(is_item.then(|| ("name".to_owned(), host.server_name(&name.value).into())));
     let type_key = if is_item { "transport" } else { "type" };
     entry
         .extend(transport.name.as_deref().filter(|_| !place.is_untyped).map(|name| (type_key.to_owned(), name.into())));

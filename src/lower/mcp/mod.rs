@@ -27,7 +27,7 @@ pub fn lower(unit: Unit, manifest: &mut Manifest, lowered: &mut Lowered) {
         for server in built_for(unit.target.project, unit.plugin, host) {
             let mut findings = Vec::from_iter(collision(unit, host, server));
             if let Some((entry, in_script)) = entry::build(unit, host, server, &mut findings) {
-                if in_script { &mut scripted } else { &mut listed }.insert(server.name.value.clone(), entry);
+                if in_script { &mut scripted } else { &mut listed }.insert(host.server_name(&server.name.value), entry);
             }
             manifest.fates.push((host.id, fate(host, server, &findings)));
             let setting =
@@ -50,17 +50,18 @@ fn built_for<'a>(project: &'a Project, plugin: &'a Plugin, host: &'a Host) -> im
     plugin.servers.iter().filter(|server| project.is_built(server.name.span.path(), host.id))
 }
 
-/// Where the plugins of a set share one list, their servers share its names.
+/// Where the plugins of a set share one list, their servers share its names. So do two that a host gets renamed.
 fn collision(unit: Unit, host: &Host, server: &Server) -> Option<Finding> {
-    let mut others =
-        unit.target.units(unit.all_targets).filter(|other| other.index != unit.index && other.root() == unit.root());
-    let name = &server.name;
-    others.any(|other| built_for(unit.target.project, other.plugin, host).any(|it| it.name.value == name.value)).then(
-        || {
-            Finding::new(Rule::NameCollision, &name.span, format!("two MCP servers would be called `{}`", name.value))
-                .for_host(host.id)
-        },
-    )
+    let name = host.server_name(&server.name.value);
+    for sharer in unit.target.units(unit.all_targets).filter(|other| other.root() == unit.root()) {
+        for other in built_for(unit.target.project, sharer.plugin, host) {
+            if !std::ptr::eq(other, server) && host.server_name(&other.name.value) == name {
+                let message = format!("two MCP servers would be called `{name}`");
+                return Some(Finding::new(Rule::NameCollision, &server.name.span, message).for_host(host.id));
+            }
+        }
+    }
+    None
 }
 
 /// A server that is not meant for a host, in a file that the host reads.
@@ -93,8 +94,10 @@ fn hidden_list(unit: Unit, host: &Host, place: &Place) -> Option<Finding> {
 }
 
 fn fate(host: &Host, server: &Server, findings: &[Finding]) -> FieldFate {
+    let name = host.server_name(&server.name.value);
     let (span, fate, detail) = match findings.iter().find(|finding| finding.severity == Severity::Error) {
         Some(finding) => (&finding.span, Fate::Refused, finding.message.clone()),
+        None if name != server.name.value => (&server.name.span, Fate::Translated, format!("as `{name}`")),
         None => (&server.name.span, if host.servers.is_native { Fate::Kept } else { Fate::Translated }, String::new()),
     };
     FieldFate { key: format!("mcpServers.{}", server.name.value), span: span.clone(), fate, detail }

@@ -32,6 +32,8 @@ pub struct Session {
     pub no_trials: bool,
     /// Switches on what the host needs before a subagent may dispatch another.
     pub nested_dispatch: bool,
+    /// The ids that the session's provider offers besides the session's model, on a host that lists them.
+    pub models: BTreeSet<String>,
     /// MCP servers that stand for the end user's own, each with the names of its tools.
     pub servers: BTreeMap<String, Vec<String>>,
     /// The end user's settings, in the host's own keys.

@@ -255,6 +255,7 @@ impl Verification<'_> {
             run_code: self.runs_code(),
             trusted: self.own_script(reader, files).into_iter().collect(),
             nested_dispatch: true,
+            models: predictions.iter().filter_map(Prediction::picked_model).collect(),
             servers: [(USER_SERVER.to_owned(), vec![MCP_TOOLS[0].to_owned()])].into(),
             steps: predictions.iter().map(step).chain(typed).collect(),
             ..Session::default()

@@ -89,6 +89,11 @@ fn with_arguments(text: &str, placeholder: Option<&str>) -> String {
 }
 
 impl Prediction<'_> {
+    /// The id under which the session's provider offers the model that the start-up script should pick.
+    pub fn picked_model(&self) -> Option<String> {
+        self.outcome.pick.as_ref().map(|pick| format!("claude-{}", pick.release))
+    }
+
     /// The model is not meant to know of it.
     pub fn is_hidden(&self) -> bool {
         let Reader { host, scope } = self.reader;

@@ -140,6 +140,7 @@ fn write_session(table: &Table, batch: &Batch, folder: &Path) -> Result<Session>
     let [plugin, project, home] =
         [Scope::Plugin, Scope::Project, Scope::User].map(|scope| Some(root(scope)).filter(|root| root.exists()));
     Ok(Session {
+        models: Default::default(),
         installs: Vec::new(),
         backdrop: None,
         no_trials: false,

@@ -94,8 +94,9 @@ fn providers(stage: &Stage) -> Map<String, Value> {
     let files = [&stage.home, &stage.project].into_iter().chain(&stage.plugins).flat_map(WalkDir::new).flatten();
     let texts = files.filter_map(|file| fs::read_to_string(file.path()).ok());
     let pins = texts.flat_map(|text| captures(r#"\bmodel"?: *["']?([\w.-]+/[^"'\s]+)"#, &text));
+    let offered = stage.session.models.iter().map(String::as_str).chain([SESSION_MODEL]);
     let mut providers = Map::new();
-    for pin in pins.chain([format!("{PROVIDER}/{SESSION_MODEL}")]) {
+    for pin in pins.chain(offered.map(|id| format!("{PROVIDER}/{id}"))) {
         let Some((provider, model)) = pin.split_once('/') else { continue };
         let options = json!({"baseURL": format!("{}/v1", stage.model.url), "apiKey": DUMMY_KEY});
         let entry = providers.entry(provider).or_insert_with(|| json!({"npm": PACKAGE, "options": options}));

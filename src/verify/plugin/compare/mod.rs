@@ -175,7 +175,7 @@ impl Comparison<'_> {
         let Prediction { reader, outcome, item, is_foreign, .. } = self.predicted;
         let sent = &request.model;
         let expected = match reader.model(Kind::Agent, &outcome.header.unpack()) {
-            None => Some(self.witness.opening.model.clone()),
+            None => Some(self.predicted.picked_model().unwrap_or_else(|| self.witness.opening.model.clone())),
             Some(pin) => (self.witness.driver.sent_model)(&pin),
         };
         let Some(expected) = expected else {
