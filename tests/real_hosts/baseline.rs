@@ -40,7 +40,7 @@ fn write_kit(root: &Path, name: &str) {
     let hooks = json!({"hooks": {
         "SessionStart": hook(r#"sh "${CLAUDE_PLUGIN_ROOT}/hooks/start.sh""#),
         "UserPromptSubmit": hook(r#"sh "${CLAUDE_PLUGIN_ROOT}/hooks/remind.sh""#),
-        "PreToolUse": [{"matcher": "Bash", "hooks": [guard]}],
+        "PreToolUse": [{"matcher": "Write", "hooks": [guard]}],
     }});
     let server = json!({"command": "sh", "args": ["${CLAUDE_PLUGIN_ROOT}/lib/server.sh", env!("CARGO_BIN_EXE_arcus")]});
     write_files(
@@ -52,7 +52,7 @@ fn write_kit(root: &Path, name: &str) {
             ("hooks/start.sh", START),
             ("hooks/remind.sh", REMIND),
             ("hooks/guard.cjs", GUARD),
-            ("lib/policy.cjs", "exports.reason = 'No shell today.';"),
+            ("lib/policy.cjs", "exports.reason = 'No writing today.';"),
             ("lib/rules.txt", "always write the test first"),
             ("lib/server.sh", SERVER),
             ("lib/tools.txt", "find erase"),
