@@ -3,22 +3,23 @@
 use std::cell::RefCell;
 use std::fs;
 
-use crate::compile::compile;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::span::Span;
+use crate::compiler::compile;
+use crate::diagnostics::{Rule, Verdict, render};
+use crate::frontend::native::{Search, Survey, Tables};
+use crate::frontend::project::{Options, Project};
+use crate::frontend::source::definition::{self, Place};
+use crate::frontend::source::fields::Context;
+use crate::frontend::source::frontmatter;
 use crate::ir::Kind;
-use crate::native::{Search, Survey, Tables};
-use crate::project::{Options, Project};
-use crate::report::{Rule, Verdict, render};
-use crate::source::definition::{self, Place};
-use crate::source::fields::Context;
-use crate::source::{frontmatter, read};
-use crate::span::Span;
+use crate::syntax::read;
 
 thread_local! {
     /// The example plugin for every host, with every rule waived so that each input goes as far as it can.
     static PROJECT: RefCell<Project> = {
         let _ = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global();
-        let hosts = crate::host::all_ids().into_iter().map(str::to_owned).collect();
+        let hosts = crate::hosts::all_ids().into_iter().map(str::to_owned).collect();
         let allowed = <Rule as strum::VariantNames>::VARIANTS.iter().flat_map(|name| Rule::named(name)).collect();
         let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/review-kit");
         RefCell::new(Project::load(folder.as_ref(), Options { hosts, allowed, ..Options::default() }).unwrap())
@@ -90,7 +91,7 @@ pub fn import(bytes: &[u8]) {
     fs::write(base.join("arcus.toml"), "").unwrap();
     TABLES.with(|tables| {
         let survey = Survey::of(tables, &Search { base, folder: ".".as_ref(), scope: None, named: &[] });
-        report(survey.and_then(|survey| crate::import::import(&survey, &[], base, "")).map(|it| it.verdict));
+        report(survey.and_then(|survey| crate::commands::import::import(&survey, &[], base, "")).map(|it| it.verdict));
     });
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
 use super::{Model, Text, ToolRule};
-use crate::span::{Span, Spanned};
+use crate::base::span::{Span, Spanned};
 
 /// The kinds of file that have fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, Display, VariantArray)]

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Text;
-use crate::span::Span;
+use crate::base::span::Span;
 
 /// A file that ships as it is, apart from the references and paths in Markdown.
 #[derive(Debug)]

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use strum::VariantArray;
 
 use super::{Builtin, McpTool, Power, Tool};
-use crate::span::Span;
+use crate::base::span::Span;
 
 /// One entry of an allowlist or denylist.
 #[derive(Clone, Debug)]

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use strum::{Display, EnumString, VariantNames};
 
-use crate::span::{Span, Spanned};
+use crate::base::span::{Span, Spanned};
 
 #[derive(Clone, Debug)]
 pub struct Hook {

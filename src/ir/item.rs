@@ -1,8 +1,8 @@
 //! An agent, a skill or a command.
 
 use super::{Authored, Field, Grant, Kind, Model, Text, Value};
-use crate::report::Waiver;
-use crate::span::{Span, Spanned};
+use crate::base::span::{Span, Spanned};
+use crate::diagnostics::Waiver;
 
 #[derive(Clone, Debug)]
 pub struct Item {

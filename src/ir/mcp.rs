@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use strum::{Display, EnumString, VariantNames};
 
-use crate::span::{Span, Spanned};
+use crate::base::span::{Span, Spanned};
 
 #[derive(Clone, Debug)]
 pub struct Server {

@@ -10,8 +10,10 @@ pub mod mcp;
 mod model;
 mod owner;
 mod plugin;
+mod scope;
 mod text;
 mod tool;
+pub mod vocabulary;
 
 pub use catalog::{Catalog, ItemId, Resolution};
 pub use field::{Authored, Field, Kind, Value};
@@ -21,5 +23,6 @@ pub use item::{Item, NativeField, Skipped};
 pub use model::{Model, Release, Tier};
 pub use owner::{Owner, Owners};
 pub use plugin::{Marketplace, MarketplaceEntry, Plugin, ProjectScript, Source, Workflow};
-pub use text::{Code, Mark, Reference, Text, Token, Variable};
+pub use scope::Scope;
+pub use text::{Mark, Reference, Text, Token, Variable};
 pub use tool::{Builtin, McpTool, Power, Tool};

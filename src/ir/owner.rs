@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Catalog, ItemId, Plugin};
-use crate::span::Span;
+use crate::base::span::Span;
 
 /// An item or, without one, the plugin itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

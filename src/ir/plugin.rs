@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::{Authored, Field, Inventory, Item, LeftOut, Resource, Text, Value};
-use crate::span::Span;
-use crate::words::{join_path, within};
+use crate::base::span::Span;
+use crate::base::words::{join_path, within};
 
 #[derive(Debug, Default)]
 pub struct Source {

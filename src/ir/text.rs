@@ -5,7 +5,8 @@ use std::ops::Range;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Kind;
-use crate::span::{Span, Spanned};
+use crate::base::span::{Span, Spanned};
+use crate::syntax::markdown::Code;
 
 #[derive(Clone, Debug)]
 pub struct Text {
@@ -62,14 +63,6 @@ pub struct Mark {
     pub range: Range<usize>,
     pub token: Token,
     pub code: Code,
-}
-
-/// Whether Markdown shows a place as code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Code {
-    No,
-    Inline,
-    Block,
 }
 
 #[derive(Clone, Debug)]

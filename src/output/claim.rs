@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::folders::Folder;
-use super::manifest::Record;
 use super::origin;
-use crate::project::Project;
+use crate::frontend::manifest::Record;
+use crate::frontend::project::Project;
 
 #[derive(Clone)]
 pub struct Claim<'a> {

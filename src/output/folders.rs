@@ -3,9 +3,9 @@
 
 use std::path::Path;
 
-use crate::emit::Artifact;
-use crate::project::Project;
-use crate::words::within;
+use crate::base::words::within;
+use crate::frontend::project::Project;
+use crate::syntax::emit::Artifact;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Folder<'a> {

@@ -6,10 +6,11 @@ use std::sync::OnceLock;
 
 use itertools::Itertools;
 
-use crate::project::{Project, resolve};
-use crate::report::{Finding, Rule};
-use crate::source::links::is_git_folder;
-use crate::span::Span;
+use crate::base::paths::resolve;
+use crate::base::span::Span;
+use crate::diagnostics::{Finding, Rule};
+use crate::frontend::project::Project;
+use crate::frontend::source::links::is_git_folder;
 
 pub struct Guard<'a> {
     project: &'a Project,

@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use super::claim::Claim;
 use super::folders::Folder;
-use super::manifest::{self, Record};
-use super::settings::ListedEntry;
-use crate::error::{Error, Result};
-use crate::project::{Part, Project};
-use crate::words::{choose_from, join_path, quoted};
+use crate::base::error::{Error, Result};
+use crate::base::words::{choose_from, join_path, quoted};
+use crate::frontend::manifest::{self, ListedEntry, Record};
+use crate::frontend::project::{Part, Project};
 
 pub struct Installed<'a> {
     project: &'a Project,

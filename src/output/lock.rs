@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
-use super::digest;
-use crate::error::{IoContext, Result};
+use crate::base::digest;
+use crate::base::error::{IoContext, Result};
 
 /// Creates the output folder, and holds off other runs until the returned value is dropped.
 pub fn lock(out: &Path) -> Result<Option<File>> {

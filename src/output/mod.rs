@@ -2,13 +2,14 @@
 
 mod claim;
 mod conflict;
-mod digest;
+pub mod fix;
 mod folders;
 mod guard;
+pub mod install;
 mod installed;
 mod lock;
-mod manifest;
 mod origin;
+pub mod package;
 mod plan;
 mod settings;
 mod staging;
@@ -18,8 +19,21 @@ mod write;
 pub use claim::Claim;
 pub use installed::Installed;
 pub use lock::{lock, lock_to_read};
-pub use manifest::FILE_NAME as MANIFEST_NAME;
-pub use manifest::RELEASE;
-pub use manifest::{listed_entries, listed_names, listed_paths};
 pub use plan::{Edits, plan, plan_removal};
 pub use write::{Written, write};
+
+use crate::base::error::Result;
+use crate::compiler::{self, Compilation};
+use crate::frontend::project::Project;
+
+/// Writes nothing unless the verdict passes, also after what lies in the output folder is added to it.
+pub fn write_if_passed(project: &Project, compilation: &mut Compilation, force: bool) -> Result<Option<Written>> {
+    if !compilation.verdict.passed() {
+        return Ok(None);
+    }
+    let _lock = lock(&project.out)?;
+    let plan = plan(project, &compilation.artifacts)?;
+    let conflicts = if force { Vec::new() } else { plan.conflicts(project) };
+    compilation.verdict.extend(compiler::judge_output(project, [plan.refusals.clone(), conflicts].concat()));
+    compilation.verdict.passed().then(|| write(&project.out, &plan)).transpose()
+}

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use super::digest;
-use crate::project::Project;
-use crate::source::{links, read};
-use crate::words::slashed;
+use crate::base::digest;
+use crate::base::words::slashed;
+use crate::frontend::project::Project;
+use crate::frontend::source::links;
+use crate::syntax::read;
 
 /// A hash of the way to the source and of its repository's name. A script may clone one plugin after another into the
 /// same folder, so the way alone is not enough.

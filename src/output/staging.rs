@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::plan::{Mode, Payload, Step};
-use crate::error::{IoContext, Result};
+use crate::base::error::{IoContext, Result};
 
 const NAME: &str = ".arcus-staging";
 
@@ -110,7 +110,7 @@ fn move_file(staged: &Path, target: &Path) -> io::Result<()> {
 
 /// The copy's name depends on the target alone, so the next build replaces what a killed one left.
 fn copy_and_rename(staged: &Path, target: &Path) -> io::Result<()> {
-    let name = super::digest::of_text(&target.to_string_lossy()).sha256;
+    let name = crate::base::digest::of_text(&target.to_string_lossy()).sha256;
     let beside = target.with_file_name(format!("{NAME}-{name}"));
     let _ = fs::remove_file(&beside);
     let moved = fs::copy(staged, &beside).and_then(|_| fs::rename(&beside, target));

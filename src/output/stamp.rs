@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::error::{IoContext, Result};
+use crate::base::error::{IoContext, Result};
 
 #[derive(PartialEq)]
 pub struct Stamp {

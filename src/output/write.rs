@@ -7,11 +7,11 @@ use std::path::{Component, Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::manifest;
 use super::plan::{FolderPlan, Found, Plan, Step};
 use super::staging::Staging;
 use super::stamp::Stamp;
-use crate::error::{IoContext, Result};
+use crate::base::error::{IoContext, Result};
+use crate::frontend::manifest;
 
 const BACKUPS: &str = ".arcus-backup";
 
@@ -169,8 +169,8 @@ fn remove_emptied_folders(out: &Path, plan: &FolderPlan) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::compile::compile;
-    use crate::project::{Options, Project};
+    use crate::compiler::compile;
+    use crate::frontend::project::{Options, Project};
 
     #[test]
     fn a_file_that_is_saved_during_the_build_stops_it() {

@@ -101,12 +101,12 @@ pub fn report(folder: &Path, host: &str, arguments: &[&str], status: i32) -> Val
 
 /// One run of the harness. Its folder is kept when the test fails.
 pub struct Run {
-    /// A `Transcript` of src/verify/harness/session.rs.
+    /// A `Transcript` of src/lab/harness/session.rs.
     pub transcript: Value,
     root: TempDir,
 }
 
-/// Has a host take the steps of a `Session` (src/verify/harness/session.rs), and fails unless it finishes.
+/// Has a host take the steps of a `Session` (src/lab/harness/session.rs), and fails unless it finishes.
 pub fn observe(host: &str, session: &Value) -> Run {
     // A space in every path of the run shows what is not quoted.
     let root = TempDir::with_prefix("arcus run ").unwrap();

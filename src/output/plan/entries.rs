@@ -6,15 +6,15 @@ use itertools::Itertools;
 
 use super::planner::{Planner, Slot};
 use super::{Edits, FolderPlan, Found, Mode, Payload, Step};
-use crate::emit::{Content, SettingsEntry};
-use crate::error::{IoContext, Result};
-use crate::output::manifest::{Owned, Record};
-use crate::output::settings::{self, ListedEntry, SettingsFile, Standing};
+use crate::base::error::{IoContext, Result};
+use crate::base::paths::resolve;
+use crate::base::span::Span;
+use crate::base::words::quoted;
+use crate::diagnostics::{Finding, Rule};
+use crate::frontend::manifest::{ListedEntry, Owned, Record};
+use crate::output::settings::{self, SettingsFile, Standing};
 use crate::output::stamp::Stamp;
-use crate::project::resolve;
-use crate::report::{Finding, Rule};
-use crate::span::Span;
-use crate::words::quoted;
+use crate::syntax::emit::{Content, SettingsEntry};
 
 /// An entry that the file is to have, and the records of all who need it.
 struct Wanted {

@@ -8,15 +8,15 @@ use itertools::Itertools;
 
 use super::planner::{Planner, Slot};
 use super::{Edits, FolderPlan, Found, Mode, Payload, Step};
-use crate::error::Result;
+use crate::base::digest::{self, Fingerprint};
+use crate::base::error::Result;
+use crate::base::span::Span;
+use crate::base::words::{folded_path, slashed};
+use crate::diagnostics::{Finding, Rule};
+use crate::frontend::manifest::{Owned, Record};
+use crate::frontend::source::walk::is_executable;
 use crate::output::conflict;
-use crate::output::digest::{self, Fingerprint};
-use crate::output::manifest::{Owned, Record};
-use crate::report::{Finding, Rule};
-use crate::source::read;
-use crate::source::walk::is_executable;
-use crate::span::Span;
-use crate::words::{folded_path, slashed};
+use crate::syntax::read;
 
 impl Planner<'_> {
     pub(super) fn file<'a>(

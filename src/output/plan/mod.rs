@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 
 use super::claim::Claim;
 use super::folders::Folder;
-use super::manifest::Record;
 use super::stamp::Stamp;
-use crate::emit::Artifact;
-use crate::error::Result;
-use crate::project::Project;
-use crate::report::{Finding, Rule};
-use crate::span::Span;
+use crate::base::error::Result;
+use crate::base::span::Span;
+use crate::diagnostics::{Finding, Rule};
+use crate::frontend::manifest::Record;
+use crate::frontend::project::Project;
+use crate::syntax::emit::Artifact;
 
 #[derive(Default)]
 pub struct Plan<'a> {

@@ -7,17 +7,17 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{Edits, FolderPlan, Payload};
-use crate::emit::{Artifact, Content, SettingsEntry};
-use crate::error::{Error, Result};
-use crate::lists::{gather, join};
+use crate::base::digest::{self, Fingerprint};
+use crate::base::error::{Error, Result};
+use crate::base::lists::{gather, join};
+use crate::base::words::folded_path;
+use crate::frontend::manifest::{self, Owned, Record};
+use crate::frontend::project::{Part, Project};
 use crate::output::claim::Claim;
-use crate::output::digest::{self, Fingerprint};
 use crate::output::folders::Folder;
 use crate::output::guard::Guard;
-use crate::output::manifest::{self, Owned, Record};
 use crate::output::stamp::Stamp;
-use crate::project::{Part, Project};
-use crate::words::folded_path;
+use crate::syntax::emit::{Artifact, Content, SettingsEntry};
 
 #[derive(Clone, Copy)]
 pub struct Task<'p> {

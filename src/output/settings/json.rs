@@ -4,7 +4,7 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
 use super::Document;
-use crate::emit::SettingsEntry;
+use crate::syntax::emit::SettingsEntry;
 
 pub struct Json {
     root: CstRootNode,

@@ -1,13 +1,12 @@
 //! Edits arcus's own entries in a JSON or TOML file of the user's, whose keys, order and comments stay.
 
 mod json;
-mod listed;
 mod toml;
 
 use serde_json::Value;
 
-pub use self::listed::ListedEntry;
-use crate::emit::SettingsEntry;
+use crate::frontend::manifest::ListedEntry;
+use crate::syntax::emit::SettingsEntry;
 
 pub struct Edit {
     /// `None` when nothing is left of the file.

@@ -4,7 +4,7 @@ use serde_json::Value;
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, RawString, Table, TableLike};
 
 use super::Document;
-use crate::emit::SettingsEntry;
+use crate::syntax::emit::SettingsEntry;
 
 pub struct Toml<'a> {
     original: &'a str,

@@ -1,0 +1,77 @@
+//! Hashes that do not depend on line ends, which git changes on checkout.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+use crate::base::error::{IoContext, Result};
+
+#[derive(Clone, Debug)]
+pub struct Fingerprint {
+    pub sha256: String,
+    /// Counts every byte, so it tells line ends apart.
+    pub length: u64,
+}
+
+pub fn of_text(text: &str) -> Fingerprint {
+    // Reading from memory cannot fail.
+    of_reader(text.as_bytes()).unwrap_or(Fingerprint { sha256: String::new(), length: 0 })
+}
+
+/// Enough of a text's hash to tell it from its neighbours.
+pub fn short(text: &str) -> String {
+    of_text(text).sha256.chars().take(12).collect()
+}
+
+pub fn of_file(path: &Path) -> Result<Fingerprint> {
+    File::open(path).and_then(|file| of_reader(BufReader::with_capacity(64 << 10, file))).cannot("read", path)
+}
+
+fn of_reader(mut reader: impl BufRead) -> io::Result<Fingerprint> {
+    let (mut hasher, mut length) = (Sha256::new(), 0);
+    // Carriage returns at the end of a chunk, whose line feed may open the next.
+    let mut held = 0;
+    loop {
+        let chunk = reader.fill_buf()?;
+        let count = chunk.len();
+        if held == 0 && count > 0 && !chunk.contains(&b'\r') {
+            hasher.update(chunk);
+        } else {
+            for (index, piece) in chunk.split(|byte| *byte == b'\r').enumerate() {
+                held += usize::from(index > 0);
+                if count == 0 || piece.first().is_some_and(|byte| *byte != b'\n') {
+                    (0..held).for_each(|_| hasher.update(b"\r"));
+                }
+                held = if piece.is_empty() { held } else { 0 };
+                hasher.update(piece);
+            }
+        }
+        if count == 0 {
+            let digits = hasher.finalize().into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
+            let mut sha256 = String::with_capacity(64);
+            sha256.extend(digits.filter_map(|digit| char::from_digit(digit.into(), 16)));
+            return Ok(Fingerprint { sha256, length });
+        }
+        length += count as u64;
+        reader.consume(count);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_carriage_returns_before_a_line_feed_are_left_out() {
+        let hash = |text: &str, chunk| of_reader(BufReader::with_capacity(chunk, text.as_bytes())).unwrap().sha256;
+        assert_eq!(hash("abc", 8), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+        for chunk in 1..8 {
+            assert_eq!(hash("a\r\nb\r\r\n", chunk), hash("a\nb\n", 8));
+            assert_eq!(hash("a\rb\r", chunk), hash("a\rb\r", 8));
+            assert_ne!(hash("a\rb", chunk), hash("ab", 8));
+            assert_ne!(hash("a\r", chunk), hash("a", 8));
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! File patterns, which read as they do in `.gitignore`.
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use crate::base::words::within;
+
+#[derive(Clone, Debug)]
+pub struct Globs {
+    /// As they are written.
+    pub patterns: Vec<String>,
+    matcher: Gitignore,
+    /// Patterns may be written from this folder as well as from the one that paths start in.
+    base: String,
+}
+
+impl Default for Globs {
+    fn default() -> Self {
+        Self { patterns: Vec::new(), matcher: Gitignore::empty(), base: String::new() }
+    }
+}
+
+impl Globs {
+    pub fn new<'a>(patterns: impl IntoIterator<Item = &'a str>, base: &str) -> Result<Self, ignore::Error> {
+        let mut builder = GitignoreBuilder::new("");
+        builder.allow_unclosed_class(false);
+        let patterns: Vec<_> = patterns.into_iter().map(str::to_owned).collect();
+        for pattern in &patterns {
+            builder
+                .add_line(None, &pattern.strip_prefix("./").map_or(pattern.to_owned(), |rest| format!("/{rest}")))?;
+        }
+        Ok(Self { patterns, matcher: builder.build()?, base: base.to_owned() })
+    }
+
+    pub fn matches(&self, path: &str) -> bool {
+        self.matches_as(path, false)
+    }
+
+    pub fn matches_as(&self, path: &str, is_folder: bool) -> bool {
+        // The matcher takes relative paths only.
+        let matches = |path: &str| {
+            !std::path::Path::new(path).has_root()
+                && self.matcher.matched_path_or_any_parents(path, is_folder).is_ignore()
+        };
+        let from_base = within(path, &self.base).filter(|_| !self.base.is_empty());
+        !self.matcher.is_empty() && (from_base.is_some_and(matches) || matches(path))
+    }
+
+    /// Whether a pattern is this very path, and not a wildcard or a folder above it.
+    pub fn names(&self, path: &str) -> bool {
+        self.any_literal(path, |pattern, path| pattern == path)
+    }
+
+    /// Whether a pattern spells out a path in this folder.
+    pub fn leads_into(&self, folder: &str) -> bool {
+        self.any_literal(folder, |pattern, folder| within(pattern, folder).is_some())
+    }
+
+    /// Whether some pattern was written with this file or folder in mind: it has its path, or ends in its name.
+    pub fn spells_out(&self, path: &str) -> bool {
+        let same_name = |pattern: &str, path: &str| pattern.rsplit('/').next() == path.rsplit('/').next();
+        self.leads_into(path) || self.any_literal(path, same_name)
+    }
+
+    fn any_literal(&self, path: &str, holds: impl Fn(&str, &str) -> bool) -> bool {
+        let from_base = within(path, &self.base).unwrap_or(path);
+        self.patterns.iter().any(|pattern| {
+            let pattern = pattern.trim_start_matches("./").trim_matches('/');
+            holds(pattern, path) || holds(pattern, from_base)
+        })
+    }
+}
+
+/// `docs\drafts`, also where TOML has made a tab of the `\t` in `docs\tests`.
+pub fn is_windows_path(pattern: &str) -> bool {
+    let is_escape = |after: &str| after.starts_with(['[', ']', '{', '}', '!', '#', ' ', '?', ',']);
+    pattern.contains(char::is_control) || !pattern.split('\\').skip(1).all(is_escape)
+}

@@ -1,0 +1,12 @@
+//! Spans, paths, wording and errors. It knows nothing of plugins.
+
+pub mod digest;
+pub mod error;
+pub mod globs;
+pub mod lists;
+pub mod page;
+pub mod paths;
+pub mod secrets;
+pub mod span;
+pub mod version;
+pub mod words;

@@ -1,0 +1,80 @@
+use std::path::Path;
+
+use clap::{ArgGroup, Args};
+
+use super::Status;
+use super::common::args::Gate;
+use super::common::{summary, terminal};
+use crate::base::error::Result;
+use crate::base::words::{count, printable};
+use crate::compiler;
+use crate::diagnostics::Verdict;
+use crate::frontend::project::{Options, Project, Purpose};
+use crate::output::fix::{self, Change};
+use crate::output::{self, install};
+
+/// Do all that `build` does but the writing
+#[derive(Args)]
+#[command(after_help = "Examples:\n  arcus check --drift --format github\n  arcus check --diff --unsafe-fixes")]
+#[command(group(ArgGroup::new("fixing").args(["fix", "diff"]).multiple(true)))]
+pub struct Check {
+    #[command(flatten)]
+    gate: Gate,
+    /// Fail when the output folder is not what a build would leave
+    #[arg(long)]
+    drift: bool,
+    /// First apply the fixes that keep the meaning of the source
+    #[arg(long)]
+    fix: bool,
+    /// With --fix or --diff, also the fixes that change what a host does
+    #[arg(long, requires = "fixing")]
+    unsafe_fixes: bool,
+    /// Print the fixes as a patch, and change no file
+    #[arg(long, conflicts_with = "format")]
+    diff: bool,
+}
+
+impl Check {
+    pub fn run(self, folder: &Path) -> Result<Status> {
+        let format = self.gate.format;
+        let options = Options { is_brief: true, purpose: Purpose::Install, ..self.gate.clone().options() };
+        let changes = if self.fix || self.diff { fix::plan(folder, &options, self.unsafe_fixes)? } else { Vec::new() };
+        if !self.diff {
+            for change in &changes {
+                change.save()?;
+                let remark = format!("fixed {} in {}\n", count(change.fixes, "finding"), change.shown);
+                terminal::eprint(&printable(&remark));
+            }
+        }
+        let mut project = Project::load(folder, options)?;
+        let mut compilation = install::compile(&mut project)?;
+        if compilation.verdict.passed() && (self.drift || project.out.exists()) {
+            let _lock = output::lock_to_read(&project.out);
+            let plan = output::plan(&project, &compilation.artifacts)?;
+            let in_the_way = if self.drift { plan.drift(&project) } else { plan.conflicts(&project) };
+            compilation.verdict.extend(compiler::judge_output(&project, [plan.refusals, in_the_way].concat()));
+        }
+        let summary = summary::of_check(&project, &compilation) + &self.untried_fixes(&compilation.verdict);
+        if self.diff {
+            terminal::print(&changes.iter().map(Change::diff).collect::<String>());
+            terminal::eprint(&format!("would fix {}\n{summary}", count(changes.len(), "file")));
+        } else {
+            format.print(&compilation.verdict, &summary);
+        }
+        let status = Status::of(compilation.verdict.passed() && (!self.diff || changes.is_empty()));
+        // The process ends here, and freeing all this piece by piece would only delay that.
+        std::mem::forget((compilation, project));
+        Ok(status)
+    }
+
+    fn untried_fixes(&self, verdict: &Verdict) -> String {
+        let line = |is_safe: bool, was_tried: bool, flags: &str| {
+            let fixes = verdict.diagnostics.iter().flat_map(|it| &it.fixes).filter(|it| it.keeps_meaning == is_safe);
+            match fixes.count() {
+                number if number == 0 || was_tried => String::new(),
+                number => format!("  `arcus check {flags}` has a fix for {}\n", count(number, "finding")),
+            }
+        };
+        line(true, self.fix || self.diff, "--fix") + &line(false, self.unsafe_fixes, "--fix --unsafe-fixes")
+    }
+}

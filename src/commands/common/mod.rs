@@ -1,0 +1,9 @@
+//! What several commands need. A command imports from here, and never from another command.
+
+pub mod args;
+pub mod checkout;
+pub mod grid;
+pub mod json_powers;
+pub mod summary;
+pub mod terminal;
+pub mod threads;

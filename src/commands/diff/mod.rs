@@ -1,0 +1,205 @@
+//! `arcus diff`: what changed since a git revision, in a reviewer's terms.
+
+mod agents;
+pub mod command;
+mod facts;
+mod files;
+mod git;
+mod items;
+mod keys;
+mod patterns;
+mod rules;
+mod secrets;
+mod settings;
+pub mod view;
+
+use std::path::Path;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::Value;
+
+use self::git::Revision;
+use crate::base::error::{Error, Result};
+use crate::compiler::{Compilation, compile, predict};
+use crate::diagnostics::Verdict;
+use crate::frontend::project::{Options, Project};
+use crate::ir::Power;
+
+/// This is the wire format too, which programs rely on: add to it, and change nothing.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
+pub struct Change {
+    /// `agent`, `skill`, `command`, `plugin`, `hook`, `server`, `script`, `file`, `output`, `waiver` or `setting`.
+    kind: String,
+    name: String,
+    /// `added`, `removed`, `gains`, `loses`, `model`, `field`, `body`, `changed` or `unreadable`.
+    change: &'static str,
+    /// A sentence, without the hosts.
+    message: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    powers: Vec<Power>,
+    /// Empty where the change is in the source, and not on some hosts.
+    hosts: Vec<&'static str>,
+    /// A power is gained, or a limit on one is loosened.
+    widens: bool,
+}
+
+pub struct Diff {
+    /// As the user named it.
+    revision: String,
+    /// The hosts of either side.
+    hosts: Vec<&'static str>,
+    /// Those that widen come first.
+    changes: Vec<Change>,
+    /// Why nothing counts as having been there before.
+    remark: Option<&'static str>,
+    /// The places that hosts read and arcus does not compile.
+    not_compared: Vec<String>,
+}
+
+/// A source, compiled.
+struct Side {
+    project: Project,
+    compilation: Compilation,
+}
+
+/// The findings, when a fault in `arcus.toml` or the marketplace leaves the working tree's source unread.
+pub fn diff(folder: &Path, revision: &str, options: &Options) -> Result<Result<Diff, Verdict>> {
+    let (old, today) =
+        rayon::join(|| Revision::find(folder, revision), || unless_empty(Project::load(folder, options.clone())));
+    let (old, today) = (old?, today?);
+    let load_old = || {
+        let copy = old.copy(today.as_ref())?;
+        Ok::<_, Error>((Side::load(&copy.base, &Options { plugins: Vec::new(), ..for_copy(options) }), copy))
+    };
+    let (old, predicted) = rayon::join(load_old, || unless_empty(today.as_ref().map(predict).transpose()));
+    let new = today.zip(predicted?.flatten()).map(|(project, compilation)| Side { project, compilation });
+    if let Some(new) = new.as_ref().filter(|new| new.is_unread()) {
+        return Ok(Err(compile(&new.project)?.verdict));
+    }
+    let (old, copy) = old?;
+    // What the revision cannot tell is taken not to have been there, so that every power of today is a gain.
+    let (old, remark) = match old {
+        Ok(Some(old)) if !old.is_unread() => (Some(old), None),
+        Ok(None) | Err(Error::Io { .. }) => (None, Some("has no plugin here")),
+        Ok(Some(_)) | Err(Error::Usage(_)) => (None, Some("cannot be read")),
+        Err(error) => return Err(error),
+    };
+    if old.is_none() && new.is_none() {
+        return Err(crate::frontend::source::nothing_to_compile(&crate::base::paths::resolve(folder)));
+    }
+    let (before, after) = (old.as_ref(), new.as_ref());
+    let mut changes = items::compare(before, after, &options.plugins);
+    changes.extend(settings::compare(before, after, &options.plugins));
+    if let Some((before, after)) = before.zip(after) {
+        changes.extend(files::compare(before, after, &options.plugins));
+        if changes.is_empty() {
+            changes = outputs(&copy.base, before, after, options);
+        }
+    }
+    let is_built = |id: &&str| old.iter().chain(&new).any(|side| side.project.selected.contains(id));
+    let diff = Diff {
+        revision: revision.to_owned(),
+        hosts: crate::hosts::all_ids().into_iter().filter(is_built).collect(),
+        changes: merged(changes.into_iter()),
+        remark,
+        not_compared: after.map(files::not_compared).unwrap_or_default(),
+    };
+    // The process is about to end, and freeing both sides piece by piece would only delay that.
+    std::mem::forget((old, new));
+    Ok(Ok(diff))
+}
+
+fn for_copy(options: &Options) -> Options {
+    Options { tracking: crate::frontend::source::Tracking::Everything, ..options.clone() }
+}
+
+fn outputs(copy: &Path, old: &Side, new: &Side, options: &Options) -> Vec<Change> {
+    // `old` has all plugins, since it may lack a chosen one.
+    let chosen = (!options.plugins.is_empty()).then(|| Side::load(copy, &for_copy(options)).ok().flatten()).flatten();
+    files::outputs(chosen.as_ref().unwrap_or(old), new)
+}
+
+fn unless_empty<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(Error::NothingToCompile(_)) => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+impl Side {
+    fn load(folder: &Path, options: &Options) -> Result<Option<Self>> {
+        let project = Project::load(folder, options.clone());
+        unless_empty(project.and_then(|project| Ok(Self { compilation: predict(&project)?, project })))
+    }
+
+    fn is_unread(&self) -> bool {
+        self.project.source.plugins.is_empty() && !self.compilation.verdict.passed()
+    }
+}
+
+/// One change for all the hosts on which it is the same.
+fn merged(changes: impl Iterator<Item = Change>) -> Vec<Change> {
+    let mut hosts = IndexMap::<Change, Vec<_>>::new();
+    for mut change in changes {
+        let own = std::mem::take(&mut change.hosts);
+        hosts.entry(change).or_default().extend(own);
+    }
+    hosts
+        .into_iter()
+        .map(|(change, hosts)| Change { hosts: hosts.into_iter().unique().collect(), ..change })
+        .sorted_by_key(|change| !change.widens)
+        .collect()
+}
+
+impl Change {
+    fn new(kind: impl ToString, name: &str, change: &'static str, message: String) -> Self {
+        Self {
+            kind: kind.to_string(),
+            name: name.to_owned(),
+            change,
+            message,
+            powers: Vec::new(),
+            hosts: Vec::new(),
+            widens: false,
+        }
+    }
+
+    fn on(self, host: &'static str) -> Self {
+        Self { hosts: vec![host], ..self }
+    }
+
+    fn widening(self, widens: bool) -> Self {
+        Self { widens, ..self }
+    }
+}
+
+impl Diff {
+    pub fn widens(&self) -> bool {
+        self.changes.iter().any(|change| change.widens)
+    }
+}
+
+/// A key or event, whichever way a host spells it.
+fn folded(name: &str) -> String {
+    name.to_lowercase().replace(['-', '_'], "")
+}
+
+/// The entries of a map with their names, or those of a list with none.
+fn parts(value: &Value) -> Vec<(String, &Value)> {
+    match value {
+        Value::Null => Vec::new(),
+        Value::Object(map) => map.iter().map(|(name, it)| (name.clone(), it)).collect(),
+        Value::Array(items) => items.iter().map(|it| (String::new(), it)).collect(),
+        other => vec![(String::new(), other)],
+    }
+}
+
+/// Authored text as one short code span, which it cannot close.
+fn shown(text: impl AsRef<str>) -> String {
+    const LONGEST: usize = 160;
+    let text = text.as_ref().split_whitespace().join(" ").replace('`', "'");
+    let cut = if text.chars().count() > LONGEST { "…" } else { "" };
+    format!("`{}{cut}`", text.chars().take(LONGEST).collect::<String>())
+}

@@ -1,0 +1,29 @@
+mod page;
+
+use clap::Args;
+
+use super::Status;
+use super::common::args::PageFormat;
+use crate::base::error::Result;
+use crate::hosts;
+
+/// List the hosts, or show one host's capability table
+#[derive(Args)]
+#[command(after_help = "Example:\n  arcus hosts opencode")]
+pub struct Hosts {
+    /// The host's id, as `--host` takes it
+    id: Option<String>,
+    /// How the answer is printed
+    #[arg(long, default_value = "human")]
+    format: PageFormat,
+}
+
+impl Hosts {
+    pub fn run(self) -> Result<Status> {
+        let ids = self.id.as_deref().map_or(hosts::all_ids(), |id| vec![id]);
+        let tables = ids.into_iter().map(page::table).collect::<Result<Vec<_>>>()?;
+        let chosen = tables.first().filter(|_| self.id.is_some());
+        self.format.print(&chosen.map_or_else(|| page::overview(&tables), page::page), "hosts", &tables);
+        Ok(Status::Passed)
+    }
+}

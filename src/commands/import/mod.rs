@@ -1,0 +1,169 @@
+//! `arcus import`: native files to one source.
+//!
+//! Each item is first written in neutral terms alone. A trial build then shows where a host would get something other
+//! than it had, and there the host's own spelling is kept in the `arcus:` block.
+
+mod arguments;
+pub mod command;
+mod fields;
+mod grant;
+mod ignored;
+mod item;
+mod kept;
+mod models;
+mod package;
+mod reach;
+mod rules;
+mod settings;
+mod trial;
+
+use std::collections::BTreeMap;
+use std::fs::{self, OpenOptions};
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use self::ignored::Ignored;
+use self::item::Draft;
+use self::settings::Settings;
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::span::Span;
+use crate::base::words::join_path;
+use crate::compiler::Judge;
+use crate::diagnostics::{Diagnostic, Finding, Rule, Verdict};
+use crate::frontend::native::{File, Survey};
+use crate::frontend::{config, source};
+use crate::ir::Scope;
+
+/// By their paths in the new source.
+type Files = BTreeMap<String, Content>;
+
+#[derive(PartialEq)]
+enum Content {
+    Text(String),
+    Copy(PathBuf),
+}
+
+#[derive(Default)]
+pub struct Imported {
+    /// About the native files. With an error, nothing was written.
+    pub verdict: Verdict,
+    /// The kind of each item.
+    pub kinds: Vec<crate::ir::Kind>,
+    pub hosts: Vec<&'static str>,
+    /// Powers that a build would change, a line each.
+    pub changes: Vec<String>,
+    /// The items that are not built for every host, a line each.
+    pub held_back: Vec<String>,
+    /// The settings that the source has taken over, and that a build does not remove from the user's files.
+    pub taken_over: Vec<String>,
+    /// How many findings about values that were kept as written are waived in `arcus.toml`.
+    pub waived: usize,
+    /// The errors that a build of the new source still has.
+    pub decisions: Vec<Diagnostic>,
+}
+
+/// `out` is the new source's folder, and `shown` its path in findings.
+pub fn import(survey: &Survey, named: &[String], out: &Path, shown: &str) -> Result<Imported> {
+    let ignored = Ignored::under(&survey.root);
+    let mut findings = survey.findings.clone();
+    let items = wanted_items(survey, &ignored, &mut findings);
+    if items.is_empty() && survey.findings.is_empty() {
+        let why = match findings.is_empty() {
+            true => "a plugin is a source already, which `arcus init` adopts",
+            false => "git ignores every definition there, so `git add --force` those that are for everyone",
+        };
+        return Err(Error::Usage(format!("{} has nothing to import; {why}", survey.root.display())));
+    }
+    let mut settings = Settings::new(survey, &items, named);
+    let mut drafts = items.iter().filter_map(|files| Draft::new(files, &settings, &mut findings)).collect_vec();
+    settings.own_fields = drafts.iter().flat_map(|draft| draft.own_fields.iter().cloned()).sorted().dedup().collect();
+    let mut files = settings.files(survey, &ignored, &mut findings);
+    for draft in &drafts {
+        draft.add_files(survey, &ignored, &mut files, &mut findings)?;
+    }
+    for path in files.keys().map(String::as_str).chain([config::FILE_NAME]) {
+        findings.extend(in_the_way(out, path).map(|path| {
+            Finding::new(Rule::OutputConflict, &Span::path_only(join_path(shown, path)), "a file is in the way")
+                .help("choose another folder with `--out`; `import` never overwrites")
+        }));
+    }
+    let mut imported = Imported { verdict: judge(findings, &settings), ..Imported::default() };
+    if !imported.verdict.passed() {
+        return Ok(imported);
+    }
+    trial::settle(&mut drafts, &mut settings, &mut files, &mut imported)?;
+    files.insert(config::FILE_NAME.to_owned(), Content::Text(settings.to_toml()));
+    files.iter().try_for_each(|(path, content)| create(out, path, content))?;
+    let kinds = drafts.iter().map(|draft| draft.kind).collect();
+    Ok(Imported { kinds, hosts: settings.hosts, taken_over: settings.taken_over, ..imported })
+}
+
+/// The copies of each item that is imported.
+fn wanted_items<'a>(survey: &'a Survey, ignored: &Ignored, findings: &mut Vec<Finding>) -> Vec<Vec<&'a File<'a>>> {
+    let mut items = Vec::new();
+    for mut copies in survey.items() {
+        copies.retain(|file| file.scope != Scope::Plugin && !file.is_readme());
+        for file in copies.extract_if(.., |file| ignored.has(&file.path)) {
+            findings.push(ignored::finding(file.span.path()));
+        }
+        if !copies.is_empty() {
+            items.push(copies);
+        }
+    }
+    items
+}
+
+/// The file itself, or a file or link where a folder above it belongs.
+fn in_the_way<'a>(out: &Path, path: &'a str) -> Option<&'a str> {
+    let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+    let blocked = folders.find(|folder| out.join(folder).symlink_metadata().is_ok_and(|found| !found.is_dir()));
+    blocked.or_else(|| out.join(path).symlink_metadata().is_ok().then_some(path))
+}
+
+fn judge(findings: Vec<Finding>, settings: &Settings) -> Verdict {
+    let judge = Judge {
+        hosts: &crate::hosts::ids(),
+        levels: &Default::default(),
+        waivers: Vec::new(),
+        allowed: &[],
+        strict: false,
+        is_built: Box::new(|_, host| settings.hosts.is_empty() || settings.hosts.contains(&host)),
+    };
+    judge.judge(findings, |_| false)
+}
+
+fn create(folder: &Path, path: &str, content: &Content) -> Result<()> {
+    let path = folder.join(path);
+    let write = || {
+        fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        let mut file = OpenOptions::new().write(true).create_new(true).open(&path)?;
+        match content {
+            Content::Text(text) => std::io::Write::write_all(&mut file, text.as_bytes()),
+            Content::Copy(from) => {
+                let mut original = fs::File::open(from)?;
+                std::io::copy(&mut original, &mut file)?;
+                let metadata = original.metadata()?;
+                if source::walk::is_executable(&metadata) {
+                    file.set_permissions(metadata.permissions())
+                } else {
+                    Ok(())
+                }
+            }
+        }
+    };
+    write().cannot("create", &path)
+}
+
+/// Whether the file is in the source dialect already.
+fn is_source_dialect(file: &File) -> bool {
+    speaks_source(file.author().reader.host)
+}
+
+fn speaks_source(host: &crate::hosts::Host) -> bool {
+    crate::base::words::within(&host.layout(Scope::Project).agents, source::PROJECT_FOLDER).is_some()
+}
+
+fn left_out(file: &File, span: &Span, message: String) -> Finding {
+    Finding::new(Rule::NotImported, span, message).for_host(file.author().id())
+}

@@ -1,0 +1,67 @@
+use std::path::Path;
+
+use clap::Args;
+use itertools::Itertools;
+
+use crate::base::error::{IoContext, Result};
+use crate::base::page::Page;
+use crate::base::words::{count, quoted, series};
+use crate::commands::common::summary::decision;
+use crate::commands::common::terminal;
+use crate::commands::{Status, init};
+use crate::compiler;
+use crate::diagnostics::{Severity, Verdict};
+use crate::frontend::project::{Options, Project};
+
+/// Adopt the plugin here by writing arcus.toml, or start a new one
+#[derive(Args)]
+#[command(after_help = "Example:\n  arcus init --narrow")]
+pub struct Init {
+    /// Also write `[[only]]` entries that keep from each host what it cannot carry
+    #[arg(long)]
+    narrow: bool,
+    /// Where there is no plugin, start one even if the folder has other files
+    #[arg(long)]
+    new: bool,
+}
+
+impl Init {
+    pub fn run(self, folder: &Path) -> Result<Status> {
+        let choices = init::Choices { narrows: self.narrow, starts_new: self.new };
+        let done = init::init(&dunce::canonicalize(folder).cannot("open", folder)?, choices)?;
+        let mut page = Page::default();
+        page.paragraph(match done.written.as_slice() {
+            [] => "There is nothing to narrow, so `arcus.toml` is unchanged.".to_owned(),
+            files => format!("Wrote {}.", quoted(files, "and")),
+        });
+        let narrowed = done.narrowed.iter().map(|it| {
+            let what = if it.path.is_empty() { "the plugin".to_owned() } else { format!("`{}`", it.path) };
+            format!("{what} is built only for {} ({})", series(&it.hosts, "and"), it.rules.iter().join(", "))
+        });
+        page.list(done.settled.iter().cloned().chain(narrowed).collect());
+        let project = Project::load(folder, Options::default())?;
+        self.add_decisions(&mut page, &compiler::compile(&project)?.verdict);
+        let undecided = project.undecided();
+        if !undecided.is_empty() {
+            page.paragraph(
+                "These ship too, and `arcus package` stops until each is under `include` or `exclude` in `arcus.toml`:",
+            );
+            page.list(undecided.iter().map(|path| format!("`/{path}`")).collect());
+        }
+        terminal::print(&page.to_terminal());
+        Ok(Status::Passed)
+    }
+
+    fn add_decisions(&self, page: &mut Page, verdict: &Verdict) {
+        let errors = verdict.diagnostics.iter().filter(|it| it.severity == Severity::Error).collect_vec();
+        if errors.is_empty() {
+            let warnings = Some(verdict.count(Severity::Warning)).filter(|number| *number > 0);
+            let warnings = warnings.map(|number| format!(" `arcus check` shows {}.", count(number, "warning")));
+            return page.paragraph(format!("It builds: run `arcus build`.{}", warnings.unwrap_or_default()));
+        }
+        page.paragraph(format!("{} left before it builds:", count(errors.len(), "decision")));
+        page.list(errors.into_iter().map(decision).collect());
+        let narrowing = " `arcus init --narrow` keeps from each host what only others can carry.";
+        page.paragraph(format!("`arcus check` shows each in full.{}", if self.narrow { "" } else { narrowing }));
+    }
+}

@@ -1,0 +1,105 @@
+//! The command line. Each command has a file: arguments in, exit status out.
+
+mod audit;
+mod build;
+mod check;
+mod clean;
+mod common;
+mod diff;
+mod explain;
+mod generate;
+mod hosts;
+mod import;
+mod init;
+mod lockdown;
+mod package;
+mod probe;
+mod rules;
+mod verify;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::common::{checkout, terminal, threads};
+use crate::base::error::Result;
+
+/// Compiles one agent plugin for each coding-agent host, and fails on whatever a host would silently ignore.
+#[derive(Parser)]
+#[command(name = "arcus", version, after_help = "Exit status: 0 passed, 1 findings, 2 could not run.")]
+struct Cli {
+    /// Run as if started in this folder
+    #[arg(short = 'C', global = true, value_name = "DIR", default_value = ".", hide_default_value = true)]
+    folder: PathBuf,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::command::Init),
+    Build(build::Build),
+    Check(check::Check),
+    Clean(clean::Clean),
+    Explain(explain::Explain),
+    Package(package::Package),
+    Audit(audit::command::Audit),
+    Import(import::command::Import),
+    Diff(diff::command::Diff),
+    Hosts(hosts::Hosts),
+    Rules(rules::Rules),
+    Verify(verify::Verify),
+    Probe(probe::Probe),
+    Lockdown(lockdown::Lockdown),
+    Generate(generate::Generate),
+    #[command(subcommand, hide = true)]
+    Harness(crate::lab::harness::Hidden),
+}
+
+/// How a command that ran ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Passed = 0,
+    Findings = 1,
+    CouldNotRun = 2,
+}
+
+impl Status {
+    fn of(passed: bool) -> Self {
+        if passed { Self::Passed } else { Self::Findings }
+    }
+}
+
+pub fn run() -> ExitCode {
+    threads::fit_address_space();
+    match dispatch(Cli::parse()).and_then(|status| terminal::finish().map(|()| status)) {
+        Ok(status) => ExitCode::from(status as u8),
+        Err(error) => {
+            terminal::eprint(&format!("error: {}\n", crate::base::words::printable(&error.to_string())));
+            ExitCode::from(Status::CouldNotRun as u8)
+        }
+    }
+}
+
+fn dispatch(Cli { folder, command }: Cli) -> Result<Status> {
+    checkout::locate(&folder);
+    match command {
+        Command::Init(command) => command.run(&folder),
+        Command::Build(command) => command.run(&folder),
+        Command::Check(command) => command.run(&folder),
+        Command::Clean(command) => command.run(&folder),
+        Command::Explain(command) => command.run(&folder),
+        Command::Package(command) => command.run(&folder),
+        Command::Audit(command) => command.run(&folder),
+        Command::Import(command) => command.run(&folder),
+        Command::Diff(command) => command.run(&folder),
+        Command::Hosts(command) => command.run(),
+        Command::Rules(command) => Ok(command.run()),
+        Command::Verify(command) => command.run(&folder),
+        Command::Probe(command) => command.run(&folder),
+        Command::Lockdown(command) => command.run(&folder),
+        Command::Generate(command) => command.run(),
+        Command::Harness(command) => command.run().map(|()| Status::Passed),
+    }
+}

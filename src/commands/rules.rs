@@ -1,0 +1,31 @@
+use clap::Args;
+
+use super::Status;
+use super::common::args::PageFormat;
+use crate::base::page::Page;
+use crate::diagnostics::Rule;
+use crate::diagnostics::reference::{self, Entry};
+
+/// List the rules, or show one rule's reason and remedy
+#[derive(Args)]
+#[command(after_help = "Example:\n  arcus rules ignored-field")]
+pub struct Rules {
+    /// The rule's name, as a finding shows it
+    #[arg(value_parser = Rule::named)]
+    rule: Option<Rule>,
+    /// How the answer is printed
+    #[arg(long, default_value = "human")]
+    format: PageFormat,
+}
+
+impl Rules {
+    pub fn run(self) -> Status {
+        let entries = self.rule.map_or_else(reference::all, |rule| vec![Entry::of(rule)]);
+        let mut page = if self.rule.is_some() { Page::default() } else { reference::overview(&entries) };
+        if self.rule.is_some() || self.format == PageFormat::Markdown {
+            entries.iter().for_each(|entry| entry.add_to(&mut page));
+        }
+        self.format.print(&page, "rules", &entries);
+        Status::Passed
+    }
+}

@@ -1,0 +1,156 @@
+//! The scripts that hooks and MCP servers start: they have to ship, to be executable, and to be found.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::base::span::{Span, Spanned};
+use crate::diagnostics::{Finding, Rule};
+use crate::ir::hooks::Command;
+use crate::ir::mcp::{Server, Transport};
+use crate::ir::{Plugin, ProjectScript, Source};
+
+pub const SCRIPT_ENDINGS: [&str; 10] = [".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1"];
+
+static ROOT: LazyLock<Result<Regex, regex::Error>> =
+    LazyLock::new(|| Regex::new(r"\$\{CLAUDE_(PLUGIN_ROOT|PROJECT_DIR)\}|\$CLAUDE_(PLUGIN_ROOT|PROJECT_DIR)\b"));
+
+pub struct Scripts<'a> {
+    pub plugin: &'a Plugin,
+    pub source: &'a Source,
+}
+
+impl Scripts<'_> {
+    pub fn check_command(&self, Command { line, args }: &Command, findings: &mut Vec<Finding>) {
+        let words: Vec<_> = match args {
+            Some(args) => [line].into_iter().chain(args).cloned().collect(),
+            None => {
+                findings.extend(unquoted_roots(line));
+                // After an operator the line may test for a file or change folder, so nothing is certain there.
+                let words = shlex::split(&line.value).unwrap_or_default().into_iter();
+                let words = words.take_while(|word| {
+                    !matches!(word.as_str(), "[" | "[[" | "test" | "if") && !word.contains([';', '&', '|', '>'])
+                });
+                words.map(|value| Spanned { value, span: line.span.clone() }).collect()
+            }
+        };
+        let checked =
+            words.iter().enumerate().filter_map(|(at, word)| self.check_word(&word.value, at == 0, &word.span));
+        findings.extend(checked);
+    }
+
+    pub fn check_server(&self, server: &Server, findings: &mut Vec<Finding>) {
+        let words = server.address.iter().filter(|_| server.transport == Transport::Stdio).enumerate();
+        findings.extend(words.filter_map(|(at, word)| {
+            self.check_word(&word.written, at == 0, &word.span).filter(|_| !word.written.starts_with("${PLUGIN_ROOT}"))
+        }));
+    }
+
+    fn check_word(&self, word: &str, is_program: bool, span: &Span) -> Option<Finding> {
+        if !is_program && !SCRIPT_ENDINGS.iter().any(|ending| word.ends_with(ending)) {
+            return None;
+        }
+        if ["${PLUGIN_ROOT}/", "$PLUGIN_ROOT/"].iter().any(|root| word.starts_with(root))
+            && !span.text().contains("PLUGIN_ROOT=")
+        {
+            let finding =
+                Finding::new(Rule::MissingScript, span, "`PLUGIN_ROOT` is another host's variable, and is not set");
+            return Some(finding.help("write `${CLAUDE_PLUGIN_ROOT}`; arcus translates it"));
+        }
+        if self.source.is_project_folder && word.contains("CLAUDE_PLUGIN_ROOT") {
+            let message = "a project's hooks and servers have no `CLAUDE_PLUGIN_ROOT`";
+            return Some(
+                Finding::new(Rule::MissingScript, span, message).help("give the path from the project's root"),
+            );
+        }
+        match self.source.project_scripts.get(word) {
+            Some(ProjectScript::Missing) => {
+                let finding = Finding::new(Rule::MissingScript, span, format!("`{word}` is not in the project"));
+                return Some(finding.help("correct the path; if a build makes the file, let git ignore it"));
+            }
+            Some(ProjectScript::Found { executable }) => return check_run_bit(word, is_program, *executable, span),
+            None => {}
+        }
+        let Some(path) = self.path_in_plugin(word) else { return self.check_relative(word, span) };
+        if path.contains(['$', '*', '?', '`', '\\']) || path.split('/').any(|part| matches!(part, "" | "." | "..")) {
+            return None;
+        }
+        let span = span.narrow_to(path);
+        match self.plugin.resource(path) {
+            None => Some(
+                Finding::new(Rule::MissingScript, &span, format!("`{path}` is not among the files that ship")).help(
+                    "correct the path; an excluded file does not ship, nor an untracked one that is hidden or ignored",
+                ),
+            ),
+            Some(script) => check_run_bit(path, is_program, script.executable, &span).or_else(|| {
+                // Other interpreters cope, once they are started.
+                (script.script.is_some_and(|it| it.is_saved_for_windows) && (is_program || path.ends_with("sh"))).then(
+                    || {
+                        let message = format!("`{path}` has CRLF or a byte-order mark, so it fails on Linux and macOS");
+                        let help = "save it as UTF-8 with LF; `eol=lf` in .gitattributes keeps it so";
+                        Finding::new(Rule::NonExecutableScript, &span, message).help(help).warning()
+                    },
+                )
+            }),
+        }
+    }
+
+    fn path_in_plugin<'w>(&self, word: &'w str) -> Option<&'w str> {
+        let after = |name: &str| {
+            word.strip_prefix(&format!("${{{name}}}/")).or_else(|| word.strip_prefix(&format!("${name}/")))
+        };
+        if self.source.is_project_folder {
+            after("CLAUDE_PROJECT_DIR").unwrap_or(word).trim_start_matches("./").strip_prefix(".claude/")
+        } else {
+            after("CLAUDE_PLUGIN_ROOT").map(|path| path.trim_start_matches("./"))
+        }
+    }
+
+    /// A relative path that names one of the plugin's files was meant to start at the plugin's root.
+    fn check_relative(&self, word: &str, span: &Span) -> Option<Finding> {
+        let path = word.trim_start_matches("./");
+        (!self.source.is_project_folder && self.plugin.resource(path).is_some()).then(|| {
+            let message = format!("`{word}` is looked for in the user's project, and not in the plugin");
+            Finding::new(Rule::MissingScript, &span.narrow_to(word), message)
+                .help(format!("write `${{CLAUDE_PLUGIN_ROOT}}/{path}`"))
+        })
+    }
+}
+
+fn check_run_bit(path: &str, is_program: bool, executable: bool, span: &Span) -> Option<Finding> {
+    // Other systems have no run bit to go by.
+    (is_program && !executable && cfg!(unix)).then(|| {
+        Finding::new(Rule::NonExecutableScript, span, format!("`{path}` is started directly and is not executable"))
+            .help("give it the run bit with `chmod +x`, or put its interpreter in front")
+    })
+}
+
+fn unquoted_roots(line: &Spanned<String>) -> Vec<Finding> {
+    let roots = ROOT.iter().flat_map(|root| root.find_iter(&line.value)).enumerate();
+    // Escapes move the text, but each root is still the same one in order.
+    let written: Vec<_> = ROOT.iter().flat_map(|root| root.find_iter(line.span.text())).collect();
+    let unquoted = roots.filter(|(_, root)| splits_words_after(&line.value[..root.start()]));
+    let finding = |(index, root): (usize, regex::Match)| {
+        let root = root.as_str();
+        let exact =
+            written.get(index).filter(|found| found.as_str() == root).map(|found| line.span.part(found.range()));
+        let message = format!("`{root}` has no quotes, so the hook fails in a folder with a space in its path");
+        let finding = Finding::new(Rule::UnquotedRoot, exact.as_ref().unwrap_or(&line.span), message)
+            .help(format!(r#"write `\"{root}\"`"#));
+        match exact {
+            Some(span) => finding.safe_fix(&span, format!(r#"\"{root}\""#)),
+            None => finding,
+        }
+    };
+    unquoted.map(finding).collect()
+}
+
+/// Whether the shell surely splits a variable that follows this text. Where quotes may nest, it is not sure.
+fn splits_words_after(before: &str) -> bool {
+    let word = before.rsplit(char::is_whitespace).next().unwrap_or_default();
+    let is_assignment =
+        word.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_'));
+    let may_nest = ["$(", "`", "[[", "<<"].iter().any(|start| before.contains(start));
+    // shlex fails on text that ends inside quotes or after a backslash.
+    !is_assignment && !may_nest && shlex::split(before).is_some()
+}

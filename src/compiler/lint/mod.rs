@@ -1,0 +1,102 @@
+//! Rules that need no lowering: they are about what the source says.
+
+mod declarations;
+mod hooks;
+mod install_names;
+mod instructions;
+mod mentions;
+mod prefixes;
+mod references;
+mod restrictions;
+mod sentence;
+mod tool_names;
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::diagnostics::{Finding, Rule};
+use crate::frontend::project::Project;
+use crate::hosts::{Evidence, Host, Quirk};
+use crate::ir::{Catalog, ItemId, Text};
+pub use instructions::typed_orders;
+
+struct Linter<'a> {
+    project: &'a Project,
+    catalog: &'a Catalog<'a>,
+    findings: Vec<Finding>,
+}
+
+/// What would happen on a host, and how that is known. `None` when the host is not affected.
+type Effect<'h> = Option<(String, &'h Evidence)>;
+
+/// The findings of parsing, with what each host would have done, and those of the rules here.
+pub fn lint(project: &Project, catalog: &Catalog) -> Vec<Finding> {
+    let passes: [fn(&mut Linter); 9] = [
+        |linter| linter.declarations(),
+        |linter| linter.install_names(),
+        |linter| linter.references(),
+        |linter| linter.mentions(),
+        |linter| linter.prefixes(),
+        |linter| linter.instructions(),
+        |linter| linter.restrictions(),
+        |linter| linter.tool_names(),
+        |linter| hooks::lint(linter.project, &mut linter.findings),
+    ];
+    let found = passes.into_par_iter().flat_map_iter(|pass| {
+        let mut linter = Linter { project, catalog, findings: Vec::new() };
+        pass(&mut linter);
+        linter.findings
+    });
+    project.findings.par_iter().map(|finding| with_effects(finding.clone(), &project.hosts)).chain(found).collect()
+}
+
+/// Who is told to dispatch or load whom. A mention does not count.
+pub fn instructions(catalog: &Catalog) -> Vec<(ItemId, ItemId)> {
+    instructions::find(catalog).iter().map(|instruction| (instruction.from, instruction.to)).unique().collect()
+}
+
+/// The prefixes that are used like the reference prefix, the most used first, with their counts.
+pub fn undeclared_prefixes(catalog: &Catalog) -> Vec<(String, usize)> {
+    prefixes::undeclared(catalog).into_iter().map(|(prefix, places)| (prefix, places.len())).collect()
+}
+
+/// The parser knows no host, so what each would do with a faulty definition is added here.
+fn with_effects(finding: Finding, hosts: &[Host]) -> Finding {
+    let quirk = match finding.rule {
+        _ if !finding.span.path().to_lowercase().ends_with(".md") => return finding,
+        Rule::InvalidYaml if !finding.message.starts_with("`#`") => Quirk::InvalidYaml,
+        Rule::InvalidValue if finding.message.contains("expected") => Quirk::WrongType,
+        Rule::UnknownField => Quirk::UnknownKey,
+        Rule::UnknownTool => Quirk::UnknownTool,
+        _ => return finding,
+    };
+    let rows = hosts.iter().filter_map(|host| Some((host.id, host.quirk(quirk)?)));
+    rows.fold(finding, |finding, (host, row)| finding.effect(host, &row.note, &row.evidence))
+}
+
+impl<'a> Linter<'a> {
+    /// Reports a finding on each host that its file is built for and that has an effect to tell.
+    fn report(&mut self, mut finding: Finding, effect: impl Fn(&'a Host) -> Effect<'a>) {
+        for host in &self.project.hosts {
+            if let Some((effect, evidence)) =
+                effect(host).filter(|_| self.project.is_built(finding.span.path(), host.id))
+            {
+                finding = finding.on(host.id, effect, evidence);
+            }
+        }
+        self.findings.extend(Some(finding).filter(|finding| !finding.hosts.is_empty()));
+    }
+
+    /// The same for a place in a text, which a host-only block may keep from some hosts.
+    fn report_in(
+        &mut self,
+        text: &Text,
+        place: &Range<usize>,
+        finding: Finding,
+        effect: impl Fn(&'a Host) -> Effect<'a>,
+    ) {
+        self.report(finding, |host| effect(host).filter(|_| text.reaches(place.start, host.id)));
+    }
+}

@@ -1,0 +1,201 @@
+//! Matchers and conditions, in the names that they will be held against.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::compiler::lower::Unit;
+use crate::hosts::Host;
+use crate::hosts::hooks::McpName;
+use crate::ir::hooks::{Condition, Hook, Matcher, Subject};
+use crate::ir::mcp::{Server, plain_name};
+use crate::ir::{Builtin, Item, ItemId, Kind, McpTool, Plugin, vocabulary};
+
+/// What a hook's script knows one of the plugin's servers by.
+pub fn source_server(unit: Unit, server: &Server) -> String {
+    let name = match unit.target.project.source.is_project_folder {
+        true => server.name.value.clone(),
+        false => format!("plugin_{}_{}", unit.plugin.name, server.name.value),
+    };
+    plain_name(&name)
+}
+
+/// What a hook's script knows one of the plugin's agents by.
+pub fn source_agent(unit: Unit, agent: &Item) -> String {
+    let is_bare = unit.target.project.source.is_project_folder;
+    if is_bare { agent.name.clone() } else { format!("{}:{}", unit.plugin.name, agent.name) }
+}
+
+/// The plugin's agents, each with its address on the target.
+pub fn agents<'a>(unit: Unit<'a>) -> impl Iterator<Item = (&'a Item, &'a str)> {
+    let agents = unit.plugin.items.iter().enumerate().filter(|(_, item)| item.kind == Kind::Agent);
+    agents.map(move |(item, agent)| (agent, unit.target.names.of(ItemId { plugin: unit.index, item }).address.as_str()))
+}
+
+/// A host that matches by itself does so against its own names.
+pub fn for_native(unit: Unit, host: &Host, hook: &Hook) -> Option<Matcher> {
+    let in_plugin = unit.target.layout.manifest.is_some();
+    let server = |plugin: &Plugin, server: &Server| {
+        let tools = McpTool { server: Some(server.name.value.clone()), tool: None, plugin: Some(plugin.name.clone()) };
+        host.tools.mcp.fill("{server}", &tools, in_plugin)
+    };
+    respell(unit, hook, server, |_, address| address.to_owned())
+}
+
+/// The adapter gives matchers and scripts the source's names.
+pub fn for_adapter(unit: Unit, hook: &Hook) -> Option<Matcher> {
+    // To the adapter, a server of another plugin is one like the user's own.
+    let server = |plugin: &Plugin, server: &Server| {
+        if plugin.name == unit.plugin.name { source_server(unit, server) } else { plain_name(&server.name.value) }
+    };
+    let matcher = respell(unit, hook, server, |agent, _| source_agent(unit, agent))?;
+    let is_alias = |name: &&str| canonical(name) != *name && matcher.matches_any([*name]);
+    let aliased = vocabulary::tool_names().filter(is_alias).map(canonical).filter(|name| !matcher.matches_any([*name]));
+    let aliased = aliased.filter(|_| hook.event.value.subject() == Subject::Tool).map(str::to_owned).collect_vec();
+    Some(match matcher {
+        Matcher::Names(names) => Matcher::Names([names, aliased].concat()),
+        Matcher::Pattern(pattern) => {
+            Matcher::Pattern(aliased.iter().map(|name| format!("^{name}$|")).join("") + &pattern)
+        }
+    })
+}
+
+fn canonical(name: &str) -> &str {
+    vocabulary::tool(name).map_or(name, |tool| vocabulary::tool_name(tool))
+}
+
+/// The source may name the plugin's own servers and agents with or without the plugin's name.
+fn respell(
+    unit: Unit,
+    hook: &Hook,
+    server_name: impl Fn(&Plugin, &Server) -> String,
+    agent_name: impl Fn(&Item, &str) -> String,
+) -> Option<Matcher> {
+    let subject = hook.event.value.subject();
+    let respell = |text: &String| match subject {
+        Subject::Tool => {
+            let plugins = unit.target.project.source.plugins.iter();
+            plugins.flat_map(|plugin| plugin.servers.iter().map(move |server| (plugin, server))).fold(
+                text.clone(),
+                |text, (plugin, server)| {
+                    let bare = (plugin.name == unit.plugin.name).then(|| server.name.value.clone());
+                    let spellings = bare.into_iter().chain([format!("plugin_{}_{}", plugin.name, server.name.value)]);
+                    let wanted = format!("mcp__{}__", server_name(plugin, server));
+                    spellings.fold(text, |text, name| text.replace(&format!("mcp__{}__", plain_name(&name)), &wanted))
+                },
+            )
+        }
+        Subject::Agent => match agents(unit).find(|(agent, _)| agent.name == *text) {
+            Some((agent, address)) => agent_name(agent, address),
+            None => agents(unit).fold(text.clone(), |text, (agent, address)| {
+                text.replace(&format!("{}:{}", unit.plugin.name, agent.name), &agent_name(agent, address))
+            }),
+        },
+        _ => text.clone(),
+    };
+    match &hook.matcher.as_ref().filter(|_| subject != Subject::Nothing)?.value {
+        Matcher::Names(names) => Some(Matcher::Names(names.iter().map(respell).collect())),
+        Matcher::Pattern(pattern) => Some(Matcher::Pattern(respell(pattern))),
+    }
+}
+
+/// The pieces of MCP names that a matcher spells out.
+pub fn words(matcher: &Matcher) -> Vec<String> {
+    let text = matcher.text().replace("__", "|");
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-').map(str::to_owned).collect()
+}
+
+/// Whether a matcher names an MCP tool by characters that the host cuts from a long name.
+pub fn is_cut_short(unit: Unit, matcher: &Matcher, names: &McpName) -> bool {
+    let Some(cut) = &names.cuts else { return false };
+    let text = matcher.text().replace(&format!("mcp__plugin_{}_", unit.plugin.name), "mcp__");
+    text.split("mcp__").skip(1).any(|rest| {
+        let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-').unwrap_or(rest.len());
+        let length = names.prefix.len() + rest[..end].replacen("__", &names.separator, 1).len();
+        let is_whole_name = rest[end..].chars().next().is_none_or(|next| "|$)".contains(next));
+        length > if is_whole_name { cut.over } else { cut.keeps }
+    })
+}
+
+pub fn to_regex(matcher: &Matcher) -> String {
+    match matcher {
+        Matcher::Names(names) => format!("^(?:{})$", names.iter().map(|name| escape(name)).join("|")),
+        Matcher::Pattern(pattern) => pattern.clone(),
+    }
+}
+
+/// An `if` rule as the adapter tests it. `None` is a form that it cannot test.
+pub fn condition(Condition { tool, scope }: &Condition) -> Option<Value> {
+    let name = canonical(tool);
+    let (argument, pattern) = match (vocabulary::tool(tool)?, scope) {
+        (_, None) => return Some(json!({"tool": name})),
+        (Builtin::RunShell, Some(scope)) => ("command", command_regex(scope)),
+        (Builtin::ReadFile | Builtin::EditFile | Builtin::WriteFile, Some(scope)) => ("file_path", path_regex(scope)?),
+        _ => return None,
+    };
+    Some(json!({"tool": name, "argument": argument, "pattern": pattern}))
+}
+
+/// The rule holds if any command of a compound line fits it, whatever variables are set in front.
+fn command_regex(scope: &str) -> String {
+    const START: &str = r#"(?:^|[;&|(){!`\n]|\b(?:do|then|else|if|elif|while|until|time|exec|command|env|nohup|sudo|xargs)\s)\s*(?:\w+=(?:"[^"]*"|'[^']*'|\S*)\s+)*"#;
+    let (command, end) = match scope.strip_suffix(":*").or_else(|| scope.strip_suffix(" *")) {
+        Some(prefix) => (prefix, r"(?![^\s;&|)`])"),
+        None => (scope, r"\s*(?:$|[;&|)`\n])"),
+    };
+    [START, &command.split('*').map(|text| escape(text).replace(' ', r"\s+")).join(".*"), end].concat()
+}
+
+/// As in `.gitignore`: a pattern with no `/` holds in every folder.
+fn path_regex(scope: &str) -> Option<String> {
+    if scope.starts_with(['/', '~']) || scope.contains(['[', '{', '?', '!', '\\']) {
+        return None;
+    }
+    let start = if scope.contains('/') { "^" } else { "(?:^|/)" };
+    let name = |part: &str| format!("{}(?:/|$)", part.split('*').map(escape).join("[^/]*"));
+    let parts = scope.split('/').filter(|part| !matches!(*part, "" | "."));
+    Some(start.to_owned() + &parts.map(|part| if part == "**" { "(?:.*/)?".to_owned() } else { name(part) }).join(""))
+}
+
+fn escape(text: &str) -> String {
+    text.chars().map(|c| if r"\^$.|?*+()[]{}".contains(c) { format!(r"\{c}") } else { c.to_string() }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn holds(pattern: String, text: &str) -> bool {
+        regress::Regex::new(&pattern).unwrap().find(text).is_some()
+    }
+
+    #[test]
+    fn a_command_rule_sees_each_command_of_a_line() {
+        for line in [
+            "git commit",
+            "git  commit -m x",
+            "cd a && X='a b' git commit",
+            "echo $(git commit)",
+            "a\ngit commit",
+            "if git commit; then a; fi",
+            "! git commit",
+            "time git commit",
+            "case a in a) git commit;; esac",
+        ] {
+            assert!(holds(command_regex("git commit:*"), line), "{line}");
+        }
+        for line in ["git commits", "echo git commit", "git status"] {
+            assert!(!holds(command_regex("git commit *"), line), "{line}");
+        }
+        assert!(holds(command_regex("npm test"), "npm test; ls"));
+        assert!(!holds(command_regex("npm test"), "npm test --watch"));
+    }
+
+    #[test]
+    fn a_path_rule_reads_as_in_gitignore() {
+        let fits = |scope, path| holds(path_regex(scope).unwrap(), path);
+        assert!(fits("*.ts", "src/deep/a.ts") && !fits("*.ts", "a.tsx"));
+        assert!(fits("src/**", "src/deep/a.ts") && !fits("src/**", "lib/src/a.ts"));
+        assert!(fits("./src/**/*.rs", "src/a.rs") && !fits("src/*.rs", "src/deep/a.rs"));
+        assert_eq!(path_regex("~/.ssh/**"), None);
+    }
+}

@@ -1,0 +1,110 @@
+//! The plugin's manifest, and the components that arcus carries without modelling them.
+
+use super::{Fate, FieldFate, Lowered, Outcome, PackedHeader, Unit, fields};
+use crate::diagnostics::{Finding, Rule};
+use crate::hosts::Support;
+use crate::hosts::reader::Header;
+use crate::ir::{Field, Kind, Value};
+use crate::syntax::emit::{self, Content};
+
+#[derive(Default)]
+pub struct Manifest {
+    header: Header,
+    pub fates: Vec<(&'static str, FieldFate)>,
+    has_components: bool,
+}
+
+impl Manifest {
+    pub fn new(unit: Unit, findings: &mut Vec<Finding>) -> Self {
+        let mut manifest = Self::default();
+        // Its fields may come from a marketplace entry, and still go where the plugin goes.
+        for reader in unit.target.readers_of(&unit.plugin.shown_path(crate::frontend::source::MANIFEST_PATH)) {
+            if let Some(key) = reader.host.key_for(Kind::Plugin, reader.scope, Field::Name) {
+                manifest.header.insert(key.to_owned(), unit.plugin.name.as_str().into());
+            }
+            manifest.fates.extend(unit.plugin.skipped.iter().map(|it| (reader.host.id, FieldFate::of_skipped(it))));
+            for authored in &unit.plugin.fields {
+                let row = reader.host.field(Kind::Plugin, reader.scope, authored.field);
+                let describes = authored.only_describes(Kind::Plugin);
+                let files = match &authored.value {
+                    Value::Files(files) => Some(files),
+                    _ => None,
+                };
+                let is_built =
+                    files.is_none() || unit.target.project.is_built(authored.key.span.path(), reader.host.id);
+                let fate = match row.filter(|row| row.support == Support::Honoured).and_then(|row| row.key.clone()) {
+                    _ if !is_built => continue,
+                    Some(key) => {
+                        manifest.header.extend(files.is_none().then(|| (key, fields::plain_value(&authored.value))));
+                        manifest.has_components |= !describes;
+                        Fate::Kept
+                    }
+                    // The name still decides what the plugin's items and folders are called.
+                    None if authored.field == Field::Name || authored.is_default() => Fate::Translated,
+                    None if describes => Fate::Dropped,
+                    None => {
+                        findings.push(fields::ignored(reader, authored, Kind::Plugin, row));
+                        Fate::Refused
+                    }
+                };
+                manifest.fates.push((reader.host.id, FieldFate::new(authored, fate, "")));
+            }
+        }
+        manifest
+    }
+
+    /// Lists something that has no file of its own.
+    pub fn add_component(&mut self, key: &str, value: serde_json::Value) {
+        self.header.insert(key.to_owned(), value);
+        self.has_components = true;
+    }
+
+    /// Whether the manifest alone gives the plugin something to do.
+    pub fn has_components(&self) -> bool {
+        self.has_components
+    }
+
+    /// Adds the keys that a host demands, and refuses a value with which it would not install the plugin.
+    fn fit_to_readers(&mut self, unit: Unit, findings: &mut Vec<Finding>) {
+        for reader in &unit.target.readers {
+            for row in reader.host.rows(Kind::Plugin, reader.scope) {
+                let Some(key) = &row.key else { continue };
+                if let Some(default) = &row.default {
+                    self.header.entry(key).or_insert_with(|| default.clone());
+                }
+                if self.header.get(key).is_some_and(|value| !row.accepts(value)) {
+                    let authored = unit.plugin.fields.iter().find(|authored| row.fields.contains(&authored.field));
+                    let span = authored.map_or(&unit.plugin.span, |authored| &authored.value_span);
+                    let message = format!("the plugin's `{key}` has to be {}", row.expected());
+                    let finding = Finding::new(Rule::InvalidValue, span, message).help("change it in plugin.json");
+                    findings.push(finding.on(reader.host.id, "does not load the plugin", &row.evidence));
+                }
+            }
+        }
+    }
+
+    pub fn finish(mut self, unit: Unit, lowered: &mut Lowered) {
+        let path = unit.target.layout.manifest.as_ref().map(|path| unit.path(path));
+        if let Some(path) = &path {
+            self.header.entry("name").or_insert_with(|| unit.plugin.name.as_str().into());
+            self.fit_to_readers(unit, &mut lowered.findings);
+            let content = Content::Text(emit::json(&self.header.clone().into()));
+            lowered.artifacts.push(unit.target.artifact(path.clone(), content, &unit.plugin.span));
+        }
+        for host in unit.target.readers.iter().map(|reader| reader.host.id) {
+            lowered.outcomes.push(Outcome {
+                pick: None,
+                host,
+                plugin: unit.index,
+                item: None,
+                kind: Kind::Plugin,
+                path: path.clone().unwrap_or_default(),
+                address: unit.plugin.name.clone(),
+                typed: String::new(),
+                header: PackedHeader::new(&self.header),
+                fates: self.fates.extract_if(.., |(id, _)| *id == host).map(|(_, fate)| fate).collect(),
+                remarks: unit.reason_for_root().into_iter().collect(),
+            });
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! One server as a host lists it.
+
+use itertools::Itertools;
+use serde_json::{Map, Value, json};
+
+use super::shell;
+use super::values::{self, Filler, Writer};
+use crate::compiler::lower::Unit;
+use crate::diagnostics::{Finding, Rule};
+use crate::hosts::Host;
+use crate::hosts::mcp::{Passes, Shape, TransportRow};
+use crate::ir::mcp::{Part, Root, Server, Template, Transport};
+
+const LIMIT_IT: &str = "choose the file's hosts with `[[only]]` in `arcus.toml`";
+
+type Entry = Map<String, Value>;
+
+/// The entry, and whether only the host's start-up script can list it.
+pub fn build(unit: Unit, host: &Host, server: &Server, findings: &mut Vec<Finding>) -> Option<(Value, bool)> {
+    let (table, scope, name) = (&host.servers, unit.target.scope(), &server.name);
+    let refusal =
+        |span, message: String| Finding::new(Rule::IgnoredField, span, message).for_host(host.id).help(LIMIT_IT);
+    if let Some(carrier) = &host.carrier {
+        let finding = refusal(&name.span, format!("an MCP server cannot go into a package for {}", carrier.name));
+        findings.push(finding.effect(host.id, &carrier.code.note, &carrier.code.evidence));
+        return None;
+    }
+    let Some(place) = table.place(scope) else {
+        findings.push(refusal(&name.span, format!("MCP servers have no place in {scope} scope")));
+        return None;
+    };
+    let Some(transport) = table.transports.get(&server.transport) else {
+        findings.push(refusal(&name.span, format!("a server of the type `{}` has no counterpart", server.transport)));
+        return None;
+    };
+
+    let in_script = place.script.is_some() && server.templates().any(|text| !values::is_plain(table, text));
+    let writer = Writer {
+        unit,
+        host,
+        place,
+        filler: if in_script { Filler::Script } else { Filler::Host },
+        base: place.base.as_deref().filter(|_| !place.base_needs_shell),
+        project: place.project.as_deref(),
+        takes_variables: true,
+    };
+    let mut entry = Entry::new();
+    let is_item = place.shape == Shape::NamedItem;
+    entry.extend(is_item.then(|| ("name".to_owned(), host.server_name(&name.value).into())));
+    let type_key = if is_item { "transport" } else { "type" };
+    entry
+        .extend(transport.name.as_deref().filter(|_| !place.is_untyped).map(|name| (type_key.to_owned(), name.into())));
+    match server.transport {
+        Transport::Stdio => local(writer, server, &mut entry, findings)?,
+        _ => remote(writer, server, transport, &mut entry, findings)?,
+    }
+    if let Some(names) = &server.only_tools {
+        match &table.tool_list {
+            Some(list) => drop(entry.insert(list.key.clone(), json!(names.value))),
+            None => findings.push(
+                Finding::new(Rule::IgnoredField, &names.span, "a server's `tools` would not limit what it offers")
+                    .on(host.id, "offers every tool of the server", &table.evidence)
+                    .help("remove the key, and limit each agent with its own `tools`"),
+            ),
+        }
+    }
+    for (key, value) in &server.native_keys {
+        match table.is_native {
+            true => drop(entry.insert(key.value.clone(), value.clone())),
+            false => findings.push(refusal(&key.span, format!("the server key `{}` has no counterpart", key.value))),
+        }
+    }
+    if let Some(needs) = table.needs.as_ref().filter(|_| server.templates().any(|it| variables(it).next().is_some())) {
+        let finding = Finding::new(Rule::NeedsSetting, &name.span, "a server gets its variables only with a setting")
+            .on(host.id, format!("passes the reference as text until users {needs}"), &table.evidence)
+            .help("the output's install notes say so; allow the rule once your users know");
+        findings.push(finding);
+    }
+    Some((entry.into(), in_script))
+}
+
+fn local(mut writer: Writer, server: &Server, entry: &mut Entry, findings: &mut Vec<Finding>) -> Option<()> {
+    let (table, place) = (&writer.host.servers, writer.place);
+    let names_root = server.templates().any(|text| writer.names_root(text));
+    let base_cwd = place.base_cwd.as_ref().filter(|_| names_root);
+    writer.project = writer.project.filter(|_| base_cwd.is_none());
+
+    let is_inherited =
+        |(key, text): &&(String, Template)| sole_variable(&text.parts) == Some(key) && shell::is_passed(table, key);
+    let root = if names_root { root_variable(writer, server) } else { None };
+    let settings = server.settings.iter().chain(&root).filter(|setting| !is_inherited(setting)).collect_vec();
+    let has_passed = |text| variables(text).any(|name| shell::is_passed(table, name));
+    let needs_shell = |text| has_passed(text) || (place.base_needs_shell && writer.names_root(text));
+    let (for_shell, settings): (Vec<_>, Vec<_>) = settings.into_iter().partition(|(_, text)| needs_shell(text));
+
+    let mut address = if server.address.iter().any(needs_shell) || !for_shell.is_empty() {
+        let writer = Writer { filler: Filler::Shell, base: place.base.as_deref(), ..writer };
+        let words = server.address.iter().map(|text| writer.write(text, findings)).collect_vec();
+        shell::address(&for_shell.iter().map(|(key, text)| (key, writer.write(text, findings))).collect_vec(), &words)
+    } else {
+        let for_args = Writer { takes_variables: !table.fills_only_settings, ..writer };
+        let for_program = Writer { base: place.program_base.as_deref().or(writer.base), ..for_args };
+        let writers = [for_program].into_iter().chain(std::iter::repeat(for_args));
+        writers.zip(&server.address).map(|(writer, text)| writer.write(text, findings)).collect()
+    };
+    let is_elsewhere = address.first().is_some_and(|program| program.contains('/') && !program.starts_with("./"));
+    address.splice(..0, place.launcher.clone().filter(|_| is_elsewhere));
+    let (program, args) = address.split_first()?;
+    match place.shape {
+        Shape::CommandAndArgs => {
+            entry.extend([("command".to_owned(), json!(program)), ("args".to_owned(), json!(args))])
+        }
+        Shape::CommandList | Shape::NamedItem => entry.extend([("command".to_owned(), json!(address))]),
+    }
+    let settings_key = if place.shape == Shape::CommandList { "environment" } else { "env" };
+    for (key, text) in settings {
+        set(entry, settings_key, key, writer.write(text, findings));
+    }
+    let passed = server.templates().flat_map(variables).unique().collect_vec();
+    if let (Some(Passes::ListedIn(key)), false) = (&table.passes, passed.is_empty()) {
+        entry.insert(key.clone(), json!(passed));
+    }
+    entry.extend(base_cwd.or(place.cwd.as_ref()).map(|cwd| ("cwd".to_owned(), json!(cwd))));
+    let moved = base_cwd.map(|_| "starts it in the plugin's folder, which it can name in no other way");
+    if let Some(effect) = moved.or(place.starts_elsewhere.as_deref()) {
+        let finding =
+            Finding::new(Rule::WrongFolder, &server.name.span, "the server does not start in the project's folder");
+        findings.push(finding.on(writer.host.id, effect, &place.evidence));
+    }
+    Some(())
+}
+
+/// Claude Code puts a plugin's root into its servers' environment. Elsewhere a script that looks for it has to be told.
+fn root_variable(writer: Writer, server: &Server) -> Option<(String, Template)> {
+    let (unit, name) = (writer.unit, Root::Plugin.to_string());
+    let is_given = unit.target.layout.is_plugin_root || server.settings.iter().any(|(key, _)| *key == name);
+    if is_given || !unit.plugin.inventory.reads_root_variable || unit.target.project.source.is_project_folder {
+        return None;
+    }
+    let (parts, written) = (vec![Part::Root(Root::Plugin)], format!("${{{name}}}"));
+    Some((name, Template { parts, written, span: server.name.span.clone() }))
+}
+
+fn remote(
+    writer: Writer,
+    server: &Server,
+    transport: &TransportRow,
+    entry: &mut Entry,
+    findings: &mut Vec<Finding>,
+) -> Option<()> {
+    let place = writer.place;
+    let for_url = Writer { takes_variables: !writer.host.servers.fills_only_settings, ..writer };
+    let url = for_url.write(server.address.first()?, findings);
+    entry.insert(transport.url_key.as_deref().unwrap_or("url").to_owned(), url.into());
+    for (header, text) in &server.settings {
+        let token = match text.parts.split_first() {
+            Some((Part::Text(scheme), rest)) if scheme == "Bearer " && header.eq_ignore_ascii_case("authorization") => {
+                sole_variable(rest)
+            }
+            _ => None,
+        };
+        if let Some((key, name)) = place.bearer_key.as_ref().zip(token) {
+            entry.insert(key.clone(), json!(name));
+        } else if let Some((key, name)) = place.variable_headers_key.as_ref().zip(sole_variable(&text.parts)) {
+            set(entry, key, header, name.clone());
+        } else {
+            set(entry, transport.headers_key.as_deref().unwrap_or("headers"), header, writer.write(text, findings));
+        }
+    }
+    Some(())
+}
+
+fn set(entry: &mut Entry, group: &str, key: &str, value: String) {
+    entry.entry(group).or_insert(json!({}))[key] = value.into();
+}
+
+fn variables(text: &Template) -> impl Iterator<Item = &String> {
+    text.parts.iter().filter_map(|part| match part {
+        Part::Environment { name, .. } => Some(name),
+        _ => None,
+    })
+}
+
+/// The variable that is all of a text.
+fn sole_variable(parts: &[Part]) -> Option<&String> {
+    match parts {
+        [Part::Environment { name, default: None }] => Some(name),
+        _ => None,
+    }
+}

@@ -1,0 +1,150 @@
+//! A plugin's MCP servers, in each host's form.
+
+mod entry;
+mod shell;
+mod values;
+
+use serde_json::{Map, Value, json};
+
+use super::manifest::Manifest;
+use super::paths::relative;
+use super::{Fate, FieldFate, Lowered, Unit};
+use crate::diagnostics::{Finding, Rule, Severity};
+use crate::frontend::project::Project;
+use crate::hosts::Host;
+use crate::hosts::mcp::{Place, Shape};
+use crate::ir::mcp::Server;
+use crate::ir::{Plugin, Scope};
+use crate::syntax::emit::{self, Content, SettingsEntry};
+
+const REGISTER: &str = include_str!("register.js");
+
+/// `manifest` is given the fate of each server on each host, and the servers of a host that lists them there.
+pub fn lower(unit: Unit, manifest: &mut Manifest, lowered: &mut Lowered) {
+    for host in unit.target.readers.iter().map(|reader| reader.host) {
+        let (mut listed, mut scripted) = (Map::new(), Map::new());
+        for server in built_for(unit.target.project, unit.plugin, host) {
+            let mut findings = Vec::from_iter(collision(unit, host, server));
+            if let Some((entry, in_script)) = entry::build(unit, host, server, &mut findings) {
+                if in_script { &mut scripted } else { &mut listed }.insert(host.server_name(&server.name.value), entry);
+            }
+            manifest.fates.push((host.id, fate(host, server, &findings)));
+            let setting =
+                host.servers.needs.as_ref().filter(|_| findings.iter().any(|it| it.rule == Rule::NeedsSetting));
+            let note = |needs| (host.id, format!("For the variables of the MCP servers to be filled in, {needs}."));
+            lowered.notes.extend(setting.map(note));
+            lowered.findings.extend(findings);
+        }
+        lowered.findings.extend(unit.plugin.servers.iter().filter_map(|server| leak(unit, host, server)));
+        let place = host.servers.place(unit.target.scope()).filter(|_| !listed.is_empty());
+        lowered.findings.extend(place.and_then(|place| hidden_list(unit, host, place)));
+        match place.filter(|place| unit.target.layout.manifest.as_ref() == Some(&place.file)) {
+            Some(place) => manifest.add_component(&place.key, listed.into()),
+            None => write(unit, host, listed, scripted, lowered),
+        }
+    }
+}
+
+fn built_for<'a>(project: &'a Project, plugin: &'a Plugin, host: &'a Host) -> impl Iterator<Item = &'a Server> {
+    plugin.servers.iter().filter(|server| project.is_built(server.name.span.path(), host.id))
+}
+
+/// Where the plugins of a set share one list, their servers share its names. So do two that a host gets renamed.
+fn collision(unit: Unit, host: &Host, server: &Server) -> Option<Finding> {
+    let name = host.server_name(&server.name.value);
+    for sharer in unit.target.units(unit.all_targets).filter(|other| other.root() == unit.root()) {
+        for other in built_for(unit.target.project, sharer.plugin, host) {
+            if !std::ptr::eq(other, server) && host.server_name(&other.name.value) == name {
+                let message = format!("two MCP servers would be called `{name}`");
+                return Some(Finding::new(Rule::NameCollision, &server.name.span, message).for_host(host.id));
+            }
+        }
+    }
+    None
+}
+
+/// A server that is not meant for a host, in a file that the host reads.
+fn leak(unit: Unit, host: &Host, server: &Server) -> Option<Finding> {
+    let (project, scope, name) = (unit.target.project, unit.target.scope(), &server.name);
+    let place = host.servers.place(scope).filter(|_| scope != Scope::Plugin)?;
+    let is_built = |host: &Host| project.is_built(name.span.path(), host.id);
+    let files = project.hosts.iter().filter(|other| is_built(other)).filter_map(|other| other.servers.place(scope));
+    let file =
+        files.map(|other| &other.file).find(|file| **file == place.file || Some(*file) == place.also_reads.as_ref())?;
+    (!is_built(host)).then(|| {
+        Finding::new(
+            Rule::LeakedItem,
+            &name.span,
+            format!("a host that the server is not built for reads `{file}` too"),
+        )
+        .on(host.id, "starts the server", &place.evidence)
+    })
+}
+
+fn hidden_list(unit: Unit, host: &Host, place: &Place) -> Option<Finding> {
+    let hidden = place.hides.as_ref().filter(|file| unit.target.project.out_has(file))?;
+    let message = format!("`{}` hides the servers in the project's `{hidden}`", place.file);
+    let finding = Finding::new(Rule::HiddenServers, &unit.plugin.servers.first()?.name.span, message);
+    Some(
+        finding
+            .on(host.id, "reads only one of the two", &place.evidence)
+            .help(format!("move them to `{}`", place.file)),
+    )
+}
+
+fn fate(host: &Host, server: &Server, findings: &[Finding]) -> FieldFate {
+    let name = host.server_name(&server.name.value);
+    let (span, fate, detail) = match findings.iter().find(|finding| finding.severity == Severity::Error) {
+        Some(finding) => (&finding.span, Fate::Refused, finding.message.clone()),
+        None if name != server.name.value => (&server.name.span, Fate::Translated, format!("as `{name}`")),
+        None => (&server.name.span, if host.servers.is_native { Fate::Kept } else { Fate::Translated }, String::new()),
+    };
+    FieldFate { key: format!("mcpServers.{}", server.name.value), span: span.clone(), fate, detail }
+}
+
+fn write(unit: Unit, host: &Host, listed: Map<String, Value>, scripted: Map<String, Value>, lowered: &mut Lowered) {
+    let (Some(place), Some(first)) = (host.servers.place(unit.target.scope()), unit.plugin.servers.first()) else {
+        return;
+    };
+    let mut add = |path: &str, content| {
+        let mut artifact =
+            unit.target.artifact(unit.path(&path.replace("{plugin}", &unit.plugin.name)), content, &first.name.span);
+        artifact.hosts = vec![host.id];
+        lowered.artifacts.push(artifact);
+    };
+    if let Some(script) = place.script.as_ref().filter(|_| !scripted.is_empty()) {
+        let plan = json!({
+            "plugin": unit.plugin.name,
+            "output": relative(script.rsplit_once('/').map_or("", |(folder, _)| folder), ""),
+            "inProject": unit.target.scope() == Scope::Project,
+            "servers": scripted,
+        });
+        add(script, Content::Text(emit::script(REGISTER, &plan)));
+    }
+    if listed.is_empty() || is_written_by_another(unit, host, place) {
+        return;
+    }
+    if !place.is_shared {
+        let mut file = place.header.clone();
+        file.insert(place.key.clone(), listed.into());
+        return add(&place.file, Content::Text(emit::json(&file.into())));
+    }
+    let in_list = place.shape == Shape::NamedItem;
+    let entry = |(name, value)| {
+        let keys = [place.key.clone()].into_iter().chain((!in_list).then_some(name)).collect();
+        SettingsEntry { keys, in_list, value }
+    };
+    add(&place.file, Content::Entries(listed.into_iter().map(entry).collect()));
+}
+
+/// The list of the source dialect's host may be the source itself, and otherwise that host's entries are the fuller.
+fn is_written_by_another(unit: Unit, host: &Host, place: &Place) -> bool {
+    let (project, scope) = (unit.target.project, unit.target.scope());
+    let is_source = project.source_is_in_place && place.file == crate::frontend::source::SERVERS_FILE;
+    let writes_it = |other: &Host| {
+        other.servers.is_native
+            && other.servers.place(scope).is_some_and(|own| own.file == place.file)
+            && built_for(project, unit.plugin, host).all(|server| project.is_built(server.name.span.path(), other.id))
+    };
+    is_source || (scope != Scope::Plugin && !host.servers.is_native && project.hosts.iter().any(writes_it))
+}

@@ -1,0 +1,65 @@
+//! The script that a host runs at start-up, where its files alone cannot say enough.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::paths::relative;
+use super::text::WORD_JOINER;
+use super::{Lowered, Target, Unit};
+use crate::base::words::join_path;
+use crate::ir::{Kind, Scope};
+use crate::syntax::emit::{self, Artifact, Content};
+
+const TEMPLATE: &str = include_str!("startup.js");
+
+pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
+    let (Some(script), Some(first), Some(reader)) =
+        (&target.layout.startup_script, built.first(), target.readers.first())
+    else {
+        return;
+    };
+    let agents =
+        lowered.outcomes.iter().filter(|it| it.kind == Kind::Agent).map(|it| &it.address).dedup().collect_vec();
+    let root = reader.host.text.variables.iter().find(|row| row.by_script).map(|row| row.write.as_str());
+    let needs_script = |artifact: &Artifact| {
+        let text = artifact.content.text().unwrap_or_default();
+        text.contains(WORD_JOINER) || root.is_some_and(|root| text.contains(root))
+    };
+    let (agent_picks, command_picks) = (picks(lowered, Kind::Agent), picks(lowered, Kind::Command));
+    if agents.is_empty() && command_picks.is_empty() && !lowered.artifacts.iter().any(needs_script) {
+        return;
+    }
+    let commands =
+        lowered.outcomes.iter().filter(|it| matches!(it.kind, Kind::Skill | Kind::Command)).map(|it| &it.typed);
+    let folders = match target.scope() {
+        Scope::Plugin => vec![String::new()],
+        _ => built.iter().map(|unit| unit.plugin_root().to_owned()).chain([target.layout.skills.clone()]).collect(),
+    };
+    let script_folder = script.rsplit_once('/').map_or("", |(folder, _)| folder);
+    let data = json!({
+        "agents": agents,
+        "commands": commands.unique().collect_vec(),
+        "root": { "placeholder": root, "folder": relative(script_folder, "") },
+        "folders": folders.iter().map(|folder| relative(script_folder, folder)).collect_vec(),
+        "models": { "agents": agent_picks, "commands": command_picks },
+        "wildcard": reader.host.tools.mcp.all,
+    });
+    let content = Content::Text(emit::script(TEMPLATE, &data));
+    let script = target.project.own_file_name(script);
+    lowered.artifacts.push(target.artifact(join_path(target.root, &script), content, &first.plugin.span));
+}
+
+/// A list and no map, since an item may be called `__proto__`.
+fn picks(lowered: &Lowered, kind: Kind) -> Vec<Value> {
+    let mut picks = Vec::new();
+    for outcome in lowered.outcomes.iter().filter(|outcome| outcome.kind == kind) {
+        let Some(pick) = &outcome.pick else { continue };
+        picks.push(json!({
+            "name": if kind == Kind::Agent { &outcome.address } else { &outcome.typed },
+            "tier": pick.release.tier.to_string(),
+            "version": pick.release.version.iter().join("."),
+            "isNamed": pick.is_named,
+        }));
+    }
+    picks
+}

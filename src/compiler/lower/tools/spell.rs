@@ -1,0 +1,187 @@
+//! Writes a grant in the form that each reader enforces.
+
+use itertools::Itertools;
+use serde_json::Value as Json;
+
+use super::rules;
+use crate::compiler::lower::draft::Draft;
+use crate::compiler::lower::text::Site;
+use crate::hosts::reader::Reader;
+use crate::hosts::{ListFormat, Offered, ToolRow, Tools};
+use crate::ir::{Builtin, Field, Grant, Kind, McpTool, Scope, Tool, ToolRule};
+use crate::syntax::emit;
+
+pub fn spell(draft: &mut Draft) {
+    let grant = &draft.item.grant;
+    let Some(&first) = draft.readers.first().filter(|_| draft.kind() == Kind::Agent) else { return };
+    let table = &first.host.tools;
+    match table.format {
+        _ if !grant.is_restricted() && !table.needs_allowlist => {}
+        ListFormat::None => switch_off(draft, table),
+        ListFormat::Rules => {
+            let rules = rules::spell(&draft.site(), first, grant);
+            draft.header.extend(draft.key_for(first, Field::Tools).map(|key| (key.to_owned(), rules.into())));
+        }
+        ListFormat::CommaString | ListFormat::List => lists(draft, first),
+    }
+}
+
+fn lists<'a>(draft: &mut Draft<'a>, first: Reader<'a>) {
+    let (grant, table) = (&draft.item.grant, &first.host.tools);
+    let all_can_deny = draft.readers.iter().all(|reader| draft.key_for(*reader, Field::DeniedTools).is_some());
+    let mut allowed = match &table.everything {
+        _ if !grant.is_open() || !all_can_deny => Some(allowlist(draft)),
+        Some(everything) if table.needs_allowlist => Some(vec![everything.clone()]),
+        _ => None,
+    };
+    let mut denied = denylist(first, grant);
+    if let Some(nothing) = table.nothing.as_ref().filter(|_| allowed.as_ref().is_some_and(Vec::is_empty)) {
+        allowed = Some(nothing.allowed.clone()).filter(|entries| !entries.is_empty());
+        denied.clone_from(&nothing.denied);
+    }
+    for (field, entries) in [(Field::Tools, allowed), (Field::DeniedTools, Some(denied).filter(|it| !it.is_empty()))] {
+        let key = draft.readers.iter().find_map(|reader| draft.key_for(*reader, field));
+        draft.header.extend(key.zip(entries).map(|(key, entries)| (key.to_owned(), list(table.format, entries))));
+    }
+}
+
+/// Where there is no list, a tool may still have a switch. It stays on if the agent needs it for anything.
+fn switch_off(draft: &mut Draft, table: &Tools) {
+    let powers = draft.item.grant.powers();
+    let is_needed = |row: &ToolRow| {
+        let jobs = row.stands_in_for.iter().filter_map(|job| job.power());
+        row.power.into_iter().chain(jobs).any(|power| powers.contains(&power))
+    };
+    for row in &table.rows {
+        let Some((key, inner)) = row.switch.split_first() else { continue };
+        if !table.rows.iter().any(|other| other.switch == row.switch && is_needed(other)) {
+            draft.header.insert(key.clone(), emit::nested(inner, false.into()));
+        }
+    }
+}
+
+fn list(format: ListFormat, entries: Vec<String>) -> Json {
+    if format == ListFormat::CommaString && !entries.is_empty() { entries.join(", ").into() } else { entries.into() }
+}
+
+/// The row does a granted job, and no job that is denied in whole or in part.
+fn is_kept(row: &ToolRow, grant: &Grant) -> bool {
+    row.does.iter().any(|job| grant.grants(&Tool::Builtin(*job)))
+        && !grant.denied.iter().any(|rule| row.does(&rule.tool))
+}
+
+fn does_denied_job(row: &ToolRow, grant: &Grant) -> bool {
+    grant.denied.iter().any(|rule| rule.scopes.is_empty() && row.does(&rule.tool))
+}
+
+/// The host's tools for the granted jobs. A job that none of them does falls to another tool of the same power.
+pub(super) fn wanted<'a>(table: &'a Tools, grant: &Grant) -> Vec<&'a ToolRow> {
+    let usable = || table.rows.iter().filter(|row| !does_denied_job(row, grant));
+    let granted = grant.tools();
+    let mut rows = granted
+        .iter()
+        .flat_map(|tool| table.rows.iter().filter(|row| row.does(tool) && !does_denied_job(row, grant)))
+        .collect_vec();
+    let without_counterpart =
+        granted.iter().filter(|tool| matches!(tool, Tool::Builtin(_)) && !table.rows.iter().any(|row| row.does(tool)));
+    for power in without_counterpart.filter_map(Tool::power) {
+        if rows.iter().all(|row| row.power != Some(power)) {
+            rows.extend(usable().find(|row| Builtin::main_tools(power).any(|tool| row.does.contains(&tool))));
+        }
+    }
+    if grant.is_open() {
+        let is_granted = |row: &&ToolRow| row.power.is_some_and(|power| !grant.denies_power(power));
+        rows.extend(usable().filter(is_granted).filter(|row| row.is_extra));
+    }
+    rows
+}
+
+/// Each reader adds what the entries so far do not give it; hosts skip the entries that they do not know.
+fn allowlist(draft: &Draft) -> Vec<String> {
+    let grant = &draft.item.grant;
+    let powers = grant.powers();
+    let mut entries: Vec<String> = Vec::new();
+    for reader in &draft.readers {
+        let table = &reader.host.tools;
+        let brings = |entry: &str, unwanted: &dyn Fn(&ToolRow) -> bool| {
+            draft.readers.iter().any(|reader| reader.host.tools.selected_by(entry).any(unwanted))
+        };
+        for row in wanted(table, grant) {
+            if entries.iter().any(|entry| table.selects(entry, row)) {
+                continue;
+            }
+            let widens = |row: &ToolRow| row.power.is_some_and(|power| !powers.contains(&power));
+            let safe = row.selected_by.iter().filter(|entry| !brings(entry, &widens));
+            let exact = safe.clone().find(|entry| !brings(entry, &|row| does_denied_job(row, grant)));
+            entries.extend(exact.or_else(|| safe.clone().next()).cloned());
+        }
+        let names = &table.mcp;
+        let granted = granted_mcp(draft, names.all_grants).into_iter().filter(|_| !names.main_session_only);
+        entries.extend(granted.filter_map(|tools| mcp_entry(*reader, &tools)));
+    }
+    entries.into_iter().unique().collect()
+}
+
+/// An open grant covers every server. A list that has no entry for all can name only those that the plugin bundles.
+fn granted_mcp(draft: &Draft, can_grant_all: bool) -> Vec<McpTool> {
+    let (grant, plugin) = (&draft.item.grant, draft.unit.plugin);
+    let grants_all = grant.is_open() || mcp_tools(grant.listed()).any(|tools| tools.server.is_none());
+    if can_grant_all && grants_all && mcp_tools(&grant.denied).next().is_none() {
+        return vec![McpTool::default()];
+    }
+    let bundled = plugin.servers.iter().map(|server| &server.name.value).filter(|_| grant.is_open());
+    let bundled =
+        bundled.map(|server| McpTool { server: Some(server.clone()), tool: None, plugin: Some(plugin.name.clone()) });
+    let granted = mcp_tools(grant.listed()).filter(|tools| tools.server.is_some()).cloned().chain(bundled);
+    granted.filter(|tools| !mcp_tools(&grant.denied).any(|denied| denied.covers(tools))).collect()
+}
+
+pub(super) fn mcp_tools(rules: &[ToolRule]) -> impl Iterator<Item = &McpTool> {
+    rules.iter().filter_map(|rule| match &rule.tool {
+        Tool::Mcp(tools) => Some(tools),
+        _ => None,
+    })
+}
+
+pub(super) fn mcp_entry(reader: Reader, tools: &McpTool) -> Option<String> {
+    reader.host.tools.mcp.spell(tools, reader.scope == Scope::Plugin)
+}
+
+/// A scoped denial that the host would discard the scope of takes the whole tool: the safe side.
+fn denylist(reader: Reader, grant: &Grant) -> Vec<String> {
+    let table = &reader.host.tools;
+    let named = grant.denied.iter().filter(|rule| rule.scopes.is_empty() || table.discards_scopes);
+    let named = named.flat_map(|rule| table.rows.iter().filter(|row| row.does(&rule.tool)));
+    let is_implied =
+        |row: &&ToolRow| row.offered != Offered::Never && row.power.is_some_and(|power| grant.denies_power(power));
+    let rows = named.chain(table.rows.iter().filter(is_implied).filter(|_| grant.is_open()));
+    let mcp = mcp_tools(&grant.denied).filter(|_| !table.mcp.main_session_only);
+    let mcp = mcp.filter_map(|tools| table.mcp.spell_denial(tools, reader.scope == Scope::Plugin));
+    // An entry for a group of tools would take granted ones with it.
+    let takes_more = |entry: &&String| table.selected_by(entry).any(|row| is_kept(row, grant));
+    let entry =
+        |row: &ToolRow| row.selected_by.iter().find(|entry| !takes_more(entry)).or(row.selected_by.first()).cloned();
+    rows.filter_map(entry).chain(mcp).unique().collect()
+}
+
+/// A skill's list, on a host that takes it with its scopes.
+pub fn scoped_list<'a>(site: &Site<'a>, reader: Reader<'a>, rules: &[ToolRule]) -> Json {
+    let table = &reader.host.tools;
+    let entry = |rule: &ToolRule| {
+        let name = match &rule.tool {
+            Tool::Mcp(tools) => mcp_entry(reader, tools)?,
+            tool => table.rows.iter().find(|row| row.does(tool))?.selected_by.first()?.clone(),
+        };
+        let scope = |scope: &String| match rule.tool {
+            Tool::Builtin(Builtin::Dispatch) => site.address(reader, scope, Kind::Agent),
+            Tool::Builtin(Builtin::LoadSkill) => site.address(reader, scope, Kind::Skill),
+            _ => site.with_roots(scope),
+        };
+        Some(if rule.scopes.is_empty() {
+            name
+        } else {
+            format!("{name}({})", rule.scopes.iter().map(scope).join(", "))
+        })
+    };
+    list(table.format, rules.iter().filter_map(entry).unique().collect())
+}

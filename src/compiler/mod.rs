@@ -1,0 +1,108 @@
+//! From a loaded project to checked files and a verdict. Nothing here touches the disk.
+
+pub mod explanation;
+mod judge;
+pub mod lint;
+pub mod lower;
+mod read_back;
+
+pub use judge::Judge;
+
+use self::lower::{Fate, Outcome};
+use crate::base::error::Result;
+use crate::base::words::within;
+use crate::diagnostics::{Finding, Rule, Verdict, Waiver, WaiverFiles};
+use crate::frontend::project::Project;
+use crate::frontend::source;
+use crate::syntax::emit::Artifact;
+
+pub struct Compilation {
+    /// In the order of their paths.
+    pub artifacts: Vec<Artifact>,
+    /// What each selected host makes of each item that is built for it.
+    pub outcomes: Vec<Outcome>,
+    /// Sentences for the install notes of a host.
+    pub notes: Vec<(&'static str, String)>,
+    pub verdict: Verdict,
+}
+
+pub fn compile(project: &Project) -> Result<Compilation> {
+    run(project, true)
+}
+
+/// The outcomes, sooner: with no lint and no read-back, its verdict is partial and its files are not to be written.
+pub fn predict(project: &Project) -> Result<Compilation> {
+    run(project, false)
+}
+
+fn run(project: &Project, is_checked: bool) -> Result<Compilation> {
+    let catalog = project.catalog();
+    let lint = || if is_checked { lint::lint(project, &catalog) } else { project.findings.clone() };
+    let (lowered, linted) = rayon::join(|| lower::lower(project, &catalog), lint);
+    let lower::Lowered { mut artifacts, mut outcomes, findings: refused, notes } = lowered?;
+    artifacts.retain(|artifact| artifact.hosts.iter().any(|host| project.selected.contains(host)));
+    outcomes.retain(|outcome| project.selected.contains(&outcome.host));
+
+    let mut findings: Vec<_> = linted.into_iter().chain(refused).collect();
+    findings.retain(|finding| !is_in_other_plugin(project, finding.span.path()));
+    if project.options.strict {
+        // A manifest has to describe its plugin for the hosts that show it, so its fields cannot be helped.
+        findings.extend(outcomes.iter().filter(|outcome| outcome.item.is_some()).flat_map(dropped_fields));
+    }
+    let verdict = judge(project).judge(findings, |waiver| could_match(project, waiver));
+    if verdict.passed() {
+        if outcomes.is_empty() && artifacts.is_empty() {
+            return Err(source::nothing_to_compile(&project.base.join(&project.config.source)));
+        }
+        if is_checked {
+            read_back::check(project, &artifacts, &outcomes)?;
+        }
+    }
+    Ok(Compilation { artifacts, outcomes, notes, verdict })
+}
+
+/// Judges findings about the output folder, whose paths no `[[only]]` entry is about.
+pub fn judge_output(project: &Project, findings: Vec<Finding>) -> Verdict {
+    Judge { is_built: Box::new(|_, _| true), ..judge(project) }.judge(findings, |_| false)
+}
+
+fn judge(project: &Project) -> Judge<'_> {
+    let in_items = project.source.plugins.iter().flat_map(|plugin| &plugin.items).flat_map(|item| &item.waivers);
+    Judge {
+        hosts: &project.selected,
+        levels: &project.config.levels,
+        waivers: project.config.waivers.iter().chain(in_items).collect(),
+        allowed: &project.options.allowed,
+        strict: project.options.strict,
+        is_built: Box::new(|path, host| project.is_built(path, host)),
+    }
+}
+
+/// A waiver is only called unused when this run looked wherever it applies.
+fn could_match(project: &Project, waiver: &Waiver) -> bool {
+    let configured =
+        project.config.hosts.clone().unwrap_or_else(|| crate::hosts::DEFAULT_IDS.map(str::to_owned).to_vec());
+    let own_path = match &waiver.files {
+        WaiverFiles::Own(path) => Some(path),
+        _ => None,
+    };
+    let applies = |host: &&String| waiver.covers_host(host) && own_path.is_none_or(|path| project.is_built(path, host));
+    let mut hosts = waiver.hosts.as_ref().unwrap_or(&configured).iter().filter(applies);
+    let saw_everything = project.options.plugins.is_empty() && project.findings.iter().all(|finding| finding.waivable);
+    // These are judged apart, and by some commands only.
+    let is_judged_here = !matches!(waiver.rule, Rule::StaleOutput | Rule::UndecidedFile);
+    saw_everything && is_judged_here && hosts.all(|host| project.selected.contains(&host.as_str()))
+}
+
+/// Every plugin of a set is read, for the names in it, but only the selected ones are judged.
+fn is_in_other_plugin(project: &Project, path: &str) -> bool {
+    let holders = project.source.plugins.iter().filter(|plugin| within(path, &plugin.folder).is_some());
+    let mut holders = holders.filter(|plugin| plugin.folder != project.config.source).peekable();
+    holders.peek().is_some() && !holders.any(|plugin| project.selects_plugin(&plugin.name))
+}
+
+fn dropped_fields(outcome: &Outcome) -> impl Iterator<Item = Finding> {
+    outcome.fates.iter().filter(|fate| fate.fate == Fate::Dropped).map(|fate| {
+        Finding::new(Rule::DroppedField, &fate.span, format!("`{}` is dropped", fate.key)).for_host(outcome.host)
+    })
+}

@@ -1,0 +1,179 @@
+//! Finds the files that people keep in the hosts' own folders, and reads each as every host that loads it would.
+
+mod authors;
+mod meant;
+mod places;
+mod reading;
+mod walk;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use serde_json::Value;
+
+pub use places::{Tables, carrier_manifest};
+pub use reading::{Lapse, Reading, State};
+pub use walk::{files_under, settings_file};
+
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::span::Span;
+use crate::diagnostics::Finding;
+use crate::hosts::reader::{Header, Meaning};
+use crate::ir::{Field, Kind, McpTool, Scope};
+
+pub struct Survey<'a> {
+    pub tables: &'a Tables,
+    /// Canonical.
+    pub root: PathBuf,
+    /// The root, from the folder arcus runs in.
+    pub shown: String,
+    /// In the order of the hosts whose folders hold them.
+    pub files: Vec<File<'a>>,
+    /// What was wrong with the paths.
+    pub findings: Vec<Finding>,
+}
+
+pub struct File<'a> {
+    pub kind: Kind,
+    pub scope: Scope,
+    /// From the root of the survey, as `folder` is.
+    pub path: String,
+    pub folder: String,
+    /// The path between the folder and the ending.
+    pub stem: String,
+    pub span: Span,
+    /// What its author meant. A file with no single reading has an empty header and a `fault`.
+    pub header: Header,
+    pub body: Span,
+    pub fault: Option<Finding>,
+    /// One for each host that loads from its place, and never empty. The host that it was written for comes first.
+    pub readings: Vec<Reading<'a>>,
+}
+
+/// Where to look, and whom to ask.
+pub struct Search<'a> {
+    /// The folder arcus runs in, which shown paths start from.
+    pub base: &'a Path,
+    pub folder: &'a Path,
+    /// Without one, the project's folders and, where there is a manifest, the plugin's.
+    pub scope: Option<Scope>,
+    /// The hosts that the user named. Of several that share a folder, its files are taken to be written for these.
+    pub named: &'a [String],
+}
+
+impl<'a> Survey<'a> {
+    pub fn of(tables: &'a Tables, search: &Search) -> Result<Self> {
+        let folder = search.base.join(search.folder);
+        let root = dunce::canonicalize(&folder).cannot("open", &folder)?;
+        let base = dunce::canonicalize(search.base).cannot("open", search.base)?;
+        let (places, mut findings) = (tables.places(&root, search.scope), Vec::new());
+        let shown = crate::base::words::slashed(&pathdiff::diff_paths(&root, base).unwrap_or_else(|| root.clone()));
+        let found = walk::definitions(&shown, &root, &places, &mut findings)?;
+        let mut files = found.into_par_iter().map(meant::read).collect::<Result<Vec<_>>>()?;
+        if files.is_empty() && findings.is_empty() {
+            let folders = places.iter().filter(|place| place.kind == Kind::Agent).map(|place| &place.folder).unique();
+            return Err(Error::NothingToCompile(format!(
+                "there is no agent, skill or command of any host in {}; agents are sought in {}",
+                root.display(),
+                folders.sorted().join(", ")
+            )));
+        }
+        authors::put_first(&mut files, search.named);
+        authors::mark_hidden(&mut files, &root);
+        Ok(Self { tables, root, shown, files, findings })
+    }
+
+    /// The files of each item. Files in different folders are copies when their names or their stems agree.
+    pub fn items(&self) -> Vec<Vec<&File<'a>>> {
+        let (mut items, mut known) = (Vec::<Vec<&File>>::new(), HashMap::<_, usize>::new());
+        for file in &self.files {
+            let slug = |name: &str| name.to_lowercase().replace([' ', '_'], "-");
+            let keys = [file.name(), &file.stem].map(|name| (file.kind, slug(name)));
+            let is_free = |index: &usize| items[*index].iter().all(|other| other.folder != file.folder);
+            let index = keys.iter().filter_map(|key| known.get(key).copied()).find(is_free).unwrap_or(items.len());
+            if index == items.len() {
+                items.push(Vec::new());
+            }
+            items[index].push(file);
+            for key in keys {
+                known.entry(key).or_insert(index);
+            }
+        }
+        items
+    }
+}
+
+impl<'a> File<'a> {
+    /// The reading of the host that the file was written for.
+    pub fn author(&self) -> &Reading<'a> {
+        &self.readings[0]
+    }
+
+    /// The readers whose own folder holds it. A folder that is nobody's own is everybody's.
+    pub fn owners(&self) -> impl Iterator<Item = &Reading<'a>> {
+        self.readings.iter().filter(|reading| reading.is_own() || !self.author().is_own())
+    }
+
+    pub fn name(&self) -> &str {
+        let named = self.header.get("name").and_then(Value::as_str).filter(|_| self.kind == Kind::Agent);
+        named.map(str::trim).filter(|name| !name.is_empty()).unwrap_or(&self.stem)
+    }
+
+    /// Notes for people, which some hosts load all the same.
+    pub fn is_readme(&self) -> bool {
+        self.header.is_empty() && self.stem.rsplit('/').next().is_some_and(|it| it.eq_ignore_ascii_case("readme"))
+    }
+
+    /// Where a top-level key stands, in any format. Without the key, the first line.
+    pub fn key_span(&self, key: &str) -> Span {
+        let text = self.span.text();
+        let is_key = |at: &usize| {
+            let starts_line = text[..*at].trim_end_matches(['"', '\'']).chars().next_back().is_none_or(|c| c == '\n');
+            let after = &text[at + key.len()..];
+            after.starts_with("\":")
+                || (starts_line && after.trim_start_matches(['"', '\'', ' ']).starts_with([':', '=']))
+        };
+        let found = text.match_indices(key).map(|(at, _)| at).find(is_key).filter(|_| self.header.contains_key(key));
+        found.map_or_else(|| self.span.first_line(), |at| self.span.part(at..at + key.len()))
+    }
+
+    /// Where a whole word of a key's value stands.
+    pub fn word_span(&self, key: &str, word: &str) -> Span {
+        let key = self.key_span(key);
+        let rest = self.span.at(key.range.end..self.span.range.end);
+        let is_part = |c: char| c.is_alphanumeric() || "/_-.".contains(c);
+        let is_whole =
+            |at: &usize| !rest.text()[..*at].ends_with(is_part) && !rest.text()[at + word.len()..].starts_with(is_part);
+        rest.text()
+            .match_indices(word)
+            .map(|(at, _)| at)
+            .find(is_whole)
+            .map_or(key, |at| rest.part(at..at + word.len()))
+    }
+
+    /// Where an agent's tools are declared, or else its name.
+    pub fn tools_span(&self) -> Span {
+        let lists = self.author().lists(self);
+        self.key_span(lists.first().map_or("name", |list| list.key))
+    }
+
+    /// The MCP tools that its lists name.
+    pub fn named_mcp(&self) -> Vec<McpTool> {
+        let author = self.author();
+        let entries = author.lists(self).into_iter().flat_map(|list| list.entries);
+        let named = entries.filter_map(|entry| match author.reader.meaning(&self.folder, &entry) {
+            Meaning::Mcp(tools) => Some(tools),
+            Meaning::Known | Meaning::Unknown => None,
+        });
+        named.collect()
+    }
+
+    /// The model as it is written: the first, of a list.
+    pub fn written_model(&self) -> Option<(&'a str, &str)> {
+        let key = self.author().key_for(Field::Model)?;
+        let value = self.header.get(key)?;
+        Some((key, value.get(0).unwrap_or(value).as_str()?))
+    }
+}

@@ -1,0 +1,212 @@
+//! One file as one host takes it.
+
+use serde_json::Value;
+
+use super::File;
+use super::meant::Surface;
+use super::places::Place;
+use crate::diagnostics::Finding;
+use crate::hosts::reader::{self, Fault, Header, Meaning, Powers, Reader};
+use crate::hosts::{Cost, FieldRow, Quirk, QuirkRow, SharedFolder};
+use crate::ir::{Field, Kind, McpTool, Scope};
+
+pub struct Reading<'a> {
+    pub reader: Reader<'a>,
+    /// What the file is to this host, where a command may be a skill.
+    pub kind: Kind,
+    /// Set when the file lies in another host's folder.
+    pub shared: Option<&'a SharedFolder>,
+    /// The keys that the host acts on, respelled for the reader.
+    pub header: Header,
+    pub state: State,
+    pub lapses: Vec<Lapse<'a>>,
+    /// A setting, or a namesake in its own folder, keeps the file from the host.
+    pub is_hidden: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum State {
+    Loaded,
+    /// The table does not say what becomes of such a file.
+    Unknown,
+    Dropped,
+    StopsHost,
+}
+
+/// A way in which a host fails to take a file as it is meant.
+pub enum Lapse<'a> {
+    /// The header does not parse.
+    Unparsed,
+    /// The host sees less than the whole header, for this reason or because it does not start the file.
+    Unseen(Option<Quirk>),
+    EmptyBody,
+    /// The key of this row turns the file off.
+    Unloaded(&'a FieldRow),
+    /// With what it leads to.
+    Fault(Fault<'a>, State),
+}
+
+/// An allowlist, a denylist or a map of rules, as it is written.
+pub struct List<'a> {
+    pub key: &'a str,
+    pub denies: bool,
+    pub entries: Vec<String>,
+}
+
+impl<'a> Reading<'a> {
+    pub(super) fn of(file: &File, place: &Place<'a>, surface: &Surface) -> Self {
+        let Place { reader, shared, kind, .. } = *place;
+        let kind = if reader.host.rows(kind, reader.scope).next().is_some() { kind } else { Kind::Skill };
+        let (header, state, lapses) = (Header::new(), State::Unknown, Vec::new());
+        let mut reading = Self { reader, kind, shared, header, state, lapses, is_hidden: false };
+        if !surface.is_unreadable {
+            reading.state = State::Loaded;
+            reading.parse(file, surface);
+        }
+        if reading.state == State::Loaded {
+            reading.validate(file);
+        }
+        reading.header = reader.respelled(kind, &file.folder, std::mem::take(&mut reading.header));
+        reading
+    }
+
+    fn quirk(&self, quirk: Quirk) -> Option<&'a QuirkRow> {
+        self.reader.host.quirk(quirk).filter(|row| !row.spares.contains(&self.kind))
+    }
+
+    fn has(&self, quirk: Quirk) -> bool {
+        self.quirk(quirk).is_some()
+    }
+
+    /// Limits a finding to this host, with what its loader does where the table says.
+    pub fn with_quirk(&self, finding: Finding, quirk: Quirk) -> Finding {
+        if self.has(quirk) { self.reader.host.with_quirk(finding, quirk) } else { finding.for_host(self.id()) }
+    }
+
+    fn parse(&mut self, file: &File, surface: &Surface) {
+        if surface.has_mark && self.has(Quirk::ByteOrderMark) && !file.header.is_empty() {
+            return self.lapses.push(Lapse::Unseen(Some(Quirk::ByteOrderMark)));
+        }
+        let is_repaired = |value: &String| {
+            self.has(Quirk::RepairsValues)
+                || (self.has(Quirk::RepairsColons) && value.starts_with(char::is_alphanumeric))
+        };
+        let is_invalid = file.fault.is_some() && file.header.is_empty();
+        match reader::parse(self.reader, self.kind, file.span.text()) {
+            Ok((header, _)) if !is_invalid => {
+                let is_cut = file.header.keys().any(|key| !header.contains_key(key));
+                let cause = Some(Quirk::FenceAnywhere).filter(|quirk| self.has(*quirk) && !header.is_empty());
+                self.lapses.extend(is_cut.then_some(Lapse::Unseen(cause)));
+                self.header = header;
+            }
+            Err(_) if !surface.awkward.is_empty() && surface.awkward.iter().all(is_repaired) => {
+                self.header = file.header.clone();
+            }
+            _ => {
+                self.lapses.push(Lapse::Unparsed);
+                self.state = self.outcome(Quirk::InvalidYaml).unwrap_or(State::Unknown);
+            }
+        }
+    }
+
+    fn validate(&mut self, file: &File) {
+        for fault in reader::faults(self.reader, self.kind, &self.header) {
+            let state = match &fault {
+                Fault::UnknownKey(_) => self.outcome(Quirk::UnknownKey),
+                Fault::WrongType(_) => self.outcome(Quirk::WrongType),
+                // The host loads a plugin's file with none of its keys, so it needs none of them there.
+                Fault::Missing(_) if self.reader.scope == Scope::Plugin && self.loses_keys() => continue,
+                Fault::Missing(_) => Some(State::Dropped),
+                Fault::OverLimit(_) => None,
+            };
+            let state = state.unwrap_or(State::Loaded);
+            self.state = self.state.max(state);
+            self.lapses.push(Lapse::Fault(fault, state));
+        }
+        let set = self.header.iter().filter(|(_, value)| **value == true);
+        if let Some(row) = set.filter_map(|(key, _)| self.row(key)).find(|row| row.unloads) {
+            self.state = self.state.max(State::Dropped);
+            self.lapses.push(Lapse::Unloaded(row));
+        }
+        if self.unknown_entries(file) > 0 {
+            self.state = self.state.max(self.outcome(Quirk::UnknownTool).unwrap_or(State::Loaded));
+        }
+        let least = self.reader.host.quirk(Quirk::EmptyBody).map_or(0, |row| row.shorter_than.unwrap_or(1));
+        if self.kind == Kind::Agent && file.body.text().trim().chars().take(least).count() < least {
+            let state = self.outcome(Quirk::EmptyBody);
+            let list = self.key_for(Field::Tools).and_then(|key| self.header.shift_remove(key));
+            self.lapses.extend((state.is_some() || list.is_some()).then_some(Lapse::EmptyBody));
+            self.state = self.state.max(state.unwrap_or(State::Loaded));
+        }
+    }
+
+    fn loses_keys(&self) -> bool {
+        self.outcome(Quirk::InvalidYaml) == Some(State::Loaded)
+    }
+
+    /// What a fault leads to, where the table says.
+    pub fn outcome(&self, quirk: Quirk) -> Option<State> {
+        Some(match self.quirk(quirk)?.outcome? {
+            Cost::DropsFile => State::Dropped,
+            Cost::StopsHost => State::StopsHost,
+            Cost::LosesKeys => State::Loaded,
+        })
+    }
+
+    pub fn id(&self) -> &'static str {
+        self.reader.host.id
+    }
+
+    pub fn is_own(&self) -> bool {
+        self.shared.is_none()
+    }
+
+    /// The host loads the file and sees its whole header.
+    pub fn is_whole(&self) -> bool {
+        self.state == State::Loaded && self.lapses.iter().all(|lapse| matches!(lapse, Lapse::Fault(..)))
+    }
+
+    pub fn key_for(&self, field: Field) -> Option<&'a str> {
+        self.reader.host.key_for(self.kind, self.reader.scope, field)
+    }
+
+    pub fn row(&self, key: &str) -> Option<&'a FieldRow> {
+        self.reader.host.key(self.kind, self.reader.scope, key)
+    }
+
+    pub fn powers(&self, known_mcp: &[McpTool]) -> Option<Powers<'a>> {
+        (self.kind == Kind::Agent && self.state == State::Loaded)
+            .then(|| Powers::of(self.reader, &self.header, known_mcp))
+    }
+
+    /// The header that the host would act on if it took the file as it is meant.
+    pub fn meant(&self, file: &File) -> Header {
+        self.reader.respelled(self.kind, &file.folder, file.header.clone())
+    }
+
+    pub fn model(&self) -> Option<String> {
+        self.reader.model(self.kind, &self.header).filter(|_| self.state == State::Loaded)
+    }
+
+    /// The lists of an agent that this host reads.
+    pub fn lists(&self, file: &File) -> Vec<List<'a>> {
+        let (allows, denies) = (self.key_for(Field::Tools), self.key_for(Field::DeniedTools));
+        let keys = allows.into_iter().chain(denies.filter(|_| denies != allows)).filter(|_| self.kind == Kind::Agent);
+        let list = |key| {
+            let value = file.header.get(key).filter(|value| self.row(key).is_some_and(|row| row.accepts(value)))?;
+            Some(List { key, denies: Some(key) == denies, entries: self.reader.written_entries(value) })
+        };
+        let switches = self.reader.host.loading.switches.as_ref().and_then(|switches| {
+            let names = file.header.get(&switches.key).and_then(Value::as_object)?.keys();
+            let entries = names.filter(|name| !switches.aliases.contains_key(*name)).cloned().collect();
+            Some(List { key: &switches.key, denies: true, entries })
+        });
+        keys.filter_map(list).chain(switches).collect()
+    }
+
+    pub fn unknown_entries(&self, file: &File) -> usize {
+        let entries = self.lists(file).into_iter().flat_map(|list| list.entries);
+        entries.filter(|entry| self.reader.meaning(&file.folder, entry) == Meaning::Unknown).count()
+    }
+}

@@ -1,0 +1,147 @@
+//! Files that a clone may have and that are no part of a plugin. Each ships only when `include` names it.
+
+use std::path::Path;
+
+use crate::base::version::parse_version;
+use crate::ir::Barrier;
+use crate::syntax::read;
+
+/// At a plugin's root these would outrank the manifest that arcus writes, or pass the folder off as another kind.
+const OTHER_MANIFESTS: [&str; 9] = [
+    "plugin.json",
+    "marketplace.json",
+    "gemini-extension.json",
+    "qwen-extension.json",
+    "apm.yml",
+    ".plugin",
+    ".goose-plugin",
+    ".github/plugin",
+    ".agents/plugins",
+];
+
+/// They tell an assistant how to work on the repository, and would tell the same to every user of the plugin.
+const INSTRUCTIONS: [&str; 9] = [
+    "CLAUDE.md",
+    "AGENTS.md",
+    "GEMINI.md",
+    "QWEN.md",
+    ".cursorrules",
+    ".goosehints",
+    ".cursor/rules",
+    ".github/copilot-instructions.md",
+    ".github/instructions",
+];
+
+/// In a committed output folder they would decide which of the built files git sees, and how it stores them.
+const GIT_SETTINGS: [&str; 3] = [".gitignore", ".gitattributes", ".gitmodules"];
+
+/// What Claude Code keeps in a `.claude` folder for itself.
+const STATE: [&str; 20] = [
+    "agent-memory",
+    "agent-memory-local",
+    "backups",
+    "cache",
+    "checkpoints",
+    "debug",
+    "file-history",
+    "ide",
+    "logs",
+    "paste-cache",
+    "plans",
+    "plugins",
+    "projects",
+    "session-env",
+    "sessions",
+    "shell-snapshots",
+    "statsig",
+    "todos",
+    "transcripts",
+    "worktrees",
+];
+
+const SECRETS: [&str; 10] = [
+    ".envrc",
+    ".netrc",
+    ".pypirc",
+    ".git-credentials",
+    ".credentials.json",
+    "credentials.json",
+    "id_rsa",
+    "id_dsa",
+    "id_ecdsa",
+    "id_ed25519",
+];
+
+/// What kind of folder a plugin's root is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum RootKind {
+    /// It holds the plugin alone.
+    OwnFolder,
+    /// The root of a repository or of a marketplace, which holds much besides the plugin.
+    Repository,
+    /// A project's `.claude` folder.
+    ProjectFolder,
+}
+
+/// What keeps the file or folder at `path`, which starts at the plugin's root, from shipping.
+pub fn of_path(path: &str, root: RootKind) -> Option<Barrier> {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let is_top = name == path;
+    // `.codex-plugin`, `.cursor-plugin`, and one more for each new host.
+    let is_manifest_folder = is_top && name.starts_with('.') && name.ends_with("-plugin") && name != ".claude-plugin";
+    if OTHER_MANIFESTS.contains(&path) || is_manifest_folder {
+        return Some(Barrier::OtherManifest);
+    }
+    if name.contains(".local.") {
+        return Some(Barrier::Personal);
+    }
+    if GIT_SETTINGS.contains(&path) {
+        return Some(Barrier::GitSettings);
+    }
+    if is_top && is_archive(name) {
+        return Some(Barrier::Archive);
+    }
+    if path == super::PROJECT_FOLDER || (root != RootKind::OwnFolder && INSTRUCTIONS.contains(&path)) {
+        return Some(Barrier::Instructions);
+    }
+    if root != RootKind::ProjectFolder {
+        return None;
+    }
+    if path == "rules" {
+        return Some(Barrier::Instructions);
+    }
+    // A skill may have data in that format. Anywhere else in this folder it is a transcript or a history.
+    let is_transcript = name.ends_with(".jsonl") && !path.starts_with("skills/");
+    (STATE.contains(&path) || is_transcript || path.starts_with("scheduled_tasks.")).then_some(Barrier::HostState)
+}
+
+/// Whether a file of this name usually holds a secret. Where the name leaves it open, the text decides.
+pub fn is_secret(name: &str, on_disk: &Path) -> bool {
+    let name = name.to_lowercase();
+    let ending = name.rsplit('.').next().unwrap_or_default();
+    if ["example", "sample", "template", "dist"].iter().any(|word| name.split('.').any(|part| part == *word)) {
+        return false;
+    }
+    if SECRETS.contains(&name.as_str()) || name.starts_with(".env.") {
+        return true;
+    }
+    if !name.contains('.') {
+        return false;
+    }
+    let text = || String::from_utf8_lossy(&read::bytes(on_disk).ok().flatten().unwrap_or_default()).into_owned();
+    match ending {
+        "env" | "p12" | "pfx" | "ppk" => true,
+        "pem" | "key" => text().contains("PRIVATE KEY"),
+        "npmrc" => {
+            text().lines().any(|line| (line.contains("_auth") || line.contains("_password")) && !line.contains("${"))
+        }
+        _ => false,
+    }
+}
+
+/// Whether a file is named as `arcus package` names its archives: `kit-1.2.0-vscode.tar.gz`.
+fn is_archive(name: &str) -> bool {
+    let stem = name.strip_suffix(".tar.gz").or(name.strip_suffix(".tgz")).unwrap_or_default();
+    let mut releases = crate::hosts::all_ids().into_iter().filter_map(|id| stem.strip_suffix(id)?.strip_suffix('-'));
+    releases.any(|release| release.match_indices('-').any(|(at, _)| parse_version(&release[at + 1..]).is_ok()))
+}

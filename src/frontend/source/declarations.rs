@@ -1,0 +1,92 @@
+//! Finds the files and manifest keys that declare hooks and MCP servers.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::ignore_rules::is_ignored;
+use super::manifest::Manifest;
+use super::plugin::{HOOKS_FILE, Origin, SERVERS_FILE};
+use super::{Loader, carried, listing};
+use crate::base::error::Result;
+use crate::base::paths::resolve;
+use crate::base::words::join_path;
+use crate::syntax::tree::{Entry, Node, Shape};
+
+impl Loader<'_> {
+    pub(super) fn hooks_and_servers(
+        &mut self,
+        folder: &str,
+        manifest: &Manifest,
+        origin: Origin,
+    ) -> Result<(Vec<Node>, Vec<Node>)> {
+        if matches!(origin, Origin::ProjectFolder) {
+            let settings = self.read_json(&join_path(folder, "settings.json"))?;
+            let project =
+                folder.rsplit_once('/').map_or(if folder.is_empty() { ".." } else { "" }, |(project, _)| project);
+            let servers = self.read_unless_ignored(project, SERVERS_FILE)?;
+            return Ok(self.project_settings(settings.as_ref(), servers));
+        }
+        let hooks = self.declarations(folder, HOOKS_FILE, manifest.get("hooks"))?;
+        let hooks = listing::with_listed_hooks(hooks, manifest, self.findings);
+        Ok((hooks, self.declarations(folder, SERVERS_FILE, manifest.get("mcpServers"))?))
+    }
+
+    /// People ignore `.mcp.json` because it holds their tokens.
+    fn read_unless_ignored(&mut self, folder: &str, path: &str) -> Result<Option<Node>> {
+        let (root, shown) = (resolve(&self.base.join(folder)), join_path(folder, path));
+        let file = root.join(path);
+        if file.exists() && !self.tracked.has_file(&file) && is_ignored(&file, &self.boundary, &root) {
+            self.leave_out(shown, "git ignores it");
+            return Ok(None);
+        }
+        self.read_json(&shown)
+    }
+
+    /// The hooks and servers that a project's settings leave switched on. Its other settings are named as left out.
+    fn project_settings(&mut self, settings: Option<&Node>, mut servers: Option<Node>) -> (Vec<Node>, Vec<Node>) {
+        let get = |key| settings.and_then(|settings| settings.get(key));
+        for entry in settings.iter().flat_map(|settings| settings.map().unwrap_or_default()) {
+            if matches!(entry.key.value.as_str(), "permissions" | "env" | "sandbox") {
+                self.leave_out(
+                    format!("`{}` in {}", entry.key.value, entry.key.span.path()),
+                    "only Claude Code reads it",
+                );
+            }
+        }
+        let disabled = get("disabledMcpjsonServers").map_or(&[][..], Node::one_or_more);
+        if let Some(Node { shape: Shape::Map(top), .. }) = &mut servers
+            && let Some(Entry { node: Node { shape: Shape::Map(list), .. }, .. }) =
+                Arc::make_mut(top).iter_mut().find(|it| it.key.value == "mcpServers")
+        {
+            let is_off = |server: &Entry| disabled.iter().any(|it| it.text().is_ok_and(|it| it == server.key.value));
+            *list = list.iter().filter(|server| !is_off(server)).cloned().collect();
+        }
+        let has_hooks = !get("disableAllHooks").is_some_and(|flag| flag.flag().unwrap_or(false));
+        (get("hooks").filter(|_| has_hooks).into_iter().cloned().collect(), servers.into_iter().collect())
+    }
+
+    /// The default file, then what the manifest adds: more files, or the same content in place.
+    fn declarations(&mut self, folder: &str, default: &str, custom: Option<&Node>) -> Result<Vec<Node>> {
+        let (inline, named): (Vec<_>, Vec<_>) =
+            custom.iter().flat_map(|it| it.one_or_more()).partition(|it| it.map().is_ok());
+        let files = named.into_iter().filter(|node| !carried::is_bundle(node));
+        let named = files.filter_map(|node| self.component_path(folder, node)).collect_vec();
+        let mut nodes = Vec::new();
+        for path in [default.to_owned()].into_iter().chain(named).unique() {
+            let node = self.read_unless_ignored(folder, &path)?;
+            nodes.extend(node.filter(|node| custom.is_none() || !self.is_built(folder, &path, node)));
+        }
+        Ok(nodes.into_iter().chain(inline.into_iter().cloned()).collect())
+    }
+
+    /// Whether a file has only what a build in project scope wrote there, from the plugin's other declarations.
+    fn is_built(&self, folder: &str, path: &str, file: &Node) -> bool {
+        let built = crate::frontend::manifest::listed_entries(&self.base.join(folder), path);
+        let is_built = |list: &Entry| {
+            let is_listed = |it: &Entry| built.contains(&vec![list.key.value.clone(), it.key.value.clone()]);
+            list.node.map().is_ok_and(|entries| entries.iter().all(is_listed))
+        };
+        !built.is_empty() && file.map().is_ok_and(|lists| lists.iter().all(is_built))
+    }
+}

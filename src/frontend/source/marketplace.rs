@@ -1,0 +1,224 @@
+//! `.claude-plugin/marketplace.json`, which makes a repository a set of plugins.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::definition::name_fault;
+use super::plugin::Origin;
+use super::schema::marketplace::{ENTRY_KEYS, KEYS};
+use super::schema::{self, Form};
+use super::{Loader, manifest};
+use crate::base::error::Result;
+use crate::base::words::{choose_from, join_path};
+use crate::diagnostics::{Finding, Rule, Sink};
+use crate::ir::mcp::plain_name;
+use crate::ir::{Field, Kind, Marketplace, MarketplaceEntry, Source, Tool, Value, vocabulary};
+use crate::syntax::tree::{Entry, Node};
+
+type Fields = serde_json::Map<String, serde_json::Value>;
+
+pub const PATH: &str = ".claude-plugin/marketplace.json";
+
+/// What an entry with `"strict": false` cannot have beside the plugin's own manifest.
+const COMPONENT_KEYS: [&str; 6] = ["commands", "agents", "skills", "hooks", "outputStyles", "themes"];
+
+impl Loader<'_> {
+    pub(super) fn marketplace(&mut self, folder: &str) -> Result<Source> {
+        let mut source = Source::default();
+        let Some(root) = self.read_json(&join_path(folder, PATH))? else { return Ok(source) };
+        let Some(entries) = self.findings.ok(root.map()) else { return Ok(source) };
+        self.check_catalogue(&root, entries);
+        let plugin_root = root.get("metadata").and_then(|metadata| metadata.get("pluginRoot"));
+        let plugin_root = plugin_root.and_then(|node| self.custom_path(folder, node));
+        let mut fields = to_map(entries.iter().filter(|entry| form_of(&KEYS, entry).is_some()));
+        fields.shift_remove("plugins");
+        // Every output entry says where its plugin lies.
+        fields.get_mut("metadata").and_then(|it| it.as_object_mut()).map(|it| it.shift_remove("pluginRoot"));
+        let span = root.get("name").map_or_else(|| root.span.first_line(), |name| name.span.clone());
+        let mut marketplace = Marketplace { fields, span, entries: Vec::new() };
+        for node in root.get("plugins").and_then(|plugins| plugins.list().ok()).unwrap_or_default() {
+            marketplace.entries.extend(self.entry(node, folder, plugin_root.as_deref(), &mut source)?);
+        }
+        link_servers(&mut source);
+        // Where plugins share a folder, what one leaves out is often another's.
+        let used: HashSet<_> = source.paths().collect();
+        self.left_out = std::mem::take(&mut self.left_out)
+            .into_iter()
+            .filter(|it| !used.contains(&it.path))
+            .unique_by(|it| it.path.clone())
+            .collect();
+        source.marketplace = Some(marketplace);
+        Ok(source)
+    }
+
+    fn check_catalogue(&mut self, root: &Node, entries: &[Entry]) {
+        for entry in entries {
+            let key = &entry.key;
+            if let Some(form) = form_of(&KEYS, entry) {
+                form.check(&key.value, &entry.node, self.findings);
+            } else if !self.is_inert(&key.value) {
+                let message = format!("unknown marketplace field `{}`", key.value);
+                let help = choose_from(&key.value, KEYS.iter().map(|(key, _)| *key));
+                self.findings.push(Finding::new(Rule::UnknownField, &key.span, message).help(help));
+            }
+        }
+        for key in ["name", "owner", "plugins"] {
+            self.findings.ok(required(root, key));
+        }
+        if let Some(name) = root.get("name")
+            && name.text().is_ok_and(|name| !name.is_empty() && name_fault(name).is_some())
+        {
+            self.findings.push(name.expected("a name of letters, digits and hyphens"));
+        }
+        schema::marketplace::check_renames(root, self.findings);
+        let mut seen = HashSet::new();
+        let plugins = root.get("plugins").map_or(&[][..], Node::one_or_more);
+        for name in plugins.iter().filter_map(|entry| entry.get("name")?.spanned_text().ok()) {
+            if !seen.insert(name.value.clone()) {
+                let message = format!("two entries are named `{}`", name.value);
+                self.findings.push(Finding::new(Rule::NameCollision, &name.span, message));
+            }
+        }
+    }
+
+    fn entry(
+        &mut self,
+        node: &Node,
+        folder: &str,
+        plugin_root: Option<&str>,
+        source: &mut Source,
+    ) -> Result<Option<MarketplaceEntry>> {
+        let parts = node.map().and_then(|entries| Ok((entries, required(node, "name")?, required(node, "source")?)));
+        let Some((entries, name, place)) = self.findings.ok(parts) else { return Ok(None) };
+        let span = name.span.clone();
+        let is_remote = place.map().is_ok();
+        let fields = self.entry_fields(entries, is_remote);
+        // A remote entry is carried as it is, and never fetched.
+        if is_remote {
+            schema::marketplace::check_remote(place, self.findings);
+            return Ok(Some(MarketplaceEntry { fields, plugin: None, span }));
+        }
+        let is_bare = place.text().is_ok_and(|path| !path.starts_with("./"));
+        let start = join_path(folder, plugin_root.filter(|_| is_bare).unwrap_or_default());
+        let path = match plugin_root {
+            Some(_) => self.custom_path(&start, place),
+            None => self.component_path(&start, place),
+        };
+        let Some(path) = path else { return Ok(None) };
+        let plugin_folder = join_path(&start, &path);
+        if !self.stays_inside(&self.base.join(&plugin_folder), &plugin_folder) {
+            return Ok(None);
+        }
+        if !self.base.join(&plugin_folder).is_dir() {
+            self.findings.push(place.expected("the path of a folder"));
+            return Ok(None);
+        }
+        if is_empty(&self.base.join(&plugin_folder)) && !has_components(entries) {
+            let message = format!("the plugin's folder `{plugin_folder}` is empty");
+            let help = "if it is a submodule, run `git submodule update --init`; in CI, check out with submodules";
+            self.findings.push(Finding::new(Rule::InvalidValue, &place.span, message).help(help));
+            return Ok(None);
+        }
+        self.check_strict(node, &plugin_folder);
+        let for_manifest: Vec<_> = entries.iter().filter(|it| form_of(&ENTRY_KEYS, it).is_none()).cloned().collect();
+        source.plugins.push(self.plugin(&plugin_folder, Origin::Plugin(Some(&for_manifest)))?);
+        Ok(Some(MarketplaceEntry { fields, plugin: Some(source.plugins.len() - 1), span }))
+    }
+
+    /// Checks an entry's values, and gives those that the built entry has. A local plugin's components move into its
+    /// manifest, where they hold however the plugin is installed.
+    fn entry_fields(&mut self, entries: &[Entry], is_remote: bool) -> Fields {
+        let mut fields = Fields::new();
+        for entry in entries {
+            let key = entry.key.value.as_str();
+            let field = vocabulary::field(Kind::Plugin, key);
+            if let Some(form) = form_of(&ENTRY_KEYS, entry) {
+                form.check(key, &entry.node, self.findings);
+                if is_remote || key != "strict" {
+                    fields.insert(key.to_owned(), entry.node.to_json());
+                }
+            } else if let Some(field) = field {
+                if is_remote || (field.only_describes(Kind::Plugin) && !matches!(field, Field::Themes | Field::Types)) {
+                    fields.insert(key.to_owned(), schema::manifest::value(field, entry, self.findings).to_json());
+                }
+            } else if is_remote && manifest::PLACE_KEYS.contains(&key) {
+                fields.insert(key.to_owned(), entry.node.to_json());
+            } else if is_remote && !self.is_inert(key) {
+                let mut known = manifest::PLACE_KEYS.to_vec();
+                known.extend(vocabulary::keys(Kind::Plugin).map(|(key, _)| key));
+                known.extend(ENTRY_KEYS.iter().map(|(key, _)| *key));
+                let entry = std::slice::from_ref(entry);
+                self.findings.extend(super::hooks::unknown_keys(entry, &known, "a marketplace entry"));
+            }
+        }
+        fields
+    }
+
+    fn check_strict(&mut self, entry: &Node, folder: &str) {
+        let Some(strict) = entry.get("strict") else { return };
+        let has_manifest = self.base.join(folder).join(manifest::PATH).exists();
+        if matches!(strict.flag(), Ok(false))
+            && has_manifest
+            && COMPONENT_KEYS.iter().any(|key| entry.get(key).is_some())
+        {
+            let fault =
+                "with `strict` off, Claude Code loads no plugin that has a manifest and components in its entry";
+            self.findings.push(schema::mended(&strict.span, fault, "remove `strict`"));
+        }
+    }
+
+    /// Whether a key is for people or for the author's own tooling.
+    fn is_inert(&self, key: &str) -> bool {
+        schema::is_note(key) || self.config.own_fields.iter().any(|own| own.value == key)
+    }
+}
+
+fn form_of<'a>(keys: &'a [(&str, Form)], entry: &Entry) -> Option<&'a Form> {
+    keys.iter().find(|(key, _)| *key == entry.key.value).map(|(_, form)| form)
+}
+
+/// As a submodule is that was never checked out.
+fn is_empty(folder: &Path) -> bool {
+    folder.read_dir().is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(|it| it.file_name() == ".git")))
+}
+
+/// Whether the entry alone makes a plugin, as one with `lspServers` does.
+fn has_components(entries: &[Entry]) -> bool {
+    entries.iter().any(|entry| matches!(entry.key.value.as_str(), "lspServers" | "mcpServers" | "hooks"))
+}
+
+/// `mcp__plugin_<plugin>_<server>__…` may name a server that another plugin of the set bundles.
+fn link_servers(source: &mut Source) {
+    let servers = source
+        .plugins
+        .iter()
+        .flat_map(|plugin| plugin.servers.iter().map(|it| (plugin.name.clone(), it.name.value.clone())));
+    let servers: HashMap<_, _> =
+        servers.map(|(plugin, server)| (plain_name(&format!("plugin_{plugin}_{server}")), (plugin, server))).collect();
+    for item in source.plugins.iter_mut().flat_map(|plugin| &mut plugin.items) {
+        let in_fields = item.fields.iter_mut().filter_map(|authored| match &mut authored.value {
+            Value::Tools(rules) => Some(rules),
+            _ => None,
+        });
+        for rule in in_fields.chain(&mut item.grant.allowed).chain([&mut item.grant.denied]).flatten() {
+            if let Tool::Mcp(tools) = &mut rule.tool
+                && let Some((plugin, server)) = tools.server.as_ref().and_then(|name| servers.get(name))
+            {
+                (tools.plugin, tools.server) = (Some(plugin.clone()), Some(server.clone()));
+            }
+        }
+    }
+}
+
+fn required<'a>(node: &'a Node, key: &str) -> Result<&'a Node, Finding> {
+    node.get(key).ok_or_else(|| {
+        Finding::new(Rule::InvalidValue, &node.span.first_line(), format!("the key `{key}` is missing"))
+            .help("add it; no host loads the marketplace without it")
+    })
+}
+
+fn to_map<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Fields {
+    entries.into_iter().map(|entry| (entry.key.value.clone(), entry.node.to_json())).collect()
+}

@@ -1,0 +1,200 @@
+//! One plugin folder to the IR.
+
+use std::path::Path;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::barriers::RootKind;
+use super::components::{DEFAULT_FOLDERS, Places, Role};
+use super::decisions::{Candidate, Claims};
+use super::definition::{self, Place};
+use super::fields::{self, Context};
+use super::walk::{Found, Listing, Survey};
+use super::{Loader, code, links, manifest, resources};
+use crate::base::error::{IoContext, Result};
+use crate::base::span::Span;
+use crate::base::words::{folder_of, within};
+use crate::diagnostics::{Finding, Rule};
+use crate::ir::vocabulary::COMPONENT_PATHS;
+use crate::ir::{Barrier, Inventory, Kind, Plugin, SettingsFile, Withheld};
+use crate::syntax::tree::Entry;
+
+pub const HOOKS_FILE: &str = "hooks/hooks.json";
+pub const SERVERS_FILE: &str = ".mcp.json";
+const MAX_DEFINITIONS: usize = 100_000;
+
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    /// With the keys that its marketplace entry adds to its manifest, if it is listed in one.
+    Plugin(Option<&'a [Entry]>),
+    /// A project's `.claude/` folder.
+    ProjectFolder,
+}
+
+/// A link counts without being followed, since it may lead out of the repository.
+pub fn has_markdown(folder: &Path) -> bool {
+    let mut files = walkdir::WalkDir::new(folder).max_depth(3).follow_root_links(false).into_iter().flatten();
+    files.any(|file| {
+        (file.path_is_symlink() && file.path().is_dir())
+            || file.file_name().to_str().is_some_and(super::components::is_markdown_definition)
+    })
+}
+
+/// A `commands/` or `agents/` folder of program code does not make a project a plugin.
+pub fn is_plugin(root: &Path) -> bool {
+    let has_own_folder = root.join(super::PROJECT_FOLDER).is_dir();
+    [manifest::PATH, HOOKS_FILE, "SKILL.md"].iter().any(|file| root.join(file).exists())
+        || DEFAULT_FOLDERS.iter().any(|(_, folder)| {
+            if has_own_folder { has_markdown(&root.join(folder)) } else { root.join(folder).exists() }
+        })
+        || (root.join(SERVERS_FILE).exists() && !has_own_folder)
+}
+
+impl Loader<'_> {
+    pub(super) fn plugin(&mut self, folder: &str, origin: Origin) -> Result<Plugin> {
+        let root = dunce::canonicalize(self.base.join(folder)).cannot("open", &self.base.join(folder))?;
+        let (from_entry, named_after) = match origin {
+            Origin::Plugin(entry) => (entry, &*root),
+            Origin::ProjectFolder => (None, root.parent().unwrap_or(&root)),
+        };
+        let read_before = self.settings_files.len();
+        let manifest = self.manifest(folder, from_entry.unwrap_or_default())?;
+        let (hooks, servers) = self.hooks_and_servers(folder, &manifest, origin)?;
+        let bundled = super::mcp::parse(&servers, self.findings);
+        let server_names = bundled.iter().map(|server| server.name.value.clone()).collect_vec();
+        let name = self.plugin_name(&manifest, named_after);
+        let context = Context { config: self.config, plugin: &name, servers: &server_names };
+        let described =
+            manifest.entries.iter().filter(|entry| !manifest::PLACE_KEYS.contains(&entry.key.value.as_str()));
+        let (fields, skipped) = fields::parse(Kind::Plugin, described, &context, self.findings);
+        let mut plugin = Plugin {
+            name: name.clone(),
+            folder: folder.to_owned(),
+            span: manifest.span.clone(),
+            fields,
+            skipped,
+            items: self.mapped_commands(folder, &manifest, &context)?,
+            hooks: hooks.iter().flat_map(|node| super::hooks::parse(node, self.findings)).collect(),
+            servers: bundled,
+            workflows: Vec::new(),
+            resources: Vec::new(),
+            inventory: Inventory::default(),
+        };
+
+        let is_shared = from_entry.is_some() && folder == self.config.source;
+        let places = self.places(folder, &manifest, origin);
+        self.near_misses(folder, &places.paths().collect_vec());
+        let mut components = places.paths().chain(["hooks", "agents", "skills", "commands", "SKILL.md"]).collect_vec();
+        components.extend(COMPONENT_PATHS.iter().map(|(path, _)| *path));
+        let kind = match origin {
+            Origin::ProjectFolder => RootKind::ProjectFolder,
+            _ if is_shared || links::is_repository(&root) => RootKind::Repository,
+            _ => RootKind::OwnFolder,
+        };
+        let settings = self.take_settings(&mut plugin, read_before, kind);
+        let mut listing = self.walk(&Survey { folder, kind, components: &components, settings: &settings })?;
+        if kind != RootKind::ProjectFolder {
+            listing.files.extend(self.inherited_licences(&root, &listing.files)?);
+        }
+        let candidates = self.add_files(&mut plugin, listing, &places, &context)?;
+
+        let declared = hooks.iter().chain(&servers).chain(manifest.entries.iter().map(|entry| &entry.node));
+        let declared = declared.map(|node| node.span.clone()).collect_vec();
+        let claims = Claims { root: kind, components: &components, settings: &declared };
+        plugin.inventory.undecided = self.undecided(&plugin, &candidates, &claims);
+        plugin.inventory.module_type = match plugin.resource("package.json") {
+            Some(package) => code::module_type(&package.on_disk),
+            // Where it lies, the project's own file governs its scripts.
+            None if kind == RootKind::ProjectFolder => code::module_type(&named_after.join("package.json")),
+            None => None,
+        };
+        if matches!(origin, Origin::Plugin(_)) {
+            self.add_carried(&mut plugin, &manifest, &hooks)?;
+        }
+        Ok(plugin)
+    }
+
+    /// Keeps the settings files that were read for the plugin, and gives the paths of all that are no resource.
+    fn take_settings(&self, plugin: &mut Plugin, read_before: usize, kind: RootKind) -> Vec<String> {
+        if kind == RootKind::ProjectFolder {
+            // They hold a team's permissions and variables, which no copy should spread.
+            return vec!["settings.json".to_owned(), "settings.local.json".to_owned()];
+        }
+        let mut paths = vec![super::marketplace::PATH.to_owned()];
+        for text in &self.settings_files[read_before..] {
+            let Some(path) = within(text.path(), &plugin.folder) else { continue };
+            paths.push(path.to_owned());
+            // The file of a command that the manifest names is read in the same way.
+            if plugin.items.iter().all(|item| item.path != path) {
+                plugin.inventory.settings.push(SettingsFile { path: path.to_owned(), text: text.clone() });
+            }
+        }
+        paths
+    }
+
+    /// Sorts the files into definitions and resources, and reads them. It gives those that ship.
+    fn add_files(
+        &mut self,
+        plugin: &mut Plugin,
+        Listing { files, withheld }: Listing,
+        places: &Places,
+        context: &Context,
+    ) -> Result<Vec<Candidate>> {
+        self.refuse_nested_repositories(plugin, &withheld, places);
+        plugin.inventory.withheld = withheld;
+        let roles = places.roles(&files);
+        let (mut definitions, mut resources, mut candidates) = (Vec::new(), Vec::new(), Vec::new());
+        for (file, role) in files.into_iter().zip(roles) {
+            if !matches!(role, Role::Definition(_) | Role::Resource) {
+                self.set_aside(&role, plugin.shown_path(&file.path));
+                plugin.inventory.withheld.push(Withheld { path: file.path, barrier: Barrier::Unlisted });
+                continue;
+            }
+            candidates.push(Candidate::of(&file));
+            if file.is_untracked {
+                plugin.inventory.untracked.push(file.path.clone());
+            }
+            match role {
+                Role::Definition(place) => definitions.push((file, place)),
+                _ => resources.push(file),
+            }
+        }
+        self.add_items(plugin, &definitions, context)?;
+        self.add_resources(plugin, resources)?;
+        resources::mark_paths(plugin);
+        code::note_expectations(plugin)?;
+        Ok(candidates)
+    }
+
+    /// Another repository does not ship. Where it holds definitions, a line in the summary is too little.
+    fn refuse_nested_repositories(&mut self, plugin: &Plugin, withheld: &[Withheld], places: &Places) {
+        for nested in withheld.iter().filter(|it| it.barrier == Barrier::Repository) {
+            if places.paths().any(|place| place == nested.path || place == folder_of(&nested.path)) {
+                let span = Span::path_only(plugin.shown_path(&nested.path));
+                let finding = Finding::new(Rule::UnshippedFile, &span, "definitions lie in another repository");
+                self.findings.push(finding.help("name its path under `include` or `exclude` in arcus.toml"));
+            }
+        }
+    }
+
+    fn add_items(&mut self, plugin: &mut Plugin, definitions: &[(Found, Place)], context: &Context) -> Result<()> {
+        self.definitions += definitions.len();
+        if self.definitions > MAX_DEFINITIONS {
+            let message = "the source has more than the limit of 100,000 definitions";
+            self.findings.push(Finding::new(Rule::OverLimit, &plugin.span, message).help("split it up").unwaivable());
+            return Ok(());
+        }
+        plugin.items.reserve_exact(definitions.len());
+        let parsed = definitions.par_iter().map(|(file, place)| {
+            let mut findings = Vec::new();
+            let text = self.unsaved.text_file(&file.on_disk, &plugin.shown_path(&file.path))?;
+            Ok((definition::parse(place, text, context, &mut findings), findings))
+        });
+        for (item, findings) in parsed.collect::<Result<Vec<_>>>()? {
+            plugin.items.push(item);
+            self.findings.extend(findings);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,149 @@
+//! The files that ship beside the definitions.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use encoding_rs::UTF_8;
+use rayon::prelude::*;
+
+use super::components::{Role, is_loose_skill, markdown_stem};
+use super::definition::is_device;
+use super::ignore_rules::is_ignored;
+use super::text::paths::{self, Known, Whereabouts};
+use super::walk::Found;
+use super::{Loader, code, links, text};
+use crate::base::error::{IoContext, Result};
+use crate::base::span::Span;
+use crate::base::words::{folder_of, within};
+use crate::diagnostics::{Finding, Rule};
+use crate::ir::{Plugin, Resource, Text, Token};
+use crate::syntax::read;
+
+impl Loader<'_> {
+    pub(super) fn add_resources(&mut self, plugin: &mut Plugin, files: Vec<Found>) -> Result<()> {
+        let skills: HashMap<_, _> =
+            plugin.items.iter().enumerate().filter_map(|(at, item)| Some((item.files_folder()?, at))).collect();
+        let loaded = files.into_par_iter().map(|file| {
+            let mut findings = Vec::new();
+            let mut folders = file.path.rmatch_indices('/').map(|(at, _)| &file.path[..at]);
+            let skill = folders.find_map(|folder| skills.get(folder)).or(skills.get("")).copied();
+            Ok((self.resource(plugin, file, skill, &mut findings)?, findings))
+        });
+        for (resource, findings) in loaded.collect::<Result<Vec<_>>>()? {
+            self.findings.extend(findings);
+            if resource.markdown.as_ref().is_some_and(|text| is_loose_skill(&resource.path, text.as_str())) {
+                self.set_aside(&Role::Misplaced, plugin.shown_path(&resource.path));
+            } else {
+                plugin.resources.push(resource);
+            }
+        }
+        plugin.resources.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(())
+    }
+
+    fn resource(
+        &self,
+        plugin: &Plugin,
+        file: Found,
+        skill: Option<usize>,
+        findings: &mut Vec<Finding>,
+    ) -> Result<Resource> {
+        let shown = plugin.shown_path(&file.path);
+        if file.path.split('/').any(is_device) {
+            let message = "Windows reserves this name for a device";
+            let finding = Finding::new(Rule::UnsafePath, &Span::path_only(&shown), message);
+            findings.push(finding.help("rename it, or leave it out with `exclude`"));
+        }
+        let markdown = self.markdown(&file, &shown, &plugin.name, findings)?;
+        let mut script = code::script(&file)?;
+        let in_skill = skill.and_then(|skill| within(&file.path, plugin.items.get(skill)?.files_folder()?));
+        if let (Some(script), Some(inner)) = (&mut script, in_skill) {
+            script.leaves_its_skill = code::climbs_above(&code::text(&file.on_disk)?, inner.matches('/').count());
+        }
+        let Found { path, on_disk, executable, size, .. } = file;
+        Ok(Resource { path, on_disk, executable, size, script, markdown, skill })
+    }
+
+    /// The licence of the repository, for a plugin in a subfolder that has none of its own.
+    pub(super) fn inherited_licences(&self, root: &Path, own: &[Found]) -> Result<Vec<Found>> {
+        let has_own = own.iter().any(|file| is_licence(&file.path));
+        let Some(repository) = links::repository(root).filter(|_| !has_own) else { return Ok(Vec::new()) };
+        let mut licences = Vec::new();
+        for folder in root.ancestors().skip(1).take_while(|folder| folder.starts_with(repository)) {
+            for entry in folder.read_dir().cannot("list", folder)?.flatten() {
+                let (path, on_disk) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+                if !is_licence(&path) || self.config.exclude.matches(&path) {
+                    continue;
+                }
+                let Ok(on_disk) = links::follow(&self.tracked.through_links(&on_disk), &path, repository) else {
+                    continue;
+                };
+                let file = on_disk.metadata().cannot("read", &on_disk)?;
+                let is_tracked = self.tracked.has_file(&on_disk);
+                if file.is_file() && (is_tracked || !is_ignored(&on_disk, repository, root)) {
+                    let (size, is_untracked) = (file.len(), !is_tracked);
+                    licences.push(Found { path, on_disk, executable: false, size, is_untracked, unexpected: None });
+                }
+            }
+            if !licences.is_empty() {
+                break;
+            }
+        }
+        Ok(licences)
+    }
+
+    /// Markdown that is too large, or no text, ships as bytes like any other file.
+    fn markdown(&self, file: &Found, shown: &str, plugin: &str, findings: &mut Vec<Finding>) -> Result<Option<Text>> {
+        if markdown_stem(&file.path).is_none() {
+            return Ok(None);
+        }
+        let bytes = match self.unsaved.bytes(&file.on_disk)?.map(String::from_utf8) {
+            None => return Ok(None),
+            Some(Ok(text)) => return Ok(Some(text::scan(&Span::file(shown, text), findings))),
+            Some(Err(other)) => other.into_bytes(),
+        };
+        let fault = match read::decode(&bytes, shown) {
+            Ok(text) => return Ok(Some(text::scan(&text, findings))),
+            Err(fault) => fault,
+        };
+        // The encoding matters only where there is something to rewrite.
+        let guess = text::scan(&Span::file(shown, UTF_8.decode(&bytes).0.into_owned()), &mut Vec::new());
+        let is_own = |prefix: &str| prefix == plugin || self.config.reference_prefix.as_deref() == Some(prefix);
+        let needs_rewriting = guess.marks.iter().any(|mark| match &mark.token {
+            Token::Reference(reference) => reference.prefix.as_deref().is_none_or(is_own),
+            _ => true,
+        });
+        findings.extend(needs_rewriting.then_some(fault));
+        Ok(None)
+    }
+}
+
+/// `LICENSE`, `LICENSE.md` and `LICENSE-MIT`, and not `license-check.sh`.
+fn is_licence(path: &str) -> bool {
+    let name = path.trim_end_matches(".md").trim_end_matches(".txt");
+    let (word, variant) = name.split_once('-').unwrap_or((name, ""));
+    let is_named_so = matches!(word.to_lowercase().as_str(), "license" | "licence" | "copying");
+    is_named_so && !variant.contains(|c: char| c.is_lowercase() || c == '/')
+}
+
+/// Marks the relative paths in the plugin's Markdown. That has to wait until all its files are known.
+pub fn mark_paths(plugin: &mut Plugin) {
+    let Plugin { items, resources, inventory, .. } = plugin;
+    let mut known = Known::default();
+    let of_items = items.iter().map(|item| &item.path);
+    let of_others = inventory.settings.iter().map(|it| &it.path).chain(inventory.withheld.iter().map(|it| &it.path));
+    for path in of_items.chain(resources.iter().map(|resource| &resource.path)).chain(of_others) {
+        known.add_file(path);
+    }
+    resources.par_iter_mut().for_each(|resource| {
+        let skill = resource.skill.and_then(|skill| items.get(skill)?.files_folder());
+        if let Some(text) = &mut resource.markdown {
+            paths::mark(text, Whereabouts { folder: folder_of(&resource.path), skill }, &known);
+        }
+    });
+    items.par_iter_mut().for_each(|item| {
+        let folder = folder_of(&item.path);
+        let skill = item.files_folder().is_some().then_some(folder);
+        paths::mark(&mut item.body, Whereabouts { folder, skill }, &known);
+    });
+}

@@ -1,0 +1,105 @@
+//! Variables, inline shell and attached files in the body of a definition.
+
+use std::ops::Range;
+
+use crate::ir::{Kind, Mark, Token, Variable};
+use crate::syntax::markdown::{Code, CodeRange, Markdown};
+
+const VARIABLES: [(&str, Variable); 6] = [
+    ("CLAUDE_PLUGIN_ROOT", Variable::PluginRoot),
+    ("CLAUDE_SKILL_DIR", Variable::SkillFolder),
+    ("CLAUDE_PROJECT_DIR", Variable::ProjectRoot),
+    ("CLAUDE_PLUGIN_DATA", Variable::PluginData),
+    ("CLAUDE_SESSION_ID", Variable::SessionId),
+    ("CLAUDE_EFFORT", Variable::Effort),
+];
+
+pub fn scan(text: &str, kind: Kind, markdown: &Markdown) -> Vec<Mark> {
+    let mut found: Vec<_> = variables(text).collect();
+    if kind != Kind::Agent {
+        found.extend(
+            inline_shell(text, markdown).chain(shell_blocks(text, markdown)).chain(attached_files(text, markdown)),
+        );
+    }
+    found.into_iter().map(|(range, token)| Mark { code: markdown.code_at(range.start), range, token }).collect()
+}
+
+/// A root's mark takes in the path after it, up to the last part that is spelled out.
+pub fn variables(text: &str) -> impl Iterator<Item = (Range<usize>, Token)> {
+    text.match_indices("${").filter_map(|(start, _)| {
+        let inner = &text[start + 2..];
+        let name = inner.split(|c: char| !c.is_ascii_alphanumeric() && !"_.-".contains(c)).next()?;
+        let after = inner[name.len()..].strip_prefix('}')?;
+        let end = text.len() - after.len();
+        if let Some(key) = name.strip_prefix("user_config.") {
+            return Some((
+                start..end,
+                Token::Variable { variable: Variable::UserOption, quote: None, path: key.to_owned() },
+            ));
+        }
+        let variable = VARIABLES.iter().find(|(known, _)| *known == name)?.1;
+        let quote = after.chars().next().filter(|c| matches!(c, '"' | '\''));
+        let path = after[usize::from(quote.is_some())..].strip_prefix('/').map(spelled_out_path);
+        Some(
+            match path
+                .filter(|path| !path.is_empty() && matches!(variable, Variable::PluginRoot | Variable::SkillFolder))
+            {
+                Some(path) => (
+                    start..end + usize::from(quote.is_some()) + 1 + path.len(),
+                    Token::Variable { variable, quote, path: path.to_owned() },
+                ),
+                None => (start..end, Token::Variable { variable, quote: None, path: String::new() }),
+            },
+        )
+    })
+}
+
+/// `scripts/a.sh` from `scripts/a.sh.`, and `config` from `config/$1.json`.
+fn spelled_out_path(text: &str) -> &str {
+    let end = text.find(|c: char| !c.is_alphanumeric() && !"/._-+@".contains(c)).unwrap_or(text.len());
+    let is_cut_short = text[end..].starts_with(['$', '*', '<', '{', '[']) && !text[end..].starts_with("**");
+    let path = if is_cut_short { text[..end].rsplit_once('/').map_or("", |(folder, _)| folder) } else { &text[..end] };
+    path.trim_end_matches(['.', '/'])
+}
+
+/// Marks each `!` before a backtick: as the start of a command where it is meant to run, and else as a sample.
+fn inline_shell<'a>(text: &'a str, markdown: &'a Markdown) -> impl Iterator<Item = (Range<usize>, Token)> {
+    let mut last_block = None;
+    text.match_indices("!`").map(move |(at, _)| {
+        let opens = (at == 0 || text[..at].ends_with(char::is_whitespace)) && !text[at + 2..].starts_with('`');
+        let is_meant = match markdown.code_around(at) {
+            None => markdown.code_at(at + 1) == Code::Inline,
+            Some(around) => {
+                last_block.take_if(|(start, _)| *start != around.range.start);
+                last_block.get_or_insert_with(|| (around.range.start, holds_only_commands(text, around))).1
+            }
+        };
+        (at..at + 1, if opens && is_meant { Token::InlineShell } else { Token::PlainBang })
+    })
+}
+
+/// A fence that holds nothing else is there to show their output.
+fn holds_only_commands(text: &str, block: &CodeRange) -> bool {
+    let mut lines = text[block.range.clone()].lines().map(str::trim).filter(|line| !line.starts_with("```"));
+    let shows_markdown = block.info.as_deref().is_some_and(|info| matches!(info, "markdown" | "md"));
+    block.code == Code::Block && !shows_markdown && lines.all(|line| line.starts_with("!`"))
+}
+
+fn shell_blocks<'a>(text: &'a str, markdown: &'a Markdown) -> impl Iterator<Item = (Range<usize>, Token)> {
+    text.match_indices("```!").filter_map(|(at, fence)| {
+        let around = markdown.code_around(at).filter(|around| around.info.as_deref() == Some("!"))?;
+        let is_opening = text[around.range.start..at].bytes().all(|byte| byte == b'`');
+        is_opening.then(|| (around.range.start..at + fence.len(), Token::ShellBlock))
+    })
+}
+
+/// `@src/main.rs` and `@$1`, and not `@octocat` or `@scope/package`.
+fn attached_files<'a>(text: &'a str, markdown: &'a Markdown) -> impl Iterator<Item = (Range<usize>, Token)> {
+    let starts_word = |(at, _): &(usize, &str)| *at == 0 || text[..*at].ends_with(char::is_whitespace);
+    text.match_indices('@').filter(starts_word).filter_map(|(at, _)| {
+        let word = text[at + 1..].split(char::is_whitespace).next()?.trim_end_matches(['.', ',', ':', ';', ')']);
+        let is_path =
+            word.starts_with(['$', '.', '~']) || word.rsplit('/').next().is_some_and(|name| name.contains('.'));
+        (is_path && markdown.code_at(at) == Code::No).then_some((at..at + 1, Token::AttachedFile))
+    })
+}

@@ -1,0 +1,133 @@
+//! `prefix:name`, and the value of `subagent_type`.
+
+use std::ops::Range;
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::unspaced::is_unspaced;
+use crate::ir::vocabulary::DISPATCH_ARGUMENT;
+use crate::ir::{Kind, Mark, Reference, Token};
+use crate::syntax::markdown::{Code, Markdown};
+
+const QUOTES: [char; 3] = ['"', '\'', '`'];
+
+pub fn scan(text: &str, markdown: &Markdown) -> Vec<Mark> {
+    // Dispatch values come first, since they win over the same text read as `prefix:name`.
+    let found = dispatch_values(text).chain(prefixed(text));
+    let mark = |(range, reference): (Range<usize>, Reference)| {
+        // In `npm run kit:build` it is part of an example, as it would be in a block.
+        let code = match markdown.code_around(range.start) {
+            Some(around)
+                if around.code == Code::Inline
+                    && !reference.dispatched
+                    && text[around.range.start..range.start].contains(' ') =>
+            {
+                Code::Block
+            }
+            around => around.map_or(Code::No, |around| around.code),
+        };
+        Mark { code, range, token: Token::Reference(reference) }
+    };
+    found.map(mark).collect()
+}
+
+/// macOS may write an accent as a mark after its letter.
+fn is_name_part(c: char) -> bool {
+    c.is_alphanumeric() || matches!(c, '-' | '_') || matches!(c, '\u{300}'..='\u{36f}' | '\u{3099}' | '\u{309a}')
+}
+
+/// The same, for what makes a reference a part of something else. Japanese puts no space before a path.
+fn is_spaced_name_part(c: char) -> bool {
+    is_name_part(c) && !is_unspaced(c)
+}
+
+/// In `kit:aとkit:b` the name after the first colon is `aと`, and the next reference starts there.
+fn before_next_reference(name: &str) -> &str {
+    let Some((first, _)) = name.split_once(':') else { return name };
+    let before_prefix = first.trim_end_matches(is_spaced_name_part);
+    if before_prefix.ends_with(is_unspaced) && before_prefix.len() < first.len() { before_prefix } else { name }
+}
+
+/// The name that `text` starts with. A `:` or `.` belongs to it only between two of its parts.
+fn leading_name(text: &str) -> &str {
+    if !text.starts_with(char::is_alphanumeric) {
+        return "";
+    }
+    let text = super::near(text);
+    let end = text.find(|c| !is_name_part(c) && c != ':' && c != '.').unwrap_or(text.len());
+    let run = &text[..end];
+    let run = ["::", "..", ".:", ":."].iter().filter_map(|gap| run.find(gap)).min().map_or(run, |gap| &run[..gap]);
+    run.trim_end_matches([':', '.', '-', '_'])
+}
+
+fn prefixed(text: &str) -> impl Iterator<Item = (Range<usize>, Reference)> {
+    let mut resume = 0;
+    text.match_indices(':').filter_map(move |(colon, _)| {
+        if colon < resume {
+            return None;
+        }
+        let name = before_next_reference(leading_name(&text[colon + 1..]));
+        let is_prefix_part = if text[..colon].ends_with(is_unspaced) { is_name_part } else { is_spaced_name_part };
+        let word = &text[text[..colon].trim_end_matches(is_prefix_part).len()..colon];
+        // Leading underscores are emphasis.
+        let prefix = word.trim_start_matches('_');
+        if name.is_empty() || prefix.is_empty() {
+            return None;
+        }
+        let range = colon - prefix.len()..colon + 1 + name.len();
+        resume = range.end;
+        let (before, after) = (&text[..range.start], &text[range.end..]);
+        let typed = before.ends_with('/');
+        // Part of a path, an address, a variable or a pattern: `a/kit:x`, `git@kit:x/y`, `${kit:x}`, `kit:review-*`.
+        let lead = before.strip_suffix('/').unwrap_or(before);
+        let is_embedded = (typed && lead.ends_with(|c| is_spaced_name_part(c) || "/.:".contains(c)))
+            || before.ends_with("${")
+            || (before.ends_with(['@', '.', ':']) && before[..before.len() - 1].ends_with(is_spaced_name_part))
+            || after
+                .strip_prefix(['/', '@'])
+                .is_some_and(|rest| rest.starts_with(is_spaced_name_part) && !name.ends_with(is_unspaced))
+            || ["-*", "-<", "-{", "-$"].iter().any(|pattern| after.starts_with(pattern));
+        let kind = if typed { Some(Kind::Command) } else { named_kind(before, after) };
+        let reference = Reference {
+            prefix: Some(prefix.nfc().collect()),
+            name: name.nfc().collect(),
+            kind,
+            typed,
+            dispatched: false,
+        };
+        (!is_embedded).then_some((range, reference))
+    })
+}
+
+/// The kind that the word after a reference names, or else the word before it.
+fn named_kind(before: &str, after: &str) -> Option<Kind> {
+    let is_markup = |c: char| c.is_whitespace() || QUOTES.contains(&c) || "*_(".contains(c);
+    let next = after.trim_start_matches(is_markup).split(|c: char| !c.is_alphabetic()).next();
+    let previous = before.trim_end_matches(|c| is_markup(c) || c == ':').rsplit(|c: char| !c.is_alphabetic()).next();
+    [next, previous].into_iter().flatten().find_map(|word| match word.to_lowercase().as_str() {
+        "agent" | "subagent" | "dispatch" | "dispatches" | "spawn" | "launch" => Some(Kind::Agent),
+        "skill" | "load" | "loads" => Some(Kind::Skill),
+        "command" => Some(Kind::Command),
+        _ => None,
+    })
+}
+
+fn dispatch_values(text: &str) -> impl Iterator<Item = (Range<usize>, Reference)> {
+    text.match_indices(DISPATCH_ARGUMENT).filter_map(|(at, argument)| {
+        let assignment = text[at + argument.len()..].trim_start_matches(['"', '\'', '`', '*', ' ']);
+        let value = assignment.strip_prefix([':', '='])?.trim_start_matches([' ', '*']);
+        let unquoted = value.strip_prefix(QUOTES).unwrap_or(value);
+        let name = leading_name(unquoted);
+        let after = &unquoted[name.len()..];
+        // Without quotes, "subagent_type: the name of an agent" is prose.
+        let is_value = if unquoted.len() < value.len() {
+            after.starts_with(QUOTES)
+        } else {
+            name.contains(['-', ':'])
+                || !after.strip_prefix(' ').is_some_and(|next| next.starts_with(char::is_alphabetic))
+        };
+        let start = text.len() - unquoted.len();
+        (is_value && !name.is_empty() && !text[..at].ends_with(is_name_part))
+            .then(|| (start..start + name.len(), Reference::in_field(name, Kind::Agent)))
+    })
+}

@@ -1,0 +1,36 @@
+//! Words in prose that may name a tool. Whether one does is for the hosts' tables to say.
+
+use std::ops::Range;
+
+use crate::ir::vocabulary;
+use crate::syntax::markdown::{Code, Markdown};
+
+/// `get_errors` and `WebFetch` are names wherever they stand. `Read` is one only as code or before "tool".
+pub fn scan(text: &str, markdown: &Markdown) -> Vec<Range<usize>> {
+    let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let mut words = Vec::new();
+    let mut start = 0;
+    for word in text.as_bytes().split(|byte| !is_part(byte)) {
+        let mut range = start..start + word.len();
+        start = range.end + 1;
+        let Some(first) = word.first().filter(|first| first.is_ascii_alphabetic()) else { continue };
+        let is_compound = word[1..].iter().any(|byte| *byte == b'_' || byte.is_ascii_uppercase())
+            && word.iter().any(u8::is_ascii_lowercase);
+        if !is_compound && !first.is_ascii_uppercase() {
+            continue;
+        }
+        if word.starts_with(b"mcp__") {
+            range.end += super::near(&text[range.end..]).bytes().take_while(|it| is_part(it) || *it == b'-').count();
+        }
+        let (before, name, after) = (&text[..range.start], &text[range.clone()], &text[range.end..]);
+        let is_marked = (before.ends_with('`') && after.starts_with(['`', '(']))
+            || after.trim_start_matches('*').starts_with(" tool");
+        let is_in_path = before.ends_with(['/', '.', '-'])
+            || after.strip_prefix(['.', '/', '-']).is_some_and(|it| it.starts_with(char::is_alphanumeric));
+        let is_name = is_compound || (is_marked && vocabulary::tool(name).is_some());
+        if is_name && !is_in_path && markdown.code_at(range.start) != Code::Block {
+            words.push(range);
+        }
+    }
+    words
+}

@@ -1,0 +1,344 @@
+//! Lists the files of a plugin that a clone would have: those that git tracks, and those that are neither ignored
+//! nor hidden.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, FileType};
+use std::path::{Path, PathBuf};
+
+use super::barriers::{self, RootKind};
+use super::ignore_rules::{IgnoreRules, is_ignored};
+use super::{Loader, links};
+use crate::base::error::{IoContext, Result};
+use crate::base::span::Span;
+use crate::base::words::{join_path, within};
+use crate::diagnostics::{Finding, Rule, Sink};
+use crate::ir::{Barrier, Withheld};
+
+/// Links to folders of links multiply: thirty such folders can hold a billion paths.
+const MAX_LINKS_TO_A_FOLDER: usize = 1_000;
+
+/// The plugin to list. Paths start at its root.
+pub struct Survey<'a> {
+    pub folder: &'a str,
+    pub kind: RootKind,
+    /// The files and folders that hold its components. They count even where they are hidden.
+    pub components: &'a [&'a str],
+    /// Files that were read already, and are no resource.
+    pub settings: &'a [String],
+}
+
+#[derive(Default)]
+pub struct Listing {
+    pub files: Vec<Found>,
+    pub withheld: Vec<Withheld>,
+}
+
+pub struct Found {
+    /// From the plugin's root.
+    pub path: String,
+    pub on_disk: PathBuf,
+    pub executable: bool,
+    pub size: u64,
+    /// It lies in a repository, and git does not know it.
+    pub is_untracked: bool,
+    /// The hidden or ignored file or folder that it ships from, where an author may not expect anything to.
+    pub unexpected: Option<String>,
+}
+
+/// What holds for a file or folder, through its own name or that of a folder above it.
+#[derive(Clone, Default)]
+struct Standing {
+    barrier: Option<Barrier>,
+    is_hidden: bool,
+    is_ignored: bool,
+    /// arcus writes here, so an untracked file is one that a host has added.
+    is_in_output: bool,
+    unexpected: Option<String>,
+}
+
+/// Something in a folder, not yet looked at.
+struct Entry {
+    /// From the plugin's root.
+    path: String,
+    /// No folder on the way is a link.
+    on_disk: PathBuf,
+    kind: FileType,
+    depth: usize,
+    standing: Standing,
+}
+
+struct Walk<'a> {
+    survey: &'a Survey<'a>,
+    root: PathBuf,
+    rules: IgnoreRules,
+    /// The canonical paths of the folders on the way to the current entry.
+    above: Vec<PathBuf>,
+    links_to: HashMap<PathBuf, usize>,
+    /// What the manifests met so far list.
+    built: HashSet<PathBuf>,
+    /// The last is next.
+    pending: Vec<Entry>,
+    listing: Listing,
+}
+
+impl Loader<'_> {
+    pub(super) fn walk(&mut self, survey: &Survey) -> Result<Listing> {
+        let written = self.base.join(survey.folder);
+        let root = dunce::canonicalize(&written).cannot("open", &written)?;
+        let repository = links::repository(&root);
+        if let Some(repository) = repository {
+            self.tracked.read(repository)?;
+        }
+        let top = Entry {
+            path: String::new(),
+            on_disk: root.clone(),
+            kind: root.metadata().cannot("open", &root)?.file_type(),
+            depth: 0,
+            standing: Standing::default(),
+        };
+        let mut walk = Walk {
+            survey,
+            rules: IgnoreRules::above(&root, repository.unwrap_or(&self.boundary)),
+            root,
+            above: Vec::new(),
+            links_to: HashMap::new(),
+            built: HashSet::new(),
+            pending: Vec::new(),
+            listing: Listing::default(),
+        };
+        self.enter(&top, &mut walk)?;
+        while let Some(entry) = walk.pending.pop() {
+            self.visit(entry, &mut walk)?;
+        }
+        Ok(walk.listing)
+    }
+
+    /// Nothing is opened before it is known to be wanted and to lie in the repository.
+    fn visit(&mut self, mut entry: Entry, walk: &mut Walk) -> Result<()> {
+        let shown = join_path(walk.survey.folder, &entry.path);
+        if self.is_never_a_resource(&entry, walk) {
+            return Ok(());
+        }
+        let is_link = entry.kind.is_symlink() || self.tracked.is_link_as_text(&entry.on_disk);
+        let target = if is_link { self.tracked.through_links(&entry.on_disk) } else { entry.on_disk.clone() };
+        let is_folder = entry.kind.is_dir() || (is_link && target.is_dir());
+        if self.config.exclude.matches_as(&shown, is_folder) {
+            walk.listing.withheld.push(Withheld { path: entry.path, barrier: Barrier::Excluded });
+            return Ok(());
+        }
+        self.take_stand(&mut entry, &shown, is_folder, walk);
+        if !self.admits(&entry, &shown, is_folder, walk) {
+            return Ok(());
+        }
+        if is_link {
+            let Some(real) = self.findings.ok(links::follow(&target, &shown, &self.boundary)) else { return Ok(()) };
+            // What a link leads to has to be in a clone as well.
+            entry.standing.is_ignored |= is_ignored(&real, &self.boundary, &walk.root);
+            entry.on_disk = real;
+            if !self.admits(&entry, &shown, is_folder, walk) {
+                return Ok(());
+            }
+        }
+        if entry.on_disk.to_str().is_none() || entry.path.contains(|c: char| c.is_control() || c == '\\') {
+            self.refuse(&shown, "this name cannot be written on every system");
+        } else if !is_folder {
+            self.add_file(entry, shown, walk)?;
+        } else if !is_link || self.may_follow(&entry, &shown, walk) {
+            self.enter(&entry, walk)?;
+        }
+        Ok(())
+    }
+
+    /// git's files and arcus's own, which nobody would miss.
+    fn is_never_a_resource(&self, entry: &Entry, walk: &Walk) -> bool {
+        let name = entry.on_disk.file_name().unwrap_or_default();
+        links::is_git_folder(name)
+            || name.as_encoded_bytes().starts_with(b".arcus-")
+            || entry.path == crate::frontend::config::FILE_NAME
+            || walk.survey.settings.contains(&entry.path)
+            || walk.built.contains(&entry.on_disk)
+            || self.outputs.contains(&entry.on_disk)
+    }
+
+    /// Adds what the entry's own name says to what it has from the folders above it.
+    fn take_stand(&self, entry: &mut Entry, shown: &str, is_folder: bool, walk: &mut Walk) {
+        let standing = &mut entry.standing;
+        let is_hidden = entry.path.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
+        let is_ignored = walk.rules.ignores(&walk.root.join(&entry.path), is_folder);
+        standing.is_hidden |= is_hidden;
+        standing.is_ignored |= is_ignored;
+        standing.barrier = standing.barrier.or(barriers::of_path(&entry.path, walk.survey.kind));
+        if is_folder && (links::is_repository(&entry.on_disk) || self.tracked.is_submodule(&entry.on_disk)) {
+            standing.barrier = standing.barrier.or(Some(Barrier::Repository));
+        }
+        let is_component = walk.survey.components.contains(&entry.path.as_str());
+        if is_component {
+            standing.is_hidden = false;
+            standing.unexpected = None;
+            standing.barrier.take_if(|barrier| *barrier != Barrier::Repository);
+        }
+        let is_output_folder = self.outputs.iter().any(|output| output.parent() == Some(&entry.on_disk));
+        standing.is_in_output |= is_output_folder;
+        if is_ignored || is_output_folder || (is_hidden && !is_component) {
+            standing.unexpected = Some(entry.path.clone());
+        }
+        if self.config.include.names(shown) {
+            standing.barrier = None;
+        }
+    }
+
+    /// Whether a file ships, or a folder may hold one that does. If not, it records why.
+    fn admits(&mut self, entry: &Entry, shown: &str, is_folder: bool, walk: &mut Walk) -> bool {
+        let (standing, survey) = (&entry.standing, walk.survey);
+        if is_folder {
+            let mut wanted = survey.components.iter().copied().chain(survey.settings.iter().map(String::as_str));
+            let holds_wanted = wanted.any(|path| within(path, &entry.path).is_some());
+            if holds_wanted || self.config.include.leads_into(shown) {
+                return true;
+            }
+        } else if self.config.include.names(shown) {
+            return true;
+        }
+        let is_tracked =
+            self.tracked.has_file(&entry.on_disk) || (is_folder && self.tracked.has_files_in(&entry.on_disk));
+        let is_in_clone = is_tracked || !(standing.is_hidden || standing.is_ignored || standing.is_in_output);
+        if let (true, Some(barrier)) = (is_in_clone, standing.barrier) {
+            self.withhold(entry.path.clone(), barrier, walk);
+            return false;
+        }
+        if is_in_clone {
+            return true;
+        }
+        // Some are nobody's surprise: the output, and a hidden file that git ignores.
+        let reason = match (standing.is_hidden, standing.is_ignored, standing.is_in_output) {
+            (false, true, false) => "git ignores it",
+            (true, false, false) if !entry.path.ends_with(".gitkeep") => "it is hidden, and git does not track it",
+            (false, false, true) if !is_folder => "it lies in the output, and git does not track it",
+            _ => return false,
+        };
+        self.leave_out(shown.to_owned(), reason);
+        false
+    }
+
+    fn withhold(&mut self, path: String, barrier: Barrier, walk: &mut Walk) {
+        if barrier != Barrier::GitSettings {
+            self.leave_out(join_path(walk.survey.folder, &path), barrier.reason());
+        }
+        walk.listing.withheld.push(Withheld { path, barrier });
+    }
+
+    fn add_file(&mut self, entry: Entry, shown: String, walk: &mut Walk) -> Result<()> {
+        let Entry { path, on_disk, standing, .. } = entry;
+        let file = on_disk.metadata().cannot("read", &on_disk)?;
+        if !file.is_file() {
+            self.refuse(&shown, "this is not a regular file");
+            return Ok(());
+        }
+        let is_tracked = self.tracked.has_file(&on_disk);
+        // A link has a name of its own, and that of its target.
+        let names = [path.rsplit('/').next(), on_disk.file_name().and_then(|name| name.to_str())];
+        let is_secret = names.into_iter().flatten().any(|name| barriers::is_secret(name, &on_disk));
+        if is_secret && !self.config.include.names(&shown) {
+            if is_tracked {
+                let message = "git tracks a file that usually holds a secret";
+                let help = "name it under `exclude` in arcus.toml; or, if it is meant for every user, under `include`";
+                self.findings.push(Finding::new(Rule::TrackedSecret, &Span::path_only(shown), message).help(help));
+            } else {
+                self.leave_out(shown, "it may hold a secret");
+            }
+            return Ok(());
+        }
+        walk.listing.files.push(Found {
+            executable: self.tracked.is_executable(&on_disk, &file),
+            size: file.len(),
+            is_untracked: !is_tracked && self.tracked.is_in_repository(&on_disk),
+            unexpected: standing.unexpected,
+            path,
+            on_disk,
+        });
+        Ok(())
+    }
+
+    /// Refuses a link to a folder that would make the walk endless.
+    fn may_follow(&mut self, link: &Entry, shown: &str, walk: &mut Walk) -> bool {
+        walk.above.truncate(link.depth);
+        if walk.above.iter().any(|above| above.starts_with(&link.on_disk)) {
+            self.refuse(shown, "this link leads back to a folder above it");
+            return false;
+        }
+        let links = walk.links_to.entry(link.on_disk.clone()).or_default();
+        *links += 1;
+        if *links > MAX_LINKS_TO_A_FOLDER {
+            let message = "links lead to this folder in more ways than the limit of 1,000";
+            let finding = Finding::new(Rule::OverLimit, &Span::path_only(shown), message);
+            self.findings.push(finding.help("refer to one copy of it").unwaivable());
+            walk.pending.clear();
+            walk.listing.files.clear();
+            return false;
+        }
+        true
+    }
+
+    fn enter(&mut self, folder: &Entry, walk: &mut Walk) -> Result<()> {
+        let on_disk = &folder.on_disk;
+        // People unpack things in the folder of a release, so nothing in it is source.
+        let Some(built_names) = crate::frontend::manifest::listed_names(on_disk) else { return Ok(()) };
+        if !built_names.is_empty() {
+            walk.built.extend(crate::frontend::manifest::listed_paths(on_disk).map(|path| on_disk.join(path)));
+        }
+        if links::is_repository(on_disk) {
+            self.tracked.read(on_disk)?;
+        }
+        walk.rules.enter(on_disk, &walk.root.join(&folder.path));
+        walk.above.truncate(folder.depth);
+        walk.above.push(on_disk.clone());
+        let mut entries = Vec::new();
+        for found in fs::read_dir(on_disk).cannot("list", on_disk)? {
+            let found = found.cannot("list", on_disk)?;
+            let name = found.file_name().to_string_lossy().into_owned();
+            let mut standing = folder.standing.clone();
+            standing.is_in_output |= built_names.contains(&name);
+            entries.push(Entry {
+                path: join_path(&folder.path, &name),
+                on_disk: found.path(),
+                kind: found.file_type().cannot("list", on_disk)?,
+                depth: folder.depth + 1,
+                standing,
+            });
+        }
+        entries.sort_unstable_by(|a, b| b.path.cmp(&a.path));
+        walk.pending.append(&mut entries);
+        Ok(())
+    }
+
+    /// Reads a settings file by its shown path, unless it is missing, excluded or faulty.
+    pub(super) fn read_text(&mut self, shown: &str) -> Result<Option<Span>> {
+        let written = self.base.join(shown);
+        let on_disk = self.tracked.through_links(&written);
+        let exists = written.symlink_metadata().is_ok() || on_disk.exists();
+        if !exists || self.config.exclude.matches(shown) || !self.stays_inside(&on_disk, shown) {
+            return Ok(None);
+        }
+        let file = self.findings.ok(self.unsaved.text_file(&on_disk, shown)?);
+        self.settings_files.push(file.clone().unwrap_or_else(|| Span::path_only(shown)));
+        Ok(file)
+    }
+
+    pub(super) fn stays_inside(&mut self, on_disk: &Path, shown: &str) -> bool {
+        self.findings.ok(links::follow(on_disk, shown, &self.boundary)).is_some()
+    }
+
+    fn refuse(&mut self, shown: &str, message: &str) {
+        self.findings.push(Finding::new(Rule::UnsafePath, &Span::path_only(shown), message));
+    }
+}
+
+#[cfg(unix)]
+pub fn is_executable(metadata: &fs::Metadata) -> bool {
+    std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o100 != 0
+}
+
+#[cfg(not(unix))]
+pub fn is_executable(_: &fs::Metadata) -> bool {
+    false
+}

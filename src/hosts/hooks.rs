@@ -1,0 +1,243 @@
+//! Where a host looks for hooks, and what an adapter has to know to run them there.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{Evidence, ProbeName};
+use crate::ir::Scope;
+use crate::ir::hooks::Event;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Hooks {
+    /// In a scope with no row, the host runs no hook.
+    #[serde(default)]
+    scope: ByScope<Place>,
+    /// Without one, the host runs the source's hooks as they are, and needs neither `events` nor `tools`.
+    pub adapter: Option<Adapter>,
+    #[serde(default)]
+    pub events: BTreeMap<Event, EventRow>,
+    /// By the name that the host gives a hook.
+    #[serde(default)]
+    pub tools: IndexMap<String, ToolRow>,
+}
+
+/// `{plugin}` is filled in.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Place {
+    pub file: String,
+    /// The file is the user's, and arcus owns only its own entries.
+    #[serde(default)]
+    pub is_shared: bool,
+    /// Where the adapter goes, when it is not `file` itself.
+    pub adapter: Option<String>,
+    /// The variable that gives a hook the output's folder. Without one, hooks start in that folder.
+    pub base_variable: Option<String>,
+    /// The host does not set that variable, and pastes its value into the command.
+    #[serde(default)]
+    pub pastes_variable: bool,
+    /// Hooks may start in any folder below the output's.
+    #[serde(default)]
+    pub starts_below: bool,
+    /// Another host's file whose hooks this one runs as well, with nothing translated and no setting against it.
+    pub also_reads: Option<String>,
+    pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Adapter {
+    pub entry: Entry,
+    /// A variable that this host sets for a hook, and the others that read the same file do not.
+    pub marker: Option<String>,
+    pub mcp: McpName,
+    /// The item of a hooks file that starts the adapter, with `{command}`, `{powershell}`, `{event}` and `{name}`.
+    #[serde(default)]
+    pub starter: Value,
+    /// The items are in one list, and not in one for each event.
+    #[serde(default)]
+    pub has_one_list: bool,
+    /// The keys of a hooks file besides `hooks`.
+    #[serde(default)]
+    pub header: Map<String, Value>,
+    /// The source's name for a key of the payload, to the host's. A dot reaches into an object.
+    #[serde(default)]
+    pub payload: IndexMap<String, String>,
+    /// What users have to do before the host runs a hook.
+    pub needs: Option<String>,
+    pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
+}
+
+/// How the host reaches the adapter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Entry {
+    /// It starts Node.js for each event.
+    Command,
+    /// It loads the adapter into its own process.
+    Module,
+}
+
+/// The name of an MCP tool in a payload: the prefix, the server, the separator, the tool.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct McpName {
+    pub prefix: String,
+    pub separator: String,
+    /// What stands for a character that a tool's name cannot have.
+    pub filler: String,
+    /// The characters that it can have, besides letters, digits and `_`.
+    #[serde(default = "hyphen")]
+    pub keeps: String,
+    /// A regular expression for what the host appends to a name in which it has replaced a character.
+    pub suffix: Option<String>,
+    /// The host puts the plugin's name before that of a bundled server, and writes both in lower case.
+    #[serde(default)]
+    pub names_plugin: bool,
+    /// The host uses the name that a server reports for itself, in lower case and cut to this length.
+    pub reported_name_limit: Option<usize>,
+    pub cuts: Option<Cut>,
+}
+
+/// A name with more characters than `over` is shortened, and only the first `keeps` of them are sure to stay.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Cut {
+    pub over: usize,
+    pub keeps: usize,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields, rename_all(deserialize = "kebab-case", serialize = "camelCase"))]
+pub struct EventRow {
+    /// The host's name for the event, where it has another.
+    #[serde(skip_serializing)]
+    pub name: Option<String>,
+    /// Takes the place of the adapter's.
+    #[serde(skip_serializing)]
+    pub starter: Option<Value>,
+    /// The host's words for the event's subject, and the source's word for each. `""` is for no word.
+    #[serde(default)]
+    pub values: BTreeMap<String, String>,
+    /// The JSON that has each effect. `{}` stands for the text or the value. On its own it is plain output, which for
+    /// `block` goes to stderr, with exit status 2.
+    #[serde(default)]
+    pub replies: BTreeMap<Reply, Value>,
+    /// The host fires it inside subagents too, which the adapter has to ignore.
+    #[serde(default)]
+    pub skips_subagents: bool,
+    /// The host's event is this one only when the payload has something under this key, or nothing under that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub only_with: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub only_without: Option<String>,
+    /// A headless run does not have the event.
+    #[serde(default, skip_serializing)]
+    pub is_interactive: bool,
+    /// What the host leaves undone of the event's purpose. The hook runs if that is waived.
+    #[serde(skip_serializing)]
+    pub shortfall: Option<String>,
+    /// A difference that remains, for the install notes.
+    #[serde(skip_serializing)]
+    pub note: Option<String>,
+    #[serde(skip_serializing)]
+    pub evidence: Evidence,
+    #[serde(default, skip_serializing, rename = "probe")]
+    _probe: ProbeName,
+}
+
+/// What a hook can ask for; `Verdict` in the adapter says what each means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reply {
+    Block,
+    Ask,
+    Allow,
+    Halt,
+    Context,
+    Notice,
+    Input,
+}
+
+/// `Tool` in the adapter says what each key means.
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct ToolRow {
+    pub name: String,
+    #[serde(default)]
+    pub arguments: IndexMap<String, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub each: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patch: Option<String>,
+    #[serde(skip_serializing)]
+    #[expect(dead_code, reason = "every row must have it; `hosts` and `probe` read it from the table's text")]
+    pub evidence: Evidence,
+    #[serde(default, skip_serializing, rename = "probe")]
+    _probe: ProbeName,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ByScope<T> {
+    plugin: Option<T>,
+    project: Option<T>,
+    user: Option<T>,
+}
+
+impl<T> Default for ByScope<T> {
+    fn default() -> Self {
+        Self { plugin: None, project: None, user: None }
+    }
+}
+
+impl<T> ByScope<T> {
+    pub(super) fn get(&self, scope: Scope) -> Option<&T> {
+        match scope {
+            Scope::Plugin => self.plugin.as_ref(),
+            Scope::Project => self.project.as_ref(),
+            Scope::User => self.user.as_ref(),
+        }
+    }
+}
+
+impl Hooks {
+    pub fn place(&self, scope: Scope) -> Option<&Place> {
+        self.scope.get(scope)
+    }
+}
+
+impl ToolRow {
+    /// The source's tools that a call can stand for. A patch also adds and deletes files.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        [self.name.as_str()].into_iter().chain(self.patch.is_some().then_some("Write"))
+    }
+}
+
+fn hyphen() -> String {
+    "-".to_owned()
+}
+
+impl McpName {
+    /// A server's or a tool's name with only the characters that the host keeps.
+    pub fn spell(&self, name: &str) -> String {
+        name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_' && !self.keeps.contains(c), &self.filler)
+    }
+
+    pub fn bundled_server(&self, plugin: &str, name: &str) -> String {
+        if self.names_plugin { self.server(&format!("{plugin}_{name}")).to_lowercase() } else { self.server(name) }
+    }
+
+    pub fn server(&self, name: &str) -> String {
+        let name = self.spell(name);
+        self.reported_name_limit.map_or_else(|| name.clone(), |limit| name.to_lowercase().chars().take(limit).collect())
+    }
+}

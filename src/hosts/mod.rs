@@ -1,0 +1,236 @@
+//! The capability tables in `hosts/`: their schema, and their loader.
+
+mod carrier;
+mod configure;
+mod counterparts;
+mod evidence;
+mod fields;
+pub mod hooks;
+mod layout;
+mod loading;
+pub mod mcp;
+mod models;
+mod package;
+mod pattern;
+mod quirks;
+pub mod reader;
+mod refused_names;
+mod text;
+mod tools;
+
+use std::sync::OnceLock;
+
+use serde::Deserialize;
+use strum::VariantArray;
+
+pub use carrier::{Carrier, carriers, consumers, is_carrier};
+pub use configure::HostConfig;
+pub use counterparts::NamedTool;
+use evidence::ProbeName;
+pub use evidence::{Basis, Evidence};
+use fields::FieldIndex;
+pub use fields::{FieldRow, Form, Support, Widens};
+pub use layout::{Clash, Layout, Setting, SharedFolder};
+pub use models::{INHERIT, ListReading, Models};
+pub use package::{Lodger, Package, PackageForm};
+pub use pattern::Pattern;
+pub use quirks::{Cost, Quirk, QuirkRow};
+pub use refused_names::{Named, RefusedName};
+pub use text::{Escape, Hazard, InlineShell, LongSkill, Template, Texts};
+pub use tools::{ListFormat, Offered, ScopeKind, ToolRow, Tools};
+
+use crate::base::error::{Error, Result};
+use crate::diagnostics::Finding;
+use crate::ir::{Field, Kind, Scope};
+
+const TABLES: [(&str, &str); 10] = [
+    ("claude-code", include_str!("../../hosts/claude-code.toml")),
+    ("copilot-cli", include_str!("../../hosts/copilot-cli.toml")),
+    ("vscode", include_str!("../../hosts/vscode.toml")),
+    ("opencode", include_str!("../../hosts/opencode.toml")),
+    ("codex", include_str!("../../hosts/codex.toml")),
+    ("gemini-cli", include_str!("../../hosts/gemini-cli.toml")),
+    ("qwen-code", include_str!("../../hosts/qwen-code.toml")),
+    ("mistral-vibe", include_str!("../../hosts/mistral-vibe.toml")),
+    ("goose", include_str!("../../hosts/goose.toml")),
+    ("kiro", include_str!("../../hosts/kiro.toml")),
+];
+
+/// The hosts that are built when none is named.
+pub const DEFAULT_IDS: [&str; 4] = ["claude-code", "copilot-cli", "vscode", "opencode"];
+
+/// Every host, in the order in which hosts are listed.
+pub fn ids() -> Vec<&'static str> {
+    TABLES.iter().map(|(id, _)| *id).collect()
+}
+
+/// The same with the carriers, which can be built for and have no facts of their own.
+pub fn all_ids() -> Vec<&'static str> {
+    TABLES.iter().chain(&carrier::TABLES).map(|(id, _)| *id).collect()
+}
+
+/// As [`check_id`], and a carrier will do.
+pub fn check_any_id(id: &str) -> Result<(&'static str, &'static str)> {
+    carrier::TABLES.into_iter().find(|(known, _)| *known == id).map_or_else(|| check_id(id), Ok)
+}
+
+/// The id and the table of the host that the user named.
+pub fn check_id(id: &str) -> Result<(&'static str, &'static str)> {
+    let found = TABLES.iter().copied().find(|(known, _)| *known == id);
+    found
+        .ok_or_else(|| Error::Usage(format!("there is no host `{id}`; {}", crate::base::words::choose_from(id, ids()))))
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Host {
+    #[serde(skip)]
+    pub id: &'static str,
+    /// What `arcus.toml` says about this host.
+    #[serde(skip)]
+    pub config: HostConfig,
+    /// What delivers the files to this host, and gives the table its id.
+    #[serde(skip)]
+    pub carrier: Option<Carrier>,
+    pub name: String,
+    /// The release that the table describes.
+    pub version: String,
+    pub fields: Vec<FieldRow>,
+    pub quirks: Vec<QuirkRow>,
+    /// The agents that the host comes with.
+    pub agents: Vec<BuiltinAgent>,
+    /// The names that the host answers itself when a person types them.
+    #[serde(default)]
+    pub commands: Vec<BuiltinCommands>,
+    #[serde(default)]
+    pub refused_names: Vec<RefusedName>,
+    pub tools: Tools,
+    pub models: Models,
+    pub hooks: hooks::Hooks,
+    pub servers: mcp::Servers,
+    pub text: Texts,
+    #[serde(default)]
+    pub package: Package,
+    #[serde(default)]
+    pub loading: loading::Loading,
+    scope: Layouts,
+    /// For each kind of file in each scope.
+    #[serde(skip)]
+    indexes: [[OnceLock<FieldIndex>; Scope::VARIANTS.len()]; Kind::VARIANTS.len()],
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Layouts {
+    plugin: Layout,
+    project: Layout,
+    user: Layout,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BuiltinAgent {
+    /// Without a name, `note` tells the model what to do instead.
+    pub name: Option<String>,
+    /// The built-in agent of the source dialect that it stands for.
+    pub serves: Option<String>,
+    /// An agent of the same name is merged into this one or hidden by it, so it gets another name.
+    #[serde(default)]
+    pub absorbs: bool,
+    pub note: Option<String>,
+    #[expect(dead_code, reason = "every row must have it; `hosts` and `probe` read it from the table's text")]
+    pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct BuiltinCommands {
+    pub names: Vec<String>,
+    /// A command file of the same name takes its place. A skill never does.
+    #[serde(default)]
+    pub yields_to_command: bool,
+    #[expect(dead_code, reason = "every row must have it; `hosts` and `probe` read it from the table's text")]
+    pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
+}
+
+impl Host {
+    pub fn load(id: &str) -> Result<Self> {
+        let (id, table) = check_id(id)?;
+        Self::parse(id, table).map_err(|error| Error::Bug(format!("the table of {id} does not parse: {error}")))
+    }
+
+    pub fn parse(id: &'static str, table: &str) -> Result<Self, toml::de::Error> {
+        let mut host: Self = toml::from_str(table)?;
+        host.id = id;
+        host.tools.name_rows();
+        Ok(host)
+    }
+
+    /// The name that goes with the id.
+    pub fn title(&self) -> &str {
+        self.carrier.as_ref().map_or(&self.name, |carrier| &carrier.name)
+    }
+
+    pub fn layout(&self, scope: Scope) -> &Layout {
+        if let Some(carrier) = &self.carrier {
+            return &carrier.layout;
+        }
+        match scope {
+            Scope::Plugin => &self.scope.plugin,
+            Scope::Project => &self.scope.project,
+            Scope::User => &self.scope.user,
+        }
+    }
+
+    pub fn rows(&self, kind: Kind, scope: Scope) -> impl Iterator<Item = &FieldRow> + Clone {
+        self.index(kind, scope).rows.iter().filter_map(|&row| self.fields.get(row))
+    }
+
+    fn index(&self, kind: Kind, scope: Scope) -> &FieldIndex {
+        self.indexes[kind as usize][scope as usize].get_or_init(|| FieldIndex::new(&self.fields, kind, scope))
+    }
+
+    /// What the host does with a neutral field.
+    pub fn field(&self, kind: Kind, scope: Scope, field: Field) -> Option<&FieldRow> {
+        self.fields.get(self.index(kind, scope).of_field[field as usize]?)
+    }
+
+    /// What the host does with a key in its own spelling.
+    pub fn key(&self, kind: Kind, scope: Scope, key: &str) -> Option<&FieldRow> {
+        self.rows(kind, scope).find(|row| row.key.as_deref() == Some(key))
+    }
+
+    /// The key under which the host honours a field.
+    pub fn key_for(&self, kind: Kind, scope: Scope, field: Field) -> Option<&str> {
+        self.field(kind, scope, field).filter(|row| row.support == Support::Honoured)?.key.as_deref()
+    }
+
+    /// The key that holds the body, where the file is TOML and has no text after a header.
+    pub fn body_key(&self, kind: Kind, scope: Scope) -> Option<&str> {
+        self.rows(kind, scope).find(|row| row.holds_body)?.key.as_deref()
+    }
+
+    /// The built-in agent that a source means by `name`, in the source's dialect or in the host's.
+    pub fn builtin_agent(&self, name: &str) -> Option<&BuiltinAgent> {
+        self.agents.iter().find(|agent| [&agent.serves, &agent.name].into_iter().flatten().any(|it| it == name))
+    }
+
+    /// Limits a finding to this host, with what its loader would do where the table says.
+    pub fn with_quirk(&self, finding: Finding, quirk: Quirk) -> Finding {
+        match self.quirk(quirk) {
+            Some(row) => finding.on(self.id, &row.note, &row.evidence),
+            None => finding.for_host(self.id),
+        }
+    }
+
+    pub fn quirk(&self, quirk: Quirk) -> Option<&QuirkRow> {
+        self.quirks.iter().find(|row| row.is == quirk)
+    }
+}
+
+#[cfg(test)]
+mod tests;

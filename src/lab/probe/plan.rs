@@ -1,0 +1,98 @@
+//! Turns a table's measured rows into trials, and the trials into few runs of the host.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::case::{Probes, Trial};
+use super::rows::{self, Row};
+use super::setup::Setup;
+use crate::base::error::{Error, IoContext, Result};
+use crate::hosts::{self, Host};
+
+/// The probes that several hosts share.
+const COMMON: &str = include_str!("../../../hosts/probes/common.toml");
+const PROBES: [(&str, &str); 9] = [
+    ("claude-code", include_str!("../../../hosts/probes/claude-code.toml")),
+    ("copilot-cli", include_str!("../../../hosts/probes/copilot-cli.toml")),
+    ("vscode", include_str!("../../../hosts/probes/vscode.toml")),
+    ("opencode", include_str!("../../../hosts/probes/opencode.toml")),
+    ("codex", include_str!("../../../hosts/probes/codex.toml")),
+    ("gemini-cli", include_str!("../../../hosts/probes/gemini-cli.toml")),
+    ("qwen-code", include_str!("../../../hosts/probes/qwen-code.toml")),
+    ("mistral-vibe", include_str!("../../../hosts/probes/mistral-vibe.toml")),
+    ("goose", include_str!("../../../hosts/probes/goose.toml")),
+];
+
+/// A host's table, read twice: as the compiler reads it, and as rows of plain data.
+pub struct Table {
+    pub host: Host,
+    pub text: String,
+    pub rows: Vec<Row>,
+    pub probes: Probes,
+}
+
+impl Table {
+    /// A file that `folder` has, laid out like `hosts/`, takes the place of the built-in one.
+    pub fn load(id: &'static str, folder: Option<&Path>) -> Result<Self> {
+        let read = |name: String, built_in: &str| match folder.map(|folder| folder.join(name)) {
+            Some(path) if path.exists() => fs::read_to_string(&path).cannot("read", &path),
+            _ => Ok(built_in.to_owned()),
+        };
+        let broken =
+            |error: toml::de::Error| Error::Usage(format!("the table or probes of {id} do not parse: {error}"));
+        let table = read(format!("{id}.toml"), hosts::check_id(id)?.1)?;
+        let own = PROBES.iter().find(|(host, _)| *host == id).map_or("", |(_, text)| text);
+        let mut probes: Probes = toml::from_str(&read("probes/common.toml".to_owned(), COMMON)?).map_err(broken)?;
+        probes.extend(toml::from_str(&read(format!("probes/{id}.toml"), own)?).map_err(broken)?);
+        let rows = rows::all(&toml::from_str::<Value>(&table).map_err(broken)?);
+        Ok(Self { host: Host::parse(id, &table).map_err(broken)?, text: table, rows, probes })
+    }
+}
+
+/// One run of the host.
+pub struct Batch<'a> {
+    /// Each with the trials that look at it, and their rows.
+    pub setups: Vec<(Setup<'a>, Vec<(&'a Row, Trial)>)>,
+}
+
+pub fn batches<'a>(table: &'a Table, rows: &[&'a Row]) -> Result<Vec<Batch<'a>>> {
+    let mut setups: Vec<(Setup, Vec<_>)> = Vec::new();
+    for &row in rows {
+        let unfit =
+            |reason: String| Error::Usage(format!("{}: cannot probe `{}`: {reason}", table.host.id, row.label()));
+        for trial in table.probes.trials(row).map_err(unfit)? {
+            if !trial.should_hold && !trial.expect.has_checks() {
+                return Err(unfit("a case that the row denies checks nothing".to_owned()));
+            }
+            match setups.iter_mut().find(|(setup, _)| setup.given == trial.given) {
+                Some((_, trials)) => trials.push((row, trial)),
+                None => {
+                    let setup = Setup::new(&table.host, trial.given.clone(), setups.len());
+                    setup.step().map_err(|error| unfit(error.to_string()))?;
+                    setups.push((setup, vec![(row, trial)]));
+                }
+            }
+        }
+    }
+    // Dispatches come first, so that they share turns and no loaded skill bears on them.
+    setups.sort_by_key(|(setup, _)| setup.kind());
+    let mut batches: Vec<Batch> = Vec::new();
+    for entry in setups {
+        let given = &entry.0.given;
+        let takes = |batch: &&mut Batch| {
+            batch.setups.first().is_some_and(|(Setup { given: other, .. }, _)| {
+                let is_alike =
+                    (&given.settings, &given.env, given.unattended) == (&other.settings, &other.env, other.unattended);
+                // A hook runs for every call of its batch, which would slow the many trials that need none.
+                is_alike && given.hook.is_some() == other.hook.is_some() && !given.alone && !other.alone
+            })
+        };
+        match batches.iter_mut().find(takes) {
+            Some(batch) => batch.setups.push(entry),
+            None => batches.push(Batch { setups: vec![entry] }),
+        }
+    }
+    Ok(batches)
+}

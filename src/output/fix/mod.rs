@@ -1,0 +1,176 @@
+//! `check --fix`: applies the fixes that findings carry, in memory and until none is left, and then saves.
+
+mod bytes;
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::io::{self, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use similar::TextDiff;
+
+use crate::base::error::{IoContext, Result};
+use crate::base::paths::resolve;
+use crate::base::secrets::Secrets;
+use crate::base::words::printable;
+use crate::compiler;
+use crate::diagnostics::{Finding, Fix, Rule};
+use crate::frontend::project::{Options, Project};
+use crate::syntax::read::Unsaved;
+
+/// A fix can uncover the next fault, but never without end.
+const MAX_ROUNDS: usize = 100;
+
+/// A file with its fixes applied, not yet saved.
+#[derive(Clone)]
+pub struct Change {
+    pub shown: String,
+    pub fixes: usize,
+    on_disk: PathBuf,
+    before: Vec<u8>,
+    after: Vec<u8>,
+}
+
+/// By their canonical paths, since links can give one file several names.
+type Changes = BTreeMap<PathBuf, Change>;
+
+pub fn plan(folder: &Path, options: &Options, with_unsafe: bool) -> Result<Vec<Change>> {
+    let load = |changes: &Changes| {
+        let unsaved = changes.iter().map(|(path, change)| (path.clone(), change.after.clone())).collect();
+        Project::load(folder, Options { unsaved: Unsaved(unsaved), ..options.clone() })
+    };
+    let (mut changes, mut chooser) = (Changes::new(), Chooser { with_unsafe, ..Chooser::default() });
+    let mut project = load(&changes)?;
+    for _ in 0..MAX_ROUNDS {
+        let batches = chooser.batches(&project)?;
+        if batches.is_empty() {
+            break;
+        }
+        let mut trial = changes.clone();
+        let mut applied = HashSet::new();
+        for (path, fixes) in &batches {
+            applied.extend(apply(&mut trial, path, fixes)?.then_some(path));
+        }
+        let tried = load(&trial)?;
+        let failed = batches.iter().filter(|(path, fixes)| {
+            !applied.contains(path) || fixes.iter().any(|fix| reads_worse(&project, &tried, fix.span.path()))
+        });
+        let failed = failed.collect_vec();
+        if failed.is_empty() {
+            (changes, project) = (trial, tried);
+        }
+        failed.into_iter().for_each(|(path, fixes)| chooser.blame(path, fixes));
+    }
+    Ok(changes.into_values().filter(|change| change.before != change.after).collect())
+}
+
+/// Picks the fixes of a round, and learns which ones do harm.
+#[derive(Default)]
+struct Chooser {
+    with_unsafe: bool,
+    /// Files that some fix harms. They get one fix a round, which shows the culprit.
+    suspect: HashSet<PathBuf>,
+    /// By file, old text and new text, because offsets move from round to round.
+    harmful: HashSet<(PathBuf, String, String)>,
+}
+
+impl Chooser {
+    /// For each file, fixes that do not overlap, in order.
+    fn batches(&self, project: &Project) -> Result<BTreeMap<PathBuf, Vec<Fix>>> {
+        let diagnostics = compiler::compile(project)?.verdict.diagnostics;
+        let fixes = diagnostics.into_iter().flat_map(|it| it.fixes).filter(|fix| fix.keeps_meaning || self.with_unsafe);
+        let mut batches = BTreeMap::<_, Vec<Fix>>::new();
+        for fix in fixes.sorted_by(|a, b| a.span.order().cmp(&b.span.order())) {
+            let path = resolve(&project.base.join(fix.span.path()));
+            let follows = |last: &Fix| {
+                let is_clear = last.span.range.end <= fix.span.range.start && last.span.range != fix.span.range;
+                is_clear && last.span.path() == fix.span.path() && !self.suspect.contains(&path)
+            };
+            let fits = batches.get(&path).and_then(|batch| batch.last()).is_none_or(follows);
+            if fits && fix.span.text() != fix.replacement && !self.harmful.contains(&identity(&path, &fix)) {
+                batches.entry(path).or_default().push(fix);
+            }
+        }
+        Ok(batches)
+    }
+
+    fn blame(&mut self, path: &Path, fixes: &[Fix]) {
+        match fixes {
+            [fix] => self.harmful.insert(identity(path, fix)),
+            _ => self.suspect.insert(path.to_owned()),
+        };
+    }
+}
+
+fn identity(path: &Path, fix: &Fix) -> (PathBuf, String, String) {
+    (path.to_owned(), fix.span.text().to_owned(), fix.replacement.clone())
+}
+
+/// False when the file does not hold the text that the fixes point into.
+fn apply(changes: &mut Changes, path: &Path, fixes: &[Fix]) -> Result<bool> {
+    let Some(first) = fixes.first() else { return Ok(true) };
+    let mut change = match changes.get(path) {
+        Some(change) => change.clone(),
+        None => Change::of(path, first.span.path())?,
+    };
+    let edits = fixes.iter().map(|fix| (fix.span.range.clone(), fix.replacement.as_str()));
+    let is_applied = change.edit(&first.span.file.text, edits);
+    change.fixes += fixes.len();
+    changes.insert(path.to_owned(), change);
+    Ok(is_applied)
+}
+
+/// A file that did not parse may show new faults once it does. One that parsed may gain none that cannot be waived:
+/// that is how a rename to a key that is there already shows.
+fn reads_worse(before: &Project, after: &Project, shown: &str) -> bool {
+    let faults = |project: &Project| {
+        let is_fault = |finding: &&Finding| !finding.waivable && finding.span.path() == shown;
+        let rules = project.findings.iter().filter(is_fault).map(|finding| finding.rule).collect_vec();
+        let is_unparsed =
+            rules.iter().any(|rule| matches!(rule, Rule::InvalidYaml | Rule::InvalidSyntax | Rule::OverLimit));
+        (is_unparsed, rules.len())
+    };
+    faults(after) > faults(before)
+}
+
+impl Change {
+    /// A file as it is. `on_disk` is canonical, so that saving keeps a link a link.
+    pub fn of(on_disk: &Path, shown: &str) -> Result<Self> {
+        let before = fs::read(on_disk).cannot("read", on_disk)?;
+        Ok(Self { shown: shown.to_owned(), fixes: 0, on_disk: on_disk.to_owned(), after: before.clone(), before })
+    }
+
+    /// Replaces ranges of `seen`. False, and nothing is replaced, when that is not the file's text.
+    pub fn edit<'a>(&mut self, seen: &str, edits: impl IntoIterator<Item = (Range<usize>, &'a str)>) -> bool {
+        bytes::edit(&self.after, seen, edits).map(|edited| self.after = edited).is_some()
+    }
+
+    /// Replaces the file in one step, with its permissions.
+    pub fn save(&self) -> Result<()> {
+        let replace = || {
+            if fs::read(&self.on_disk)? != self.before {
+                return Err(io::Error::other("it was changed meanwhile"));
+            }
+            let mut staged = tempfile::NamedTempFile::new_in(self.on_disk.parent().unwrap_or(Path::new(".")))?;
+            staged.write_all(&self.after)?;
+            staged.as_file().set_permissions(self.on_disk.metadata()?.permissions())?;
+            staged.as_file().sync_all()?;
+            staged.persist(&self.on_disk).map(drop).map_err(io::Error::from)
+        };
+        replace().cannot("write", &self.on_disk)
+    }
+
+    /// A unified diff. It keeps CRLF, so that it applies to the file.
+    pub fn diff(&self) -> String {
+        let [before, after] = [&self.before, &self.after].map(|it| bytes::decode(it).unwrap_or_default());
+        // The patch has to apply, so a word is hidden only where it is likely to be a secret.
+        let [before, after] =
+            [before, after].map(|text| Secrets::likely(&self.shown, &text).mask(&text, 0..text.len()));
+        let name = self.shown.replace('\n', "?");
+        let lines = TextDiff::from_lines(&before, &after);
+        let diff = lines.unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string();
+        diff.split("\r\n").map(printable).join("\r\n")
+    }
+}

@@ -1,0 +1,59 @@
+//! The install notes of a release: the exact commands, and the settings that the plugins need.
+
+use itertools::Itertools;
+
+use super::{Bundle, Release, npm};
+use crate::hosts::PackageForm;
+
+pub(super) fn of_archive(bundle: &Bundle, release: &Release, archive: &str, top: &str) -> String {
+    let package = &bundle.host.package;
+    // Every npm package has the same top folder.
+    let (unpack, folder) = match archive.strip_suffix(".tgz") {
+        Some(stem) => (format!("mkdir {stem}\ntar -xzf {archive} -C {stem}"), format!("{stem}/{top}")),
+        None => (format!("tar -xzf {archive}"), top.to_owned()),
+    };
+    let mut parts = vec![format!("Unpack the archive where it can stay:\n\n```sh\n{unpack}\n```")];
+    parts.extend(from_folder(bundle, release, &folder));
+    let published = package.install_published.as_ref().filter(|_| package.form == PackageForm::Npm);
+    parts.extend(published.map(|text| fill(text, bundle, release, &folder)));
+    page(bundle, release, parts)
+}
+
+pub(super) fn of_tree(bundle: &Bundle, release: &Release) -> String {
+    let folder = bundle.host.id;
+    let mut parts =
+        vec!["Put this tree where it can stay. Unless it says otherwise below, commands start in its root.".to_owned()];
+    parts.extend(from_folder(bundle, release, folder));
+    parts.extend(bundle.host.package.install_published.iter().map(|text| fill(text, bundle, release, folder)));
+    page(bundle, release, parts)
+}
+
+fn from_folder(bundle: &Bundle, release: &Release, folder: &str) -> Option<String> {
+    let package = &bundle.host.package;
+    let for_set = package.install_set.as_ref().filter(|_| release.is_set);
+    let text = for_set.or(package.install.as_ref()).or(bundle.layout().install.as_ref())?;
+    Some(fill(text, bundle, release, folder))
+}
+
+fn page(bundle: &Bundle, release: &Release, parts: Vec<String>) -> String {
+    let title = format!("# Installing {} {} on {}", release.name, release.version, bundle.host.title());
+    [title].into_iter().chain(parts).chain(bundle.needs.iter().map(|note| (*note).to_owned())).join("\n\n") + "\n"
+}
+
+fn fill(text: &str, bundle: &Bundle, release: &Release, folder: &str) -> String {
+    // In a tree the marketplaces lie in the root, above the hosts' folders.
+    let root = if folder == bundle.host.id { "$PWD".to_owned() } else { format!("$PWD/{folder}") };
+    let text =
+        text.replace("{root}", &root).replace("{folder}", folder).replace("{targets}", &bundle.targets.join(","));
+    let text =
+        text.replace("{marketplace}", &release.marketplace).replace("{package}", &npm::name(bundle.host, release));
+    let for_each_plugin = |line: &str| {
+        let copies = bundle.plugins.iter().map(|plugin| line.replace("{plugin}", &shell_word(plugin)));
+        copies.dedup().collect_vec()
+    };
+    text.trim().lines().flat_map(for_each_plugin).join("\n")
+}
+
+fn shell_word(name: &str) -> String {
+    shlex::try_quote(name).map_or_else(|_| name.to_owned(), Into::into)
+}
