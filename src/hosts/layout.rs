@@ -31,6 +31,9 @@ pub struct Layout {
     /// The host itself tells hooks and servers that the plugin's root is this folder, so the root cannot move.
     #[serde(default)]
     pub is_plugin_root: bool,
+    /// The host puts the plugin's `bin/` on the `PATH` of the model's shell.
+    #[serde(default)]
+    pub has_bin_on_path: bool,
     /// A script that the host runs at start-up, and that can adjust its configuration.
     pub startup_script: Option<String>,
     /// The variable with which an end user moves the host's folder out of the home folder.

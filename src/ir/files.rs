@@ -13,6 +13,8 @@ pub struct Resource {
     pub on_disk: PathBuf,
     pub executable: bool,
     pub size: u64,
+    /// Its text as git has it, where this checkout has other line ends.
+    pub as_committed: Option<String>,
     pub script: Option<Script>,
     pub markdown: Option<Text>,
     /// The index of the skill whose folder holds it.
@@ -42,8 +44,8 @@ pub struct Inventory {
     pub untracked: Vec<String>,
     /// The items that do not lie where a host would put them, and whose path a script or hook spells out.
     pub opened_by_path: Vec<usize>,
-    /// Whether a script looks for the plugin's root in its environment.
-    pub reads_root_variable: bool,
+    /// The text of each script that looks for the plugin's root in its environment.
+    pub scripts_naming_root: Vec<Span>,
     /// The `type` in the `package.json` that governs the plugin's root.
     pub module_type: Option<String>,
 }

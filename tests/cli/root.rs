@@ -146,3 +146,50 @@ fn a_server_that_looks_for_the_root_in_its_environment_finds_it() {
     assert_eq!(server("vscode")["env"]["CLAUDE_PLUGIN_ROOT"], "${CLAUDE_PLUGIN_ROOT}/resources/kit");
     assert!(server("claude-code")["env"].is_null());
 }
+
+#[test]
+fn a_skills_script_runs_where_node_finds_the_plugins_packages() {
+    let files = [("skills/s/run.mjs", "import 'dep';"), ("node_modules/dep/index.js", "")];
+    let dir = Dir::skill("", "").with(&files).build("--scope project --host copilot-cli");
+    assert!(dir.has(".arcus/kit/skills/s/run.mjs") && !dir.has(".github/skills/s/run.mjs"));
+    assert!(dir.body(".github/skills/s/SKILL.md").contains("All of this skill's files are in `.arcus/kit/skills/s`"));
+}
+
+#[test]
+fn a_path_to_a_page_at_the_root_follows_it() {
+    let dir = Dir::agent("tools: Read", "Read `../NOTES.md` and `../README.md`.\n");
+    let dir = dir.with(&[("NOTES.md", ""), ("README.md", "")]).build("--scope project --host opencode");
+    assert_eq!(dir.body(".opencode/agents/a.md"), "Read `.arcus/kit/NOTES.md` and `../README.md`.\n");
+}
+
+#[test]
+fn a_link_leads_home_from_a_hosts_folder_outside_it() {
+    let dir = Dir::agent("tools: Read", "See [it](../references/x.md).\n").with(&[("references/x.md", "")]);
+    dir.run_with(&[("CLAUDE_CONFIG_DIR", "elsewhere")], "build --scope user --host claude-code").exits(0);
+    assert_eq!(dir.body("elsewhere/agents/a.md"), "See [it](~/.arcus/kit/references/x.md).\n");
+    assert!(dir.has("home/.arcus/kit/references/x.md"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_program_in_bin_is_found_where_no_host_puts_it_on_the_path() {
+    let with_program = |dir: Dir| {
+        dir.write("bin/lint", "#!/bin/sh\n");
+        let runnable = std::os::unix::fs::PermissionsExt::from_mode(0o755);
+        std::fs::set_permissions(dir.path("bin/lint"), runnable).unwrap();
+        dir
+    };
+    let dir = with_program(Dir::skill("", "Run `lint --all`.\n")).build("");
+    assert_eq!(dir.body("dist/claude-code/skills/s/SKILL.md"), "Run `lint --all`.\n");
+    assert!(
+        dir.body("dist/vscode/skills/s/SKILL.md").ends_with("`lint` is not on `PATH`; run it as `../../bin/lint`.\n")
+    );
+
+    let dir = with_program(Dir::skill("", "First lint it with `npm run lint`.\n")).build("");
+    assert!(!dir.body("dist/vscode/skills/s/SKILL.md").contains("PATH"));
+    let dir = with_program(Dir::agent("tools: Bash", "Run `lint`.\n"));
+    assert_eq!(dir.errors(""), ["unsupported-text agents/a.md:6:6 copilot-cli,vscode"]);
+    let dir = with_program(Dir::skill("", "State: !`lint`\n"));
+    dir.write("arcus.toml", "hosts = ['claude-code']");
+    assert_eq!(dir.errors("--scope project"), ["unsupported-text skills/s/SKILL.md:5:10 claude-code"]);
+}

@@ -238,3 +238,55 @@ fn a_checkout_with_links_as_text_and_no_run_bits_builds_the_same_bytes() {
     assert!(unix.iter().any(|(path, _, mode)| path == "claude-code/hooks/guard.py" && mode & 0o100 != 0));
     assert_eq!(unix, windows);
 }
+
+#[test]
+fn a_decision_is_never_asked_for_the_manifest_and_excluding_it_is_refused() {
+    let dir = repository(&[(".claude-plugin/README.md", "Notes.")]);
+    assert_eq!(undecided(&dir), [".claude-plugin/README.md"]);
+    dir.write("arcus.toml", "exclude = ['/.claude-plugin']");
+    assert_eq!(dir.errors(""), ["unshipped-file .claude-plugin/plugin.json:1:1"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_brings_in_no_personal_file_or_transcript() {
+    let dir = repository(&[("CLAUDE.local.md", "Mine."), (".claude/projects/p/1.jsonl", "{}")]);
+    std::os::unix::fs::symlink("../../CLAUDE.local.md", dir.path("skills/a/notes.md")).unwrap();
+    std::os::unix::fs::symlink("../../.claude/projects", dir.path("skills/a/history")).unwrap();
+    assert_eq!(shipped(&dir.build("")), [""; 0]);
+}
+
+#[test]
+fn a_private_key_is_known_by_its_text() {
+    let key = "-----BEGIN OPENSSH PRIVATE KEY-----\nb3BlbnNzaC1rZXktdjEAAAAA\n";
+    let account = serde_json::json!({"private_key": key}).to_string();
+    for (name, text) in [("example.com.key", key), ("deploy_key", key), ("account.json", &account)] {
+        let path = format!("skills/a/{name}");
+        assert_eq!(repository(&[(&path, text)]).errors(""), [format!("tracked-secret {path}:1:1")]);
+    }
+    let sample = r#"{"private_key": "-----BEGIN PRIVATE KEY-----\n..."}"#;
+    assert_eq!(repository(&[("skills/a/sample.json", sample), ("skills/a/.env.example", "A=")]).errors(""), [""; 0]);
+}
+
+#[test]
+fn a_checkout_with_crlf_ships_the_line_ends_that_were_committed() {
+    let files = [("skills/a/run.sh", "#!/bin/sh\ntrue\n"), ("docs/a.md", "See kit:a.\n"), ("run.bat", "rem\n")];
+    let dir = repository(&[&files[..], &[(".gitattributes", "*.bat text eol=crlf\n")]].concat());
+    assert!(dir.git("config core.autocrlf true"));
+    for (path, _) in files {
+        std::fs::remove_file(dir.path(path)).unwrap();
+    }
+    assert!(dir.git("checkout ."));
+    assert_eq!(dir.read("skills/a/run.sh"), "#!/bin/sh\r\ntrue\r\n");
+    let dir = dir.build("--host opencode");
+    let built = files.map(|(path, _)| dir.read(&format!("dist/opencode/{path}")));
+    assert_eq!(built, ["#!/bin/sh\ntrue\n", "See a.\n", "rem\r\n"]);
+}
+
+#[test]
+fn a_script_that_opens_a_file_which_does_not_ship_is_refused() {
+    let dir = repository(&[("hooks/start.sh", "cat \"$CLAUDE_PLUGIN_ROOT/AGENTS.md\"\n"), ("AGENTS.md", "Rules.")]);
+    assert_eq!(dir.errors(""), ["unshipped-file hooks/start.sh:1:26"]);
+    dir.write("arcus.toml", "include = ['AGENTS.md']");
+    assert!(dir.build("").has("dist/vscode/AGENTS.md"));
+}

@@ -238,3 +238,17 @@ fn a_teams_folder_is_compared_within_its_project(host: &str) {
     let report = report(source.path(), host, &[&VERIFY[..], &[&built]].concat(), 1);
     assert_eq!(remarks(&report, "mismatches"), ["SessionStart#1: status"]);
 }
+
+#[test]
+#[ignore = "needs the pinned hosts"]
+fn a_skill_whose_scripts_lie_under_the_root_has_its_files() {
+    let source = folder(&[
+        (".claude-plugin/plugin.json", r#"{"name": "kit"}"#),
+        ("skills/style/SKILL.md", SKILL),
+        ("skills/style/scripts/run.sh", r#"cat "$(dirname "$0")/../../../tools/rules.js""#),
+        ("tools/rules.js", ""),
+    ]);
+    for scope in ["--scope=plugin", "--scope=project"] {
+        assert_all_ok(&report(source.path(), "opencode", &[&VERIFY[..], &[scope]].concat(), 0), 1);
+    }
+}

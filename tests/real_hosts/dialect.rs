@@ -18,8 +18,9 @@ fn claude_accepts(source: &Path) -> bool {
     command.args(["plugin", "validate"]).arg(source).output().unwrap().status.success()
 }
 
+/// A fault that a build mends is a warning, so warnings count too.
 fn arcus_accepts(source: &Path) -> bool {
-    arcus(source).args(["check", "--host", "claude-code"]).output().unwrap().status.success()
+    arcus(source).args(["check", "--strict", "--host", "claude-code"]).output().unwrap().status.success()
 }
 
 /// Both verdicts are the expected one, so neither tool can pass by accepting everything.

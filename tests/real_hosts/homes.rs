@@ -65,7 +65,8 @@ fn works_from(host: &str, place: &str) {
     let source = plugin(host, &mark);
     let mut build = arcus(source.path());
     build.env("HOME", &home).env(variable, &moved).args(["build", "--scope", "user", "--host", host]);
-    build.assert().success();
+    // Goose runs no hook in a subagent, which is not at issue here.
+    build.arg("--allow=unenforced-restriction").assert().success();
     if let Some(settings) = settings {
         let (link, file) = (home.join(usual).join(settings), moved.join(settings));
         fs::create_dir_all(link.parent().unwrap()).unwrap();

@@ -74,3 +74,15 @@ fn commonjs_hooks_run_in_a_project_of_modules(host: &str) {
         .success();
     check(host, json!({"project": project.path()}));
 }
+
+#[test]
+#[ignore = "needs the pinned hosts"]
+fn claude_code_has_a_plugins_programs_on_its_path() {
+    let source = folder(&[("commands/go.md", "Run `kit-tool`.\n"), ("bin/kit-tool", "#!/bin/sh\necho It ran.\n")]);
+    let runnable = std::os::unix::fs::PermissionsExt::from_mode(0o755);
+    std::fs::set_permissions(source.path().join("bin/kit-tool"), runnable).unwrap();
+    let plugin = crate::support::build(source.path(), "claude-code");
+    let steps = json!([{"call": "Bash", "input": {"command": "kit-tool"}}]);
+    let run = observe("claude-code", &json!({"plugin": plugin, "run-code": true, "approve": true, "steps": steps}));
+    assert!(run.outcome(0)["result"].to_string().contains("It ran."), "{}", run.outcome(0));
+}

@@ -87,5 +87,5 @@ fn a_project_works(host: &str) {
     let (mut plan, project) = (Plan::new(host), scopes::project());
     let checks = [scopes::each_host_takes_its_own_copy_once(&mut plan), hooks::a_guard_holds_once(&mut plan)];
     arcus(plan.source.path()).args(["build", "--scope", "project", "--out"]).arg(project.path()).assert().success();
-    plan.run(json!({"project": project.path()}), checks);
+    plan.run(json!({"project": project.path(), "models": ["claude-sonnet-4.6"]}), checks);
 }

@@ -67,7 +67,11 @@ fn damaged_output_is_caught(host: &str) {
     let restriction = if host == "opencode" { "\npermission:" } else { "\ntools:" };
     edit(&built.join("agents/reviewer.md"), restriction, "\nformerly:");
     edit(&built.join("agents/builder.md"), "Then test it.", "");
-    edit(&built.join("agents/builder.md"), "\nmodel:", "\nformerly:");
+    if host == "opencode" {
+        edit(&built.join("plugins/arcus.js"), r#""haiku""#, r#""formerly""#);
+    } else {
+        edit(&built.join("agents/builder.md"), "\nmodel:", "\nformerly:");
+    }
     fs::remove_file(built.join("agents/free.md")).unwrap();
     fs::remove_file(built.join("skills/style/SKILL.md")).unwrap();
     fs::create_dir_all(built.join("skills/release")).unwrap();
@@ -182,7 +186,10 @@ fn broken_commands_hooks_and_servers_are_caught_on_claude_code() {
     edit(&built.join("commands/ship.md"), "$ARGUMENTS", "it");
     edit(&built.join("commands/ship.md"), "disable-model-invocation", "formerly");
     let report = verify(&["--run-plugin-code", "--built", "dist"], 1);
-    assert_eq!(remarks(&report, "mismatches"), ["finder: mcp", "ship: registered", "ship: body"]);
+    assert_eq!(
+        remarks(&report, "mismatches"),
+        ["finder: mcp", "ship: registered", "ship: body", "SessionStart#1: fires"]
+    );
 }
 
 #[test]

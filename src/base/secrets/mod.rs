@@ -104,6 +104,7 @@ mod tests {
                 r#"{"type": "http", "url": "https://a.invalid/k?t=x"}"#,
                 r#"{"type": "http", "url": "https://a.invalid******"}"#,
             ),
+            (r#"{"env": {"name": "pw"}, "type": "stdio"}"#, r#"{"env": {"name": "**"}, "type": "stdio"}"#),
             (r#"{"url": "pg://me:pw@db:5432"}"#, r#"{"url": "pg://*****@db:5432"}"#),
             (
                 r#"{"env": {"A": "${A}", "B": "${B:-pw}", "C": 12}}"#,

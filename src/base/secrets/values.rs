@@ -73,7 +73,7 @@ pub fn private(path: &str, text: &str) -> Vec<Value> {
         return values;
     }
     let Ok(tokens) = &*TOKEN else { return values };
-    let mut place = Place { text, is_json: is_json(path), brackets: 0, holder: None };
+    let mut place = Place { text, is_json: is_json(path), brackets: 0, holder: None, own_keys: None };
     let (mut key, mut is_first_value) = ("", false);
     for token in tokens.captures_iter(text) {
         let group = |names: [&str; 3]| names.into_iter().find_map(|name| token.name(name));
@@ -84,7 +84,8 @@ pub fn private(path: &str, text: &str) -> Vec<Value> {
             if path.ends_with(".toml") {
                 place.enter_table(found.as_str());
             }
-            if (is_all_settings || place.holder.is_some()) && !PUBLIC_KEYS.contains(&key) {
+            let is_public = PUBLIC_KEYS.contains(&key) && place.own_keys.is_none();
+            if (is_all_settings || place.holder.is_some()) && !is_public {
                 values.push(Value { range: found.range(), is_command: key == "command" && is_first_value });
             }
             is_first_value = false;
@@ -108,6 +109,8 @@ struct Place<'a> {
     brackets: usize,
     /// The depth of the first key that is still under it.
     holder: Option<usize>,
+    /// The same for a map whose keys are the author's own, so that `name` or `type` says nothing of a value.
+    own_keys: Option<usize>,
 }
 
 impl Place<'_> {
@@ -115,6 +118,10 @@ impl Place<'_> {
         let depth = if self.is_json { self.brackets } else { self.column(at) };
         if self.holder.is_some_and(|inside| depth < inside) {
             self.holder = None;
+        }
+        self.own_keys.take_if(|inside| depth < *inside);
+        if self.own_keys.is_none() && matches!(key, "env" | "headers") {
+            self.own_keys = Some(depth + 1);
         }
         if self.holder.is_none() && HOLDERS.contains(&key) {
             self.holder = Some(depth + 1);

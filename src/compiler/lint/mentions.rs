@@ -30,6 +30,11 @@ impl Linter<'_> {
             for template in plugin.servers.iter().flat_map(Server::templates) {
                 self.mentions_in_command(plugin, &template.written, &template.span);
             }
+            for script in &plugin.inventory.scripts_naming_root {
+                for path in paths_from_root(script.text()) {
+                    self.check_mention(plugin, &path, &script.narrow_to(&path));
+                }
+            }
         }
     }
 
@@ -50,8 +55,7 @@ impl Linter<'_> {
     }
 
     fn mentions_in_command(&mut self, plugin: &Plugin, command: &str, span: &Span) {
-        for (_, token) in variables(&command.replace("$CLAUDE_PLUGIN_ROOT", "${CLAUDE_PLUGIN_ROOT}")) {
-            let Token::Variable { variable: Variable::PluginRoot, path, .. } = token else { continue };
+        for path in paths_from_root(command) {
             // A script is the concern of `missing-script`.
             if !SCRIPT_ENDINGS.iter().any(|ending| path.ends_with(ending)) {
                 self.check_mention(plugin, &path, &span.narrow_to(&path));
@@ -77,4 +81,15 @@ fn withheld_at<'a>(plugin: &'a Plugin, path: &str) -> Option<&'a Withheld> {
     let withheld = plugin.inventory.withheld.iter().find(|it| is_at(path, &it.path) || is_at(&it.path, path))?;
     let ships = plugin.resources_at(path).next().is_some() || plugin.items.iter().any(|it| is_at(&it.path, path));
     (!ships && !path.is_empty()).then_some(withheld)
+}
+
+/// The paths that follow the root variable in shell code.
+fn paths_from_root(code: &str) -> Vec<String> {
+    let mut paths = Vec::new();
+    for (_, token) in variables(&code.replace("$CLAUDE_PLUGIN_ROOT", "${CLAUDE_PLUGIN_ROOT}")) {
+        if let Token::Variable { variable: Variable::PluginRoot, path, .. } = token {
+            paths.push(path);
+        }
+    }
+    paths
 }

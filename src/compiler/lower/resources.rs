@@ -56,7 +56,10 @@ fn write<'a>(
     let mut artifact = Artifact {
         path: unit.path(&lodging.place),
         hosts: readers.iter().map(|reader| reader.host.id).collect(),
-        content: Content::Copy(resource.on_disk.clone()),
+        content: match &resource.as_committed {
+            Some(text) => Content::Text(text.clone()),
+            None => Content::Copy(resource.on_disk.clone()),
+        },
         executable: resource.executable,
         origin: Span::path_only(unit.plugin.shown_path(&resource.path)),
     };

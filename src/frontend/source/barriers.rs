@@ -1,8 +1,12 @@
 //! Files that a clone may have and that are no part of a plugin. Each ships only when `include` names it.
 
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::base::version::parse_version;
+use crate::base::words::slashed;
 use crate::ir::Barrier;
 use crate::syntax::read;
 
@@ -72,6 +76,11 @@ const SECRETS: [&str; 10] = [
     "id_ed25519",
 ];
 
+const LARGEST_KEY: u64 = 16 << 10;
+/// With the start of the key itself, which a sample and a script that looks for keys do not have.
+static PRIVATE_KEY: LazyLock<Result<Regex, regex::Error>> =
+    LazyLock::new(|| Regex::new(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(\s|\\[rn])+([A-Za-z0-9+/]{16}|Proc-Type)"));
+
 /// What kind of folder a plugin's root is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum RootKind {
@@ -115,23 +124,40 @@ pub fn of_path(path: &str, root: RootKind) -> Option<Barrier> {
     (STATE.contains(&path) || is_transcript || path.starts_with("scheduled_tasks.")).then_some(Barrier::HostState)
 }
 
-/// Whether a file of this name usually holds a secret. Where the name leaves it open, the text decides.
-pub fn is_secret(name: &str, on_disk: &Path) -> bool {
-    let name = name.to_lowercase();
-    let ending = name.rsplit('.').next().unwrap_or_default();
-    if ["example", "sample", "template", "dist"].iter().any(|word| name.split('.').any(|part| part == *word)) {
-        return false;
+/// What a link must not bring in under another name. `target` and `repository` are canonical.
+pub fn of_target(target: &Path, repository: &Path) -> Option<Barrier> {
+    let path = slashed(target.strip_prefix(repository).ok()?);
+    let mut parent = "";
+    for name in path.split('/') {
+        if name.contains(".local.") {
+            return Some(Barrier::Personal);
+        }
+        if parent == super::PROJECT_FOLDER && of_path(name, RootKind::ProjectFolder) == Some(Barrier::HostState) {
+            return Some(Barrier::HostState);
+        }
+        parent = name;
     }
-    if SECRETS.contains(&name.as_str()) || name.starts_with(".env.") {
+    None
+}
+
+/// Whether a file usually holds a secret. Where the name leaves it open, the text decides.
+pub fn is_secret(name: &str, on_disk: &Path, size: u64) -> bool {
+    let name = name.to_lowercase();
+    let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
+    let is_template = name.split('.').any(|part| ["example", "sample", "template", "dist"].contains(&part));
+    if SECRETS.contains(&name.as_str()) || ["p12", "pfx", "ppk"].contains(&ending) {
         return true;
     }
-    if !name.contains('.') {
-        return false;
+    if name.starts_with(".env.") || ending == "env" {
+        return !is_template;
     }
     let text = || String::from_utf8_lossy(&read::bytes(on_disk).ok().flatten().unwrap_or_default()).into_owned();
     match ending {
-        "env" | "p12" | "pfx" | "ppk" => true,
         "pem" | "key" => text().contains("PRIVATE KEY"),
+        // `deploy_key`, or the key of a service account.
+        "" | "json" | "p8" | "asc" => {
+            size <= LARGEST_KEY && PRIVATE_KEY.as_ref().is_ok_and(|key| key.is_match(&text()))
+        }
         "npmrc" => {
             text().lines().any(|line| (line.contains("_auth") || line.contains("_password")) && !line.contains("${"))
         }

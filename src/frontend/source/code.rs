@@ -10,8 +10,9 @@ use regex::Regex;
 
 use super::walk::Found;
 use crate::base::error::{IoContext, Result};
+use crate::base::span::Span;
 use crate::ir::mcp::Server;
-use crate::ir::{Kind, Plugin, Script};
+use crate::ir::{Barrier, Kind, Plugin, Script};
 use crate::syntax::read;
 
 /// Node reads these as CommonJS or as modules, by the nearest `package.json` above them.
@@ -44,7 +45,8 @@ pub fn script(file: &Found) -> Result<Option<Script>> {
     Ok((is_named_as_one || has_interpreter || is_binary).then(|| Script {
         is_node: is_node || (has_interpreter && ending.is_none() && String::from_utf8_lossy(&line).contains("node")),
         // Only there does it break anything: in a shell script, or in a `#!` line.
-        is_saved_for_windows: (is_shell || has_interpreter) && (mark > 0 || line.ends_with(b"\r\n")),
+        is_saved_for_windows: (is_shell || has_interpreter)
+            && (mark > 0 || (line.ends_with(b"\r\n") && !file.has_local_line_ends)),
         leaves_its_skill: false,
     }))
 }
@@ -67,7 +69,8 @@ pub fn note_expectations(plugin: &mut Plugin) -> Result<()> {
             unusual.push((index, path));
         }
     }
-    if unusual.is_empty() && plugin.servers.is_empty() {
+    let withholds_files = plugin.inventory.withheld.iter().any(|it| it.barrier != Barrier::GitSettings);
+    if unusual.is_empty() && plugin.servers.is_empty() && !withholds_files {
         return Ok(());
     }
     let mut opened = BTreeSet::new();
@@ -83,7 +86,10 @@ pub fn note_expectations(plugin: &mut Plugin) -> Result<()> {
     for script in plugin.resources.iter().filter(|resource| resource.script.is_some()) {
         let code = text(&script.on_disk)?;
         note(&code);
-        plugin.inventory.reads_root_variable |= code.contains("CLAUDE_PLUGIN_ROOT");
+        if code.contains("CLAUDE_PLUGIN_ROOT") {
+            let shown = plugin.shown_path(&script.path);
+            plugin.inventory.scripts_naming_root.push(Span::file(shown, code));
+        }
     }
     plugin.inventory.opened_by_path = opened.into_iter().collect();
     Ok(())
@@ -106,7 +112,7 @@ pub fn climbs_above(text: &str, depth: usize) -> bool {
     let mut heights: HashMap<&str, isize> = HashMap::from([("__dirname", 0), ("PSScriptRoot", 0), ("__dir__", 0)]);
     heights.extend(["__file__", "__FILE__", "__filename", "$0", "${0", "BASH_SOURCE", "meta"].map(|name| (name, -1)));
     let mut working_folder = 0;
-    for line in text.lines() {
+    for line in statements(text) {
         let (mut start, mut dots, mut parents) = (None, 0, 0);
         let assigned = assignment.captures(line).and_then(|found| found.get(1));
         let value = &line[assigned.map_or(0, |name| name.end())..];
@@ -115,6 +121,7 @@ pub fn climbs_above(text: &str, depth: usize) -> bool {
             let (name, index) = found.as_str().split_once('[').unwrap_or((found.as_str(), ""));
             match name {
                 ".." if is_path_part(value, found.start()) => dots += 1,
+                "pardir" | "updir" => dots += 1,
                 "dirname" | "parent" | "Parent" => parents += 1,
                 "parents" => parents += index.trim_end_matches(']').parse().unwrap_or(u8::MAX) as isize + 1,
                 _ => start = start.max(heights.get(name).copied()),
@@ -133,6 +140,21 @@ pub fn climbs_above(text: &str, depth: usize) -> bool {
         }
     }
     false
+}
+
+/// The lines of a script. One that leaves a bracket open goes on, as a long call does after a formatter.
+fn statements(text: &str) -> Vec<&str> {
+    let mut statements = Vec::new();
+    let (mut start, mut end, mut open) = (0, 0, 0);
+    for line in text.split_inclusive('\n') {
+        end += line.len();
+        open = (open + line.matches(['(', '[']).count()).saturating_sub(line.matches([')', ']']).count());
+        if (open == 0 && !line.trim_end().ends_with('\\')) || end == text.len() {
+            statements.push(&text[start..end]);
+            start = end;
+        }
+    }
+    statements
 }
 
 /// `../a` and `"..",` are paths. The range `1..9` is none.
@@ -162,6 +184,8 @@ mod tests {
     fn each_way_of_leaving_a_skill_is_seen() {
         for text in [
             "cat ../../lib/x",
+            "x = os.path.join(\n    os.path.dirname(__file__),\n    '..',\n    '..',\n    'lib',\n)",
+            "os.path.join(os.path.dirname(__file__), os.pardir, os.pardir)",
             "cat \"$(dirname \"${BASH_SOURCE[0]}\")/../../other/x\"",
             "HERE=$(dirname $0)\nSKILL=$HERE/..\nSKILLS=$SKILL/..",
             "cd \"$(dirname \"$0\")\"\ncd ..\ncd ..",

@@ -69,7 +69,7 @@ fn server(Entry { key, node }: &Entry, findings: &mut Vec<Finding>) -> Result<Se
     let own = if is_local { &LOCAL_KEYS[..] } else { &REMOTE_KEYS[..] };
     let native: Vec<_> = NATIVE_KEYS.iter().chain(if is_local { &[] } else { NATIVE_REMOTE_KEYS }).collect();
     let mut known = [&["type", "description", "tools", "network"], own].concat();
-    known.extend(native.iter().map(|(name, _)| name));
+    known.extend(native.iter().map(|(name, _)| name).filter(|name| **name != "tools"));
     findings.extend(unknown_keys(entries, &known, &what));
 
     let main = required(node, own[0], &what)?;

@@ -99,6 +99,8 @@ impl Loader<'_> {
         }
         let candidates = self.add_files(&mut plugin, listing, &places, &context)?;
 
+        self.refuse_excluded_manifest(&plugin);
+
         let declared = hooks.iter().chain(&servers).chain(manifest.entries.iter().map(|entry| &entry.node));
         let declared = declared.map(|node| node.span.clone()).collect_vec();
         let claims = Claims { root: kind, components: &components, settings: &declared };
@@ -165,6 +167,16 @@ impl Loader<'_> {
         resources::mark_paths(plugin);
         code::note_expectations(plugin)?;
         Ok(candidates)
+    }
+
+    /// The plugin would lose its name, and the hooks and servers that the manifest declares.
+    fn refuse_excluded_manifest(&mut self, plugin: &Plugin) {
+        let shown = plugin.shown_path(manifest::PATH);
+        let is_built = !plugin.items.is_empty() || !plugin.resources.is_empty();
+        if is_built && self.config.exclude.matches(&shown) && self.base.join(&shown).exists() {
+            let finding = Finding::new(Rule::UnshippedFile, &Span::path_only(shown), "`exclude` names the manifest");
+            self.findings.push(finding.help("name the other files of its folder there instead"));
+        }
     }
 
     /// Another repository does not ship. Where it holds definitions, a line in the summary is too little.

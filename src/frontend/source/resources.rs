@@ -23,11 +23,18 @@ impl Loader<'_> {
     pub(super) fn add_resources(&mut self, plugin: &mut Plugin, files: Vec<Found>) -> Result<()> {
         let skills: HashMap<_, _> =
             plugin.items.iter().enumerate().filter_map(|(at, item)| Some((item.files_folder()?, at))).collect();
+        let has_packages = files.iter().any(|file| within(&file.path, "node_modules").is_some());
         let loaded = files.into_par_iter().map(|file| {
             let mut findings = Vec::new();
             let mut folders = file.path.rmatch_indices('/').map(|(at, _)| &file.path[..at]);
             let skill = folders.find_map(|folder| skills.get(folder)).or(skills.get("")).copied();
-            Ok((self.resource(plugin, file, skill, &mut findings)?, findings))
+            let mut resource = self.resource(plugin, file, skill, &mut findings)?;
+            // Node looks for a package in every folder above a script, with no path in its code.
+            if let Some(script) = &mut resource.script {
+                let is_javascript = script.is_node || resource.path.ends_with("js");
+                script.leaves_its_skill |= has_packages && is_javascript && skill.is_some();
+            }
+            Ok((resource, findings))
         });
         for (resource, findings) in loaded.collect::<Result<Vec<_>>>()? {
             self.findings.extend(findings);
@@ -54,14 +61,20 @@ impl Loader<'_> {
             let finding = Finding::new(Rule::UnsafePath, &Span::path_only(&shown), message);
             findings.push(finding.help("rename it, or leave it out with `exclude`"));
         }
-        let markdown = self.markdown(&file, &shown, &plugin.name, findings)?;
+        let as_committed = if file.has_local_line_ends { with_line_feeds(&file.on_disk)? } else { None };
+        let markdown = match &as_committed {
+            _ if markdown_stem(&file.path).is_none() => None,
+            Some(text) => Some(text::scan(&Span::file(&shown, text.clone()), findings)),
+            None => self.markdown(&file, &shown, &plugin.name, findings)?,
+        };
         let mut script = code::script(&file)?;
         let in_skill = skill.and_then(|skill| within(&file.path, plugin.items.get(skill)?.files_folder()?));
         if let (Some(script), Some(inner)) = (&mut script, in_skill) {
             script.leaves_its_skill = code::climbs_above(&code::text(&file.on_disk)?, inner.matches('/').count());
         }
         let Found { path, on_disk, executable, size, .. } = file;
-        Ok(Resource { path, on_disk, executable, size, script, markdown, skill })
+        let size = as_committed.as_ref().map_or(size, |text| text.len() as u64);
+        Ok(Resource { path, on_disk, executable, size, as_committed, script, markdown, skill })
     }
 
     /// The licence of the repository, for a plugin in a subfolder that has none of its own.
@@ -81,8 +94,15 @@ impl Loader<'_> {
                 let file = on_disk.metadata().cannot("read", &on_disk)?;
                 let is_tracked = self.tracked.has_file(&on_disk);
                 if file.is_file() && (is_tracked || !is_ignored(&on_disk, repository, root)) {
-                    let (size, is_untracked) = (file.len(), !is_tracked);
-                    licences.push(Found { path, on_disk, executable: false, size, is_untracked, unexpected: None });
+                    licences.push(Found {
+                        executable: false,
+                        size: file.len(),
+                        has_local_line_ends: self.tracked.has_local_line_ends(&on_disk),
+                        is_untracked: !is_tracked,
+                        unexpected: None,
+                        path,
+                        on_disk,
+                    });
                 }
             }
             if !licences.is_empty() {
@@ -94,9 +114,6 @@ impl Loader<'_> {
 
     /// Markdown that is too large, or no text, ships as bytes like any other file.
     fn markdown(&self, file: &Found, shown: &str, plugin: &str, findings: &mut Vec<Finding>) -> Result<Option<Text>> {
-        if markdown_stem(&file.path).is_none() {
-            return Ok(None);
-        }
         let bytes = match self.unsaved.bytes(&file.on_disk)?.map(String::from_utf8) {
             None => return Ok(None),
             Some(Ok(text)) => return Ok(Some(text::scan(&Span::file(shown, text), findings))),
@@ -116,6 +133,12 @@ impl Loader<'_> {
         findings.extend(needs_rewriting.then_some(fault));
         Ok(None)
     }
+}
+
+/// `None` for a file that is too large or not UTF-8, which ships as it is.
+fn with_line_feeds(on_disk: &Path) -> Result<Option<String>> {
+    let text = read::bytes(on_disk)?.and_then(|bytes| String::from_utf8(bytes).ok());
+    Ok(text.map(|text| text.replace("\r\n", "\n")))
 }
 
 /// `LICENSE`, `LICENSE.md` and `LICENSE-MIT`, and not `license-check.sh`.

@@ -1,9 +1,9 @@
-//! What git tracks. Its index also knows the links and run bits that a checkout on Windows lacks.
+//! What git tracks. Its index also knows the links, run bits and line ends that a checkout on Windows lacks.
 
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Output};
-use std::sync::OnceLock;
 
 use itertools::Itertools;
 
@@ -41,7 +41,10 @@ struct Index {
     repository: PathBuf,
     /// In the order of their paths.
     entries: Vec<Entry>,
-    trusts_run_bits: OnceLock<bool>,
+    /// On a Windows drive under Linux every file looks executable, and git is set to disregard that.
+    trusts_run_bits: bool,
+    /// The files that git has with LF, and gave CRLF because of a setting of this machine.
+    with_local_line_ends: HashSet<String>,
 }
 
 /// The indexes of the repositories that a source lies in. Every path that it is asked about is canonical.
@@ -60,10 +63,7 @@ impl Tracked {
         if self.tracking == Tracking::Everything || self.indexes.iter().any(|it| it.repository == repository) {
             return Ok(());
         }
-        // A repository has no index until something is added to it.
-        let has_index = links::git_folder(repository).join("index").exists();
-        let entries = if has_index { list(repository)? } else { Vec::new() };
-        self.indexes.push(Index { repository: repository.to_owned(), entries, trusts_run_bits: OnceLock::new() });
+        self.indexes.push(Index::read(repository)?);
         // The innermost repository of a path is the one that tracks it.
         self.indexes.sort_by_key(|index| std::cmp::Reverse(index.repository.as_os_str().len()));
         Ok(())
@@ -94,9 +94,13 @@ impl Tracked {
         let Some((index, _)) = self.locate(path) else { return is_executable(on_disk) };
         match self.mode(path) {
             Some(Mode::Executable) => true,
-            Some(_) => is_executable(on_disk) && index.trusts_run_bits(),
+            Some(_) => is_executable(on_disk) && index.trusts_run_bits,
             None => is_executable(on_disk),
         }
+    }
+
+    pub fn has_local_line_ends(&self, path: &Path) -> bool {
+        self.locate(path).is_some_and(|(index, path)| index.with_local_line_ends.contains(&path))
     }
 
     /// Whether git has a link here, and the checkout a file that holds the link's target.
@@ -155,13 +159,53 @@ impl Tracked {
 }
 
 impl Index {
-    /// On a Windows drive under Linux every file looks executable, and git is set to disregard that.
-    fn trusts_run_bits(&self) -> bool {
-        *self.trusts_run_bits.get_or_init(|| {
-            let answer = git(&self.repository, &["config", "--type=bool", "core.fileMode"]);
-            !answer.is_ok_and(|answer| answer.stdout.starts_with(b"false"))
-        })
+    fn read(repository: &Path) -> Result<Self> {
+        let mut index = Self {
+            repository: repository.to_owned(),
+            entries: Vec::new(),
+            trusts_run_bits: true,
+            with_local_line_ends: HashSet::new(),
+        };
+        // A repository has no index until something is added to it.
+        if !links::git_folder(repository).join("index").exists() {
+            return Ok(index);
+        }
+        let (entries, settings) = rayon::join(|| list(repository), || settings(repository));
+        index.entries = entries?;
+        index.trusts_run_bits = settings.get("core.filemode").is_none_or(|value| value != "false");
+        let writes_crlf = settings.get("core.eol").map_or(cfg!(windows), |value| value == "crlf");
+        // For this answer git opens every file, so it is asked only where it can matter.
+        if writes_crlf || settings.get("core.autocrlf").is_some_and(|value| value == "true") {
+            index.with_local_line_ends = with_local_line_ends(repository)?;
+        }
+        Ok(index)
     }
+}
+
+/// The settings that make one checkout differ from another.
+fn settings(repository: &Path) -> HashMap<String, String> {
+    let answer = git(repository, &["config", "--type=bool-or-str", "--get-regexp", r"^core\.(filemode|autocrlf|eol)$"]);
+    let mut settings = HashMap::new();
+    for line in String::from_utf8_lossy(&answer.map(|answer| answer.stdout).unwrap_or_default()).lines() {
+        if let Some((key, value)) = line.split_once(' ') {
+            settings.insert(key.to_owned(), value.to_owned());
+        }
+    }
+    settings
+}
+
+fn with_local_line_ends(repository: &Path) -> Result<HashSet<String>> {
+    let listing = git(repository, &["ls-files", "--eol", "-z"]).cannot("run git in", repository)?;
+    let mut paths = HashSet::new();
+    for line in String::from_utf8_lossy(&listing.stdout).split('\0') {
+        let Some((facts, path)) = line.split_once('\t') else { continue };
+        let facts = facts.split_whitespace().collect_vec();
+        // With `eol=crlf` in `.gitattributes`, every clone has CRLF.
+        if facts.starts_with(&["i/lf", "w/crlf"]) && !facts.iter().any(|fact| fact.ends_with("eol=crlf")) {
+            paths.insert(path.to_owned());
+        }
+    }
+    Ok(paths)
 }
 
 fn list(repository: &Path) -> Result<Vec<Entry>> {

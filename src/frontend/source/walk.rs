@@ -27,6 +27,13 @@ pub struct Survey<'a> {
     pub settings: &'a [String],
 }
 
+impl Survey<'_> {
+    fn wants_something_in(&self, folder: &str) -> bool {
+        let mut wanted = self.components.iter().copied().chain(self.settings.iter().map(String::as_str));
+        wanted.any(|path| within(path, folder).is_some())
+    }
+}
+
 #[derive(Default)]
 pub struct Listing {
     pub files: Vec<Found>,
@@ -39,6 +46,8 @@ pub struct Found {
     pub on_disk: PathBuf,
     pub executable: bool,
     pub size: u64,
+    /// git has it with LF, and gave it CRLF for this checkout.
+    pub has_local_line_ends: bool,
     /// It lies in a repository, and git does not know it.
     pub is_untracked: bool,
     /// The hidden or ignored file or folder that it ships from, where an author may not expect anything to.
@@ -134,6 +143,9 @@ impl Loader<'_> {
             let Some(real) = self.findings.ok(links::follow(&target, &shown, &self.boundary)) else { return Ok(()) };
             // What a link leads to has to be in a clone as well.
             entry.standing.is_ignored |= is_ignored(&real, &self.boundary, &walk.root);
+            if !self.config.include.names(&shown) {
+                entry.standing.barrier = entry.standing.barrier.or(barriers::of_target(&real, &self.boundary));
+            }
             entry.on_disk = real;
             if !self.admits(&entry, &shown, is_folder, walk) {
                 return Ok(());
@@ -191,9 +203,7 @@ impl Loader<'_> {
     fn admits(&mut self, entry: &Entry, shown: &str, is_folder: bool, walk: &mut Walk) -> bool {
         let (standing, survey) = (&entry.standing, walk.survey);
         if is_folder {
-            let mut wanted = survey.components.iter().copied().chain(survey.settings.iter().map(String::as_str));
-            let holds_wanted = wanted.any(|path| within(path, &entry.path).is_some());
-            if holds_wanted || self.config.include.leads_into(shown) {
+            if survey.wants_something_in(&entry.path) || self.config.include.leads_into(shown) {
                 return true;
             }
         } else if self.config.include.names(shown) {
@@ -237,7 +247,7 @@ impl Loader<'_> {
         let is_tracked = self.tracked.has_file(&on_disk);
         // A link has a name of its own, and that of its target.
         let names = [path.rsplit('/').next(), on_disk.file_name().and_then(|name| name.to_str())];
-        let is_secret = names.into_iter().flatten().any(|name| barriers::is_secret(name, &on_disk));
+        let is_secret = names.into_iter().flatten().any(|name| barriers::is_secret(name, &on_disk, file.len()));
         if is_secret && !self.config.include.names(&shown) {
             if is_tracked {
                 let message = "git tracks a file that usually holds a secret";
@@ -251,6 +261,7 @@ impl Loader<'_> {
         walk.listing.files.push(Found {
             executable: self.tracked.is_executable(&on_disk, &file),
             size: file.len(),
+            has_local_line_ends: self.tracked.has_local_line_ends(&on_disk),
             is_untracked: !is_tracked && self.tracked.is_in_repository(&on_disk),
             unexpected: standing.unexpected,
             path,
@@ -298,8 +309,13 @@ impl Loader<'_> {
             let name = found.file_name().to_string_lossy().into_owned();
             let mut standing = folder.standing.clone();
             standing.is_in_output |= built_names.contains(&name);
+            let path = join_path(&folder.path, &name);
+            // The author must not be asked to decide on a folder that holds the manifest, but on what else is there.
+            if standing.unexpected.is_some() && walk.survey.wants_something_in(&folder.path) {
+                standing.unexpected = Some(path.clone());
+            }
             entries.push(Entry {
-                path: join_path(&folder.path, &name),
+                path,
                 on_disk: found.path(),
                 kind: found.file_type().cannot("list", on_disk)?,
                 depth: folder.depth + 1,

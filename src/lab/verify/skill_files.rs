@@ -16,8 +16,9 @@ use crate::lab::harness::session::Outcome;
 use crate::lab::harness::{HOME, PROJECT};
 
 const DEFINITION: &str = "SKILL.md";
-/// A body may end with these words and a path, which then outranks the folder that the host announces.
-const BASE_DIRECTORY: &str = "Base directory for this skill: ";
+/// A body may end with such words and a path, which then outranks the folder that the host announces. The first
+/// outranks the second.
+const POINTERS: [&str; 2] = ["All of this skill's files are in ", "Base directory for this skill: "];
 /// How many files a message names.
 const NAMED_FILES: usize = 5;
 
@@ -64,8 +65,9 @@ pub fn announced_folder(text: &str, run: &Path) -> Option<PathBuf> {
 /// The folder from which the model takes the skill's relative paths.
 fn base_folder(text: &str, run: &Path) -> Option<PathBuf> {
     let announced = announced_folder(text, run);
-    let Some((_, rest)) = text.rsplit_once(BASE_DIRECTORY) else { return announced };
-    let path = rest.lines().next().unwrap_or_default().trim().trim_matches('`');
+    let Some((_, rest)) = POINTERS.iter().find_map(|words| text.rsplit_once(words)) else { return announced };
+    let line = rest.lines().next().unwrap_or_default().trim();
+    let path = line.strip_prefix('`').map_or(line, |quoted| quoted.split('`').next().unwrap_or_default());
     let mut places = Vec::new();
     match path.strip_prefix("~/") {
         Some(path) => places.push(run.join(HOME).join(path)),
@@ -150,7 +152,9 @@ mod tests {
             write_file(&run.join(folder).join(DEFINITION), "").unwrap();
         }
         let host = format!("<file>{}/plugin/skills/a/SKILL.md</file>\nDo it.\n", run.display());
-        let base = |path: &str| resolve(&base_folder(&format!("{host}{BASE_DIRECTORY}{path}\n"), &run).unwrap());
+        let base = |path: &str| {
+            resolve(&base_folder(&format!("{host}All of this skill's files are in `{path}`; go.\n"), &run).unwrap())
+        };
         assert_eq!(base_folder(&host, &run), Some(run.join("plugin/skills/a")));
         assert_eq!(base("../../resources/a"), run.join("plugin/resources/a"));
         assert_eq!(base(".arcus/a"), run.join("project/.arcus/a"));

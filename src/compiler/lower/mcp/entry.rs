@@ -134,7 +134,8 @@ fn local(mut writer: Writer, server: &Server, entry: &mut Entry, findings: &mut 
 fn root_variable(writer: Writer, server: &Server) -> Option<(String, Template)> {
     let (unit, name) = (writer.unit, Root::Plugin.to_string());
     let is_given = unit.target.layout.is_plugin_root || server.settings.iter().any(|(key, _)| *key == name);
-    if is_given || !unit.plugin.inventory.reads_root_variable || unit.target.project.source.is_project_folder {
+    if is_given || unit.plugin.inventory.scripts_naming_root.is_empty() || unit.target.project.source.is_project_folder
+    {
         return None;
     }
     let (parts, written) = (vec![Part::Root(Root::Plugin)], format!("${{{name}}}"));

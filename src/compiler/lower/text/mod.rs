@@ -3,6 +3,7 @@
 mod glossary;
 mod hazards;
 mod paths;
+mod programs;
 mod references;
 mod templates;
 mod variables;
@@ -63,6 +64,7 @@ impl Site<'_> {
         let mut body = rendering.defuse(body);
         rendering.note_tool_names();
         rendering.note_typed_orders();
+        rendering.note_programs();
         rendering.note_remaining_arguments();
         rendering.note_skill_folder();
         if !rendering.notes.is_empty() {

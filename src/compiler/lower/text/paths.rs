@@ -98,7 +98,9 @@ impl Rendering<'_> {
             return None;
         }
         // A link starts at its file. The model does better with a path that it can use as it stands.
-        let stays_relative = (is_link && site.has_one_depth()) || is_among_skills || site.is_in_root();
+        // No relative way is known from a host's folder outside the home folder back into it.
+        let comes_home = start.starts_with("../") && !place.starts_with("../");
+        let stays_relative = (is_link && site.has_one_depth() && !comes_home) || is_among_skills || site.is_in_root();
         let root = if site.kind == Kind::Skill { Variable::SkillFolder } else { Variable::PluginRoot };
         let rooted = if stays_relative { None } else { self.spell_way(mark, &place, root, None) };
         let way = rooted.unwrap_or(way);

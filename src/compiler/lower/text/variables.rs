@@ -54,6 +54,10 @@ impl Site<'_> {
         }
     }
 
+    pub(super) fn spelt_way(&self, place: &str, preferred: Variable) -> Option<String> {
+        Some(self.way_to(place, preferred, false)?.spell(None))
+    }
+
     fn place_of(&self, variable: Variable, path: &str) -> Option<String> {
         if variable != Variable::SkillFolder {
             return self.shipped(&resolve_path("", path).filter(|path| !path.is_empty())?);
@@ -155,12 +159,12 @@ impl Rendering<'_> {
     ) -> Option<String> {
         let is_quoted = self.text.slice(&(0..mark.range.start)).ends_with('"');
         let way = self.site.way_to(place, root, is_quoted)?;
-        self.note_start(&way);
+        self.note_start(&way.start);
         Some(way.spell(quote))
     }
 
-    fn note_start(&mut self, way: &Way) {
-        if matches!(way.start.as_str(), "." | "..") {
+    pub(super) fn note_start(&mut self, way: &str) {
+        if matches!(way.split('/').next(), Some("." | "..")) {
             let note =
                 "Paths that start with `./` or `../` and lead to this plugin's files start at this skill's folder.";
             self.notes.push(note.to_owned());
@@ -182,7 +186,7 @@ impl Rendering<'_> {
         }
         let whole = item.files_folder().and_then(|folder| site.shipped(folder)).filter(|whole| *whole != beside);
         if let Some(way) = whole.and_then(|whole| site.way_to(&whole, Variable::SkillFolder, false)) {
-            self.note_start(&way);
+            self.note_start(&way.start);
             self.notes
                 .push(format!("All of this skill's files are in `{}`; run its scripts from there.", way.spell(None)));
         }

@@ -61,6 +61,13 @@ pub fn mark(text: &mut Text, whereabouts: Whereabouts, known: &Known) {
     }
 }
 
+/// Whether a file at the plugin's root may well have a namesake at the root of the user's project.
+fn is_in_any_project(path: &str) -> bool {
+    const PAPERS: [&str; 8] =
+        ["README", "CHANGELOG", "CONTRIBUTING", "LICENSE", "SECURITY", "CLAUDE", "AGENTS", "GEMINI"];
+    !path.contains('/') && path.strip_suffix(".md").is_none_or(|name| PAPERS.contains(&name))
+}
+
 fn is_in_path(c: char) -> bool {
     c.is_alphanumeric() || "/._-+%".contains(c)
 }
@@ -97,7 +104,8 @@ impl Word<'_> {
             let is_link = follows_bracket && code == Code::No;
             let is_in_own_skill = whereabouts.skill.is_some_and(|skill| within(&target, skill).is_some());
             // `../package.json` and `../src` in a sample mean the user's project, whatever the plugin has.
-            let is_telling = is_file && target.contains('/') && (code != Code::Block || whereabouts.skill.is_some());
+            let is_telling =
+                is_file && !is_in_any_project(&target) && (code != Code::Block || whereabouts.skill.is_some());
             if !is_link && !is_in_own_skill && !(climbs && is_telling) {
                 return None;
             }
