@@ -177,13 +177,13 @@ impl Verification<'_> {
 
     /// Copies `files` to the new folder `marked`, where the hooks leave marks.
     fn mark_hooks(&self, reader: Reader, hooks: &[BuiltHook], files: &Path, marked: &Path) -> io::Result<Placed> {
-        let members = self.members(reader);
+        let (source, members) = (&self.project.source, self.members(reader));
         let mut wanted = Vec::new();
         for hook in hooks.iter().map(|built| built.source).filter(|it| marks::can_mark(it.hook)) {
             let row = reader.host.hooks.events.get(&hook.hook.event.value);
             wanted.push(Wanted {
                 hook,
-                plugin_name: &self.project.source.plugins[hook.plugin].name,
+                plugin_name: source.marketplace.as_ref().map(|_| source.plugins[hook.plugin].name.as_str()),
                 native_event: row.and_then(|row| row.name.as_deref()),
                 within: members.iter().find(|member| member.plugin == hook.plugin).map_or("", |member| member.folder),
             });

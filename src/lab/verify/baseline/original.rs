@@ -141,9 +141,8 @@ impl Original {
     fn mark_hooks(&self, project: &Project) -> io::Result<()> {
         let mut wanted = Vec::new();
         for hook in marks::numbered(&project.source) {
-            let plugin_name = &project.source.plugins[hook.plugin].name;
             if marks::can_mark(hook.hook) {
-                wanted.push(Wanted { hook, plugin_name, native_event: None, within: hook.hook.span.path() });
+                wanted.push(Wanted { hook, plugin_name: None, native_event: None, within: hook.hook.span.path() });
             }
         }
         for (shown, hooks) in wanted.iter().into_group_map_by(|it| it.within) {

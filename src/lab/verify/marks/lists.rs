@@ -22,7 +22,8 @@ const COMMAND_KEYS: [&str; 2] = ["command", "bash"];
 /// A hook to look for.
 pub struct Wanted<'a> {
     pub hook: Numbered<'a>,
-    pub plugin_name: &'a str,
+    /// Only in a set, where it tells one plugin's adapter from another's.
+    pub plugin_name: Option<&'a str>,
     /// The host's own name for the event, where it has another.
     pub native_event: Option<&'a str>,
     /// The folder or file that holds its list, from the folder that is searched.
@@ -61,7 +62,7 @@ pub fn place_in_file(file: &Path, mut wanted: Vec<&Wanted>, placed: &mut Placed)
     let end = start + values.byte_offset();
 
     if let Some(plugin) = original["plugin"].as_str() {
-        wanted.retain(|it| it.plugin_name == plugin);
+        wanted.retain(|it| it.plugin_name.is_none_or(|name| name == plugin));
     }
     let program = std::env::current_exe()?;
     let arcus = shlex::try_quote(&program.to_string_lossy()).map_err(io::Error::other)?.into_owned();
