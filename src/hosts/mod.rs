@@ -15,15 +15,17 @@ mod pattern;
 mod quirks;
 pub mod reader;
 mod refused_names;
+mod registry;
 mod text;
 mod tools;
 
 use std::sync::OnceLock;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use strum::VariantArray;
 
-pub use carrier::{Carrier, carriers, consumers, is_carrier};
+pub use carrier::{Carrier, carriers, consumers};
 pub use configure::HostConfig;
 pub use counterparts::NamedTool;
 use evidence::ProbeName;
@@ -36,50 +38,15 @@ pub use package::{Lodger, Package, PackageForm};
 pub use pattern::Pattern;
 pub use quirks::{Cost, Quirk, QuirkRow};
 pub use refused_names::{Named, RefusedName};
+pub use registry::{
+    DEFAULT_IDS, all_ids, broken_table, check_any_id, check_id, ids, is_carrier, registration, registrations,
+};
 pub use text::{Escape, Hazard, InlineShell, LongSkill, Template, Texts};
 pub use tools::{ListFormat, Offered, ScopeKind, ToolRow, Tools};
 
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::diagnostics::Finding;
 use crate::ir::{Field, Kind, Scope};
-
-const TABLES: [(&str, &str); 10] = [
-    ("claude-code", include_str!("../../hosts/claude-code.toml")),
-    ("copilot-cli", include_str!("../../hosts/copilot-cli.toml")),
-    ("vscode", include_str!("../../hosts/vscode.toml")),
-    ("opencode", include_str!("../../hosts/opencode.toml")),
-    ("codex", include_str!("../../hosts/codex.toml")),
-    ("gemini-cli", include_str!("../../hosts/gemini-cli.toml")),
-    ("qwen-code", include_str!("../../hosts/qwen-code.toml")),
-    ("mistral-vibe", include_str!("../../hosts/mistral-vibe.toml")),
-    ("goose", include_str!("../../hosts/goose.toml")),
-    ("kiro", include_str!("../../hosts/kiro.toml")),
-];
-
-/// The hosts that are built when none is named.
-pub const DEFAULT_IDS: [&str; 4] = ["claude-code", "copilot-cli", "vscode", "opencode"];
-
-/// Every host, in the order in which hosts are listed.
-pub fn ids() -> Vec<&'static str> {
-    TABLES.iter().map(|(id, _)| *id).collect()
-}
-
-/// The same with the carriers, which can be built for and have no facts of their own.
-pub fn all_ids() -> Vec<&'static str> {
-    TABLES.iter().chain(&carrier::TABLES).map(|(id, _)| *id).collect()
-}
-
-/// As [`check_id`], and a carrier will do.
-pub fn check_any_id(id: &str) -> Result<(&'static str, &'static str)> {
-    carrier::TABLES.into_iter().find(|(known, _)| *known == id).map_or_else(|| check_id(id), Ok)
-}
-
-/// The id and the table of the host that the user named.
-pub fn check_id(id: &str) -> Result<(&'static str, &'static str)> {
-    let found = TABLES.iter().copied().find(|(known, _)| *known == id);
-    found
-        .ok_or_else(|| Error::Usage(format!("there is no host `{id}`; {}", crate::base::words::choose_from(id, ids()))))
-}
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -95,6 +62,12 @@ pub struct Host {
     pub name: String,
     /// The release that the table describes.
     pub version: String,
+    /// Its place among the hosts, lowest first. `build.rs` reads this key and the next.
+    #[serde(default, rename = "order")]
+    _order: IgnoredAny,
+    /// It is built when no host is named.
+    #[serde(default, rename = "default")]
+    _default: IgnoredAny,
     pub fields: Vec<FieldRow>,
     pub quirks: Vec<QuirkRow>,
     /// The agents that the host comes with.
@@ -160,14 +133,23 @@ pub struct BuiltinCommands {
 impl Host {
     pub fn load(id: &str) -> Result<Self> {
         let (id, table) = check_id(id)?;
-        Self::parse(id, table).map_err(|error| Error::Bug(format!("the table of {id} does not parse: {error}")))
+        Self::parse(id, table).map_err(|error| broken_table(id, &error))
     }
 
     pub fn parse(id: &'static str, table: &str) -> Result<Self, toml::de::Error> {
-        let mut host: Self = toml::from_str(table)?;
-        host.id = id;
-        host.tools.name_rows();
-        Ok(host)
+        Ok(toml::from_str::<Self>(table)?.completed(id))
+    }
+
+    /// For a table that the caller has parsed in order to change it.
+    pub fn from_value(id: &'static str, table: toml::Value) -> Result<Self, toml::de::Error> {
+        Ok(table.try_into::<Self>()?.completed(id))
+    }
+
+    /// Adds what the table leaves unsaid.
+    fn completed(mut self, id: &'static str) -> Self {
+        self.id = id;
+        self.tools.name_rows();
+        self
     }
 
     /// The name that goes with the id.

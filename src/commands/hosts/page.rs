@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Map, Value};
 
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::page::{MORE, Page, code};
 use crate::hosts;
 
@@ -16,8 +16,9 @@ const LAST_COLUMNS: [&str; 3] = [MORE, "note", "evidence"];
 /// The table as it is written, after the host's `id` and whether it is built by `default`.
 pub fn table(id: &str) -> Result<Table> {
     let (id, text) = hosts::check_any_id(id)?;
-    let written: Table =
-        toml::from_str(text).map_err(|error| Error::Bug(format!("the table of {id} does not parse: {error}")))?;
+    let mut written: Table = toml::from_str(text).map_err(|error| hosts::broken_table(id, &error))?;
+    // The place among the hosts is no fact about this one.
+    written.shift_remove("order");
     let added = [("id", Value::from(id)), ("default", hosts::DEFAULT_IDS.contains(&id).into())];
     Ok(added.into_iter().map(|(key, value)| (key.to_owned(), value)).chain(written).collect())
 }

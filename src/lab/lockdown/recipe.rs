@@ -13,18 +13,6 @@ use crate::base::error::{Error, IoContext, Result};
 use crate::base::words::choose_from;
 use crate::hosts::{self, Evidence, Host};
 
-const RECIPES: [(&str, &str); 9] = [
-    ("claude-code", include_str!("../../../hosts/lockdown/claude-code.toml")),
-    ("copilot-cli", include_str!("../../../hosts/lockdown/copilot-cli.toml")),
-    ("opencode", include_str!("../../../hosts/lockdown/opencode.toml")),
-    ("codex", include_str!("../../../hosts/lockdown/codex.toml")),
-    ("gemini-cli", include_str!("../../../hosts/lockdown/gemini-cli.toml")),
-    ("qwen-code", include_str!("../../../hosts/lockdown/qwen-code.toml")),
-    ("mistral-vibe", include_str!("../../../hosts/lockdown/mistral-vibe.toml")),
-    ("goose", include_str!("../../../hosts/lockdown/goose.toml")),
-    ("kiro", include_str!("../../../hosts/lockdown/kiro.toml")),
-];
-
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Recipe {
@@ -133,14 +121,23 @@ pub struct Call {
     pub input: serde_json::Map<String, Value>,
 }
 
+/// The id of each host that has a recipe, with the recipe's text.
+fn recipes() -> impl Iterator<Item = (&'static str, &'static str)> {
+    hosts::registrations().iter().filter_map(|entry| Some((entry.id, entry.lockdown?)))
+}
+
 impl Recipe {
     /// The file `edited` takes the place of the built-in recipe.
     pub fn load(id: &str, edited: Option<&Path>) -> Result<Self> {
-        let Some((id, built_in)) = RECIPES.into_iter().find(|(known, _)| *known == id) else {
-            let what = if hosts::all_ids().contains(&id) { "no lockdown for" } else { "no host" };
-            return Err(Error::Usage(format!("there is {what} `{id}`; {}", choose_from(id, RECIPES.map(|it| it.0)))));
+        let Some((id, built_in)) = recipes().find(|(known, _)| *known == id) else {
+            let what = if hosts::registration(id).is_some() { "no lockdown for" } else { "no host" };
+            let choices = choose_from(id, recipes().map(|(id, _)| id).collect_vec());
+            return Err(Error::Usage(format!("there is {what} `{id}`; {choices}")));
         };
-        let text = edited.map_or(Ok(built_in.to_owned()), |path| fs::read_to_string(path).cannot("read", path))?;
+        let text = match edited {
+            Some(path) => fs::read_to_string(path).cannot("read", path)?,
+            None => built_in.to_owned(),
+        };
         let broken = |error: String| Error::Usage(format!("the lockdown recipe of {id} does not parse: {error}"));
         let data: Value = toml::from_str(&text).map_err(|error| broken(error.to_string()))?;
         let table = Host::load(id)?;
@@ -158,7 +155,7 @@ mod tests {
 
     #[test]
     fn a_recipe_is_measured_on_its_tables_version_if_the_host_can_be_run() {
-        for (id, _) in RECIPES {
+        for (id, _) in recipes() {
             let (recipe, driver) = (Recipe::load(id, None).unwrap(), drivers::find(id));
             assert_eq!(recipe.evidence.basis == Basis::Measured, driver.is_some(), "{id}");
             assert_eq!(recipe.check.is_some(), driver.is_some(), "{id}");
@@ -171,7 +168,7 @@ mod tests {
 
     #[test]
     fn every_trial_reads_writes_runs_a_command_and_calls_a_server() {
-        for (id, _) in RECIPES {
+        for (id, _) in recipes() {
             for trial in Recipe::load(id, None).unwrap().check.iter().flat_map(|check| &check.trials) {
                 let ways = trial.calls.iter().map(|call| call.way).unique().collect_vec();
                 assert!(ways.len() == 4 && ways.iter().all(|way| way.is_call()), "{id}: {ways:?}");

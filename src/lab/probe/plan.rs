@@ -13,17 +13,6 @@ use crate::hosts::{self, Host};
 
 /// The probes that several hosts share.
 const COMMON: &str = include_str!("../../../hosts/probes/common.toml");
-const PROBES: [(&str, &str); 9] = [
-    ("claude-code", include_str!("../../../hosts/probes/claude-code.toml")),
-    ("copilot-cli", include_str!("../../../hosts/probes/copilot-cli.toml")),
-    ("vscode", include_str!("../../../hosts/probes/vscode.toml")),
-    ("opencode", include_str!("../../../hosts/probes/opencode.toml")),
-    ("codex", include_str!("../../../hosts/probes/codex.toml")),
-    ("gemini-cli", include_str!("../../../hosts/probes/gemini-cli.toml")),
-    ("qwen-code", include_str!("../../../hosts/probes/qwen-code.toml")),
-    ("mistral-vibe", include_str!("../../../hosts/probes/mistral-vibe.toml")),
-    ("goose", include_str!("../../../hosts/probes/goose.toml")),
-];
 
 /// A host's table, read twice: as the compiler reads it, and as rows of plain data.
 pub struct Table {
@@ -43,7 +32,7 @@ impl Table {
         let broken =
             |error: toml::de::Error| Error::Usage(format!("the table or probes of {id} do not parse: {error}"));
         let table = read(format!("{id}.toml"), hosts::check_id(id)?.1)?;
-        let own = PROBES.iter().find(|(host, _)| *host == id).map_or("", |(_, text)| text);
+        let own = hosts::registration(id).and_then(|entry| entry.probes).unwrap_or_default();
         let mut probes: Probes = toml::from_str(&read("probes/common.toml".to_owned(), COMMON)?).map_err(broken)?;
         probes.extend(toml::from_str(&read(format!("probes/{id}.toml"), own)?).map_err(broken)?);
         let rows = rows::all(&toml::from_str::<Value>(&table).map_err(broken)?);

@@ -1,16 +1,9 @@
 //! One driver for each host: how to start it offline, and how its model dispatches an agent or loads a skill.
+//!
+//! A driver is the `DRIVER` of a module here that is named after its host's id, with `_` for `-`. `build.rs` finds it.
 
-mod claude_code;
-mod codex;
-mod copilot_cli;
-mod gemini_cli;
-mod goose;
 mod habits;
 mod install;
-mod mistral_vibe;
-mod opencode;
-mod qwen_code;
-mod vscode;
 
 use std::process::Command;
 
@@ -65,20 +58,12 @@ pub struct Driver {
     pub habits: Habits,
 }
 
-pub static ALL: [&Driver; 9] = [
-    &claude_code::DRIVER,
-    &copilot_cli::DRIVER,
-    &vscode::DRIVER,
-    &opencode::DRIVER,
-    &codex::DRIVER,
-    &gemini_cli::DRIVER,
-    &qwen_code::DRIVER,
-    &mistral_vibe::DRIVER,
-    &goose::DRIVER,
-];
+include!(concat!(env!("OUT_DIR"), "/drivers.rs"));
+// Declares each driver's module, and lists the drivers in `ALL`.
+declare_drivers!();
 
 pub fn find(id: &str) -> Option<&'static Driver> {
-    ALL.into_iter().find(|driver| driver.id == id)
+    ALL.iter().copied().find(|driver| driver.id == id)
 }
 
 /// The first group of each match.
