@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::fs;
 
 use crate::base::error::{Error, Result};
+use crate::base::files::Disk;
 use crate::base::span::Span;
 use crate::compiler::compile;
 use crate::diagnostics::{Rule, Verdict, render};
@@ -90,7 +91,7 @@ pub fn import(bytes: &[u8]) {
     // A file in the way ends the import before its trial build, which would take nearly all the time.
     fs::write(base.join("arcus.toml"), "").unwrap();
     TABLES.with(|tables| {
-        let survey = Survey::of(tables, &Search { base, folder: ".".as_ref(), scope: None, named: &[] });
+        let survey = Survey::of(tables, &Search { files: &Disk, base, folder: ".".as_ref(), scope: None, named: &[] });
         report(survey.and_then(|survey| crate::commands::import::import(&survey, &[], base, "")).map(|it| it.verdict));
     });
 }

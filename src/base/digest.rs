@@ -1,12 +1,12 @@
 //! Hashes that do not depend on line ends, which git changes on checkout.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
 use crate::base::error::{IoContext, Result};
+use crate::base::files::FileSystem;
 
 #[derive(Clone, Debug)]
 pub struct Fingerprint {
@@ -25,8 +25,9 @@ pub fn short(text: &str) -> String {
     of_text(text).sha256.chars().take(12).collect()
 }
 
-pub fn of_file(path: &Path) -> Result<Fingerprint> {
-    File::open(path).and_then(|file| of_reader(BufReader::with_capacity(64 << 10, file))).cannot("read", path)
+pub fn of_file(files: &dyn FileSystem, path: &Path) -> Result<Fingerprint> {
+    let file = files.open(path).cannot("read", path)?;
+    of_reader(BufReader::with_capacity(64 << 10, file.bytes)).cannot("read", path)
 }
 
 fn of_reader(mut reader: impl BufRead) -> io::Result<Fingerprint> {

@@ -1,7 +1,8 @@
-//! Spans, paths, wording and errors. It knows nothing of plugins.
+//! Spans, paths, wording, errors, and the one way to read files. It knows nothing of plugins.
 
 pub mod digest;
 pub mod error;
+pub mod files;
 pub mod globs;
 pub mod lists;
 pub mod page;

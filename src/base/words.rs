@@ -89,6 +89,16 @@ pub fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
+/// Each folder on the way to `path`, the outermost first: `a` and `a/b` for `a/b/c`.
+pub fn folders_above(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.match_indices('/').map(|(at, _)| &path[..at])
+}
+
+/// The last part of a path.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
 /// A relative path with `/` between its parts.
 pub fn slashed(path: &Path) -> String {
     path.iter().map(|part| part.to_string_lossy()).join("/")

@@ -9,6 +9,7 @@ use crate::base::error::Result;
 use crate::base::words::{count, printable, quoted};
 use crate::compiler;
 use crate::diagnostics::Finding;
+use crate::frontend::manifest::HostLabel;
 use crate::frontend::project::{Options, Project, Purpose};
 use crate::ir::Scope;
 use crate::output::{self, Claim, Edits, Installed, Written};
@@ -97,7 +98,8 @@ fn nothing_removed(project: &Project, installed: &Installed) -> Vec<String> {
 fn other_installations(installed: &Installed, claim: &Claim) -> Result<Vec<String>> {
     let mut lines = Vec::new();
     for label in installed.hosts_elsewhere(claim)? {
-        let (host, folder) = label.split_once('@').unwrap_or((&label, "its usual folder"));
+        let HostLabel { id: host, moved_to } = HostLabel::parse(&label);
+        let folder = moved_to.unwrap_or("its usual folder");
         lines.push(format!("  {host} still has it in {folder}; clean again with the variables that it was built with"));
     }
     Ok(lines)

@@ -22,6 +22,16 @@ pub struct Details {
     pub help: Option<String>,
     pub fix: Option<Fix>,
     pub waivable: bool,
+    pub cause: Option<Cause>,
+}
+
+/// What later code has to know of a finding, where its rule does not say enough. Nothing goes by a message's words.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cause {
+    WrongType,
+    /// A `#` starts a comment in the middle of a value. The YAML is valid.
+    CutByComment,
+    UnknownKey(String),
 }
 
 /// An edit to the source that removes a finding.
@@ -53,6 +63,7 @@ impl Finding {
             help: None,
             fix: None,
             waivable: rule.can_be_waived(),
+            cause: None,
         }))
     }
 
@@ -72,6 +83,24 @@ impl Finding {
     /// Limits the finding to `host` and says what would happen there.
     pub fn on(self, host: &'static str, effect: impl Display, evidence: impl Display) -> Self {
         self.for_host(host).effect(host, effect, evidence)
+    }
+
+    pub fn because(mut self, cause: Cause) -> Self {
+        self.0.cause = Some(cause);
+        self
+    }
+
+    /// The same fault at `span`, said of one key or value, as in "`tools`: expected a list".
+    pub fn about(&self, name: &str, span: &Span) -> Self {
+        let mut finding = Self::new(self.rule, span, format!("`{name}`: {}", self.message));
+        finding.0.cause.clone_from(&self.cause);
+        finding.help(self.help.clone().unwrap_or_default())
+    }
+
+    /// Limits the finding to these hosts.
+    pub fn for_hosts(mut self, hosts: &[&'static str]) -> Self {
+        self.0.hosts.extend(hosts);
+        self
     }
 
     pub fn help(mut self, help: impl Into<String>) -> Self {

@@ -37,6 +37,13 @@ pub struct Command {
     pub args: Option<Vec<Spanned<String>>>,
 }
 
+impl Command {
+    /// The line, and then each argument.
+    pub fn words(&self) -> impl Iterator<Item = &Spanned<String>> {
+        [&self.line].into_iter().chain(self.args.iter().flatten())
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Display, EnumString, VariantNames)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

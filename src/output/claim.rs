@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::folders::Folder;
 use super::origin;
-use crate::frontend::manifest::Record;
+use crate::frontend::manifest::{HostLabel, Record};
 use crate::frontend::project::Project;
 
 #[derive(Clone)]
@@ -68,20 +68,22 @@ impl<'a> Claim<'a> {
     /// Each folder that a user points a host at is an installation of its own, which needs the files in `~/.arcus`.
     fn label(&self, id: &str, folder: Folder) -> String {
         match self.project.moves.iter().find(|moved| moved.host == id) {
-            Some(moved) if !folder.is_moved() => format!("{id}@{}", moved.folder.display()),
+            Some(moved) if !folder.is_moved() => {
+                HostLabel { id, moved_to: Some(&moved.folder.to_string_lossy()) }.to_string()
+            }
             _ => id.to_owned(),
         }
     }
 
     fn covers(&self, label: &str, folder: Folder) -> bool {
-        let (id, moved_to) = label.split_once('@').unwrap_or((label, ""));
-        let is_gone = !moved_to.is_empty() && !Path::new(moved_to).exists();
+        let HostLabel { id, moved_to } = HostLabel::parse(label);
+        let is_gone = moved_to.is_some_and(|folder| !Path::new(folder).exists());
         self.is_for(id) && (is_gone || label == self.label(id, folder))
     }
 
     /// Whether a label is of one of the run's hosts, in a folder that the host does not use now.
     pub(super) fn is_elsewhere(&self, label: &str, folder: Folder) -> bool {
-        self.is_for(label.split('@').next().unwrap_or(label)) && !self.covers(label, folder)
+        self.is_for(HostLabel::parse(label).id) && !self.covers(label, folder)
     }
 
     /// Without `--host` a run is for every host, so that one that is no longer configured loses its files.

@@ -6,11 +6,11 @@ use std::sync::OnceLock;
 
 use itertools::Itertools;
 
+use crate::base::files::git::is_git_folder;
 use crate::base::paths::resolve;
 use crate::base::span::Span;
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::project::Project;
-use crate::frontend::source::links::is_git_folder;
 
 pub struct Guard<'a> {
     project: &'a Project,

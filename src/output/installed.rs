@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::claim::Claim;
 use super::folders::Folder;
 use crate::base::error::{Error, Result};
+use crate::base::files::Disk;
 use crate::base::words::{choose_from, join_path, quoted};
 use crate::frontend::manifest::{self, ListedEntry, Record};
 use crate::frontend::project::{Part, Project};
@@ -20,7 +21,7 @@ impl<'a> Installed<'a> {
     pub fn read(project: &'a Project) -> Result<Self> {
         let mut records = Vec::new();
         for folder in Folder::all(project) {
-            for record in manifest::read(folder.path)?.0 {
+            for record in manifest::read(&Disk, folder.path)?.records {
                 records.push(Record { path: join_path(folder.way, &record.path), ..record });
             }
         }
@@ -61,7 +62,7 @@ impl<'a> Installed<'a> {
     pub fn hosts_elsewhere(&self, claim: &Claim) -> Result<BTreeSet<String>> {
         let home = Folder { path: &self.project.out, way: "" };
         let mut labels = BTreeSet::new();
-        for record in manifest::read(home.path)?.0 {
+        for record in manifest::read(&Disk, home.path)?.records {
             if claim.is_own(&record) && !claim.spares_plugin_of(&record) {
                 labels.extend(record.hosts.into_iter().filter(|label| claim.is_elsewhere(label, home)));
             }

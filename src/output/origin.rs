@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use crate::base::digest;
+use crate::base::files::{Disk, FileSystem};
 use crate::base::words::slashed;
 use crate::frontend::project::Project;
-use crate::frontend::source::links;
-use crate::syntax::read;
 
 /// A hash of the way to the source and of its repository's name. A script may clone one plugin after another into the
 /// same folder, so the way alone is not enough.
@@ -18,11 +17,11 @@ pub fn of(project: &Project) -> String {
 
 /// The end of the first remote's address, which is the same over SSH and HTTPS, and in a fork.
 fn repository_name(folder: &Path) -> Option<String> {
-    let settings = links::repository(folder)?.join(".git/config");
+    let settings = Disk.repository_of(folder)?.join(".git/config");
     if !settings.is_file() {
         return None;
     }
-    let text = String::from_utf8(read::bytes(&settings).ok()??).ok()?;
+    let text = Disk.read_utf8(&settings).ok()??;
     let address = text.lines().find_map(|line| line.trim().strip_prefix("url = "))?;
     let name = address.trim_end_matches('/').rsplit(['/', ':']).next()?;
     Some(name.trim_end_matches(".git").to_owned())

@@ -1,50 +1,29 @@
-//! Bytes on disk to text.
+//! The bytes of a file to text.
 
-use std::collections::HashMap;
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use encoding_rs::{DecoderResult, Encoding, UTF_8};
 
 use crate::base::error::{IoContext, Result};
+use crate::base::files::{FileKind, FileSystem};
 use crate::base::span::Span;
 use crate::diagnostics::{Finding, Rule};
 
-pub const MAX_BYTES: u64 = 4 << 20;
 const MAX_VALUES: usize = 100_000;
 
-/// Files that are read from memory, by their canonical paths, so that a fix can be tried before it is saved.
-#[derive(Clone, Debug, Default)]
-pub struct Unsaved(pub HashMap<PathBuf, Vec<u8>>);
-
-impl Unsaved {
-    fn get(&self, on_disk: &Path) -> Option<&Vec<u8>> {
-        if self.0.is_empty() { None } else { self.0.get(&dunce::canonicalize(on_disk).ok()?) }
-    }
-
-    pub fn text_file(&self, on_disk: &Path, shown: &str) -> Result<Result<Span, Finding>> {
-        self.get(on_disk).map_or_else(|| text_file(on_disk, shown), |bytes| Ok(decode(bytes, shown)))
-    }
-
-    pub fn bytes(&self, on_disk: &Path) -> Result<Option<Vec<u8>>> {
-        self.get(on_disk).map_or_else(|| bytes(on_disk), |bytes| Ok(Some(bytes.clone())))
-    }
-}
-
 /// Reads a definition or a settings file. `shown` is its path in findings.
-pub fn text_file(on_disk: &Path, shown: &str) -> Result<Result<Span, Finding>> {
-    if !on_disk.metadata().cannot("read", on_disk)?.is_file() {
+///
+/// The outer error ends the run, and the inner one is a fault of the file.
+pub fn text_file(files: &dyn FileSystem, on_disk: &Path, shown: &str) -> Result<Result<Span, Finding>> {
+    if files.target_kind(on_disk).cannot("read", on_disk)? != FileKind::File {
         return Ok(Err(Finding::new(Rule::UnsafePath, &Span::path_only(shown), "this is not a regular file")));
     }
-    Ok(match bytes(on_disk)? {
-        Some(bytes) => decode(&bytes, shown),
-        None => {
-            Err(Finding::new(Rule::OverLimit, &Span::path_only(shown), "the file is larger than the limit of 4 MiB")
-                .help("move the bulk of it into a resource, which may have any size")
-                .unwaivable())
-        }
-    })
+    let Some(bytes) = files.read(on_disk)? else {
+        let finding =
+            Finding::new(Rule::OverLimit, &Span::path_only(shown), "the file is larger than the limit of 4 MiB");
+        return Ok(Err(finding.help("move the bulk of it into a resource, which may have any size").unwaivable()));
+    };
+    Ok(decode(&bytes, shown))
 }
 
 /// The parsers of JSON and TOML need hundreds of bytes for each value, so the size of a file does not bound them.
@@ -54,18 +33,6 @@ pub fn check_complexity(file: &Span) -> Result<(), Finding> {
     }
     let message = "the file has more than the limit of 100,000 values";
     Err(Finding::new(Rule::OverLimit, &file.at(0..0), message).help("move the data into a resource").unwaivable())
-}
-
-/// The bytes of a file, unless there are more than [`MAX_BYTES`].
-pub fn bytes(on_disk: &Path) -> Result<Option<Vec<u8>>> {
-    let file = File::open(on_disk).cannot("read", on_disk)?;
-    let length = file.metadata().cannot("read", on_disk)?.len();
-    if length > MAX_BYTES {
-        return Ok(None);
-    }
-    let mut bytes = Vec::with_capacity(length as usize + 1);
-    file.take(MAX_BYTES).read_to_end(&mut bytes).cannot("read", on_disk)?;
-    Ok(Some(bytes))
 }
 
 /// The encoding that a byte-order mark names, or else UTF-8, and the length of that mark.

@@ -1,11 +1,12 @@
 //! YAML and JSON values with the span of every key and item.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
 
 use crate::base::span::{Span, Spanned};
-use crate::diagnostics::{Finding, Rule};
+use crate::diagnostics::{Cause, Finding, Rule};
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -51,6 +52,7 @@ impl Node {
         };
         Finding::new(Rule::InvalidValue, &self.span, format!("expected {wanted}, found {found}"))
             .help(format!("write {wanted} here"))
+            .because(Cause::WrongType)
     }
 
     pub fn text(&self) -> Result<&str, Finding> {
@@ -152,9 +154,14 @@ pub fn split_words(text: &str) -> impl Iterator<Item = &str> {
     text.split(splits).filter(|word| !word.is_empty())
 }
 
-/// The second of two equal keys. Parsers disagree on which of them wins.
-pub fn duplicate_key(entries: &[Entry], rule: Rule) -> Option<Finding> {
-    let mut seen = std::collections::HashSet::new();
-    let key = &entries.iter().find(|entry| !seen.insert(&entry.key.value))?.key;
-    Some(Finding::new(rule, &key.span, format!("the key `{}` appears twice", key.value)).help("keep one of the two"))
+/// Fails at the second of two equal keys. Parsers disagree on which of them wins.
+pub fn check_keys(entries: &[Entry], rule: Rule) -> Result<(), Finding> {
+    let mut seen = HashSet::new();
+    for Entry { key, .. } in entries {
+        if !seen.insert(&key.value) {
+            let finding = Finding::new(rule, &key.span, format!("the key `{}` appears twice", key.value));
+            return Err(finding.help("keep one of the two"));
+        }
+    }
+    Ok(())
 }

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use granit_parser::{Event, Parser, ScalarStyle, StrInput};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput};
 
-use super::tree::{Entry, Node, Shape, duplicate_key};
+use super::tree::{Entry, Node, Shape, check_keys};
 use crate::base::span::{Span, Spanned};
 use crate::diagnostics::{Finding, Rule};
 
@@ -65,7 +65,10 @@ impl<'a> Builder<'a> {
                 let at = error.marker().byte_offset().unwrap_or(0).min(self.origin.range.len());
                 let span = self.origin.part(at..at);
                 // The parser has a limit of its own, which it reaches before it yields any level.
-                Err(if error.info().contains("limit") { too_deep(&span) } else { invalid(&span, &error.info()) })
+                if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
+                    return Err(too_deep(&span));
+                }
+                Err(invalid(&span, &error.info()))
             }
         }
     }
@@ -141,5 +144,6 @@ fn entries(children: Vec<Node>) -> Result<Shape, Finding> {
         let Shape::Scalar { text, .. } = key.shape else { return Err(invalid(&key.span, "a key has to be text")) };
         entries.push(Entry { key: Spanned { value: text, span: key.span }, node });
     }
-    duplicate_key(&entries, Rule::InvalidYaml).map_or(Ok(Shape::Map(entries.into())), Err)
+    check_keys(&entries, Rule::InvalidYaml)?;
+    Ok(Shape::Map(entries.into()))
 }

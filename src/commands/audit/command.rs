@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use crate::base::error::{Error, Result};
+use crate::base::files::{Disk, FileSystem};
 use crate::base::words::series;
 use crate::commands::common::args::GateFormat;
 use crate::commands::common::terminal;
@@ -42,14 +43,14 @@ impl Audit {
         let Self { dir, hosts, scope, strict, allowed, format } = self;
         hosts.iter().try_for_each(|id| hosts::check_id(id).map(drop))?;
         let mut faults = Vec::new();
-        let config = project::read_config(&crate::base::paths::resolve(base), &mut faults)?;
+        let config = project::read_config(&Disk, &Disk.resolve(base), &mut faults)?;
         let tables = Tables::load(&config)?;
-        let mut survey = Survey::of(&tables, &Search { base, folder: &dir, scope, named: &hosts })?;
+        let mut survey = Survey::of(&tables, &Search { files: &Disk, base, folder: &dir, scope, named: &hosts })?;
         survey.findings.extend(faults);
-        let options = Options { hosts, strict, allowed, ..Options::default() };
+        let options = Options { hosts: hosts.clone(), strict, allowed, ..Options::default() };
         let audit = audit::Audit::new(&survey, &config, &options);
         if audit.hosts.is_empty() {
-            let (hosts, root) = (series(&options.hosts, "or"), survey.root.display());
+            let (hosts, root) = (series(&options.hosts, "or"), survey.root.path.display());
             return Err(Error::NothingToCompile(format!("no file in {root} is read by {hosts}")));
         }
         let verdict = audit.verdict();

@@ -8,6 +8,7 @@ use super::Audit;
 use crate::base::span::Span;
 use crate::base::words::series;
 use crate::diagnostics::{Finding, Rule};
+use crate::frontend::manifest;
 use crate::frontend::native::{File, Reading, State};
 use crate::hosts::Offered;
 use crate::hosts::reader::Powers;
@@ -16,7 +17,8 @@ use crate::ir::{Field, Kind, Model, Power, Release};
 impl Audit<'_> {
     pub(super) fn copies(&self) -> Vec<Finding> {
         // What arcus wrote differs on purpose, and `check --drift` watches over it.
-        let built: HashSet<_> = crate::frontend::manifest::listed_paths(&self.survey.root).collect();
+        let root = &self.survey.root;
+        let built: HashSet<_> = manifest::records_in(root.files, &root.path).into_iter().map(|it| it.path).collect();
         let is_chosen = |file: &&File| self.hosts.contains(&file.author().id());
         let items = self.survey.items().into_iter().map(|files| files.into_iter().filter(is_chosen).collect_vec());
         let by_hand = items.filter(|files| files.iter().filter(|file| built.contains(&file.path)).count() == 0);

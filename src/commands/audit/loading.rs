@@ -73,10 +73,10 @@ impl Check<'_> {
 
     fn unquoted(&self) -> Finding {
         let file = self.file;
-        let line = |key: &str| file.span.at(file.key_span(key).range.start..file.span.range.end).first_line();
-        let is_rejected = |key: &&String| serde_yaml::from_str::<serde_yaml::Value>(line(key).text()).is_err();
-        let is_text = |key: &&String| file.header[*key].is_string();
-        let span = file.header.keys().filter(is_text).find(is_rejected).map_or(file.span.first_line(), |key| line(key));
+        let span = match file.entries.iter().find(|entry| entry.is_awkward) {
+            Some(entry) => file.span.at(entry.key.span.range.start..entry.value.range.end).first_line(),
+            None => file.span.first_line(),
+        };
         Finding::new(Rule::InvalidYaml, &span, "strict YAML rejects this frontmatter, and only some hosts repair it")
             .help("put the value in quotes, and indent with spaces")
     }

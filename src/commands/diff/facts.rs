@@ -60,7 +60,7 @@ pub fn on_host(project: &Project, chosen: &[String], host: &str) -> Facts {
         facts.extend(plugin.servers.iter().filter(|it| is_built(it.name.span.path())).map(|it| server(it, &owner)));
         let fields = plugin.fields.iter().filter(|it| runs(it.field) && is_read(it.field));
         let fields = fields.filter(|it| is_built(it.key.span.path()));
-        facts.extend(fields.flat_map(|it| components(plugin, it, &owner)));
+        facts.extend(fields.flat_map(|it| components(project, plugin, it, &owner)));
     }
     facts
 }
@@ -102,9 +102,9 @@ fn runs(field: Field) -> bool {
 }
 
 /// One for each entry, so that the removal of one is no change to the others.
-fn components(plugin: &Plugin, field: &Authored, owner: &str) -> Vec<(String, Fact)> {
+fn components(project: &Project, plugin: &Plugin, field: &Authored, owner: &str) -> Vec<(String, Fact)> {
     let read = |path: &str| {
-        let bytes = std::fs::read(&plugin.resource(path.trim_start_matches("./"))?.on_disk).ok()?;
+        let bytes = project.files().read(&plugin.resource(path.trim_start_matches("./"))?.on_disk).ok()??;
         Some(serde_json::from_slice(&bytes).unwrap_or_else(|_| Json::from(String::from_utf8_lossy(&bytes))))
     };
     let values = match &field.value {

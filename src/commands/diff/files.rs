@@ -6,6 +6,7 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::{Change, Side, shown};
+use crate::base::digest;
 use crate::base::words::{join_path, within};
 use crate::frontend::project::Project;
 use crate::ir::mcp::Server;
@@ -42,7 +43,7 @@ pub fn compare(old: &Side, new: &Side, chosen: &[String]) -> Vec<Change> {
             changes.push(change(word, &format!("is {word}")));
             continue;
         };
-        if !is_same(one, two) {
+        if !is_same((old, one), (new, two)) {
             changes.push(change("changed", "is edited"));
         } else if one.executable != two.executable {
             changes
@@ -65,20 +66,20 @@ fn resources<'a>(project: &'a Project, chosen: &[String]) -> BTreeMap<String, &'
     plugins.flat_map(|plugin| plugin.resources.iter().map(|it| (plugin.shown_path(&it.path), it))).collect()
 }
 
-fn is_same(one: &Resource, two: &Resource) -> bool {
-    if let Some((one, two)) = one.markdown.as_ref().zip(two.markdown.as_ref()) {
-        return is_same_text(one.as_str().as_bytes(), two.as_str().as_bytes());
+/// Each resource comes with the project that it is read through.
+fn is_same((old, one): (&Project, &Resource), (new, two): (&Project, &Resource)) -> bool {
+    if let (Some(one), Some(two)) = (&one.markdown, &two.markdown) {
+        return is_same_text(one.as_str(), two.as_str());
     }
-    let [one, two] = [one, two].map(|it| std::fs::read(&it.on_disk).ok());
-    one.zip(two).is_some_and(|(one, two)| is_same_text(&one, &two))
+    match (digest::of_file(old.files(), &one.on_disk), digest::of_file(new.files(), &two.on_disk)) {
+        (Ok(one), Ok(two)) => one.sha256 == two.sha256,
+        _ => false,
+    }
 }
 
 /// A checkout may have other line ends than the repository.
-fn is_same_text(one: &[u8], two: &[u8]) -> bool {
-    fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
-        bytes.split(|byte| *byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line))
-    }
-    one == two || lines(one).eq(lines(two))
+fn is_same_text(one: &str, two: &str) -> bool {
+    one == two || one.replace("\r\n", "\n") == two.replace("\r\n", "\n")
 }
 
 /// The compiled files that differ, for when nothing else tells of a change.
@@ -87,9 +88,7 @@ pub fn outputs(old: &Side, new: &Side) -> Vec<Change> {
     let is_same = |(one, two): (&&Artifact, &&Artifact)| match (&one.content, &two.content) {
         // Their bytes are compared as resources.
         (Content::Copy(_), Content::Copy(_)) => true,
-        (one, two) => {
-            one == two || one.text().zip(two.text()).is_some_and(|(a, b)| is_same_text(a.as_bytes(), b.as_bytes()))
-        }
+        (one, two) => one == two || one.text().zip(two.text()).is_some_and(|(a, b)| is_same_text(&a, &b)),
     };
     let change = |&path: &&String| {
         let word = match (before.get(path), after.get(path)) {

@@ -4,7 +4,7 @@ mod agents;
 pub mod command;
 mod facts;
 mod files;
-mod git;
+
 mod items;
 mod keys;
 mod patterns;
@@ -14,14 +14,16 @@ mod settings;
 pub mod view;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value;
 
-use self::git::Revision;
 use crate::base::error::{Error, Result};
+use crate::base::files::{Revision, SharedFiles};
+use crate::base::paths::resolve;
 use crate::compiler::{Compilation, compile, predict};
 use crate::diagnostics::Verdict;
 use crate::frontend::project::{Options, Project};
@@ -66,19 +68,18 @@ struct Side {
 
 /// The findings, when a fault in `arcus.toml` or the marketplace leaves the working tree's source unread.
 pub fn diff(folder: &Path, revision: &str, options: &Options) -> Result<Result<Diff, Verdict>> {
-    let (old, today) =
-        rayon::join(|| Revision::find(folder, revision), || unless_empty(Project::load(folder, options.clone())));
-    let (old, today) = (old?, today?);
-    let load_old = || {
-        let copy = old.copy(today.as_ref())?;
-        Ok::<_, Error>((Side::load(&copy.base, &Options { plugins: Vec::new(), ..for_copy(options) }), copy))
-    };
-    let (old, predicted) = rayon::join(load_old, || unless_empty(today.as_ref().map(predict).transpose()));
-    let new = today.zip(predicted?.flatten()).map(|(project, compilation)| Side { project, compilation });
+    let base = resolve(folder);
+    let commit = Arc::new(Revision::find(folder, revision)?);
+    let then = Options { files: SharedFiles(commit.clone()), ..options.clone() };
+    // The old side has all plugins, since it may lack a chosen one.
+    let (old, new) = rayon::join(
+        || Side::load(&base, &Options { plugins: Vec::new(), ..then.clone() }),
+        || Side::load(&base, options),
+    );
+    let new = new?;
     if let Some(new) = new.as_ref().filter(|new| new.is_unread()) {
         return Ok(Err(compile(&new.project)?.verdict));
     }
-    let (old, copy) = old?;
     // What the revision cannot tell is taken not to have been there, so that every power of today is a gain.
     let (old, remark) = match old {
         Ok(Some(old)) if !old.is_unread() => (Some(old), None),
@@ -87,51 +88,39 @@ pub fn diff(folder: &Path, revision: &str, options: &Options) -> Result<Result<D
         Err(error) => return Err(error),
     };
     if old.is_none() && new.is_none() {
-        return Err(crate::frontend::source::nothing_to_compile(&crate::base::paths::resolve(folder)));
+        return Err(crate::frontend::source::nothing_to_compile(&base));
     }
+
     let (before, after) = (old.as_ref(), new.as_ref());
     let mut changes = items::compare(before, after, &options.plugins);
     changes.extend(settings::compare(before, after, &options.plugins));
-    if let Some((before, after)) = before.zip(after) {
+    if let (Some(before), Some(after)) = (before, after) {
         changes.extend(files::compare(before, after, &options.plugins));
         if changes.is_empty() {
-            changes = outputs(&copy.base, before, after, options);
+            let chosen = if options.plugins.is_empty() { None } else { Side::load(&base, &then).ok().flatten() };
+            changes = files::outputs(chosen.as_ref().unwrap_or(before), after);
         }
     }
-    let is_built = |id: &&str| old.iter().chain(&new).any(|side| side.project.selected.contains(id));
-    let diff = Diff {
-        revision: revision.to_owned(),
-        hosts: crate::hosts::all_ids().into_iter().filter(is_built).collect(),
-        changes: merged(changes.into_iter()),
-        remark,
-        not_compared: after.map(files::not_compared).unwrap_or_default(),
-    };
+    commit.check_complete()?;
+
+    let mut hosts = crate::hosts::all_ids();
+    hosts.retain(|id| old.iter().chain(&new).any(|side| side.project.selected.contains(id)));
+    let not_compared = after.map(files::not_compared).unwrap_or_default();
+    let diff = Diff { revision: revision.to_owned(), hosts, changes: merged(changes), remark, not_compared };
     // The process is about to end, and freeing both sides piece by piece would only delay that.
     std::mem::forget((old, new));
     Ok(Ok(diff))
 }
 
-fn for_copy(options: &Options) -> Options {
-    Options { tracking: crate::frontend::source::Tracking::Everything, ..options.clone() }
-}
-
-fn outputs(copy: &Path, old: &Side, new: &Side, options: &Options) -> Vec<Change> {
-    // `old` has all plugins, since it may lack a chosen one.
-    let chosen = (!options.plugins.is_empty()).then(|| Side::load(copy, &for_copy(options)).ok().flatten()).flatten();
-    files::outputs(chosen.as_ref().unwrap_or(old), new)
-}
-
-fn unless_empty<T>(result: Result<T>) -> Result<Option<T>> {
-    match result {
-        Err(Error::NothingToCompile(_)) => Ok(None),
-        result => result.map(Some),
-    }
-}
-
 impl Side {
+    /// `None` where there is nothing to compile.
     fn load(folder: &Path, options: &Options) -> Result<Option<Self>> {
         let project = Project::load(folder, options.clone());
-        unless_empty(project.and_then(|project| Ok(Self { compilation: predict(&project)?, project })))
+        match project.and_then(|project| Ok(Self { compilation: predict(&project)?, project })) {
+            Ok(side) => Ok(Some(side)),
+            Err(Error::NothingToCompile(_)) => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 
     fn is_unread(&self) -> bool {
@@ -140,7 +129,7 @@ impl Side {
 }
 
 /// One change for all the hosts on which it is the same.
-fn merged(changes: impl Iterator<Item = Change>) -> Vec<Change> {
+fn merged(changes: impl IntoIterator<Item = Change>) -> Vec<Change> {
     let mut hosts = IndexMap::<Change, Vec<_>>::new();
     for mut change in changes {
         let own = std::mem::take(&mut change.hosts);

@@ -4,6 +4,7 @@ use clap::Args;
 use itertools::Itertools;
 
 use crate::base::error::Result;
+use crate::base::files::Disk;
 use crate::base::page::Page;
 use crate::base::words::{count, series};
 use crate::commands::Status;
@@ -35,7 +36,8 @@ impl Import {
     pub fn run(self, base: &Path) -> Result<Status> {
         self.hosts.iter().try_for_each(|id| crate::hosts::check_id(id).map(drop))?;
         let tables = Tables::load(&Config::default())?;
-        let survey = Survey::of(&tables, &Search { base, folder: &self.dir, scope: None, named: &self.hosts })?;
+        let survey =
+            Survey::of(&tables, &Search { files: &Disk, base, folder: &self.dir, scope: None, named: &self.hosts })?;
         let out = self.out.to_string_lossy().replace('\\', "/");
         let shown = if out == "." { "" } else { out.trim_end_matches('/') };
         let imported = import::import(&survey, &self.hosts, &base.join(&self.out), shown)?;

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::base::files::{Disk, FileSystem};
 use crate::base::span::Span;
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::source::ignore_rules::is_ignored;
-use crate::frontend::source::links;
 
 pub struct Ignored {
     root: PathBuf,
@@ -29,7 +29,7 @@ impl Ignored {
     fn covers(&self, on_disk: &Path) -> bool {
         match (&self.listed, on_disk.strip_prefix(&self.root)) {
             (Some(listed), Ok(path)) => listed.iter().any(|ignored| path.starts_with(ignored)),
-            _ => is_ignored(on_disk, links::repository(&self.root).unwrap_or(&self.root), &self.root),
+            _ => is_ignored(&Disk, on_disk, Disk.repository_of(&self.root).unwrap_or(&self.root), &self.root),
         }
     }
 }

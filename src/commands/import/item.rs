@@ -12,7 +12,7 @@ use crate::base::span::Span;
 use crate::base::words::join_path;
 use crate::commands::audit;
 use crate::diagnostics::{Finding, Rule};
-use crate::frontend::native::{self, File, Lapse, State, Survey};
+use crate::frontend::native::{File, Lapse, State, Survey};
 use crate::frontend::source::{arcus_block, definition};
 use crate::hosts::reader::{Fault, Header};
 use crate::ir::{Field, Kind};
@@ -108,13 +108,13 @@ impl<'a> Draft<'a> {
         let Some(to) = self.path.strip_suffix("/SKILL.md") else { return Ok(()) };
         for copy in &self.copies {
             let [from, shown] = [&copy.path, copy.span.path()].map(|it| it.trim_end_matches("/SKILL.md"));
-            let inner = native::files_under(&survey.root, from, usize::MAX, shown, findings)?;
+            let inner = survey.root.files_under(from, usize::MAX, findings)?;
             for inner in inner.iter().filter(|inner| *inner != "SKILL.md") {
                 if ignored.has(&join_path(from, inner)) {
                     findings.push(ignored::finding(&join_path(shown, inner)));
                     continue;
                 }
-                let on_disk = survey.root.join(from).join(inner);
+                let on_disk = survey.root.path.join(from).join(inner);
                 let Content::Copy(kept) = files.entry(join_path(to, inner)).or_insert(Content::Copy(on_disk.clone()))
                 else {
                     continue;

@@ -27,6 +27,7 @@ use self::ignored::Ignored;
 use self::item::Draft;
 use self::settings::Settings;
 use crate::base::error::{Error, IoContext, Result};
+use crate::base::files::is_executable;
 use crate::base::span::Span;
 use crate::base::words::join_path;
 use crate::compiler::Judge;
@@ -65,7 +66,7 @@ pub struct Imported {
 
 /// `out` is the new source's folder, and `shown` its path in findings.
 pub fn import(survey: &Survey, named: &[String], out: &Path, shown: &str) -> Result<Imported> {
-    let ignored = Ignored::under(&survey.root);
+    let ignored = Ignored::under(&survey.root.path);
     let mut findings = survey.findings.clone();
     let items = wanted_items(survey, &ignored, &mut findings);
     if items.is_empty() && survey.findings.is_empty() {
@@ -73,7 +74,7 @@ pub fn import(survey: &Survey, named: &[String], out: &Path, shown: &str) -> Res
             true => "a plugin is a source already, which `arcus init` adopts",
             false => "git ignores every definition there, so `git add --force` those that are for everyone",
         };
-        return Err(Error::Usage(format!("{} has nothing to import; {why}", survey.root.display())));
+        return Err(Error::Usage(format!("{} has nothing to import; {why}", survey.root.path.display())));
     }
     let mut settings = Settings::new(survey, &items, named);
     let mut drafts = items.iter().filter_map(|files| Draft::new(files, &settings, &mut findings)).collect_vec();
@@ -144,11 +145,10 @@ fn create(folder: &Path, path: &str, content: &Content) -> Result<()> {
                 let mut original = fs::File::open(from)?;
                 std::io::copy(&mut original, &mut file)?;
                 let metadata = original.metadata()?;
-                if source::walk::is_executable(&metadata) {
-                    file.set_permissions(metadata.permissions())
-                } else {
-                    Ok(())
+                if is_executable(&metadata) {
+                    file.set_permissions(metadata.permissions())?;
                 }
+                Ok(())
             }
         }
     };

@@ -22,7 +22,7 @@ pub fn manifest(survey: &Survey, findings: &mut Vec<Finding>) -> Value {
             findings.extend(left_behind(survey, carrier, top, &package));
         }
     }
-    let folder = survey.root.file_name().unwrap_or_default().to_string_lossy();
+    let folder = survey.root.path.file_name().unwrap_or_default().to_string_lossy();
     let name = package["name"].as_str().unwrap_or(&folder).to_lowercase();
     let name = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).join("-");
     let mut manifest = json!({ "name": if name_fault(&name).is_none() { &name } else { "imported" } });
@@ -35,11 +35,11 @@ pub fn manifest(survey: &Survey, findings: &mut Vec<Finding>) -> Value {
 /// The entries of the package's folder `top`, and the keys of its manifest, that the source does not have.
 fn left_behind(survey: &Survey, carrier: &Carrier, top: &str, package: &Value) -> Vec<Finding> {
     let finding = |path: &str, message: String| {
-        Finding::new(Rule::NotImported, &Span::path_only(join_path(&survey.shown, path)), message)
+        Finding::new(Rule::NotImported, &Span::path_only(survey.root.shown_path(path)), message)
             .help("write it again in the source's terms, or go on installing it from the package")
     };
-    let entries = std::fs::read_dir(survey.root.join(top)).into_iter().flatten().flatten();
-    let paths = entries.map(|entry| join_path(top, &entry.file_name().to_string_lossy())).sorted();
+    let entries = survey.root.files.list(&survey.root.path.join(top)).into_iter().flatten();
+    let paths = entries.map(|entry| join_path(top, &entry.name.to_string_lossy())).sorted();
     let paths = paths.filter(|path| survey.files.iter().all(|file| file.folder != *path));
     let paths = paths.map(|path| finding(&path, "a package's hooks, instructions and other parts are left out".into()));
 

@@ -8,9 +8,9 @@ use serde_json::json;
 use super::ignored::{self, Ignored};
 use super::{Content, Files, package, speaks_source};
 use crate::base::span::Span;
-use crate::base::words::join_path;
+
 use crate::diagnostics::{Finding, Rule, Sink};
-use crate::frontend::native::{self, File, Survey};
+use crate::frontend::native::{File, Survey};
 use crate::frontend::source::{HOOKS_FILE, MANIFEST_PATH};
 use crate::hosts::Host;
 use crate::ir::{Scope, Tier};
@@ -101,15 +101,14 @@ impl Settings {
     pub fn files(&mut self, survey: &Survey, ignored: &Ignored, findings: &mut Vec<Finding>) -> Files {
         let mut files = Files::new();
         let mut read = |path: &str, key: &str| {
-            let text = native::settings_file(&survey.root, path)?.text().to_owned();
+            let text = survey.root.settings_file(path)?.text().to_owned();
             if ignored.has(path) {
-                findings.push(ignored::finding(&join_path(&survey.shown, path)));
+                findings.push(ignored::finding(&survey.root.shown_path(path)));
                 return None;
             }
-            let document =
-                findings.ok(crate::syntax::json::parse(&Span::file(join_path(&survey.shown, path), text)))?;
+            let document = findings.ok(crate::syntax::json::parse(&Span::file(survey.root.shown_path(path), text)))?;
             let value = document.get(key)?.to_json();
-            self.taken_over.push(format!("`{key}` from `{}`", join_path(&survey.shown, path)));
+            self.taken_over.push(format!("`{key}` from `{}`", survey.root.shown_path(path)));
             Some(Content::Text(emit::json(&json!({ key: value }))))
         };
         let mut taken = Vec::new();
@@ -127,11 +126,11 @@ impl Settings {
             let hooks =
                 if hooks.contains('{') { hooks.rsplit_once('/').map_or("", |(folder, _)| folder) } else { hooks };
             let places = [hooks].into_iter().chain(host.servers.place(Scope::Project).map(|place| place.file.as_str()));
-            for path in
-                places.filter(|path| !path.is_empty() && !taken.contains(path) && survey.root.join(path).exists())
-            {
+            for path in places.filter(|path| {
+                !path.is_empty() && !taken.contains(path) && survey.root.files.exists(&survey.root.path.join(path))
+            }) {
                 let (span, message) = (
-                    Span::path_only(join_path(&survey.shown, path)),
+                    Span::path_only(survey.root.shown_path(path)),
                     "a host's own hooks, servers and settings are not imported",
                 );
                 findings.push(

@@ -15,6 +15,7 @@ use itertools::Itertools;
 pub use narrow::Narrowing;
 
 use crate::base::error::{Error, IoContext, Result};
+use crate::base::files::{Disk, FileKind, FileSystem};
 use crate::base::span::Span;
 use crate::base::words::quoted;
 use crate::compiler::{compile, lint};
@@ -23,6 +24,7 @@ use crate::frontend::project::{Options, Project};
 use crate::frontend::source::MANIFEST_PATH;
 use crate::hosts;
 use crate::output::fix::Change;
+use crate::syntax::read;
 use settings::Settings;
 
 /// How many folders down a plugin is looked for.
@@ -77,12 +79,11 @@ pub fn init(base: &Path, Choices { narrows, starts_new }: Choices) -> Result<Don
 
 fn narrow_further(base: &Path) -> Result<Done> {
     let path = base.join(config::FILE_NAME);
-    let is_file = path.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
-    let Some(file) =
-        is_file.then(|| crate::syntax::read::text_file(&path, config::FILE_NAME)).transpose()?.and_then(|it| it.ok())
-    else {
-        return Err(Error::Usage("arcus.toml is a link or no text file, so nothing is added to it".to_owned()));
-    };
+    let refusal = || Error::Usage("arcus.toml is a link or no text file, so nothing is added to it".to_owned());
+    if !matches!(Disk.kind(&path), Ok(FileKind::File)) {
+        return Err(refusal());
+    }
+    let file = read::text_file(&Disk, &path, config::FILE_NAME)?.map_err(|_| refusal())?;
     let narrowed = narrow::find(base, file.text())?;
     if narrowed.is_empty() {
         return Ok(Done::default());

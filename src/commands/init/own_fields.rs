@@ -1,12 +1,12 @@
 //! The unknown keys that can only be the author's own. Declaring any other would silence a real fault.
 
-use itertools::Itertools;
+use std::collections::BTreeMap;
 use strum::VariantArray;
 
 use crate::base::words::nearest;
-use crate::diagnostics::Rule;
+use crate::diagnostics::Cause;
 use crate::frontend::project::Project;
-use crate::frontend::source::{MANIFEST_PATH, arcus_block};
+use crate::frontend::source::{MANIFEST_PATH, MARKETPLACE_PATH, arcus_block};
 use crate::ir::{Kind, vocabulary};
 
 /// A key with one of these in it reads as a restriction, whatever it is near to.
@@ -14,15 +14,22 @@ const RESTRICTING_WORDS: [&str; 9] =
     ["tool", "permi", "allow", "deny", "denied", "forbid", "restrict", "sandbox", "approv"];
 
 pub fn find(project: &Project) -> Vec<String> {
-    let items = project.source.plugins.iter().flat_map(|plugin| &plugin.items);
-    let in_items =
-        items.flat_map(|item| item.skipped.iter().filter(|it| !it.consumed).map(|it| (item.kind, it.key.clone())));
-    let unknown = project.findings.iter().filter(|it| it.rule == Rule::UnknownField).map(|finding| &finding.span);
-    let in_manifests = unknown
-        .filter(|span| span.path().ends_with(MANIFEST_PATH) || span.path().ends_with("/marketplace.json"))
-        .filter_map(|span| Some((Kind::Plugin, serde_json::from_str::<String>(span.text()).ok()?)));
-    let kinds_by_key = in_items.chain(in_manifests).map(|(kind, key)| (key, kind)).unique().into_group_map();
-    kinds_by_key.into_iter().filter(|(key, kinds)| is_own(project, key, kinds)).map(|(key, _)| key).sorted().collect()
+    let mut kinds_by_key = BTreeMap::<&String, Vec<Kind>>::new();
+    for item in project.source.plugins.iter().flat_map(|plugin| &plugin.items) {
+        for skipped in item.skipped.iter().filter(|skipped| !skipped.consumed) {
+            kinds_by_key.entry(&skipped.key).or_default().push(item.kind);
+        }
+    }
+    // A marketplace's own keys are in no plugin, so they are taken from the findings.
+    for finding in &project.findings {
+        let path = finding.span.path();
+        let is_in_manifest = path.ends_with(MANIFEST_PATH) || path.ends_with(MARKETPLACE_PATH);
+        if is_in_manifest && let Some(Cause::UnknownKey(key)) = &finding.cause {
+            kinds_by_key.entry(key).or_default().push(Kind::Plugin);
+        }
+    }
+    kinds_by_key.retain(|key, kinds| is_own(project, key, kinds));
+    kinds_by_key.into_keys().cloned().collect()
 }
 
 /// `own-fields` holds for every kind of file, so what the key would mean in the others counts too.

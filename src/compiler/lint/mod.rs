@@ -16,7 +16,7 @@ use std::ops::Range;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use crate::diagnostics::{Finding, Rule};
+use crate::diagnostics::{Cause, Finding, Rule};
 use crate::frontend::project::Project;
 use crate::hosts::{Evidence, Host, Quirk};
 use crate::ir::{Catalog, ItemId, Text};
@@ -63,17 +63,25 @@ pub fn undeclared_prefixes(catalog: &Catalog) -> Vec<(String, usize)> {
 }
 
 /// The parser knows no host, so what each would do with a faulty definition is added here.
-fn with_effects(finding: Finding, hosts: &[Host]) -> Finding {
-    let quirk = match finding.rule {
-        _ if !finding.span.path().to_lowercase().ends_with(".md") => return finding,
-        Rule::InvalidYaml if !finding.message.starts_with("`#`") => Quirk::InvalidYaml,
-        Rule::InvalidValue if finding.message.contains("expected") => Quirk::WrongType,
-        Rule::UnknownField => Quirk::UnknownKey,
-        Rule::UnknownTool => Quirk::UnknownTool,
+fn with_effects(mut finding: Finding, hosts: &[Host]) -> Finding {
+    // The quirks are about definitions, and not about JSON files.
+    if !finding.span.path().to_lowercase().ends_with(".md") {
+        return finding;
+    }
+    let quirk = match (finding.rule, &finding.cause) {
+        (Rule::InvalidYaml, Some(Cause::CutByComment)) => return finding,
+        (Rule::InvalidYaml, _) => Quirk::InvalidYaml,
+        (Rule::InvalidValue, Some(Cause::WrongType)) => Quirk::WrongType,
+        (Rule::UnknownField, _) => Quirk::UnknownKey,
+        (Rule::UnknownTool, _) => Quirk::UnknownTool,
         _ => return finding,
     };
-    let rows = hosts.iter().filter_map(|host| Some((host.id, host.quirk(quirk)?)));
-    rows.fold(finding, |finding, (host, row)| finding.effect(host, &row.note, &row.evidence))
+    for host in hosts {
+        if let Some(row) = host.quirk(quirk) {
+            finding = finding.effect(host.id, &row.note, &row.evidence);
+        }
+    }
+    finding
 }
 
 impl<'a> Linter<'a> {

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
+use toml::de::DeTable;
 
 pub use schema::schema;
 
@@ -123,18 +124,19 @@ fn deserialize(file: &Span) -> Result<file::File, Finding> {
     let fault =
         |rule, error: &toml::de::Error| Finding::new(rule, &file.at(error.span().unwrap_or(0..0)), error.message());
     read::check_complexity(file)?;
-    let parsed = toml::Deserializer::parse(file.text())
-        .map_err(|error| lookalikes::explain(fault(Rule::InvalidSyntax, &error)))?;
-    file::File::deserialize(parsed).map_err(|error| {
-        if !error.message().starts_with("unknown field") {
-            return fault(Rule::InvalidValue, &error).help(format!("see the reference for {FILE_NAME}"));
-        }
-        // serde quotes the key, then the keys it expected.
-        let mut keys = error.message().split('`').skip(1).step_by(2);
-        let meant = keys.next().and_then(|key| nearest(key, keys));
-        let help = meant.map_or("remove the key".to_owned(), |key| format!("did you mean `{key}`?"));
-        fault(Rule::UnknownField, &error).help(help).unwaivable()
-    })
+    let table = DeTable::parse(file.text()).map_err(|error| lookalikes::explain(fault(Rule::InvalidSyntax, &error)))?;
+    let error = match file::File::deserialize(toml::Deserializer::from(table.clone())) {
+        Ok(parsed) => return Ok(parsed),
+        Err(error) => error,
+    };
+    let Some(unknown) = error.span().and_then(|span| schema::unknown_key(table.get_ref(), &span)) else {
+        return Err(fault(Rule::InvalidValue, &error).help(format!("see the reference for {FILE_NAME}")));
+    };
+    let help = match nearest(&unknown.key, unknown.known.iter().map(String::as_str)) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => "remove the key".to_owned(),
+    };
+    Err(fault(Rule::UnknownField, &error).help(help).unwaivable())
 }
 
 struct Checker<'a> {

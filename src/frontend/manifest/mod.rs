@@ -6,15 +6,16 @@ mod listed;
 
 pub use listed::ListedEntry;
 
-use std::collections::HashSet;
+use std::fmt;
 use std::path::{Component, Path};
 
 use encoding_rs::UTF_8;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::{Error, IoContext, Result};
-use crate::frontend::source::links::is_git_folder;
+use crate::base::error::{Error, Result};
+use crate::base::files::git::is_git_folder;
+use crate::base::files::{FileKind, FileSystem};
 
 pub const FILE_NAME: &str = ".arcus-manifest.json";
 /// The source of a release's files. No plugin can have this name.
@@ -28,7 +29,7 @@ const MAX_BYTES: u64 = 512 << 20;
 pub struct Record {
     /// From the output folder.
     pub path: String,
-    /// Their ids. A host whose folder the user has moved has `@` and that folder after its id.
+    /// Each is a [`HostLabel`].
     pub hosts: Vec<String>,
     /// The plugin or marketplace that it was built from, in a folder that several may share.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -68,42 +69,87 @@ impl Record {
     }
 }
 
+/// A host as a record names it: `id`, or `id@folder` where the user has moved the host's folder.
+pub struct HostLabel<'a> {
+    pub id: &'a str,
+    pub moved_to: Option<&'a str>,
+}
+
+impl<'a> HostLabel<'a> {
+    pub fn parse(label: &'a str) -> Self {
+        match label.split_once('@') {
+            Some((id, folder)) => Self { id, moved_to: Some(folder) },
+            None => Self { id: label, moved_to: None },
+        }
+    }
+}
+
+impl fmt::Display for HostLabel<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.moved_to {
+            Some(folder) => write!(f, "{}@{folder}", self.id),
+            None => f.write_str(self.id),
+        }
+    }
+}
+
+/// The manifest of one folder. A folder that has none gives an empty one.
+#[derive(Default)]
+pub struct OutputManifest {
+    pub records: Vec<Record>,
+    pub text: String,
+}
+
+/// All that a later format is sure to have in common with this one.
+#[derive(Deserialize)]
+struct Format {
+    version: u64,
+}
+
 #[derive(Deserialize)]
 struct Whole {
+    #[serde(default)]
+    version: u64,
     files: Vec<Record>,
 }
 
-/// The records, and the manifest's text. A line that cannot be read owns nothing.
-pub fn read(out: &Path) -> Result<(Vec<Record>, String)> {
+pub fn read(files: &dyn FileSystem, out: &Path) -> Result<OutputManifest> {
     let path = out.join(FILE_NAME);
-    let text = match path.symlink_metadata() {
-        Err(_) => return Ok((Vec::new(), String::new())),
-        Ok(found) if found.len() > MAX_BYTES => {
-            return Err(Error::Usage(format!("{} is larger than the limit of 512 MiB; remove it", path.display())));
-        }
-        Ok(found) if found.is_file() => String::from_utf8(std::fs::read(&path).cannot("read", &path)?)
-            .unwrap_or_else(|resaved| UTF_8.decode(resaved.as_bytes()).0.into_owned()),
-        Ok(_) => return Err(Error::Usage(format!("{} is not a regular file; remove it", path.display()))),
+    let refusal = |fault: String| Error::Usage(format!("{} {fault}", path.display()));
+    match files.kind(&path) {
+        Err(_) => return Ok(OutputManifest::default()),
+        Ok(FileKind::File) => {}
+        Ok(_) => return Err(refusal("is not a regular file; remove it".to_owned())),
+    }
+    let Some(bytes) = files.read_up_to(&path, MAX_BYTES)? else {
+        return Err(refusal("is larger than the limit of 512 MiB; remove it".to_owned()));
     };
-    let mut versions =
-        text.split("\"version\":").skip(1).take(1).filter_map(|rest| rest.split([',', '\n', '}']).next());
-    if let Some(version) = versions.find_map(|it| it.trim().parse::<u64>().ok()).filter(|version| *version > VERSION) {
-        return Err(Error::Usage(format!(
-            "{} has format {version}, from a newer arcus; upgrade arcus",
-            path.display()
+    let text = UTF_8.decode(&bytes).0.into_owned();
+    let Whole { version, files: records } = serde_json::from_str(&text).unwrap_or_else(|_| salvage(&text));
+    if version > VERSION {
+        return Err(refusal(format!("has format {version}, from a newer arcus; upgrade arcus")));
+    }
+    if let Some(Record { path, .. }) = records.iter().find(|record| !is_inside(&record.path)) {
+        return Err(refusal(format!(
+            "lists `{path}`, which is not a path inside the output folder; remove that record"
         )));
     }
-    let by_line =
-        || text.lines().filter_map(|line| serde_json::from_str(line.trim().trim_end_matches(',')).ok()).collect();
-    let records = serde_json::from_str::<Whole>(&text).map_or_else(|_| by_line(), |whole| whole.files);
-    if let Some(record) = records.iter().find(|record| !is_inside(&record.path)) {
-        return Err(Error::Usage(format!(
-            "{} lists `{}`, which is not a path inside the output folder; remove that record",
-            path.display(),
-            record.path
-        )));
+    Ok(OutputManifest { records, text })
+}
+
+/// What can be read of a manifest with a merge conflict, or in a later format. A line that cannot be read owns nothing.
+fn salvage(text: &str) -> Whole {
+    let mut version = serde_json::from_str(text).map_or(0, |format: Format| format.version);
+    let mut files = Vec::new();
+    for line in text.lines() {
+        let line = line.trim().trim_end_matches(',');
+        if let Ok(record) = serde_json::from_str(line) {
+            files.push(record);
+        } else if let Ok(format) = serde_json::from_str::<Format>(&format!("{{{line}}}")) {
+            version = version.max(format.version);
+        }
     }
-    Ok((records, text))
+    Whole { version, files }
 }
 
 /// Whether a path is the one plain spelling of a place in the output folder.
@@ -126,23 +172,7 @@ pub fn render<'a>(records: impl IntoIterator<Item = &'a Record>) -> String {
     String::from_utf8(text).unwrap_or_default()
 }
 
-/// The files that arcus wrote in `folder`.
-pub fn listed_paths(folder: &Path) -> impl Iterator<Item = String> + use<> {
-    read(folder).unwrap_or_default().0.into_iter().map(|record| record.path)
-}
-
-/// The keys of the entries that arcus wrote into the settings file `path` in `folder`.
-pub fn listed_entries(folder: &Path, path: &str) -> Vec<Vec<String>> {
-    let records = read(folder).unwrap_or_default().0;
-    records.iter().filter(|record| record.path == path).filter_map(Record::entry).map(|it| it.keys.clone()).collect()
-}
-
-/// The names at the top of `folder` under which arcus wrote files. `None` stands for all names: in a release,
-/// people also unpack things.
-pub fn listed_names(folder: &Path) -> Option<HashSet<String>> {
-    let records = read(folder).unwrap_or_default().0;
-    let name = |record: &Record| {
-        record.path.split('/').next().filter(|_| record.source.as_deref() != Some(RELEASE)).map(str::to_owned)
-    };
-    records.iter().map(name).collect()
+/// What arcus wrote in `folder`, for a reader that only passes by. To it, a broken manifest lists nothing.
+pub fn records_in(files: &dyn FileSystem, folder: &Path) -> Vec<Record> {
+    read(files, folder).unwrap_or_default().records
 }

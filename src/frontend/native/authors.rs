@@ -1,11 +1,10 @@
 //! Which of its readers a file was written for, and which of them never get to see it.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 use serde_json::Value;
 
-use super::{File, Lapse, Reading, State, walk};
+use super::{File, Lapse, Reading, State, SurveyedFolder};
 use crate::hosts::reader::Fault;
 use crate::hosts::{Clash, Setting, Support};
 
@@ -32,7 +31,7 @@ fn puzzles_of(file: &File, reading: &Reading) -> usize {
     unknown.count() + ignored.count() + reading.unknown_entries(file)
 }
 
-pub fn mark_hidden(files: &mut [File], root: &Path) {
+pub fn mark_hidden(files: &mut [File], root: &SurveyedFolder) {
     let mut own = HashSet::new();
     for file in files.iter() {
         let loaded = file.readings.iter().filter(|reading| reading.is_own() && reading.state == State::Loaded);
@@ -55,8 +54,8 @@ pub fn mark_hidden(files: &mut [File], root: &Path) {
     }
 }
 
-fn parse(root: &Path, path: &str) -> Value {
-    let file = walk::settings_file(root, path);
+fn parse(root: &SurveyedFolder, path: &str) -> Value {
+    let file = root.settings_file(path);
     let document =
         file.as_ref().and_then(|file| jsonc_parser::cst::CstRootNode::parse(file.text(), &Default::default()).ok());
     document.and_then(|document| document.to_serde_value()).unwrap_or_default()

@@ -7,7 +7,7 @@ mod reading;
 mod walk;
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -15,20 +15,19 @@ use serde_json::Value;
 
 pub use places::{Tables, carrier_manifest};
 pub use reading::{Lapse, Reading, State};
-pub use walk::{files_under, settings_file};
+pub use walk::SurveyedFolder;
 
 use crate::base::error::{Error, IoContext, Result};
-use crate::base::span::Span;
+use crate::base::files::FileSystem;
+use crate::base::span::{Span, Spanned};
+use crate::base::words::slashed;
 use crate::diagnostics::Finding;
 use crate::hosts::reader::{Header, Meaning};
 use crate::ir::{Field, Kind, McpTool, Scope};
 
 pub struct Survey<'a> {
     pub tables: &'a Tables,
-    /// Canonical.
-    pub root: PathBuf,
-    /// The root, from the folder arcus runs in.
-    pub shown: String,
+    pub root: SurveyedFolder<'a>,
     /// In the order of the hosts whose folders hold them.
     pub files: Vec<File<'a>>,
     /// What was wrong with the paths.
@@ -46,14 +45,24 @@ pub struct File<'a> {
     pub span: Span,
     /// What its author meant. A file with no single reading has an empty header and a `fault`.
     pub header: Header,
+    /// Where each key of the header stands.
+    pub entries: Vec<HeaderEntry>,
     pub body: Span,
     pub fault: Option<Finding>,
     /// One for each host that loads from its place, and never empty. The host that it was written for comes first.
     pub readings: Vec<Reading<'a>>,
 }
 
+pub struct HeaderEntry {
+    pub key: Spanned<String>,
+    pub value: Span,
+    /// Its value has one reading, although strict YAML rejects it.
+    pub is_awkward: bool,
+}
+
 /// Where to look, and whom to ask.
 pub struct Search<'a> {
+    pub files: &'a dyn FileSystem,
     /// The folder arcus runs in, which shown paths start from.
     pub base: &'a Path,
     pub folder: &'a Path,
@@ -64,25 +73,28 @@ pub struct Search<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn of(tables: &'a Tables, search: &Search) -> Result<Self> {
+    pub fn of(tables: &'a Tables, search: &Search<'a>) -> Result<Self> {
         let folder = search.base.join(search.folder);
-        let root = dunce::canonicalize(&folder).cannot("open", &folder)?;
-        let base = dunce::canonicalize(search.base).cannot("open", search.base)?;
-        let (places, mut findings) = (tables.places(&root, search.scope), Vec::new());
-        let shown = crate::base::words::slashed(&pathdiff::diff_paths(&root, base).unwrap_or_else(|| root.clone()));
-        let found = walk::definitions(&shown, &root, &places, &mut findings)?;
-        let mut files = found.into_par_iter().map(meant::read).collect::<Result<Vec<_>>>()?;
+        let path = search.files.real_path(&folder).cannot("open", &folder)?;
+        let base = search.files.real_path(search.base).cannot("open", search.base)?;
+        let shown = slashed(&pathdiff::diff_paths(&path, base).unwrap_or_else(|| path.clone()));
+        let root = SurveyedFolder { files: search.files, path, shown };
+
+        let places = tables.places(&root, search.scope);
+        let mut findings = Vec::new();
+        let sightings = root.definitions(&places, &mut findings)?;
+        let mut files = sightings.into_par_iter().map(|it| meant::read(&root, it)).collect::<Result<Vec<_>>>()?;
         if files.is_empty() && findings.is_empty() {
             let folders = places.iter().filter(|place| place.kind == Kind::Agent).map(|place| &place.folder).unique();
             return Err(Error::NothingToCompile(format!(
                 "there is no agent, skill or command of any host in {}; agents are sought in {}",
-                root.display(),
+                root.path.display(),
                 folders.sorted().join(", ")
             )));
         }
         authors::put_first(&mut files, search.named);
         authors::mark_hidden(&mut files, &root);
-        Ok(Self { tables, root, shown, files, findings })
+        Ok(Self { tables, root, files, findings })
     }
 
     /// The files of each item. Files in different folders are copies when their names or their stems agree.
@@ -126,31 +138,30 @@ impl<'a> File<'a> {
         self.header.is_empty() && self.stem.rsplit('/').next().is_some_and(|it| it.eq_ignore_ascii_case("readme"))
     }
 
-    /// Where a top-level key stands, in any format. Without the key, the first line.
+    /// Where a top-level key stands. Without the key, the first line.
     pub fn key_span(&self, key: &str) -> Span {
-        let text = self.span.text();
-        let is_key = |at: &usize| {
-            let starts_line = text[..*at].trim_end_matches(['"', '\'']).chars().next_back().is_none_or(|c| c == '\n');
-            let after = &text[at + key.len()..];
-            after.starts_with("\":")
-                || (starts_line && after.trim_start_matches(['"', '\'', ' ']).starts_with([':', '=']))
-        };
-        let found = text.match_indices(key).map(|(at, _)| at).find(is_key).filter(|_| self.header.contains_key(key));
-        found.map_or_else(|| self.span.first_line(), |at| self.span.part(at..at + key.len()))
+        match self.entry(key) {
+            Some(entry) => entry.key.span.narrow_to(key),
+            None => self.span.first_line(),
+        }
     }
 
-    /// Where a whole word of a key's value stands.
+    fn entry(&self, key: &str) -> Option<&HeaderEntry> {
+        self.entries.iter().find(|entry| entry.key.value == key)
+    }
+
+    /// Where a word stands in a key's value, and not as a part of a longer one. Failing that, the key.
     pub fn word_span(&self, key: &str, word: &str) -> Span {
-        let key = self.key_span(key);
-        let rest = self.span.at(key.range.end..self.span.range.end);
+        let Some(HeaderEntry { value, .. }) = self.entry(key) else { return self.key_span(key) };
         let is_part = |c: char| c.is_alphanumeric() || "/_-.".contains(c);
-        let is_whole =
-            |at: &usize| !rest.text()[..*at].ends_with(is_part) && !rest.text()[at + word.len()..].starts_with(is_part);
-        rest.text()
-            .match_indices(word)
-            .map(|(at, _)| at)
-            .find(is_whole)
-            .map_or(key, |at| rest.part(at..at + word.len()))
+        let text = value.text();
+        for (at, _) in text.match_indices(word) {
+            let end = at + word.len();
+            if !text[..at].ends_with(is_part) && !text[end..].starts_with(is_part) {
+                return value.part(at..end);
+            }
+        }
+        self.key_span(key)
     }
 
     /// Where an agent's tools are declared, or else its name.

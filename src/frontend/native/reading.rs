@@ -88,19 +88,19 @@ impl<'a> Reading<'a> {
         if surface.has_mark && self.has(Quirk::ByteOrderMark) && !file.header.is_empty() {
             return self.lapses.push(Lapse::Unseen(Some(Quirk::ByteOrderMark)));
         }
-        let is_repaired = |value: &String| {
-            self.has(Quirk::RepairsValues)
-                || (self.has(Quirk::RepairsColons) && value.starts_with(char::is_alphanumeric))
-        };
+        let mut awkward = file.entries.iter().filter(|entry| entry.is_awkward).peekable();
+        let is_repaired = awkward.peek().is_some() && awkward.all(|entry| self.repairs(entry.value.text()));
         let is_invalid = file.fault.is_some() && file.header.is_empty();
         match reader::parse(self.reader, self.kind, file.span.text()) {
             Ok((header, _)) if !is_invalid => {
                 let is_cut = file.header.keys().any(|key| !header.contains_key(key));
-                let cause = Some(Quirk::FenceAnywhere).filter(|quirk| self.has(*quirk) && !header.is_empty());
-                self.lapses.extend(is_cut.then_some(Lapse::Unseen(cause)));
+                if is_cut {
+                    let ends_early = self.has(Quirk::FenceAnywhere) && !header.is_empty();
+                    self.lapses.push(Lapse::Unseen(ends_early.then_some(Quirk::FenceAnywhere)));
+                }
                 self.header = header;
             }
-            Err(_) if !surface.awkward.is_empty() && surface.awkward.iter().all(is_repaired) => {
+            Err(_) if is_repaired => {
                 self.header = file.header.clone();
             }
             _ => {
@@ -108,6 +108,11 @@ impl<'a> Reading<'a> {
                 self.state = self.outcome(Quirk::InvalidYaml).unwrap_or(State::Unknown);
             }
         }
+    }
+
+    /// Whether the host takes a value that strict YAML rejects.
+    fn repairs(&self, value: &str) -> bool {
+        self.has(Quirk::RepairsValues) || (self.has(Quirk::RepairsColons) && value.starts_with(char::is_alphanumeric))
     }
 
     fn validate(&mut self, file: &File) {

@@ -1,6 +1,6 @@
 //! Reads a project: the command line's choices over `arcus.toml`, then the source and the tables.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -8,19 +8,20 @@ use rayon::prelude::*;
 
 use super::{Options, Project, Purpose, Shares, moves};
 use crate::base::error::{Error, IoContext, Result};
-use crate::base::paths::resolve;
+use crate::base::files::FileSystem;
 use crate::base::words::choose_from;
 use crate::diagnostics::{Finding, Sink};
 use crate::frontend::config::{self, Config};
 use crate::frontend::source;
 use crate::hosts::{self, Host};
-use crate::ir::{Plugin, Scope, Source};
+use crate::ir::{Scope, Source};
+use crate::syntax::read;
 
 impl Project {
     pub fn load(folder: &Path, options: Options) -> Result<Self> {
-        let base = dunce::canonicalize(folder).cannot("open", folder)?;
+        let base = options.files.real_path(folder).cannot("open", folder)?;
         let mut findings = Vec::new();
-        let config = read_config(&base, &mut findings)?;
+        let config = read_config(&*options.files, &base, &mut findings)?;
         Self::with_config(base, config, findings, options)
     }
 
@@ -40,6 +41,7 @@ impl Project {
             owner: Some(owner),
             moves: Vec::new(),
             shares: Shares::default(),
+            hidden_lists: HashSet::new(),
             findings: Vec::new(),
             declared_hosts: HashMap::new(),
         }
@@ -47,37 +49,39 @@ impl Project {
 
     /// `base` is canonical. Any finding about the configuration leaves the source unread, since it would be misread.
     pub fn with_config(base: PathBuf, config: Config, mut findings: Vec<Finding>, options: Options) -> Result<Self> {
-        let configured = match config.hosts.clone().filter(|_| findings.is_empty()) {
-            Some(hosts) => hosts,
-            None => hosts::DEFAULT_IDS.map(str::to_owned).to_vec(),
+        let files = &*options.files;
+        let configured = match &config.hosts {
+            Some(hosts) if findings.is_empty() => in_order(hosts)?,
+            _ => hosts::DEFAULT_IDS.to_vec(),
         };
-        let chosen = if options.hosts.is_empty() { &configured } else { &options.hosts };
-        chosen.iter().try_for_each(|id| hosts::check_any_id(id).map(drop))?;
-        let mut selected = hosts::all_ids().into_iter().filter(|id| chosen.iter().any(|it| it == id)).collect_vec();
+        let mut selected = if options.hosts.is_empty() { configured.clone() } else { in_order(&options.hosts)? };
+        let named_out = options.out.as_deref().or(config.out.as_deref().map(Path::new));
+        let mut named_out = named_out.map(|out| files.resolve(&base.join(out)));
 
-        let named_out =
-            options.out.as_deref().or(config.out.as_deref().map(Path::new)).map(|out| resolve(&base.join(out)));
-        let is_known =
-            |id: &&str| hosts::DEFAULT_IDS.contains(id) || chosen.iter().chain(&configured).any(|it| it == id);
+        let is_known = |id: &&str| hosts::DEFAULT_IDS.contains(id) || selected.contains(id) || configured.contains(id);
         let (source, tables) = rayon::join(
-            || read_source(&base, &config, named_out.as_deref(), &options, &mut findings),
+            || read_source(files, &base, &config, named_out.as_deref(), &mut findings),
             || hosts::ids().into_par_iter().filter(is_known).map(Host::load).collect::<Result<Vec<_>>>(),
         );
         let mut source = if options.purpose == Purpose::Remove { source.unwrap_or_default() } else { source? };
-        let usual_scope = if source.is_project_folder { Scope::Project } else { Scope::Plugin };
-        let scope = options.scope.or(config.scope).unwrap_or(usual_scope);
-        // `out` in arcus.toml belongs to the scope there: a plugin's `dist` is no home folder.
-        let named_out = named_out.filter(|_| options.out.is_some() || scope == config.scope.unwrap_or(usual_scope));
-        let is_for_home = scope == Scope::User && named_out.is_none() && options.purpose != Purpose::Inspect;
-        let out = named_out.map_or_else(|| default_out(&base, scope), Ok)?;
 
-        let only_in_plugins = selected.extract_if(.., |id| scope != Scope::Plugin && hosts::is_carrier(id)).last();
-        if let Some(id) = only_in_plugins.filter(|_| !options.hosts.is_empty() || selected.is_empty()) {
-            return Err(Error::Usage(format!("{id} takes a package, so it has no {scope} scope")));
+        let usual_scope = if source.is_project_folder { Scope::Project } else { Scope::Plugin };
+        let configured_scope = config.scope.unwrap_or(usual_scope);
+        let scope = options.scope.unwrap_or(configured_scope);
+        // `out` in arcus.toml belongs to the scope there: a plugin's `dist` is no home folder.
+        if options.out.is_none() && scope != configured_scope {
+            named_out = None;
         }
+        let is_for_home = scope == Scope::User && named_out.is_none() && options.purpose != Purpose::Inspect;
+        let out = match named_out {
+            Some(out) => out,
+            None => default_out(files, &base, scope)?,
+        };
+        leave_out_carriers(&mut selected, scope, &options)?;
+
         let is_read =
-            |id: &&str| selected.contains(id) || (scope != Scope::Plugin && configured.iter().any(|it| it == id));
-        let (mut hosts, other_hosts): (Vec<_>, Vec<_>) = tables?.into_iter().partition(|host| is_read(&host.id));
+            |host: &Host| selected.contains(&host.id) || (scope != Scope::Plugin && configured.contains(&host.id));
+        let (mut hosts, other_hosts): (Vec<_>, Vec<_>) = tables?.into_iter().partition(is_read);
         let moves = if is_for_home { moves::follow(&out, &mut hosts)? } else { Vec::new() };
         for id in &selected {
             hosts.extend(hosts::consumers(id, config.host.get(*id), &mut findings)?);
@@ -85,15 +89,17 @@ impl Project {
         for host in &mut hosts {
             host.configure(config.host.get(host.id).cloned().unwrap_or_default(), &mut findings);
         }
-        let declared_hosts = declared_hosts(&source);
-        let lies_in_out =
-            |plugin: &Plugin| resolve(&base.join(&plugin.folder)) == resolve(&out.join(source::PROJECT_FOLDER));
-        let source_is_in_place = scope != Scope::Plugin && source.plugins.iter().any(lies_in_out);
-        // Committed output must not depend on what a checkout's folder is called.
-        for plugin in source.plugins.iter_mut().filter(|_| source_is_in_place && source.is_project_folder) {
-            "claude-project".clone_into(&mut plugin.name);
+
+        let source_is_in_place = scope != Scope::Plugin && lies_in_place(files, &source, &base, &out);
+        if source_is_in_place && source.is_project_folder {
+            // Committed output must not depend on what a checkout's folder is called.
+            for plugin in &mut source.plugins {
+                "claude-project".clone_into(&mut plugin.name);
+            }
         }
         let project = Self {
+            declared_hosts: declared_hosts(&source),
+            hidden_lists: hidden_lists(files, &hosts, scope, &out),
             base,
             out,
             scope,
@@ -108,79 +114,128 @@ impl Project {
             moves,
             shares: Shares::default(),
             findings,
-            declared_hosts,
         };
         project.check_options()?;
         Ok(project)
     }
 
     fn check_options(&self) -> Result<()> {
-        let names = self.source.plugins.iter().map(|plugin| plugin.name.as_str());
-        let unknown = self.options.plugins.iter().find(|wanted| !names.clone().any(|name| name == *wanted));
-        if let Some(name) = unknown.filter(|_| !self.source.plugins.is_empty()) {
-            return Err(Error::Usage(format!("there is no plugin `{name}`; {}", choose_from(name, names))));
-        }
-        let components = self.source.plugins.iter().cartesian_product(["agents", "skills", "commands"]);
-        let mut folders = components.map(|(plugin, folder)| self.base.join(plugin.shown_path(folder)));
-        match folders.find(|folder| self.out.starts_with(folder)) {
-            Some(folder) => {
-                Err(Error::Usage(format!("the output folder lies in the source folder {}", folder.display())))
+        let names = self.source.plugins.iter().map(|plugin| plugin.name.as_str()).collect_vec();
+        for wanted in &self.options.plugins {
+            // With no plugin at all, a finding says why the source is unread.
+            if !names.is_empty() && !names.contains(&wanted.as_str()) {
+                return Err(Error::Usage(format!("there is no plugin `{wanted}`; {}", choose_from(wanted, names))));
             }
-            None => Ok(()),
         }
+        for plugin in &self.source.plugins {
+            for name in ["agents", "skills", "commands"] {
+                let folder = self.base.join(plugin.shown_path(name));
+                if self.out.starts_with(&folder) {
+                    let fault = format!("the output folder lies in the source folder {}", folder.display());
+                    return Err(Error::Usage(fault));
+                }
+            }
+        }
+        Ok(())
     }
 }
 
-pub fn read_config(base: &Path, findings: &mut Vec<Finding>) -> Result<Config> {
+/// The hosts that were named, in the order in which hosts are listed.
+fn in_order(named: &[String]) -> Result<Vec<&'static str>> {
+    for id in named {
+        hosts::check_any_id(id)?;
+    }
+    let mut ids = hosts::all_ids();
+    ids.retain(|id| named.iter().any(|name| name == id));
+    Ok(ids)
+}
+
+/// A carrier has plugin scope alone. One that is merely configured beside other hosts is passed over in the others.
+fn leave_out_carriers(selected: &mut Vec<&'static str>, scope: Scope, options: &Options) -> Result<()> {
+    if scope == Scope::Plugin {
+        return Ok(());
+    }
+    let carrier = selected.extract_if(.., |id| hosts::is_carrier(id)).last();
+    match carrier {
+        Some(id) if !options.hosts.is_empty() || selected.is_empty() => {
+            Err(Error::Usage(format!("{id} takes a package, so it has no {scope} scope")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn lies_in_place(files: &dyn FileSystem, source: &Source, base: &Path, out: &Path) -> bool {
+    let place = files.resolve(&out.join(source::PROJECT_FOLDER));
+    source.plugins.iter().any(|plugin| files.resolve(&base.join(&plugin.folder)) == place)
+}
+
+fn hidden_lists(files: &dyn FileSystem, hosts: &[Host], scope: Scope, out: &Path) -> HashSet<String> {
+    let mut lists = HashSet::new();
+    for host in hosts {
+        if let Some(list) = host.servers.place(scope).and_then(|place| place.hides.as_ref())
+            && files.is_file(&out.join(list))
+        {
+            lists.insert(list.clone());
+        }
+    }
+    lists
+}
+
+pub fn read_config(files: &dyn FileSystem, base: &Path, findings: &mut Vec<Finding>) -> Result<Config> {
     let path = base.join(config::FILE_NAME);
-    if path.symlink_metadata().is_err() {
-        findings.extend(source::near_misses::of_file(base, "", config::FILE_NAME));
+    if !files.has_entry(&path) {
+        findings.extend(source::near_misses::of_file(files, base, "", config::FILE_NAME));
         return Ok(Config::default());
     }
-    let repository = source::links::repository(base).unwrap_or(base);
-    if findings.ok(source::links::follow(&path, config::FILE_NAME, repository)).is_none() {
+    let repository = files.repository_of(base).unwrap_or(base);
+    if findings.ok(source::links::follow(files, &path, config::FILE_NAME, repository)).is_none() {
         return Ok(Config::default());
     }
-    let file = findings.ok(crate::syntax::read::text_file(&path, config::FILE_NAME)?);
-    Ok(file.map(|file| Config::parse(&file, &hosts::all_ids(), findings)).unwrap_or_default())
+    match findings.ok(read::text_file(files, &path, config::FILE_NAME)?) {
+        Some(file) => Ok(Config::parse(&file, &hosts::all_ids(), findings)),
+        None => Ok(Config::default()),
+    }
 }
 
 fn read_source(
+    files: &dyn FileSystem,
     base: &Path,
     config: &Config,
     named_out: Option<&Path>,
-    options: &Options,
     findings: &mut Vec<Finding>,
 ) -> Result<Source> {
     if !findings.is_empty() {
         return Ok(Source::default());
     }
-    let usual_out = resolve(&base.join(config.out.as_deref().unwrap_or("dist")));
-    let with_hosts = |out: &Path| hosts::all_ids().iter().map(|id| out.join(id)).collect_vec();
-    let outputs = [usual_out.as_path()].into_iter().chain(named_out).flat_map(with_hosts).collect_vec();
-    source::load(base, config, &outputs, &options.unsaved, options.tracking, findings)
+    let usual_out = files.resolve(&base.join(config.out.as_deref().unwrap_or("dist")));
+    let mut outputs = Vec::new();
+    for out in [Some(usual_out.as_path()), named_out].into_iter().flatten() {
+        outputs.extend(hosts::all_ids().iter().map(|id| out.join(id)));
+    }
+    source::load(files, base, config, &outputs, findings)
 }
 
-fn default_out(base: &Path, scope: Scope) -> Result<PathBuf> {
+fn default_out(files: &dyn FileSystem, base: &Path, scope: Scope) -> Result<PathBuf> {
     match scope {
-        Scope::Plugin => Ok(resolve(&base.join("dist"))),
+        Scope::Plugin => Ok(files.resolve(&base.join("dist"))),
         Scope::Project => Ok(base.to_owned()),
         Scope::User => std::env::home_dir()
-            .map(|home| resolve(&home))
+            .map(|home| files.resolve(&home))
             .ok_or_else(|| Error::Usage("there is no home folder; name one with --out".to_owned())),
     }
 }
 
 fn declared_hosts(source: &Source) -> HashMap<String, Vec<String>> {
-    let items = source.plugins.iter().flat_map(|plugin| plugin.items.iter().map(move |item| (plugin, item)));
-    let declared = items.filter_map(|(plugin, item)| {
-        // A misspelt id must not hide the file, and with it the finding about the id.
-        let hosts =
-            item.hosts.as_ref().filter(|hosts| hosts.iter().all(|id| hosts::check_any_id(&id.value).is_ok()))?;
-        Some((
-            plugin.shown_path(item.folder().unwrap_or(&item.path)),
-            hosts.iter().map(|id| id.value.clone()).collect(),
-        ))
-    });
-    declared.collect()
+    let mut declared = HashMap::new();
+    for plugin in &source.plugins {
+        for item in &plugin.items {
+            let Some(ids) = &item.hosts else { continue };
+            // A misspelt id must not hide the file, and with it the finding about the id.
+            if ids.iter().all(|id| hosts::registration(&id.value).is_some()) {
+                let path = plugin.shown_path(item.folder().unwrap_or(&item.path));
+                declared.insert(path, ids.iter().map(|id| id.value.clone()).collect());
+            }
+        }
+    }
+    declared
 }

@@ -4,17 +4,17 @@ mod load;
 mod moves;
 mod shares;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 pub use load::read_config;
 pub use moves::Move;
 pub use shares::{Part, Shares};
 
+use crate::base::files::{FileSystem, SharedFiles};
 use crate::base::words::slashed;
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::config::Config;
-use crate::frontend::source;
 use crate::hosts::reader::Reader;
 use crate::hosts::{Host, NamedTool};
 use crate::ir::{Catalog, Plugin, Scope, Source};
@@ -30,8 +30,8 @@ pub struct Options {
     pub strict: bool,
     /// Only a summary is printed, so outcomes need no fate but `dropped`. The others are a tenth of a run's memory.
     pub is_brief: bool,
-    pub unsaved: crate::syntax::read::Unsaved,
-    pub tracking: source::Tracking,
+    /// What `arcus.toml` and the source are read from.
+    pub files: SharedFiles,
     pub purpose: Purpose,
 }
 
@@ -69,6 +69,8 @@ pub struct Project {
     /// In user scope, the hosts whose folders the user keeps elsewhere.
     pub moves: Vec<Move>,
     pub shares: Shares,
+    /// The lists of MCP servers in the output folder that a host skips once arcus has written its own.
+    pub hidden_lists: HashSet<String>,
     /// What was wrong while reading.
     pub findings: Vec<Finding>,
     /// By the path of a definition or of a skill's folder, the hosts that its `arcus:` block names.
@@ -76,9 +78,9 @@ pub struct Project {
 }
 
 impl Project {
-    /// Whether the output folder has this file, whoever wrote it.
-    pub fn out_has(&self, path: &str) -> bool {
-        self.out.join(path).is_file()
+    /// What the source was read from.
+    pub fn files(&self) -> &dyn FileSystem {
+        &*self.options.files
     }
 
     pub fn catalog(&self) -> Catalog<'_> {

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::base::files::FileSystem;
 use crate::base::version::parse_version;
 use crate::base::words::slashed;
 use crate::ir::Barrier;
-use crate::syntax::read;
 
 /// At a plugin's root these would outrank the manifest that arcus writes, or pass the folder off as another kind.
 const OTHER_MANIFESTS: [&str; 9] = [
@@ -141,7 +141,7 @@ pub fn of_target(target: &Path, repository: &Path) -> Option<Barrier> {
 }
 
 /// Whether a file usually holds a secret. Where the name leaves it open, the text decides.
-pub fn is_secret(name: &str, on_disk: &Path, size: u64) -> bool {
+pub fn is_secret(files: &dyn FileSystem, name: &str, on_disk: &Path, size: u64) -> bool {
     let name = name.to_lowercase();
     let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
     let is_template = name.split('.').any(|part| ["example", "sample", "template", "dist"].contains(&part));
@@ -151,7 +151,7 @@ pub fn is_secret(name: &str, on_disk: &Path, size: u64) -> bool {
     if name.starts_with(".env.") || ending == "env" {
         return !is_template;
     }
-    let text = || String::from_utf8_lossy(&read::bytes(on_disk).ok().flatten().unwrap_or_default()).into_owned();
+    let text = || String::from_utf8_lossy(&files.read(on_disk).ok().flatten().unwrap_or_default()).into_owned();
     match ending {
         "pem" | "key" => text().contains("PRIVATE KEY"),
         // `deploy_key`, or the key of a service account.

@@ -13,8 +13,8 @@ use crate::base::words::{folder_of, resolve_path, within};
 use crate::diagnostics::{Finding, Rule, Sink};
 use crate::ir::vocabulary::{self, COMPONENT_PATHS};
 use crate::ir::{Authored, Field, Kind, Plugin, Value, Workflow};
-use crate::syntax::json;
 use crate::syntax::tree::{Node, Shape};
+use crate::syntax::{json, read};
 
 /// The fields whose values name files of the plugin.
 const NAMING_FILES: [Field; 6] =
@@ -71,7 +71,7 @@ impl Loader<'_> {
             _ => return Ok(()),
         };
         let Some(resource) = plugin.resource(place) else { return Ok(()) };
-        let text = self.unsaved.text_file(&resource.on_disk, &plugin.shown_path(place))?;
+        let text = read::text_file(self.files, &resource.on_disk, &plugin.shown_path(place))?;
         if let Some(content) = self.findings.ok(text.and_then(|text| json::parse(&text))) {
             form.check(vocabulary::key_of(Kind::Plugin, field).unwrap_or_default(), &content, self.findings);
         }
@@ -83,7 +83,7 @@ impl Loader<'_> {
             if !resource.path.ends_with(".js") || !(resource.path == place || lies_directly_in(&resource.path, place)) {
                 continue;
             }
-            let Ok(script) = self.unsaved.text_file(&resource.on_disk, &resource.path)? else { continue };
+            let Ok(script) = read::text_file(self.files, &resource.on_disk, &resource.path)? else { continue };
             if let Some(found) = WORKFLOW_NAME.as_ref().and_then(|pattern| pattern.captures(script.text())) {
                 plugin.workflows.push(Workflow { name: found[1].to_owned(), path: resource.path.clone() });
             }

@@ -1,7 +1,7 @@
 //! What arcus has to know of a plugin's scripts in order to put them where they still work.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs::File;
+
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::sync::LazyLock;
@@ -10,6 +10,7 @@ use regex::Regex;
 
 use super::walk::Found;
 use crate::base::error::{IoContext, Result};
+use crate::base::files::FileSystem;
 use crate::base::span::Span;
 use crate::ir::mcp::Server;
 use crate::ir::{Barrier, Kind, Plugin, Script};
@@ -26,7 +27,7 @@ static ASSIGNMENT: LazyLock<Result<Regex, regex::Error>> =
     LazyLock::new(|| Regex::new(r"^\s*(?:(?:export|local|readonly|const|let|var|my)\s+)*\$?(\w+)\s*(?::[^=]+)?=[^=]"));
 
 /// `None` for a file that is no program.
-pub fn script(file: &Found) -> Result<Option<Script>> {
+pub fn script(files: &dyn FileSystem, file: &Found) -> Result<Option<Script>> {
     let name = file.path.rsplit('/').next().unwrap_or_default();
     let ending = name.rsplit_once('.').map(|(_, ending)| ending.to_lowercase());
     let ending = ending.as_deref();
@@ -36,9 +37,7 @@ pub fn script(file: &Found) -> Result<Option<Script>> {
     if !is_shell && !file.executable && ending.is_some() {
         return Ok(is_named_as_one.then_some(Script { is_node, ..Script::default() }));
     }
-    let mut line = Vec::new();
-    let start = File::open(&file.on_disk).map(|opened| BufReader::new(opened.take(512)));
-    start.and_then(|mut start| start.read_until(b'\n', &mut line)).cannot("read", &file.on_disk)?;
+    let line = first_line(files, &file.on_disk)?;
     let mark = read::encoding_of(&line).1;
     let has_interpreter = line[mark..].starts_with(b"#!");
     let is_binary = file.executable && ending.is_none();
@@ -51,13 +50,20 @@ pub fn script(file: &Found) -> Result<Option<Script>> {
     }))
 }
 
+fn first_line(files: &dyn FileSystem, on_disk: &Path) -> Result<Vec<u8>> {
+    let start = files.open(on_disk).cannot("read", on_disk)?.bytes.take(512);
+    let mut line = Vec::new();
+    BufReader::new(start).read_until(b'\n', &mut line).cannot("read", on_disk)?;
+    Ok(line)
+}
+
 /// A binary, or a script too large to read, says nothing.
-pub fn text(on_disk: &Path) -> Result<String> {
-    Ok(read::bytes(on_disk)?.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default())
+pub fn text(files: &dyn FileSystem, on_disk: &Path) -> Result<String> {
+    Ok(files.read_utf8(on_disk)?.unwrap_or_default())
 }
 
 /// Notes what the plugin's code expects of its root. Scripts are read only where the answer can matter.
-pub fn note_expectations(plugin: &mut Plugin) -> Result<()> {
+pub fn note_expectations(files: &dyn FileSystem, plugin: &mut Plugin) -> Result<()> {
     let mut unusual = Vec::new();
     for (index, item) in plugin.items.iter().enumerate() {
         let (path, usual) = match item.kind {
@@ -84,7 +90,7 @@ pub fn note_expectations(plugin: &mut Plugin) -> Result<()> {
         note(&template.written);
     }
     for script in plugin.resources.iter().filter(|resource| resource.script.is_some()) {
-        let code = text(&script.on_disk)?;
+        let code = text(files, &script.on_disk)?;
         note(&code);
         if code.contains("CLAUDE_PLUGIN_ROOT") {
             let shown = plugin.shown_path(&script.path);
@@ -96,8 +102,8 @@ pub fn note_expectations(plugin: &mut Plugin) -> Result<()> {
 }
 
 /// The `type` that a `package.json` declares.
-pub fn module_type(package: &Path) -> Option<String> {
-    let text = read::text_file(package, "").ok()?.ok()?;
+pub fn module_type(files: &dyn FileSystem, package: &Path) -> Option<String> {
+    let text = read::text_file(files, package, "").ok()?.ok()?;
     let fields: serde_json::Value = serde_json::from_str(text.text()).ok()?;
     fields.get("type")?.as_str().map(str::to_owned)
 }

@@ -1,10 +1,13 @@
 //! `commands` as a map in a manifest: each key names a command, whose text is in a file or in the manifest itself.
 
+use std::path::Path;
+
 use super::definition::{self, Place};
 use super::fields::Context;
 use super::manifest::{self, Manifest};
 use super::{Loader, schema};
 use crate::base::error::Result;
+use crate::base::files::FileSystem;
 use crate::base::span::{Span, Spanned};
 use crate::base::words::join_path;
 use crate::diagnostics::{Finding, Rule};
@@ -56,7 +59,7 @@ impl Loader<'_> {
             let Some(path) = self.component_path(folder, source) else { return Ok(None) };
             let shown = join_path(folder, &path);
             // A folder's commands keep their own names, so `places` has it.
-            if self.base.join(&shown).is_dir() {
+            if self.files.is_folder(&self.base.join(&shown)) {
                 return Ok(None);
             }
             let Some(text) = self.read_text(&shown)? else { return Ok(None) };
@@ -88,8 +91,15 @@ fn overrides(command: &Node) -> Vec<Entry> {
 }
 
 /// The folders that a map names under `source`, from the plugin's root, which is `root`.
-pub fn folders(commands: &Node, root: &std::path::Path) -> Vec<String> {
-    let sources = entries(Some(commands)).iter().filter_map(|command| command.node.get("source"));
-    let paths = sources.filter_map(|source| manifest::inner_path(&source.spanned_text().ok()?).ok());
-    paths.filter(|path| root.join(path).is_dir()).collect()
+pub fn folders(files: &dyn FileSystem, commands: &Node, root: &Path) -> Vec<String> {
+    let mut folders = Vec::new();
+    for command in entries(Some(commands)) {
+        let Some(Ok(source)) = command.node.get("source").map(Node::spanned_text) else { continue };
+        if let Ok(path) = manifest::inner_path(&source)
+            && files.is_folder(&root.join(&path))
+        {
+            folders.push(path);
+        }
+    }
+    folders
 }

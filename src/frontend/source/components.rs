@@ -1,12 +1,16 @@
 //! Tells definitions from resources by where they lie.
 
+use std::collections::HashSet;
+use std::path::Path;
+
 use super::definition::Place;
 use super::manifest::Manifest;
 use super::plugin::Origin;
 use super::walk::Found;
 use super::{Loader, command_map, schema};
+use crate::base::files::FileSystem;
 use crate::base::span::Span;
-use crate::base::words::{join_path, within};
+use crate::base::words::{folders_above, join_path, within};
 use crate::diagnostics::{Finding, Rule};
 use crate::ir::Kind;
 use crate::syntax::read;
@@ -54,15 +58,15 @@ impl Loader<'_> {
             return Places { searched, single_skills: Vec::new() };
         }
         let has_other_skills =
-            root.join("skills").exists() || manifest.get("skills").or(manifest.listed("skills")).is_some();
-        if !has_other_skills && root.join(SKILL_FILE).is_file() {
+            self.files.exists(&root.join("skills")) || manifest.get("skills").or(manifest.listed("skills")).is_some();
+        if !has_other_skills && self.files.is_file(&root.join(SKILL_FILE)) {
             searched.push((Kind::Skill, String::new()));
         }
         let mut single_skills = Vec::new();
         for (kind, place) in &searched {
             // `skills/SKILL.md` would hide the skills beside it, which nobody means.
-            let hides_others = place == "skills" && holds_skills(&root.join(place));
-            if *kind == Kind::Skill && root.join(place).join(SKILL_FILE).is_file() && !hides_others {
+            let hides_others = place == "skills" && holds_skills(self.files, &root.join(place));
+            if *kind == Kind::Skill && self.files.is_file(&root.join(place).join(SKILL_FILE)) && !hides_others {
                 single_skills.push(place.clone());
             }
         }
@@ -73,12 +77,12 @@ impl Loader<'_> {
     fn named_by(&mut self, folder: &str, kind: Kind, value: &Node) -> Vec<String> {
         let root = self.base.join(folder);
         if kind == Kind::Command && value.map().is_ok() {
-            return command_map::folders(value, &root);
+            return command_map::folders(self.files, value, &root);
         }
         let mut paths = Vec::new();
         for node in value.one_or_more() {
             let Some(path) = self.component_path(folder, node) else { continue };
-            if kind == Kind::Agent && root.join(&path).is_dir() {
+            if kind == Kind::Agent && self.files.is_folder(&root.join(&path)) {
                 let fault = "Claude Code takes only files under `agents`";
                 self.findings.push(schema::mended(
                     &node.span,
@@ -121,30 +125,40 @@ impl Places {
     }
 
     /// The role of each file, in the same order.
-    pub fn roles(&self, files: &[Found]) -> Vec<Role> {
-        let definitions: Vec<_> =
-            files.iter().map(|file| self.definition(&file.path).filter(|_| !is_plain_readme(file))).collect();
-        let skills = definitions.iter().flatten().filter(|place| place.kind == Kind::Skill);
-        let folders: std::collections::HashSet<_> =
-            skills.filter_map(|it| Some(it.path.rsplit_once('/')?.0.to_owned())).collect();
-        let in_skill = |path: &str| path.match_indices('/').any(|(at, _)| folders.contains(&path[..at]));
-        let other_skills: std::collections::HashSet<_> =
-            files.iter().filter_map(|file| within(&file.path, "skills")?.strip_suffix("/SKILL.md")).collect();
-        let is_listed = self.paths().any(|place| place == "skills");
-        let in_unlisted_skill = |path: &str| {
-            let inner = within(path, "skills").unwrap_or_default();
-            !is_listed && inner.match_indices('/').any(|(at, _)| other_skills.contains(&inner[..at]))
-        };
-        let role = |(file, definition): (&Found, Option<Place>)| match definition {
-            // The Markdown of a skill that lies among the commands is its own.
-            Some(place) if place.kind == Kind::Command && in_skill(&file.path) => Role::Resource,
-            Some(place) => Role::Definition(place),
-            None if in_skill(&file.path) => Role::Resource,
-            None if self.is_misnamed(&file.path) => Role::Misnamed,
-            None if in_unlisted_skill(&file.path) => Role::Unlisted,
-            None => self.stray(&file.path),
-        };
-        files.iter().zip(definitions).map(role).collect()
+    pub fn roles(&self, files: &dyn FileSystem, found: &[Found]) -> Vec<Role> {
+        let mut definitions = Vec::with_capacity(found.len());
+        let mut skill_folders = HashSet::new();
+        let mut unlisted_skills = HashSet::new();
+        let lists_skills = self.paths().any(|place| place == "skills");
+        for file in found {
+            let mut definition = self.definition(&file.path);
+            if definition.is_some() && is_plain_readme(files, file) {
+                definition = None;
+            }
+            if let Some((folder, name)) = file.path.rsplit_once('/') {
+                if definition.as_ref().is_some_and(|place| place.kind == Kind::Skill) {
+                    skill_folders.insert(folder);
+                } else if !lists_skills && name == SKILL_FILE && within(folder, "skills").is_some() {
+                    unlisted_skills.insert(folder);
+                }
+            }
+            definitions.push(definition);
+        }
+
+        let mut roles = Vec::with_capacity(found.len());
+        for (file, definition) in found.iter().zip(definitions) {
+            let lies_in = |folders: &HashSet<&str>| folders_above(&file.path).any(|folder| folders.contains(folder));
+            roles.push(match definition {
+                // The Markdown of a skill that lies among the commands is its own.
+                Some(place) if place.kind == Kind::Command && lies_in(&skill_folders) => Role::Resource,
+                Some(place) => Role::Definition(place),
+                None if lies_in(&skill_folders) => Role::Resource,
+                None if self.is_misnamed(&file.path) => Role::Misnamed,
+                None if lies_in(&unlisted_skills) => Role::Unlisted,
+                None => self.stray(&file.path),
+            });
+        }
+        roles
     }
 
     fn definition(&self, path: &str) -> Option<Place> {
@@ -193,8 +207,9 @@ impl Places {
     }
 }
 
-fn holds_skills(folder: &std::path::Path) -> bool {
-    folder.read_dir().is_ok_and(|entries| entries.flatten().any(|entry| entry.path().join(SKILL_FILE).exists()))
+fn holds_skills(files: &dyn FileSystem, folder: &Path) -> bool {
+    let entries = files.list(folder).unwrap_or_default();
+    entries.iter().any(|entry| files.exists(&folder.join(&entry.name).join(SKILL_FILE)))
 }
 
 /// `skills/review.md` with a description was meant as a skill.
@@ -212,10 +227,11 @@ fn is_described(text: &str) -> bool {
 }
 
 /// `commands/readme.md` may be a command that writes one.
-fn is_plain_readme(file: &Found) -> bool {
-    let is_definition =
-        || read::text_file(&file.on_disk, &file.path).is_ok_and(|text| text.is_ok_and(|it| is_described(it.text())));
-    is_readme(file.path.rsplit('/').next().unwrap_or_default()) && !is_definition()
+fn is_plain_readme(files: &dyn FileSystem, file: &Found) -> bool {
+    if !is_readme(file.path.rsplit('/').next().unwrap_or_default()) {
+        return false;
+    }
+    !matches!(read::text_file(files, &file.on_disk, &file.path), Ok(Ok(text)) if is_described(text.text()))
 }
 
 fn is_readme(name: &str) -> bool {

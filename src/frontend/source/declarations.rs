@@ -9,7 +9,8 @@ use super::manifest::Manifest;
 use super::plugin::{HOOKS_FILE, Origin, SERVERS_FILE};
 use super::{Loader, carried, listing};
 use crate::base::error::Result;
-use crate::base::paths::resolve;
+use crate::frontend::manifest::Record;
+
 use crate::base::words::join_path;
 use crate::syntax::tree::{Entry, Node, Shape};
 
@@ -34,9 +35,12 @@ impl Loader<'_> {
 
     /// People ignore `.mcp.json` because it holds their tokens.
     fn read_unless_ignored(&mut self, folder: &str, path: &str) -> Result<Option<Node>> {
-        let (root, shown) = (resolve(&self.base.join(folder)), join_path(folder, path));
+        let (root, shown) = (self.files.resolve(&self.base.join(folder)), join_path(folder, path));
         let file = root.join(path);
-        if file.exists() && !self.tracked.has_file(&file) && is_ignored(&file, &self.boundary, &root) {
+        if self.files.exists(&file)
+            && !self.tracked.has_file(&file)
+            && is_ignored(self.files, &file, &self.boundary, &root)
+        {
             self.leave_out(shown, "git ignores it");
             return Ok(None);
         }
@@ -82,11 +86,17 @@ impl Loader<'_> {
 
     /// Whether a file has only what a build in project scope wrote there, from the plugin's other declarations.
     fn is_built(&self, folder: &str, path: &str, file: &Node) -> bool {
-        let built = crate::frontend::manifest::listed_entries(&self.base.join(folder), path);
-        let is_built = |list: &Entry| {
-            let is_listed = |it: &Entry| built.contains(&vec![list.key.value.clone(), it.key.value.clone()]);
-            list.node.map().is_ok_and(|entries| entries.iter().all(is_listed))
-        };
-        !built.is_empty() && file.map().is_ok_and(|lists| lists.iter().all(is_built))
+        let records = crate::frontend::manifest::records_in(self.files, &self.base.join(folder));
+        let built = records.iter().filter(|record| record.path == path).filter_map(Record::entry).collect_vec();
+        let Ok(lists) = file.map() else { return false };
+        for list in lists {
+            let Ok(entries) = list.node.map() else { return false };
+            for entry in entries {
+                if !built.iter().any(|listed| listed.keys == [list.key.value.as_str(), entry.key.value.as_str()]) {
+                    return false;
+                }
+            }
+        }
+        !built.is_empty()
     }
 }

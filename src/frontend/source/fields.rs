@@ -2,7 +2,7 @@
 
 use super::{schema, text, tools};
 use crate::base::words::{choose_from, quoted};
-use crate::diagnostics::{Finding, Rule, Sink};
+use crate::diagnostics::{Cause, Finding, Rule, Sink};
 use crate::frontend::config::Config;
 use crate::ir::{Authored, Field, Kind, Model, Skipped, Value, vocabulary};
 use crate::syntax::lookalikes;
@@ -60,13 +60,13 @@ pub fn parse<'a>(
 /// Says whose value is wrong. A missing value has no place of its own, so the key stands for it.
 pub fn about_key(fault: Finding, entry: &Entry) -> Finding {
     let span = if matches!(entry.node.shape, Shape::Null) { &entry.key.span } else { &fault.span };
-    Finding::new(fault.rule, span, format!("`{}`: {}", entry.key.value, fault.message))
-        .help(fault.help.clone().unwrap_or_default())
+    fault.about(&entry.key.value, span)
 }
 
 fn unknown_key(kind: Kind, entry: &Entry, context: &Context) -> Finding {
     let key = &entry.key.value;
     let finding = Finding::new(Rule::UnknownField, &entry.key.span, format!("unknown {kind} field `{key}`"));
+    let finding = finding.because(Cause::UnknownKey(key.clone()));
     let Some(meant) = vocabulary::meant_key(kind, key) else {
         let own = context.config.own_fields.iter().map(|own| &own.value).chain([key]).collect::<Vec<_>>();
         let native = if kind == Kind::Plugin { "" } else { "; a host's own field goes under `arcus: <host>:`" };

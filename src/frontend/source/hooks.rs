@@ -8,7 +8,7 @@ use strum::VariantNames;
 use super::schema;
 use crate::base::span::Spanned;
 use crate::base::words::choose_from;
-use crate::diagnostics::{Finding, Rule, Sink};
+use crate::diagnostics::{Cause, Finding, Rule, Sink};
 use crate::ir::hooks::{Command, Condition, Event, Hook, HookKind, Matcher, is_plain_name};
 use crate::syntax::tree::{Entry, Node, Shape};
 
@@ -231,11 +231,13 @@ pub(super) fn required<'a>(node: &'a Node, key: &str, what: &str) -> Result<&'a 
 }
 
 pub(super) fn unknown_keys(entries: &[Entry], known: &[&str], what: &str) -> Vec<Finding> {
-    let is_known = |key: &str| known.contains(&key) || schema::is_note(key);
-    let unknown = entries.iter().map(|entry| &entry.key).filter(|key| !is_known(&key.value));
-    let finding = |key: &Spanned<String>| {
-        Finding::new(Rule::UnknownField, &key.span, format!("{what} has no key `{}`", key.value))
-            .help(choose_from(&key.value, known.iter().copied()))
-    };
-    unknown.map(finding).collect()
+    let mut findings = Vec::new();
+    for Entry { key, .. } in entries {
+        if !known.contains(&key.value.as_str()) && !schema::is_note(&key.value) {
+            let finding = Finding::new(Rule::UnknownField, &key.span, format!("{what} has no key `{}`", key.value));
+            let finding = finding.help(choose_from(&key.value, known.iter().copied()));
+            findings.push(finding.because(Cause::UnknownKey(key.value.clone())));
+        }
+    }
+    findings
 }

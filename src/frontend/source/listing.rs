@@ -5,12 +5,19 @@ use std::path::Path;
 use super::manifest::{Manifest, PLACE_KEYS};
 use super::plugin::{HOOKS_FILE, SERVERS_FILE};
 use super::schema::mended;
+use crate::base::files::FileSystem;
 use crate::diagnostics::{Finding, Rule};
 use crate::ir::{Field, Kind, vocabulary};
 use crate::syntax::tree::{Entry, Node, Shape};
 
 /// `root` is the plugin's folder.
-pub fn merge(manifest: &mut Manifest, listed: &[Entry], root: &Path, findings: &mut Vec<Finding>) {
+pub fn merge(
+    files: &dyn FileSystem,
+    manifest: &mut Manifest,
+    listed: &[Entry],
+    root: &Path,
+    findings: &mut Vec<Finding>,
+) {
     for entry in listed {
         let key = entry.key.value.as_str();
         let field = vocabulary::field(Kind::Plugin, key);
@@ -20,7 +27,7 @@ pub fn merge(manifest: &mut Manifest, listed: &[Entry], root: &Path, findings: &
         } else if key != "mcpServers" && PLACE_KEYS.contains(&key) {
             manifest.listed_places.push(entry.clone());
         } else if matches!(field, Some(Field::OutputStyles | Field::Themes | Field::Dependencies)) {
-            append(manifest, entry, root);
+            append(files, manifest, entry, root);
         } else if !manifest.has_file {
             manifest.entries.push(entry.clone());
         } else if field == Some(Field::DefaultEnabled) {
@@ -38,14 +45,14 @@ pub fn merge(manifest: &mut Manifest, listed: &[Entry], root: &Path, findings: &
 }
 
 /// An entry's list adds to the manifest's, or to the default folder, which a manifest's list would replace.
-fn append(manifest: &mut Manifest, entry: &Entry, root: &Path) {
+fn append(files: &dyn FileSystem, manifest: &mut Manifest, entry: &Entry, root: &Path) {
     let own = manifest.entries.iter().position(|own| own.key.value == entry.key.value);
     let mut items = own.map_or_else(Vec::new, |own| manifest.entries.remove(own).node.one_or_more().to_vec());
     let field = vocabulary::field(Kind::Plugin, &entry.key.value);
     let default = vocabulary::COMPONENT_PATHS.iter().find(|(_, of)| Some(*of) == field);
     if let Some((folder, _)) = default
         && own.is_none()
-        && root.join(folder).is_dir()
+        && files.is_folder(&root.join(folder))
     {
         let shape = Shape::Scalar { text: format!("./{folder}"), plain: false };
         items.push(Node { span: entry.node.span.clone(), shape });

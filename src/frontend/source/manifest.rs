@@ -48,7 +48,7 @@ impl Loader<'_> {
         }
         let mut manifest =
             Manifest { entries: own.to_vec(), listed_places: Vec::new(), has_file: root.is_some(), span };
-        listing::merge(&mut manifest, from_entry, &self.base.join(folder), self.findings);
+        listing::merge(self.files, &mut manifest, from_entry, &self.base.join(folder), self.findings);
         Ok(manifest)
     }
 
@@ -92,12 +92,12 @@ impl Loader<'_> {
     pub(super) fn custom_path(&mut self, folder: &str, node: &Node) -> Option<String> {
         let written = self.findings.ok(node.spanned_text())?;
         let path = self.findings.ok(inner_path(&written))?;
-        let exists = self.base.join(folder).join(&path).symlink_metadata().is_ok();
-        let missing = || {
-            Finding::new(Rule::InvalidValue, &node.span, format!("`{}` does not exist", written.value))
-                .help("correct the path; it starts at the plugin's root")
-        };
-        self.findings.ok(exists.then_some(path).ok_or_else(missing))
+        if !self.files.has_entry(&self.base.join(folder).join(&path)) {
+            let finding = Finding::new(Rule::InvalidValue, &node.span, format!("`{}` does not exist", written.value));
+            self.findings.push(finding.help("correct the path; it starts at the plugin's root"));
+            return None;
+        }
+        Some(path)
     }
 }
 

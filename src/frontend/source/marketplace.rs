@@ -11,8 +11,9 @@ use super::schema::marketplace::{ENTRY_KEYS, KEYS};
 use super::schema::{self, Form};
 use super::{Loader, manifest};
 use crate::base::error::Result;
+use crate::base::files::FileSystem;
 use crate::base::words::{choose_from, join_path};
-use crate::diagnostics::{Finding, Rule, Sink};
+use crate::diagnostics::{Cause, Finding, Rule, Sink};
 use crate::ir::mcp::plain_name;
 use crate::ir::{Field, Kind, Marketplace, MarketplaceEntry, Source, Tool, Value, vocabulary};
 use crate::syntax::tree::{Entry, Node};
@@ -61,7 +62,8 @@ impl Loader<'_> {
             } else if !self.is_inert(&key.value) {
                 let message = format!("unknown marketplace field `{}`", key.value);
                 let help = choose_from(&key.value, KEYS.iter().map(|(key, _)| *key));
-                self.findings.push(Finding::new(Rule::UnknownField, &key.span, message).help(help));
+                let finding = Finding::new(Rule::UnknownField, &key.span, message).help(help);
+                self.findings.push(finding.because(Cause::UnknownKey(key.value.clone())));
             }
         }
         for key in ["name", "owner", "plugins"] {
@@ -111,11 +113,11 @@ impl Loader<'_> {
         if !self.stays_inside(&self.base.join(&plugin_folder), &plugin_folder) {
             return Ok(None);
         }
-        if !self.base.join(&plugin_folder).is_dir() {
+        if !self.files.is_folder(&self.base.join(&plugin_folder)) {
             self.findings.push(place.expected("the path of a folder"));
             return Ok(None);
         }
-        if is_empty(&self.base.join(&plugin_folder)) && !has_components(entries) {
+        if is_empty(self.files, &self.base.join(&plugin_folder)) && !has_components(entries) {
             let message = format!("the plugin's folder `{plugin_folder}` is empty");
             let help = "if it is a submodule, run `git submodule update --init`; in CI, check out with submodules";
             self.findings.push(Finding::new(Rule::InvalidValue, &place.span, message).help(help));
@@ -158,7 +160,7 @@ impl Loader<'_> {
 
     fn check_strict(&mut self, entry: &Node, folder: &str) {
         let Some(strict) = entry.get("strict") else { return };
-        let has_manifest = self.base.join(folder).join(manifest::PATH).exists();
+        let has_manifest = self.files.exists(&self.base.join(folder).join(manifest::PATH));
         if matches!(strict.flag(), Ok(false))
             && has_manifest
             && COMPONENT_KEYS.iter().any(|key| entry.get(key).is_some())
@@ -180,8 +182,8 @@ fn form_of<'a>(keys: &'a [(&str, Form)], entry: &Entry) -> Option<&'a Form> {
 }
 
 /// As a submodule is that was never checked out.
-fn is_empty(folder: &Path) -> bool {
-    folder.read_dir().is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(|it| it.file_name() == ".git")))
+fn is_empty(files: &dyn FileSystem, folder: &Path) -> bool {
+    files.list(folder).is_ok_and(|entries| entries.iter().all(|entry| entry.name == ".git"))
 }
 
 /// Whether the entry alone makes a plugin, as one with `lspServers` does.

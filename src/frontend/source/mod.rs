@@ -1,4 +1,4 @@
-//! From the disk to the IR, with byte spans. It knows the source dialect and no host.
+//! From the files of a source to the IR, with byte spans. It knows the source dialect and no host.
 
 pub mod arcus_block;
 mod barriers;
@@ -28,26 +28,26 @@ mod tools;
 mod tracked;
 pub mod walk;
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 pub use manifest::PATH as MANIFEST_PATH;
+pub use marketplace::PATH as MARKETPLACE_PATH;
 pub use plugin::{HOOKS_FILE, SERVERS_FILE};
 pub use tools::mcp_tool;
-pub use tracked::Tracking;
 
 use crate::base::error::{Error, IoContext, Result};
+use crate::base::files::FileSystem;
 use crate::base::span::Span;
 use crate::base::words::join_path;
 use crate::diagnostics::Finding;
 use crate::frontend::config::Config;
 use crate::ir::{LeftOut, Source};
-use crate::syntax::read;
 
 pub const PROJECT_FOLDER: &str = ".claude";
 
 /// What loading needs, and what it gathers on the way.
 pub struct Loader<'a> {
+    files: &'a dyn FileSystem,
     config: &'a Config,
     /// The folder arcus runs in, which shown paths start from.
     base: &'a Path,
@@ -55,8 +55,7 @@ pub struct Loader<'a> {
     boundary: PathBuf,
     /// The hosts' folders in the output, which are never source.
     outputs: &'a [PathBuf],
-    unsaved: &'a read::Unsaved,
-    tracked: tracked::Tracked,
+    tracked: tracked::Tracked<'a>,
     definitions: usize,
     left_out: Vec<LeftOut>,
     settings_files: Vec<Span>,
@@ -65,26 +64,26 @@ pub struct Loader<'a> {
 
 /// `base` and `outputs` are canonical.
 pub fn load(
+    files: &dyn FileSystem,
     base: &Path,
     config: &Config,
     outputs: &[PathBuf],
-    unsaved: &read::Unsaved,
-    tracking: Tracking,
     findings: &mut Vec<Finding>,
 ) -> Result<Source> {
     let root = base.join(&config.source);
-    let root = dunce::canonicalize(&root).cannot("open the source folder", &root)?;
-    let boundary = links::repository(&root).unwrap_or(if root.starts_with(base) { base } else { &root }).to_owned();
-    let mut tracked = tracked::Tracked::new(tracking);
-    if let Some(repository) = links::repository(&root) {
+    let root = files.real_path(&root).cannot("open the source folder", &root)?;
+    let repository = files.repository_of(&root);
+    let boundary = repository.unwrap_or(if root.starts_with(base) { base } else { &root }).to_owned();
+    let mut tracked = tracked::Tracked::new(files);
+    if let Some(repository) = repository {
         tracked.read(repository)?;
     }
     let mut loader = Loader {
+        files,
         config,
         base,
         boundary,
         outputs,
-        unsaved,
         tracked,
         definitions: 0,
         left_out: Vec::new(),
@@ -98,34 +97,36 @@ pub fn load(
 }
 
 impl Loader<'_> {
+    /// A marketplace, or else a plugin, or else a project's `.claude` folder.
     fn source(&mut self, root: &Path) -> Result<Source> {
         let folder = &self.config.source;
-        self.findings.extend(near_misses::of_file(self.base, folder, marketplace::PATH));
-        if root.join(marketplace::PATH).symlink_metadata().is_ok() {
+        self.findings.extend(near_misses::of_file(self.files, self.base, folder, marketplace::PATH));
+        if self.files.has_entry(&root.join(marketplace::PATH)) {
             return self.marketplace(folder);
         }
-        let project_folder = if root.ends_with(PROJECT_FOLDER) {
-            Some(folder.clone())
-        } else {
-            (!plugin::is_plugin(root)).then(|| join_path(folder, PROJECT_FOLDER))
-        };
-        let plugin = match &project_folder {
-            None => self.plugin(folder, plugin::Origin::Plugin(None))?,
-            Some(folder) if self.base.join(folder).is_dir() => {
-                if !self.stays_inside(&self.base.join(folder), folder) {
-                    return Ok(Source::default());
-                }
-                self.plugin(folder, plugin::Origin::ProjectFolder)?
-            }
-            Some(_) => {
-                self.near_misses(folder, &[]);
-                return if self.findings.is_empty() { Err(nothing_to_compile(root)) } else { Ok(Source::default()) };
-            }
-        };
-        let project = root.parent().filter(|_| root.ends_with(PROJECT_FOLDER)).unwrap_or(root);
-        let is_project_folder = project_folder.is_some();
-        let project_scripts = if is_project_folder { self.project_scripts(&plugin, project) } else { HashMap::new() };
-        Ok(Source { plugins: vec![plugin], is_project_folder, project_scripts, ..Source::default() })
+        if root.ends_with(PROJECT_FOLDER) {
+            return self.project_folder(folder, root.parent().unwrap_or(root));
+        }
+        if self.is_plugin(root) {
+            let plugin = self.plugin(folder, plugin::Origin::Plugin(None))?;
+            return Ok(Source { plugins: vec![plugin], ..Source::default() });
+        }
+        let inner = join_path(folder, PROJECT_FOLDER);
+        if self.files.is_folder(&self.base.join(&inner)) {
+            return self.project_folder(&inner, root);
+        }
+        self.near_misses(folder, &[]);
+        if self.findings.is_empty() { Err(nothing_to_compile(root)) } else { Ok(Source::default()) }
+    }
+
+    /// `folder` is the shown path of the `.claude` folder in `project`.
+    fn project_folder(&mut self, folder: &str, project: &Path) -> Result<Source> {
+        if !self.stays_inside(&self.base.join(folder), folder) {
+            return Ok(Source::default());
+        }
+        let plugin = self.plugin(folder, plugin::Origin::ProjectFolder)?;
+        let project_scripts = self.project_scripts(&plugin, project);
+        Ok(Source { plugins: vec![plugin], is_project_folder: true, project_scripts, ..Source::default() })
     }
 
     fn leave_out(&mut self, path: String, reason: &'static str) {

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::components::DEFAULT_FOLDERS;
-use super::plugin::{HOOKS_FILE, SERVERS_FILE, has_markdown};
+use super::plugin::{HOOKS_FILE, SERVERS_FILE};
 use super::{Loader, manifest};
+use crate::base::files::FileSystem;
 use crate::base::span::Span;
 use crate::base::words::{join_path, within};
 use crate::diagnostics::{Finding, Rule};
@@ -15,25 +16,28 @@ impl Loader<'_> {
         let root = self.base.join(folder);
         let mut found = Vec::new();
         for (_, wanted) in DEFAULT_FOLDERS {
-            // The folder of the manifest is a common guess for the components too.
-            let beside_manifest = Some(format!(".claude-plugin/{wanted}")).filter(|_| !root.join(wanted).exists());
-            let misplaced = other_spelling(&root, wanted).or(beside_manifest);
-            let misplaced = misplaced.filter(|path| !root.join(path).is_symlink() && has_markdown(&root.join(path)));
-            if let Some(path) = misplaced
-                && !listed.iter().any(|place| *place == path || within(place, &path).is_some())
-            {
+            let path = match other_spelling(self.files, &root, wanted) {
+                Some(path) => path,
+                // The folder of the manifest is a common guess for the components too.
+                None if !self.files.exists(&root.join(wanted)) => format!(".claude-plugin/{wanted}"),
+                None => continue,
+            };
+            let is_listed = listed.iter().any(|place| *place == path || within(place, &path).is_some());
+            if !is_listed && !self.files.is_link(&root.join(&path)) && self.has_markdown(&root.join(&path)) {
                 found.push(refusal(folder, &path, wanted));
             }
         }
-        found.extend([manifest::PATH, HOOKS_FILE, SERVERS_FILE].iter().filter_map(|it| of_file(self.base, folder, it)));
+        for wanted in [manifest::PATH, HOOKS_FILE, SERVERS_FILE] {
+            found.extend(of_file(self.files, self.base, folder, wanted));
+        }
         found.retain(|finding| !self.config.exclude.matches_as(finding.span.path(), true));
         self.findings.extend(found);
     }
 }
 
 /// `wanted` is a path from `folder`, which is one from `base`.
-pub fn of_file(base: &Path, folder: &str, wanted: &str) -> Option<Finding> {
-    other_spelling(&base.join(folder), wanted).map(|found| refusal(folder, &found, wanted))
+pub fn of_file(files: &dyn FileSystem, base: &Path, folder: &str, wanted: &str) -> Option<Finding> {
+    other_spelling(files, &base.join(folder), wanted).map(|found| refusal(folder, &found, wanted))
 }
 
 fn refusal(folder: &str, found: &str, wanted: &str) -> Finding {
@@ -45,13 +49,18 @@ fn refusal(folder: &str, found: &str, wanted: &str) -> Finding {
 /// What is there in place of `wanted`, in other letter case or with the `.txt` that Notepad adds.
 ///
 /// It goes by the listing, so that a file system that ignores case gives the same answer.
-fn other_spelling(root: &Path, wanted: &str) -> Option<String> {
+fn other_spelling(files: &dyn FileSystem, root: &Path, wanted: &str) -> Option<String> {
     let mut found = String::new();
     for part in wanted.split('/') {
-        let folder = Some(root.join(&found)).filter(|folder| found.is_empty() || !folder.is_symlink())?;
-        let names = folder.read_dir().ok()?.flatten().filter_map(|entry| entry.file_name().into_string().ok());
+        let folder = root.join(&found);
+        if !found.is_empty() && files.is_link(&folder) {
+            return None;
+        }
+        let names = files.list(&folder).ok()?.into_iter().filter_map(|entry| entry.name.into_string().ok());
         let alike = names.filter(|name| name.strip_suffix(".txt").unwrap_or(name).eq_ignore_ascii_case(part));
-        found = join_path(&found, &alike.min_by_key(|name| (name != part, name.clone()))?);
+        // The right name, if it is there too.
+        let nearest = alike.min_by_key(|name| (name != part, name.clone()))?;
+        found = join_path(&found, &nearest);
     }
-    Some(found).filter(|found| found != wanted)
+    (found != wanted).then_some(found)
 }

@@ -6,23 +6,27 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::barriers::RootKind;
-use super::components::{DEFAULT_FOLDERS, Places, Role};
+use super::components::{DEFAULT_FOLDERS, Places, Role, is_markdown_definition};
 use super::decisions::{Candidate, Claims};
 use super::definition::{self, Place};
 use super::fields::{self, Context};
 use super::walk::{Found, Listing, Survey};
-use super::{Loader, code, links, manifest, resources};
+use super::{Loader, code, manifest, resources};
 use crate::base::error::{IoContext, Result};
+use crate::base::files::FileKind;
 use crate::base::span::Span;
 use crate::base::words::{folder_of, within};
 use crate::diagnostics::{Finding, Rule};
 use crate::ir::vocabulary::COMPONENT_PATHS;
 use crate::ir::{Barrier, Inventory, Kind, Plugin, SettingsFile, Withheld};
+use crate::syntax::read;
 use crate::syntax::tree::Entry;
 
 pub const HOOKS_FILE: &str = "hooks/hooks.json";
 pub const SERVERS_FILE: &str = ".mcp.json";
 const MAX_DEFINITIONS: usize = 100_000;
+/// How many folders down a definition is looked for, to tell a plugin from a program.
+const MARKDOWN_DEPTH: usize = 3;
 
 #[derive(Clone, Copy)]
 pub enum Origin<'a> {
@@ -32,28 +36,37 @@ pub enum Origin<'a> {
     ProjectFolder,
 }
 
-/// A link counts without being followed, since it may lead out of the repository.
-pub fn has_markdown(folder: &Path) -> bool {
-    let mut files = walkdir::WalkDir::new(folder).max_depth(3).follow_root_links(false).into_iter().flatten();
-    files.any(|file| {
-        (file.path_is_symlink() && file.path().is_dir())
-            || file.file_name().to_str().is_some_and(super::components::is_markdown_definition)
-    })
-}
-
-/// A `commands/` or `agents/` folder of program code does not make a project a plugin.
-pub fn is_plugin(root: &Path) -> bool {
-    let has_own_folder = root.join(super::PROJECT_FOLDER).is_dir();
-    [manifest::PATH, HOOKS_FILE, "SKILL.md"].iter().any(|file| root.join(file).exists())
-        || DEFAULT_FOLDERS.iter().any(|(_, folder)| {
-            if has_own_folder { has_markdown(&root.join(folder)) } else { root.join(folder).exists() }
-        })
-        || (root.join(SERVERS_FILE).exists() && !has_own_folder)
-}
-
 impl Loader<'_> {
+    /// A `commands/` or `agents/` folder of program code does not make a project a plugin.
+    pub(super) fn is_plugin(&self, root: &Path) -> bool {
+        let has = |path: &str| self.files.exists(&root.join(path));
+        if has(manifest::PATH) || has(HOOKS_FILE) || has("SKILL.md") {
+            return true;
+        }
+        if self.files.is_folder(&root.join(super::PROJECT_FOLDER)) {
+            return DEFAULT_FOLDERS.iter().any(|(_, folder)| self.has_markdown(&root.join(folder)));
+        }
+        has(SERVERS_FILE) || DEFAULT_FOLDERS.iter().any(|(_, folder)| has(folder))
+    }
+
+    /// Whether a folder may hold definitions. A link counts unfollowed, since it may lead out of the repository.
+    pub(super) fn has_markdown(&self, folder: &Path) -> bool {
+        let mut pending = vec![(folder.to_owned(), 0)];
+        while let Some((path, depth)) = pending.pop() {
+            let Ok(kind) = self.files.kind(&path) else { continue };
+            let is_markdown = path.file_name().and_then(|name| name.to_str()).is_some_and(is_markdown_definition);
+            if is_markdown || (kind == FileKind::Link && self.files.is_folder(&path)) {
+                return true;
+            }
+            if kind == FileKind::Folder && depth < MARKDOWN_DEPTH {
+                let entries = self.files.list(&path).unwrap_or_default();
+                pending.extend(entries.iter().map(|entry| (path.join(&entry.name), depth + 1)));
+            }
+        }
+        false
+    }
     pub(super) fn plugin(&mut self, folder: &str, origin: Origin) -> Result<Plugin> {
-        let root = dunce::canonicalize(self.base.join(folder)).cannot("open", &self.base.join(folder))?;
+        let root = self.files.real_path(&self.base.join(folder)).cannot("open", &self.base.join(folder))?;
         let (from_entry, named_after) = match origin {
             Origin::Plugin(entry) => (entry, &*root),
             Origin::ProjectFolder => (None, root.parent().unwrap_or(&root)),
@@ -89,7 +102,7 @@ impl Loader<'_> {
         components.extend(COMPONENT_PATHS.iter().map(|(path, _)| *path));
         let kind = match origin {
             Origin::ProjectFolder => RootKind::ProjectFolder,
-            _ if is_shared || links::is_repository(&root) => RootKind::Repository,
+            _ if is_shared || self.files.is_repository(&root) => RootKind::Repository,
             _ => RootKind::OwnFolder,
         };
         let settings = self.take_settings(&mut plugin, read_before, kind);
@@ -106,9 +119,9 @@ impl Loader<'_> {
         let claims = Claims { root: kind, components: &components, settings: &declared };
         plugin.inventory.undecided = self.undecided(&plugin, &candidates, &claims);
         plugin.inventory.module_type = match plugin.resource("package.json") {
-            Some(package) => code::module_type(&package.on_disk),
+            Some(package) => code::module_type(self.files, &package.on_disk),
             // Where it lies, the project's own file governs its scripts.
-            None if kind == RootKind::ProjectFolder => code::module_type(&named_after.join("package.json")),
+            None if kind == RootKind::ProjectFolder => code::module_type(self.files, &named_after.join("package.json")),
             None => None,
         };
         if matches!(origin, Origin::Plugin(_)) {
@@ -145,7 +158,7 @@ impl Loader<'_> {
     ) -> Result<Vec<Candidate>> {
         self.refuse_nested_repositories(plugin, &withheld, places);
         plugin.inventory.withheld = withheld;
-        let roles = places.roles(&files);
+        let roles = places.roles(self.files, &files);
         let (mut definitions, mut resources, mut candidates) = (Vec::new(), Vec::new(), Vec::new());
         for (file, role) in files.into_iter().zip(roles) {
             if !matches!(role, Role::Definition(_) | Role::Resource) {
@@ -165,7 +178,7 @@ impl Loader<'_> {
         self.add_items(plugin, &definitions, context)?;
         self.add_resources(plugin, resources)?;
         resources::mark_paths(plugin);
-        code::note_expectations(plugin)?;
+        code::note_expectations(self.files, plugin)?;
         Ok(candidates)
     }
 
@@ -173,7 +186,7 @@ impl Loader<'_> {
     fn refuse_excluded_manifest(&mut self, plugin: &Plugin) {
         let shown = plugin.shown_path(manifest::PATH);
         let is_built = !plugin.items.is_empty() || !plugin.resources.is_empty();
-        if is_built && self.config.exclude.matches(&shown) && self.base.join(&shown).exists() {
+        if is_built && self.config.exclude.matches(&shown) && self.files.exists(&self.base.join(&shown)) {
             let finding = Finding::new(Rule::UnshippedFile, &Span::path_only(shown), "`exclude` names the manifest");
             self.findings.push(finding.help("name the other files of its folder there instead"));
         }
@@ -200,7 +213,7 @@ impl Loader<'_> {
         plugin.items.reserve_exact(definitions.len());
         let parsed = definitions.par_iter().map(|(file, place)| {
             let mut findings = Vec::new();
-            let text = self.unsaved.text_file(&file.on_disk, &plugin.shown_path(&file.path))?;
+            let text = read::text_file(self.files, &file.on_disk, &plugin.shown_path(&file.path))?;
             Ok((definition::parse(place, text, context, &mut findings), findings))
         });
         for (item, findings) in parsed.collect::<Result<Vec<_>>>()? {

@@ -11,25 +11,38 @@ use crate::ir::{Plugin, ProjectScript};
 impl Loader<'_> {
     /// By the word that names each. What git ignores is left out: it may not be built or installed yet.
     pub(super) fn project_scripts(&self, plugin: &Plugin, project: &Path) -> HashMap<String, ProjectScript> {
-        let of_hooks =
-            plugin.hooks.iter().filter_map(|hook| hook.command.as_ref()).map(|command| match &command.args {
-                Some(args) => [&command.line].into_iter().chain(args).map(|word| word.value.clone()).collect(),
-                None => shlex::split(&command.line.value).unwrap_or_default(),
-            });
-        let servers = plugin.servers.iter().filter(|server| server.transport == Transport::Stdio);
-        let of_servers = servers.map(|server| server.address.iter().map(|word| word.written.clone()).collect());
-        let words = of_hooks.chain(of_servers).flat_map(|words: Vec<_>| words.into_iter().enumerate());
-        let look_up = |(position, word): (usize, String)| {
-            let file = project.join(path_in_project(&word, position)?);
-            let script = match file.metadata() {
-                _ if !self.tracked.has_file(&file) && is_ignored(&file, &self.boundary, project) => return None,
-                Ok(found) => ProjectScript::Found { executable: self.tracked.is_executable(&file, &found) },
-                Err(_) => ProjectScript::Missing,
-            };
-            Some((word, script))
-        };
-        words.filter_map(look_up).collect()
+        let mut scripts = HashMap::new();
+        for words in command_lines(plugin) {
+            for (position, word) in words.into_iter().enumerate() {
+                let Some(path) = path_in_project(&word, position) else { continue };
+                let file = project.join(path);
+                if !self.tracked.has_file(&file) && is_ignored(self.files, &file, &self.boundary, project) {
+                    continue;
+                }
+                let script = match self.files.metadata(&file) {
+                    Ok(found) => ProjectScript::Found { executable: self.tracked.is_executable(&file, &found) },
+                    Err(_) => ProjectScript::Missing,
+                };
+                scripts.insert(word, script);
+            }
+        }
+        scripts
     }
+}
+
+/// The words of each command that a hook or a server starts.
+fn command_lines(plugin: &Plugin) -> Vec<Vec<String>> {
+    let mut lines = Vec::new();
+    for command in plugin.hooks.iter().filter_map(|hook| hook.command.as_ref()) {
+        lines.push(match &command.args {
+            Some(_) => command.words().map(|word| word.value.clone()).collect(),
+            None => shlex::split(&command.line.value).unwrap_or_default(),
+        });
+    }
+    for server in plugin.servers.iter().filter(|server| server.transport == Transport::Stdio) {
+        lines.push(server.address.iter().map(|word| word.written.clone()).collect());
+    }
+    lines
 }
 
 /// A relative path counts as the program, or right after an interpreter. Elsewhere it may start in another folder.

@@ -13,6 +13,7 @@ use super::text::paths::{self, Known, Whereabouts};
 use super::walk::Found;
 use super::{Loader, code, links, text};
 use crate::base::error::{IoContext, Result};
+use crate::base::files::FileKind;
 use crate::base::span::Span;
 use crate::base::words::{folder_of, within};
 use crate::diagnostics::{Finding, Rule};
@@ -61,16 +62,19 @@ impl Loader<'_> {
             let finding = Finding::new(Rule::UnsafePath, &Span::path_only(&shown), message);
             findings.push(finding.help("rename it, or leave it out with `exclude`"));
         }
-        let as_committed = if file.has_local_line_ends { with_line_feeds(&file.on_disk)? } else { None };
+        // A file that is too large or not UTF-8 ships as it is.
+        let as_checked_out = if file.has_local_line_ends { self.files.read_utf8(&file.on_disk)? } else { None };
+        let as_committed = as_checked_out.map(|text| text.replace("\r\n", "\n"));
         let markdown = match &as_committed {
             _ if markdown_stem(&file.path).is_none() => None,
             Some(text) => Some(text::scan(&Span::file(&shown, text.clone()), findings)),
             None => self.markdown(&file, &shown, &plugin.name, findings)?,
         };
-        let mut script = code::script(&file)?;
+        let mut script = code::script(self.files, &file)?;
         let in_skill = skill.and_then(|skill| within(&file.path, plugin.items.get(skill)?.files_folder()?));
         if let (Some(script), Some(inner)) = (&mut script, in_skill) {
-            script.leaves_its_skill = code::climbs_above(&code::text(&file.on_disk)?, inner.matches('/').count());
+            script.leaves_its_skill =
+                code::climbs_above(&code::text(self.files, &file.on_disk)?, inner.matches('/').count());
         }
         let Found { path, on_disk, executable, size, .. } = file;
         let size = as_committed.as_ref().map_or(size, |text| text.len() as u64);
@@ -79,24 +83,25 @@ impl Loader<'_> {
 
     /// The licence of the repository, for a plugin in a subfolder that has none of its own.
     pub(super) fn inherited_licences(&self, root: &Path, own: &[Found]) -> Result<Vec<Found>> {
-        let has_own = own.iter().any(|file| is_licence(&file.path));
-        let Some(repository) = links::repository(root).filter(|_| !has_own) else { return Ok(Vec::new()) };
         let mut licences = Vec::new();
+        if own.iter().any(|file| is_licence(&file.path)) {
+            return Ok(licences);
+        }
+        let Some(repository) = self.files.repository_of(root) else { return Ok(licences) };
         for folder in root.ancestors().skip(1).take_while(|folder| folder.starts_with(repository)) {
-            for entry in folder.read_dir().cannot("list", folder)?.flatten() {
-                let (path, on_disk) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+            for entry in self.files.list(folder).cannot("list", folder)? {
+                let path = entry.name.to_string_lossy().into_owned();
                 if !is_licence(&path) || self.config.exclude.matches(&path) {
                     continue;
                 }
-                let Ok(on_disk) = links::follow(&self.tracked.through_links(&on_disk), &path, repository) else {
-                    continue;
-                };
-                let file = on_disk.metadata().cannot("read", &on_disk)?;
+                let target = self.tracked.through_links(&folder.join(&entry.name));
+                let Ok(on_disk) = links::follow(self.files, &target, &path, repository) else { continue };
+                let file = self.files.metadata(&on_disk).cannot("read", &on_disk)?;
                 let is_tracked = self.tracked.has_file(&on_disk);
-                if file.is_file() && (is_tracked || !is_ignored(&on_disk, repository, root)) {
+                if file.kind == FileKind::File && (is_tracked || !is_ignored(self.files, &on_disk, repository, root)) {
                     licences.push(Found {
                         executable: false,
-                        size: file.len(),
+                        size: file.size,
                         has_local_line_ends: self.tracked.has_local_line_ends(&on_disk),
                         is_untracked: !is_tracked,
                         unexpected: None,
@@ -105,6 +110,7 @@ impl Loader<'_> {
                     });
                 }
             }
+            // The nearest folder that has one decides.
             if !licences.is_empty() {
                 break;
             }
@@ -114,7 +120,7 @@ impl Loader<'_> {
 
     /// Markdown that is too large, or no text, ships as bytes like any other file.
     fn markdown(&self, file: &Found, shown: &str, plugin: &str, findings: &mut Vec<Finding>) -> Result<Option<Text>> {
-        let bytes = match self.unsaved.bytes(&file.on_disk)?.map(String::from_utf8) {
+        let bytes = match self.files.read(&file.on_disk)?.map(String::from_utf8) {
             None => return Ok(None),
             Some(Ok(text)) => return Ok(Some(text::scan(&Span::file(shown, text), findings))),
             Some(Err(other)) => other.into_bytes(),
@@ -133,12 +139,6 @@ impl Loader<'_> {
         findings.extend(needs_rewriting.then_some(fault));
         Ok(None)
     }
-}
-
-/// `None` for a file that is too large or not UTF-8, which ships as it is.
-fn with_line_feeds(on_disk: &Path) -> Result<Option<String>> {
-    let text = read::bytes(on_disk)?.and_then(|bytes| String::from_utf8(bytes).ok());
-    Ok(text.map(|text| text.replace("\r\n", "\n")))
 }
 
 /// `LICENSE`, `LICENSE.md` and `LICENSE-MIT`, and not `license-check.sh`.

@@ -2,17 +2,21 @@
 //! nor hidden.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, FileType};
+
 use std::path::{Path, PathBuf};
 
 use super::barriers::{self, RootKind};
 use super::ignore_rules::{IgnoreRules, is_ignored};
 use super::{Loader, links};
 use crate::base::error::{IoContext, Result};
+use crate::base::files::FileKind;
+use crate::base::files::git::is_git_folder;
 use crate::base::span::Span;
 use crate::base::words::{join_path, within};
 use crate::diagnostics::{Finding, Rule, Sink};
+use crate::frontend::{config, manifest};
 use crate::ir::{Barrier, Withheld};
+use crate::syntax::read;
 
 /// Links to folders of links multiply: thirty such folders can hold a billion paths.
 const MAX_LINKS_TO_A_FOLDER: usize = 1_000;
@@ -71,7 +75,7 @@ struct Entry {
     path: String,
     /// No folder on the way is a link.
     on_disk: PathBuf,
-    kind: FileType,
+    kind: FileKind,
     depth: usize,
     standing: Standing,
 }
@@ -79,7 +83,7 @@ struct Entry {
 struct Walk<'a> {
     survey: &'a Survey<'a>,
     root: PathBuf,
-    rules: IgnoreRules,
+    rules: IgnoreRules<'a>,
     /// The canonical paths of the folders on the way to the current entry.
     above: Vec<PathBuf>,
     links_to: HashMap<PathBuf, usize>,
@@ -93,21 +97,21 @@ struct Walk<'a> {
 impl Loader<'_> {
     pub(super) fn walk(&mut self, survey: &Survey) -> Result<Listing> {
         let written = self.base.join(survey.folder);
-        let root = dunce::canonicalize(&written).cannot("open", &written)?;
-        let repository = links::repository(&root);
+        let root = self.files.real_path(&written).cannot("open", &written)?;
+        let repository = self.files.repository_of(&root);
         if let Some(repository) = repository {
             self.tracked.read(repository)?;
         }
         let top = Entry {
             path: String::new(),
             on_disk: root.clone(),
-            kind: root.metadata().cannot("open", &root)?.file_type(),
+            kind: FileKind::Folder,
             depth: 0,
             standing: Standing::default(),
         };
         let mut walk = Walk {
             survey,
-            rules: IgnoreRules::above(&root, repository.unwrap_or(&self.boundary)),
+            rules: IgnoreRules::above(self.files, &root, repository.unwrap_or(&self.boundary)),
             root,
             above: Vec::new(),
             links_to: HashMap::new(),
@@ -128,9 +132,9 @@ impl Loader<'_> {
         if self.is_never_a_resource(&entry, walk) {
             return Ok(());
         }
-        let is_link = entry.kind.is_symlink() || self.tracked.is_link_as_text(&entry.on_disk);
+        let is_link = entry.kind == FileKind::Link || self.tracked.is_link_as_text(&entry.on_disk);
         let target = if is_link { self.tracked.through_links(&entry.on_disk) } else { entry.on_disk.clone() };
-        let is_folder = entry.kind.is_dir() || (is_link && target.is_dir());
+        let is_folder = entry.kind == FileKind::Folder || (is_link && self.files.is_folder(&target));
         if self.config.exclude.matches_as(&shown, is_folder) {
             walk.listing.withheld.push(Withheld { path: entry.path, barrier: Barrier::Excluded });
             return Ok(());
@@ -140,9 +144,11 @@ impl Loader<'_> {
             return Ok(());
         }
         if is_link {
-            let Some(real) = self.findings.ok(links::follow(&target, &shown, &self.boundary)) else { return Ok(()) };
+            let Some(real) = self.findings.ok(links::follow(self.files, &target, &shown, &self.boundary)) else {
+                return Ok(());
+            };
             // What a link leads to has to be in a clone as well.
-            entry.standing.is_ignored |= is_ignored(&real, &self.boundary, &walk.root);
+            entry.standing.is_ignored |= is_ignored(self.files, &real, &self.boundary, &walk.root);
             if !self.config.include.names(&shown) {
                 entry.standing.barrier = entry.standing.barrier.or(barriers::of_target(&real, &self.boundary));
             }
@@ -164,9 +170,9 @@ impl Loader<'_> {
     /// git's files and arcus's own, which nobody would miss.
     fn is_never_a_resource(&self, entry: &Entry, walk: &Walk) -> bool {
         let name = entry.on_disk.file_name().unwrap_or_default();
-        links::is_git_folder(name)
+        is_git_folder(name)
             || name.as_encoded_bytes().starts_with(b".arcus-")
-            || entry.path == crate::frontend::config::FILE_NAME
+            || entry.path == config::FILE_NAME
             || walk.survey.settings.contains(&entry.path)
             || walk.built.contains(&entry.on_disk)
             || self.outputs.contains(&entry.on_disk)
@@ -180,7 +186,7 @@ impl Loader<'_> {
         standing.is_hidden |= is_hidden;
         standing.is_ignored |= is_ignored;
         standing.barrier = standing.barrier.or(barriers::of_path(&entry.path, walk.survey.kind));
-        if is_folder && (links::is_repository(&entry.on_disk) || self.tracked.is_submodule(&entry.on_disk)) {
+        if is_folder && (self.files.is_repository(&entry.on_disk) || self.tracked.is_submodule(&entry.on_disk)) {
             standing.barrier = standing.barrier.or(Some(Barrier::Repository));
         }
         let is_component = walk.survey.components.contains(&entry.path.as_str());
@@ -212,7 +218,7 @@ impl Loader<'_> {
         let is_tracked =
             self.tracked.has_file(&entry.on_disk) || (is_folder && self.tracked.has_files_in(&entry.on_disk));
         let is_in_clone = is_tracked || !(standing.is_hidden || standing.is_ignored || standing.is_in_output);
-        if let (true, Some(barrier)) = (is_in_clone, standing.barrier) {
+        if is_in_clone && let Some(barrier) = standing.barrier {
             self.withhold(entry.path.clone(), barrier, walk);
             return false;
         }
@@ -239,15 +245,16 @@ impl Loader<'_> {
 
     fn add_file(&mut self, entry: Entry, shown: String, walk: &mut Walk) -> Result<()> {
         let Entry { path, on_disk, standing, .. } = entry;
-        let file = on_disk.metadata().cannot("read", &on_disk)?;
-        if !file.is_file() {
+        let file = self.files.metadata(&on_disk).cannot("read", &on_disk)?;
+        if file.kind != FileKind::File {
             self.refuse(&shown, "this is not a regular file");
             return Ok(());
         }
         let is_tracked = self.tracked.has_file(&on_disk);
         // A link has a name of its own, and that of its target.
         let names = [path.rsplit('/').next(), on_disk.file_name().and_then(|name| name.to_str())];
-        let is_secret = names.into_iter().flatten().any(|name| barriers::is_secret(name, &on_disk, file.len()));
+        let is_secret =
+            names.into_iter().flatten().any(|name| barriers::is_secret(self.files, name, &on_disk, file.size));
         if is_secret && !self.config.include.names(&shown) {
             if is_tracked {
                 let message = "git tracks a file that usually holds a secret";
@@ -260,7 +267,7 @@ impl Loader<'_> {
         }
         walk.listing.files.push(Found {
             executable: self.tracked.is_executable(&on_disk, &file),
-            size: file.len(),
+            size: file.size,
             has_local_line_ends: self.tracked.has_local_line_ends(&on_disk),
             is_untracked: !is_tracked && self.tracked.is_in_repository(&on_disk),
             unexpected: standing.unexpected,
@@ -292,21 +299,24 @@ impl Loader<'_> {
 
     fn enter(&mut self, folder: &Entry, walk: &mut Walk) -> Result<()> {
         let on_disk = &folder.on_disk;
-        // People unpack things in the folder of a release, so nothing in it is source.
-        let Some(built_names) = crate::frontend::manifest::listed_names(on_disk) else { return Ok(()) };
-        if !built_names.is_empty() {
-            walk.built.extend(crate::frontend::manifest::listed_paths(on_disk).map(|path| on_disk.join(path)));
+        let mut built_names = HashSet::new();
+        for record in manifest::records_in(self.files, on_disk) {
+            // People unpack things in the folder of a release, so nothing in it is source.
+            if record.source.as_deref() == Some(manifest::RELEASE) {
+                return Ok(());
+            }
+            built_names.extend(record.path.split('/').next().map(str::to_owned));
+            walk.built.insert(on_disk.join(record.path));
         }
-        if links::is_repository(on_disk) {
+        if self.files.is_repository(on_disk) {
             self.tracked.read(on_disk)?;
         }
         walk.rules.enter(on_disk, &walk.root.join(&folder.path));
         walk.above.truncate(folder.depth);
         walk.above.push(on_disk.clone());
         let mut entries = Vec::new();
-        for found in fs::read_dir(on_disk).cannot("list", on_disk)? {
-            let found = found.cannot("list", on_disk)?;
-            let name = found.file_name().to_string_lossy().into_owned();
+        for found in self.files.list(on_disk).cannot("list", on_disk)? {
+            let name = found.name.to_string_lossy().into_owned();
             let mut standing = folder.standing.clone();
             standing.is_in_output |= built_names.contains(&name);
             let path = join_path(&folder.path, &name);
@@ -316,8 +326,8 @@ impl Loader<'_> {
             }
             entries.push(Entry {
                 path,
-                on_disk: found.path(),
-                kind: found.file_type().cannot("list", on_disk)?,
+                on_disk: on_disk.join(&found.name),
+                kind: found.kind,
                 depth: folder.depth + 1,
                 standing,
             });
@@ -331,30 +341,20 @@ impl Loader<'_> {
     pub(super) fn read_text(&mut self, shown: &str) -> Result<Option<Span>> {
         let written = self.base.join(shown);
         let on_disk = self.tracked.through_links(&written);
-        let exists = written.symlink_metadata().is_ok() || on_disk.exists();
+        let exists = self.files.has_entry(&written) || self.files.exists(&on_disk);
         if !exists || self.config.exclude.matches(shown) || !self.stays_inside(&on_disk, shown) {
             return Ok(None);
         }
-        let file = self.findings.ok(self.unsaved.text_file(&on_disk, shown)?);
+        let file = self.findings.ok(read::text_file(self.files, &on_disk, shown)?);
         self.settings_files.push(file.clone().unwrap_or_else(|| Span::path_only(shown)));
         Ok(file)
     }
 
     pub(super) fn stays_inside(&mut self, on_disk: &Path, shown: &str) -> bool {
-        self.findings.ok(links::follow(on_disk, shown, &self.boundary)).is_some()
+        self.findings.ok(links::follow(self.files, on_disk, shown, &self.boundary)).is_some()
     }
 
     fn refuse(&mut self, shown: &str, message: &str) {
         self.findings.push(Finding::new(Rule::UnsafePath, &Span::path_only(shown), message));
     }
-}
-
-#[cfg(unix)]
-pub fn is_executable(metadata: &fs::Metadata) -> bool {
-    std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o100 != 0
-}
-
-#[cfg(not(unix))]
-pub fn is_executable(_: &fs::Metadata) -> bool {
-    false
 }

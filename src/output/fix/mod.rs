@@ -7,18 +7,19 @@ use std::fs;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use itertools::Itertools;
 use similar::TextDiff;
 
 use crate::base::error::{IoContext, Result};
+use crate::base::files::{SharedFiles, Unsaved};
 use crate::base::paths::resolve;
 use crate::base::secrets::Secrets;
 use crate::base::words::printable;
 use crate::compiler;
 use crate::diagnostics::{Finding, Fix, Rule};
 use crate::frontend::project::{Options, Project};
-use crate::syntax::read::Unsaved;
 
 /// A fix can uncover the next fault, but never without end.
 const MAX_ROUNDS: usize = 100;
@@ -37,12 +38,9 @@ pub struct Change {
 type Changes = BTreeMap<PathBuf, Change>;
 
 pub fn plan(folder: &Path, options: &Options, with_unsafe: bool) -> Result<Vec<Change>> {
-    let load = |changes: &Changes| {
-        let unsaved = changes.iter().map(|(path, change)| (path.clone(), change.after.clone())).collect();
-        Project::load(folder, Options { unsaved: Unsaved(unsaved), ..options.clone() })
-    };
-    let (mut changes, mut chooser) = (Changes::new(), Chooser { with_unsafe, ..Chooser::default() });
-    let mut project = load(&changes)?;
+    let mut changes = Changes::new();
+    let mut chooser = Chooser { with_unsafe, ..Chooser::default() };
+    let mut project = load_with(&changes, folder, options)?;
     for _ in 0..MAX_ROUNDS {
         let batches = chooser.batches(&project)?;
         if batches.is_empty() {
@@ -51,19 +49,32 @@ pub fn plan(folder: &Path, options: &Options, with_unsafe: bool) -> Result<Vec<C
         let mut trial = changes.clone();
         let mut applied = HashSet::new();
         for (path, fixes) in &batches {
-            applied.extend(apply(&mut trial, path, fixes)?.then_some(path));
+            if apply(&mut trial, path, fixes)? {
+                applied.insert(path);
+            }
         }
-        let tried = load(&trial)?;
-        let failed = batches.iter().filter(|(path, fixes)| {
-            !applied.contains(path) || fixes.iter().any(|fix| reads_worse(&project, &tried, fix.span.path()))
-        });
-        let failed = failed.collect_vec();
-        if failed.is_empty() {
+        let tried = load_with(&trial, folder, options)?;
+        let mut has_failed = false;
+        for (path, fixes) in &batches {
+            if !applied.contains(path) || fixes.iter().any(|fix| reads_worse(&project, &tried, fix.span.path())) {
+                chooser.blame(path, fixes);
+                has_failed = true;
+            }
+        }
+        if !has_failed {
             (changes, project) = (trial, tried);
         }
-        failed.into_iter().for_each(|(path, fixes)| chooser.blame(path, fixes));
     }
     Ok(changes.into_values().filter(|change| change.before != change.after).collect())
+}
+
+/// The project as it would be with the changes saved.
+fn load_with(changes: &Changes, folder: &Path, options: &Options) -> Result<Project> {
+    let mut unsaved = Unsaved::over(options.files.clone());
+    for (path, change) in changes {
+        unsaved.set(path, change.after.clone());
+    }
+    Project::load(folder, Options { files: SharedFiles(Arc::new(unsaved)), ..options.clone() })
 }
 
 /// Picks the fixes of a round, and learns which ones do harm.

@@ -92,7 +92,7 @@ pub fn archives(
             PackageForm::Npm => (format!("{stem}.tgz"), npm::TOP_FOLDER),
             _ => (format!("{stem}.tar.gz"), stem.as_str()),
         };
-        let text = notes::of_archive(&bundle, release, &name, top);
+        let text = notes::of_archive(&bundle, release, &name, &stem);
         files.insert(format!("INSTALL.{}.md", bundle.host.id), File::text(text.clone()));
         bundle.files.insert(NOTES_FILE.to_owned(), File::text(text));
         let made = scratch.join(&name);

@@ -5,17 +5,21 @@ use itertools::Itertools;
 use super::{Bundle, Release, npm};
 use crate::hosts::PackageForm;
 
-pub(super) fn of_archive(bundle: &Bundle, release: &Release, archive: &str, top: &str) -> String {
+/// `stem` is the archive's name without its ending.
+pub(super) fn of_archive(bundle: &Bundle, release: &Release, archive: &str, stem: &str) -> String {
     let package = &bundle.host.package;
-    // Every npm package has the same top folder.
-    let (unpack, folder) = match archive.strip_suffix(".tgz") {
-        Some(stem) => (format!("mkdir {stem}\ntar -xzf {archive} -C {stem}"), format!("{stem}/{top}")),
-        None => (format!("tar -xzf {archive}"), top.to_owned()),
+    let is_npm = package.form == PackageForm::Npm;
+    let (unpack, folder) = if is_npm {
+        // Every npm package has the same top folder.
+        (format!("mkdir {stem}\ntar -xzf {archive} -C {stem}"), format!("{stem}/{}", npm::TOP_FOLDER))
+    } else {
+        (format!("tar -xzf {archive}"), stem.to_owned())
     };
     let mut parts = vec![format!("Unpack the archive where it can stay:\n\n```sh\n{unpack}\n```")];
     parts.extend(from_folder(bundle, release, &folder));
-    let published = package.install_published.as_ref().filter(|_| package.form == PackageForm::Npm);
-    parts.extend(published.map(|text| fill(text, bundle, release, &folder)));
+    if is_npm && let Some(text) = &package.install_published {
+        parts.push(fill(text, bundle, release, &folder));
+    }
     page(bundle, release, parts)
 }
 

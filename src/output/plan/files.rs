@@ -10,13 +10,12 @@ use super::planner::{Planner, Slot};
 use super::{Edits, FolderPlan, Found, Mode, Payload, Step};
 use crate::base::digest::{self, Fingerprint};
 use crate::base::error::Result;
+use crate::base::files::{Disk, FileSystem, is_executable};
 use crate::base::span::Span;
 use crate::base::words::{folded_path, slashed};
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::manifest::{Owned, Record};
-use crate::frontend::source::walk::is_executable;
 use crate::output::conflict;
-use crate::syntax::read;
 
 impl Planner<'_> {
     pub(super) fn file<'a>(
@@ -30,7 +29,7 @@ impl Planner<'_> {
         let planned = match &payload {
             Payload::Text(text) => digest::of_text(text),
             Payload::Framed(head, tail) => digest::of_text(&[*head, tail].concat()),
-            Payload::Copy(from) => self.copies.get(from).cloned().map_or_else(|| digest::of_file(from), Ok)?,
+            Payload::Copy(from) => self.copies.get(from).cloned().map_or_else(|| digest::of_file(&Disk, from), Ok)?,
         };
         let hosts = artifact.hosts.iter().map(|host| (*host).to_owned()).collect_vec();
         let (claim, owned) = (self.task.claim, Owned::Sha256(planned.sha256.clone()));
@@ -46,7 +45,7 @@ impl Planner<'_> {
         let renamed = self.leaving.get(&folded_path(path));
         let found = match on_disk.symlink_metadata() {
             Ok(metadata) if metadata.is_file() => {
-                let current = digest::of_file(&on_disk)?;
+                let current = digest::of_file(&Disk, &on_disk)?;
                 let has_mode = cfg!(not(unix)) || is_executable(&metadata) == artifact.executable;
                 match (current.sha256 == planned.sha256, has_mode && renamed.is_none()) {
                     (true, true) if current.length == planned.length || !matches!(payload, Payload::Copy(_)) => {
@@ -123,7 +122,7 @@ impl Planner<'_> {
         if !on_disk.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
             return Ok(None);
         }
-        let found = ownership(&on_disk, &digest::of_file(&on_disk)?, records)?;
+        let found = ownership(&on_disk, &digest::of_file(&Disk, &on_disk)?, records)?;
         if found != Found::Own && self.task.edits == Edits::Spared {
             plan.records.extend(records.iter().copied().cloned());
             plan.spared.push(on_disk);
@@ -144,7 +143,7 @@ fn ownership(file: &Path, current: &Fingerprint, records: &[&Record]) -> Result<
     if hashes.contains(current.sha256.as_str()) {
         return Ok(Found::Own);
     }
-    let text = read::bytes(file)?.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
+    let text = Disk.read_utf8(file)?.unwrap_or_default();
     let Some(sides) = conflict::sides(&text) else { return Ok(Found::Foreign("a built file was edited".to_owned())) };
     if sides.iter().all(|side| hashes.contains(digest::of_text(side).sha256.as_str())) {
         return Ok(Found::Own);

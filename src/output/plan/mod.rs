@@ -13,7 +13,7 @@ use super::stamp::Stamp;
 use crate::base::error::Result;
 use crate::base::span::Span;
 use crate::diagnostics::{Finding, Rule};
-use crate::frontend::manifest::Record;
+use crate::frontend::manifest::{HostLabel, Record};
 use crate::frontend::project::Project;
 use crate::syntax::emit::Artifact;
 
@@ -125,11 +125,9 @@ impl Plan<'_> {
 impl Step<'_> {
     fn finding(&self, project: &Project, rule: Rule, message: &str) -> Finding {
         let finding = Finding::new(rule, &Span::path_only(project.shown(&self.on_disk)), message);
-        project
-            .selected
-            .iter()
-            .filter(|id| self.hosts.iter().any(|label| label.split('@').next() == Some(**id)))
-            .fold(finding, |it, id| it.for_host(id))
+        let mut hosts = project.selected.clone();
+        hosts.retain(|id| self.hosts.iter().any(|label| HostLabel::parse(label).id == *id));
+        finding.for_hosts(&hosts)
     }
 }
 

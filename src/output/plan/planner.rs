@@ -9,9 +9,10 @@ use rayon::prelude::*;
 use super::{Edits, FolderPlan, Payload};
 use crate::base::digest::{self, Fingerprint};
 use crate::base::error::{Error, Result};
+use crate::base::files::Disk;
 use crate::base::lists::{gather, join};
 use crate::base::words::folded_path;
-use crate::frontend::manifest::{self, Owned, Record};
+use crate::frontend::manifest::{self, OutputManifest, Owned, Record};
 use crate::frontend::project::{Part, Project};
 use crate::output::claim::Claim;
 use crate::output::folders::Folder;
@@ -44,7 +45,7 @@ pub struct Planner<'p> {
 
 pub fn plan<'a>(task: Task, artifacts: &'a [Artifact]) -> Result<FolderPlan<'a>> {
     let Task { project, folder, .. } = task;
-    let (old_records, old_manifest) = manifest::read(folder.path)?;
+    let OutputManifest { records: old_records, text: old_manifest } = manifest::read(&Disk, folder.path)?;
     let mut slots: BTreeMap<&str, Slot> = BTreeMap::new();
     let mut copied = Vec::new();
     for artifact in artifacts {
@@ -68,7 +69,7 @@ pub fn plan<'a>(task: Task, artifacts: &'a [Artifact]) -> Result<FolderPlan<'a>>
 
     let copied = copied.into_iter().unique().collect_vec();
     let stamps = copied.iter().map(|path| Stamp::of(path)).collect();
-    let copies = copied.into_par_iter().map(|path| Ok((path, digest::of_file(path)?)));
+    let copies = copied.into_par_iter().map(|path| Ok((path, digest::of_file(&Disk, path)?)));
     let leaving = slots.iter().filter(|(_, slot)| slot.artifacts.is_empty());
     let leaving = leaving.map(|(path, slot)| (folded_path(path), &slot.records)).collect();
     let planner = Planner { task, guard, copies: copies.collect::<Result<_>>()?, leaving };

@@ -11,11 +11,11 @@ use notify::Event;
 
 use super::cannot_watch;
 use crate::base::error::Result;
+use crate::base::files::{Disk, FileSystem};
 use crate::base::globs::Globs;
 use crate::commands::common::terminal;
 use crate::frontend::project::Project;
 use crate::frontend::source::ignore_rules::is_ignored;
-use crate::frontend::source::links;
 
 /// An editor's save or a checkout is many events. A build waits until they have stopped for this long.
 const QUIET: Duration = Duration::from_millis(100);
@@ -88,8 +88,8 @@ impl Changes {
             return true;
         }
         let shown = path.strip_prefix(&self.base).unwrap_or(path).to_string_lossy().replace('\\', "/");
-        let repository = links::repository(&self.base).unwrap_or(&self.base);
-        may_be_source(path) && !self.excluded.matches(&shown) && !is_ignored(path, repository, &self.base)
+        let repository = Disk.repository_of(&self.base).unwrap_or(&self.base);
+        may_be_source(path) && !self.excluded.matches(&shown) && !is_ignored(&Disk, path, repository, &self.base)
     }
 }
 

@@ -82,7 +82,7 @@ fn leak(unit: Unit, host: &Host, server: &Server) -> Option<Finding> {
 }
 
 fn hidden_list(unit: Unit, host: &Host, place: &Place) -> Option<Finding> {
-    let hidden = place.hides.as_ref().filter(|file| unit.target.project.out_has(file))?;
+    let hidden = place.hides.as_ref().filter(|file| unit.target.project.hidden_lists.contains(*file))?;
     let message = format!("`{}` hides the servers in the project's `{hidden}`", place.file);
     let finding = Finding::new(Rule::HiddenServers, &unit.plugin.servers.first()?.name.span, message);
     Some(

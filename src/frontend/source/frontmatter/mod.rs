@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::base::span::Span;
-use crate::diagnostics::{Finding, Rule};
+use crate::diagnostics::{Cause, Finding, Rule};
 use crate::ir::{Kind, vocabulary};
 use crate::syntax::tree::{Entry, Node, Shape};
 use crate::syntax::{lookalikes, yaml};
@@ -18,10 +18,30 @@ pub struct Document {
 
 /// A file with no opening fence is all body.
 pub fn parse(file: &Span) -> Result<Document, Finding> {
+    let document = parse_as_written(file)?;
+    document.check_comments()?;
+    Ok(document)
+}
+
+impl Document {
+    /// Fails where a `#` cuts a value short, which is valid YAML and never what was meant.
+    pub fn check_comments(&self) -> Result<(), Finding> {
+        match self.entries.iter().find_map(cut_by_hash) {
+            Some(fault) => Err(fault),
+            None => Ok(()),
+        }
+    }
+}
+
+/// As [`parse`], without [`Document::check_comments`].
+pub fn parse_as_written(file: &Span) -> Result<Document, Finding> {
     let mut lines = lines(file.text()).skip_while(|(_, line)| line.trim().is_empty());
     let is_fence = |(_, line): &(usize, &str)| line.trim_end() == "---";
     let Some((opening_at, opening)) = lines.next().filter(is_fence) else {
-        return unfenced_fields(file).map_or_else(|| Ok(Document { entries: Vec::new(), body: file.clone() }), Err);
+        return match unfenced_fields(file) {
+            Some(fault) => Err(fault),
+            None => Ok(Document { entries: Vec::new(), body: file.clone() }),
+        };
     };
     let Some((closing_at, closing)) = lines.find(is_fence) else {
         let fence = file.part(opening_at..opening_at + 3);
@@ -48,8 +68,7 @@ pub fn parse(file: &Span) -> Result<Document, Finding> {
             return Err(repair::offer(lookalikes::explain(fault), &header));
         }
     };
-    let document = Document { body: file.part(closing_at + closing.len()..file.range.len()), entries };
-    document.entries.iter().find_map(cut_by_hash).map_or(Ok(document), Err)
+    Ok(Document { body: file.part(closing_at + closing.len()..file.range.len()), entries })
 }
 
 /// Fields that were meant as frontmatter: under a title, or after an opening fence that is missing or mistyped.
@@ -151,7 +170,7 @@ fn cut_by_hash(entry: &Entry) -> Option<Finding> {
         &whole.at(hash..whole.range.end),
         "`#` starts a comment and cuts the value short",
     );
-    let finding = finding.help(format!("quote the value: {}: {quoted}", entry.key.value));
+    let finding = finding.help(format!("quote the value: {}: {quoted}", entry.key.value)).because(Cause::CutByComment);
     // After a word or a number, the rest of the line may be meant as a comment.
     let fix = if always { Finding::safe_fix } else { Finding::unsafe_fix };
     Some(fix(finding, &whole, quoted.to_string()))

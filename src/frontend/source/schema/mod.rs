@@ -143,8 +143,7 @@ impl Object {
 }
 
 fn at(place: &str, fault: Finding) -> Finding {
-    Finding::new(fault.rule, &fault.span, format!("`{place}`: {}", fault.message))
-        .help(fault.help.clone().unwrap_or_default())
+    fault.about(place, &fault.span)
 }
 
 pub fn is_url(text: &str) -> bool {

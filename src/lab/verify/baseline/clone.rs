@@ -9,6 +9,7 @@ use std::{fs, io};
 
 use ignore::WalkBuilder;
 
+use crate::base::files::{Disk, FileSystem};
 use crate::frontend::source::links;
 
 /// The hidden names that are part of a source even before its first commit.
@@ -24,7 +25,7 @@ enum RunBit {
 /// `is_wanted` is asked about each path from `from`. Links are followed while they stay inside the repository.
 pub fn copy(from: &Path, to: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> io::Result<()> {
     let from = from.canonicalize()?;
-    let boundary = links::repository(&from).unwrap_or(&from).to_owned();
+    let boundary = Disk.repository_of(&from).unwrap_or(&from).to_owned();
     fs::create_dir_all(to)?;
     Cloner { to, boundary, is_wanted, open: Vec::new() }.folder(from, Path::new(""))
 }
@@ -48,7 +49,7 @@ impl Cloner<'_> {
             if is_personal(&path) || !(self.is_wanted)(&place) {
                 continue;
             }
-            let Ok(real) = links::follow(&from.join(&path), "", &self.boundary) else { continue };
+            let Ok(real) = links::follow(&Disk, &from.join(&path), "", &self.boundary) else { continue };
             if real.is_file() {
                 copy_file(&real, &self.to.join(place), run_bit)?;
             } else if real.is_dir() && !self.open.iter().any(|folder| folder.starts_with(&real)) {
@@ -86,13 +87,13 @@ fn tracked(folder: &Path) -> BTreeMap<PathBuf, RunBit> {
 
 /// The files and links that are neither ignored nor hidden, which the next commit is likely to hold.
 fn visible(folder: &Path) -> BTreeMap<PathBuf, RunBit> {
-    let is_in_repository = links::repository(folder).is_some();
+    let is_in_repository = Disk.repository_of(folder).is_some();
     let mut files = BTreeMap::new();
     let mut walk = WalkBuilder::new(folder);
     walk.hidden(false).ignore(false).parents(is_in_repository).require_git(is_in_repository);
     walk.filter_entry(|entry| {
         let name = entry.file_name().to_string_lossy();
-        (!name.starts_with('.') || HIDDEN_PARTS.contains(&&*name)) && !links::is_repository(entry.path())
+        (!name.starts_with('.') || HIDDEN_PARTS.contains(&&*name)) && !Disk.is_repository(entry.path())
     });
     for entry in walk.build().flatten() {
         let Ok(path) = entry.path().strip_prefix(folder) else { continue };
