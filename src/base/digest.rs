@@ -32,32 +32,34 @@ pub fn of_file(files: &dyn FileSystem, path: &Path) -> Result<Fingerprint> {
 
 fn of_reader(mut reader: impl BufRead) -> io::Result<Fingerprint> {
     let (mut hasher, mut length) = (Sha256::new(), 0);
-    // Carriage returns at the end of a chunk, whose line feed may open the next.
+    // Carriage returns that are not hashed yet, since a line feed may follow them, even in the next chunk.
     let mut held = 0;
-    loop {
-        let chunk = reader.fill_buf()?;
-        let count = chunk.len();
-        if held == 0 && count > 0 && !chunk.contains(&b'\r') {
+    while let chunk @ [_, ..] = reader.fill_buf()? {
+        // The test is much quicker than the split, and most files have no carriage return.
+        if held == 0 && !chunk.contains(&b'\r') {
             hasher.update(chunk);
         } else {
             for (index, piece) in chunk.split(|byte| *byte == b'\r').enumerate() {
                 held += usize::from(index > 0);
-                if count == 0 || piece.first().is_some_and(|byte| *byte != b'\n') {
-                    (0..held).for_each(|_| hasher.update(b"\r"));
+                let Some(first) = piece.first() else { continue };
+                if *first != b'\n' {
+                    hasher.update(b"\r".repeat(held));
                 }
-                held = if piece.is_empty() { held } else { 0 };
+                held = 0;
                 hasher.update(piece);
             }
         }
-        if count == 0 {
-            let digits = hasher.finalize().into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
-            let mut sha256 = String::with_capacity(64);
-            sha256.extend(digits.filter_map(|digit| char::from_digit(digit.into(), 16)));
-            return Ok(Fingerprint { sha256, length });
-        }
+        let count = chunk.len();
         length += count as u64;
         reader.consume(count);
     }
+    hasher.update(b"\r".repeat(held));
+    Ok(Fingerprint { sha256: hex(&hasher.finalize()), length })
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
 }
 
 #[cfg(test)]

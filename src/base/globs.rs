@@ -2,7 +2,7 @@
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::base::words::within;
+use crate::base::paths::within;
 
 #[derive(Clone, Debug)]
 pub struct Globs {
@@ -25,8 +25,9 @@ impl Globs {
         builder.allow_unclosed_class(false);
         let patterns: Vec<_> = patterns.into_iter().map(str::to_owned).collect();
         for pattern in &patterns {
-            builder
-                .add_line(None, &pattern.strip_prefix("./").map_or(pattern.to_owned(), |rest| format!("/{rest}")))?;
+            // People write `./docs` for what `.gitignore` spells `/docs`.
+            let line = if pattern.starts_with("./") { &pattern[1..] } else { pattern };
+            builder.add_line(None, line)?;
         }
         Ok(Self { patterns, matcher: builder.build()?, base: base.to_owned() })
     }
@@ -41,8 +42,10 @@ impl Globs {
             !std::path::Path::new(path).has_root()
                 && self.matcher.matched_path_or_any_parents(path, is_folder).is_ignore()
         };
-        let from_base = within(path, &self.base).filter(|_| !self.base.is_empty());
-        !self.matcher.is_empty() && (from_base.is_some_and(matches) || matches(path))
+        if self.matcher.is_empty() {
+            return false;
+        }
+        matches(path) || (!self.base.is_empty() && within(path, &self.base).is_some_and(matches))
     }
 
     /// Whether a pattern is this very path, and not a wildcard or a folder above it.
@@ -74,4 +77,16 @@ impl Globs {
 pub fn is_windows_path(pattern: &str) -> bool {
     let is_escape = |after: &str| after.starts_with(['[', ']', '{', '}', '!', '#', ' ', '?', ',']);
     pattern.contains(char::is_control) || !pattern.split('\\').skip(1).all(is_escape)
+}
+
+/// The pattern that matches this very text.
+pub fn literal(path: &str) -> String {
+    let mut pattern = String::new();
+    for sign in path.chars() {
+        if "[]{}*?\\".contains(sign) {
+            pattern.push('\\');
+        }
+        pattern.push(sign);
+    }
+    pattern
 }

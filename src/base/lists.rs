@@ -10,6 +10,8 @@ pub fn gather<P, T>(parts: &mut [P], list: impl Fn(&mut P) -> &mut Vec<T>) -> Ve
     let length: usize = parts.iter_mut().map(|part| list(part).len()).sum();
     // With no room to spare, the next item would have the whole list copied.
     let mut all = Vec::with_capacity(length + length / 16);
-    parts.iter_mut().for_each(|part| all.extend(std::mem::take(list(part))));
+    for part in parts {
+        all.extend(std::mem::take(list(part)));
+    }
     all
 }

@@ -10,4 +10,5 @@ pub mod paths;
 pub mod secrets;
 pub mod span;
 pub mod version;
+pub mod wildcards;
 pub mod words;

@@ -13,8 +13,8 @@ static SEMANTIC: LazyLock<Option<Regex>> = LazyLock::new(|| {
 /// npm takes only a semantic version. The `v` of a tag is dropped.
 pub fn parse_version(text: &str) -> Result<String, String> {
     let version = text.strip_prefix('v').unwrap_or(text);
-    match SEMANTIC.as_ref().is_some_and(|pattern| pattern.is_match(version)) {
-        true => Ok(version.to_owned()),
-        false => Err(format!("`{text}` is not a version like 1.2.3 or 1.2.3-beta.1")),
+    if !SEMANTIC.as_ref().is_some_and(|pattern| pattern.is_match(version)) {
+        return Err(format!("`{text}` is not a version like 1.2.3 or 1.2.3-beta.1"));
     }
+    Ok(version.to_owned())
 }

@@ -1,10 +1,8 @@
 //! Small helpers for the wording of messages.
 
 use std::fmt::Display;
-use std::path::Path;
 
 use itertools::Itertools;
-use unicode_normalization::UnicodeNormalization;
 
 /// "1 agent", "2 agents".
 pub fn count(number: usize, noun: &str) -> String {
@@ -64,52 +62,9 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-/// `folder/rest`, where either may be empty.
-pub fn join_path(folder: &str, rest: &str) -> String {
-    if folder.is_empty() || rest.is_empty() { [folder, rest].concat() } else { format!("{folder}/{rest}") }
-}
-
-/// Where `path` leads from `folder`, without `.` and `..`. `None` when it climbs above where `folder` starts.
-pub fn resolve_path(folder: &str, path: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => {
-                parts.pop()?;
-            }
-            name => parts.push(name),
-        }
-    }
-    Some(parts.join("/"))
-}
-
-/// The folder that holds `path`.
-pub fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-/// Each folder on the way to `path`, the outermost first: `a` and `a/b` for `a/b/c`.
-pub fn folders_above(path: &str) -> impl DoubleEndedIterator<Item = &str> {
-    path.match_indices('/').map(|(at, _)| &path[..at])
-}
-
-/// The last part of a path.
-pub fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
-}
-
-/// A relative path with `/` between its parts.
-pub fn slashed(path: &Path) -> String {
-    path.iter().map(|part| part.to_string_lossy()).join("/")
-}
-
-/// The same for two paths that macOS or Windows takes for one file.
-pub fn folded_path(path: &str) -> String {
-    if path.is_ascii() { path.to_ascii_lowercase() } else { path.to_lowercase().nfc().collect() }
-}
-
-/// What follows `folder/` in `path`. Everything lies in the empty folder.
-pub fn within<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
-    if folder.is_empty() { Some(path) } else { path.strip_prefix(folder)?.strip_prefix('/') }
+/// What stands before the first `open`, between it and the next `close`, and after that.
+pub fn split_around<'a>(text: &'a str, open: &str, close: &str) -> Option<(&'a str, &'a str, &'a str)> {
+    let (before, rest) = text.split_once(open)?;
+    let (inside, after) = rest.split_once(close)?;
+    Some((before, inside, after))
 }

@@ -1,3 +1,5 @@
+//! `arcus check`: judges the source and the output folder, and applies fixes on request.
+
 use std::path::Path;
 
 use clap::{ArgGroup, Args};

@@ -1,3 +1,5 @@
+//! `arcus clean`: removes what the manifest lists.
+
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -5,6 +7,8 @@ use itertools::Itertools;
 
 use super::Status;
 use super::common::args::Format;
+use super::common::summary::near_or_whole;
+use super::common::terminal;
 use crate::base::error::Result;
 use crate::base::words::{count, printable, quoted};
 use crate::compiler;
@@ -47,7 +51,7 @@ impl Clean {
             return Ok(fail(&project, plan.refusals));
         }
         let written = output::write(&project.out, &plan)?;
-        let spared = plan.spared().unique().map(|file| shown(&project, file)).collect_vec();
+        let spared = plan.spared().unique().map(|file| near_or_whole(&project, file)).collect_vec();
         let is_idle = written.files + written.removed == 0 && spared.is_empty();
         // With a fault in `arcus.toml`, this may have been the wrong folder.
         let faults =
@@ -66,7 +70,7 @@ impl Clean {
             lines.push(format!("  kept what was edited, which `--force` removes too: {}", spared.join(", ")));
         }
         lines.extend(other_installations(&installed, &claim)?);
-        super::common::terminal::print(&printable(&(lines.join("\n") + "\n")));
+        terminal::print(&printable(&(lines.join("\n") + "\n")));
         Ok(Status::Passed)
     }
 }
@@ -77,21 +81,23 @@ fn fail(project: &Project, findings: Vec<Finding>) -> Status {
 }
 
 fn removed(project: &Project, written: &Written) -> Vec<String> {
-    let mut line = format!("removed {} from {}", count(written.removed, "file"), shown(project, &project.out));
+    let mut line = format!("removed {} from {}", count(written.removed, "file"), near_or_whole(project, &project.out));
     if written.files > 0 {
         line += &format!(", and entries from {}", count(written.files, "settings file"));
     }
-    let backup = written.backup.iter().map(|folder| format!("  what was edited is kept in {}", shown(project, folder)));
+    let backup =
+        written.backup.iter().map(|folder| format!("  what was edited is kept in {}", near_or_whole(project, folder)));
     [line].into_iter().chain(backup).collect()
 }
 
 fn nothing_removed(project: &Project, installed: &Installed) -> Vec<String> {
     let names = installed.names();
-    let advice = match names.is_empty() {
-        true => "  for another folder, name the `--scope` or `--out` of its build".to_owned(),
-        false => format!("  it has {}, which `--plugin` can name", quoted(names, "and")),
+    let advice = if names.is_empty() {
+        "  for another folder, name the `--scope` or `--out` of its build".to_owned()
+    } else {
+        format!("  it has {}, which `--plugin` can name", quoted(names, "and"))
     };
-    vec![format!("nothing to remove from {}", shown(project, &project.out)), advice]
+    vec![format!("nothing to remove from {}", near_or_whole(project, &project.out)), advice]
 }
 
 /// A line for each host that has the plugin in a folder that its variable does not name now.
@@ -103,11 +109,4 @@ fn other_installations(installed: &Installed, claim: &Claim) -> Result<Vec<Strin
         lines.push(format!("  {host} still has it in {folder}; clean again with the variables that it was built with"));
     }
     Ok(lines)
-}
-
-fn shown(project: &Project, path: &Path) -> String {
-    match project.shown(path) {
-        near if !near.is_empty() && !near.starts_with("../..") => near,
-        _ => path.display().to_string(),
-    }
 }

@@ -1,3 +1,5 @@
+//! `arcus generate`: completions, the manual page and the schema, each made from the definitions in the code.
+
 use std::io;
 use std::path::Path;
 

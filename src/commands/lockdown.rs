@@ -1,3 +1,5 @@
+//! `arcus lockdown`: writes the configuration that leaves a host no tools, and tries it on request.
+
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};

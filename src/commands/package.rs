@@ -1,3 +1,5 @@
+//! `arcus package`: judges the source, and writes a release.
+
 use std::path::{Path, PathBuf};
 
 use clap::Args;

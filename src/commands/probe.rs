@@ -1,3 +1,5 @@
+//! `arcus probe`: holds the tables against the real hosts.
+
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -34,7 +36,9 @@ pub struct Probe {
 
 impl Probe {
     pub fn run(self, folder: &Path) -> Result<Status> {
-        self.hosts.iter().try_for_each(|id| hosts::check_id(id).map(drop))?;
+        for id in &self.hosts {
+            hosts::check_id(id)?;
+        }
         let ids = hosts::ids().into_iter().filter(|id| self.hosts.is_empty() || self.hosts.iter().any(|it| it == id));
         let edited = self.tables.map(|tables| folder.join(tables));
         let tables = ids.map(|id| Table::load(id, edited.as_deref())).collect::<Result<Vec<_>>>()?;

@@ -1,3 +1,5 @@
+//! `arcus rules`: the reference of the rules.
+
 use clap::Args;
 
 use super::Status;
@@ -23,7 +25,9 @@ impl Rules {
         let entries = self.rule.map_or_else(reference::all, |rule| vec![Entry::of(rule)]);
         let mut page = if self.rule.is_some() { Page::default() } else { reference::overview(&entries) };
         if self.rule.is_some() || self.format == PageFormat::Markdown {
-            entries.iter().for_each(|entry| entry.add_to(&mut page));
+            for entry in &entries {
+                entry.add_to(&mut page);
+            }
         }
         self.format.print(&page, "rules", &entries);
         Status::Passed

@@ -1,3 +1,5 @@
+//! `arcus verify`: holds a build against the real hosts.
+
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 

@@ -4,9 +4,8 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use strum::EnumMessage;
 
-use crate::diagnostics::{Diagnostic, Finding, Level, Rule, Severity, Verdict, Waived, Waiver};
+use crate::diagnostics::{Diagnostic, Finding, Level, Occurrence, Rule, Severity, Verdict, Waived, Waiver, reference};
 
 type IsBuilt<'a> = Box<dyn Fn(&str, &str) -> bool + 'a>;
 
@@ -27,20 +26,18 @@ impl Judge<'_> {
     pub fn judge(&self, findings: Vec<Finding>, may_be_unused: impl Fn(&Waiver) -> bool) -> Verdict {
         let mut used = vec![false; self.waivers.len()];
         let mut verdict = self.sift(findings, &mut used);
-        let unused = self.waivers.iter().zip(&used).filter(|(waiver, used)| !**used && may_be_unused(waiver));
-        let unused = unused
-            .map(|(waiver, _)| {
-                Finding::new(
-                    Rule::UnusedWaiver,
-                    &waiver.span,
-                    format!("the waiver of `{}` matches nothing", waiver.rule),
-                )
-            })
-            .collect();
+        let mut unused = Vec::new();
+        for (waiver, is_used) in self.waivers.iter().zip(&used) {
+            if !is_used && may_be_unused(waiver) {
+                let message = format!("the waiver of `{}` matches nothing", waiver.rule);
+                unused.push(Finding::new(Rule::UnusedWaiver, &waiver.span, message));
+            }
+        }
         verdict.extend(self.sift(unused, &mut used));
         verdict
     }
 
+    /// It sets `used` for each waiver that matches.
     fn sift(&self, mut findings: Vec<Finding>, used: &mut [bool]) -> Verdict {
         findings.sort_by(|a, b| a.span.order().cmp(&b.span.order()));
         let by_rule = self.waivers.iter().copied().enumerate().into_group_map_by(|(_, waiver)| waiver.rule);
@@ -55,9 +52,9 @@ impl Judge<'_> {
                     used[*index] = true;
                     reason = Some(waiver.reason.clone());
                 }
-                match reason.filter(|_| finding.waivable) {
-                    Some(reason) => waived.push(Waived { finding: finding.clone(), host, reason }),
-                    None => {
+                match reason {
+                    Some(reason) if finding.waivable => waived.push(Waived { finding: finding.clone(), host, reason }),
+                    _ => {
                         let severity = self.severity(finding);
                         let cause = causes.entry((finding.rule, severity, &finding.message));
                         merge(cause.or_insert_with(|| start(finding, severity)), finding, host);
@@ -69,7 +66,7 @@ impl Judge<'_> {
         let rank = |host: &str| self.hosts.iter().position(|id| *id == host);
         for diagnostic in &mut diagnostics {
             diagnostic.hosts.sort_by_key(|host| rank(host));
-            diagnostic.effects.sort_by_key(|(host, _)| rank(host));
+            diagnostic.effects.sort_by_key(|effect| rank(effect.host));
         }
         diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
         Verdict { diagnostics, waived }
@@ -100,32 +97,34 @@ impl Judge<'_> {
 }
 
 fn start(finding: &Finding, severity: Severity) -> Diagnostic {
-    let remedy = || {
-        let documentation = finding.rule.get_documentation().unwrap_or_default();
-        let mut remedy = documentation.trim().rsplit("\n\n").next().unwrap_or_default().replace('\n', " ");
-        // In the style of other help: lower case, and no full stop.
-        remedy.get_mut(..1).into_iter().for_each(str::make_ascii_lowercase);
-        remedy.trim_end_matches('.').to_owned()
-    };
     Diagnostic {
         rule: finding.rule,
         severity,
         message: finding.message.clone(),
         hosts: Vec::new(),
         effects: Vec::new(),
-        help: finding.help.clone().unwrap_or_else(remedy),
+        help: finding.help.clone().unwrap_or_else(|| remedy(finding.rule)),
         locations: Vec::new(),
-        sites: Vec::new(),
+        occurrences: Vec::new(),
         fixes: Vec::new(),
     }
 }
 
+/// The rule's own, in the style of other help: lower case, and no full stop.
+fn remedy(rule: Rule) -> String {
+    let mut remedy = reference::Entry::of(rule).remedy;
+    if let Some(first) = remedy.get_mut(..1) {
+        first.make_ascii_lowercase();
+    }
+    remedy.trim_end_matches('.').to_owned()
+}
+
 /// Findings arrive sorted by place, so a repeated place is always the last one.
 fn merge(diagnostic: &mut Diagnostic, finding: &Finding, host: &'static str) {
-    diagnostic.sites.push((host, finding.span.clone()));
+    diagnostic.occurrences.push(Occurrence { host, span: finding.span.clone() });
     if !diagnostic.hosts.contains(&host) {
         diagnostic.hosts.push(host);
-        diagnostic.effects.extend(finding.effects.iter().filter(|(id, _)| *id == host).cloned());
+        diagnostic.effects.extend(finding.effects.iter().filter(|effect| effect.host == host).cloned());
     }
     if diagnostic.locations.last().is_none_or(|last| last.order() != finding.span.order()) {
         diagnostic.locations.push(finding.span.clone());

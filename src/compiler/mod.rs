@@ -8,9 +8,9 @@ mod read_back;
 
 pub use judge::Judge;
 
-use self::lower::{Fate, Outcome};
+use self::lower::{Fate, InstallNote, Lowered, Outcome};
 use crate::base::error::Result;
-use crate::base::words::within;
+use crate::base::paths::within;
 use crate::diagnostics::{Finding, Rule, Verdict, Waiver, WaiverFiles};
 use crate::frontend::project::Project;
 use crate::frontend::source;
@@ -21,42 +21,39 @@ pub struct Compilation {
     pub artifacts: Vec<Artifact>,
     /// What each selected host makes of each item that is built for it.
     pub outcomes: Vec<Outcome>,
-    /// Sentences for the install notes of a host.
-    pub notes: Vec<(&'static str, String)>,
+    pub notes: Vec<InstallNote>,
     pub verdict: Verdict,
 }
 
 pub fn compile(project: &Project) -> Result<Compilation> {
-    run(project, true)
+    let catalog = project.catalog();
+    let (lowered, linted) = rayon::join(|| lower::lower(project, &catalog), || lint::lint(project, &catalog));
+    let compilation = conclude(project, lowered?, linted)?;
+    if compilation.verdict.passed() {
+        read_back::check(project, &compilation.artifacts, &compilation.outcomes)?;
+    }
+    Ok(compilation)
 }
 
 /// The outcomes, sooner: with no lint and no read-back, its verdict is partial and its files are not to be written.
 pub fn predict(project: &Project) -> Result<Compilation> {
-    run(project, false)
+    conclude(project, lower::lower(project, &project.catalog())?, project.findings.clone())
 }
 
-fn run(project: &Project, is_checked: bool) -> Result<Compilation> {
-    let catalog = project.catalog();
-    let lint = || if is_checked { lint::lint(project, &catalog) } else { project.findings.clone() };
-    let (lowered, linted) = rayon::join(|| lower::lower(project, &catalog), lint);
-    let lower::Lowered { mut artifacts, mut outcomes, findings: refused, notes } = lowered?;
+/// Keeps what is for the selected hosts and plugins, and judges it. `findings` are those that are not lowering's.
+fn conclude(project: &Project, lowered: Lowered, mut findings: Vec<Finding>) -> Result<Compilation> {
+    let Lowered { mut artifacts, mut outcomes, findings: refused, notes, .. } = lowered;
     artifacts.retain(|artifact| artifact.hosts.iter().any(|host| project.selected.contains(host)));
     outcomes.retain(|outcome| project.selected.contains(&outcome.host));
-
-    let mut findings: Vec<_> = linted.into_iter().chain(refused).collect();
+    findings.extend(refused);
     findings.retain(|finding| !is_in_other_plugin(project, finding.span.path()));
     if project.options.strict {
         // A manifest has to describe its plugin for the hosts that show it, so its fields cannot be helped.
         findings.extend(outcomes.iter().filter(|outcome| outcome.item.is_some()).flat_map(dropped_fields));
     }
     let verdict = judge(project).judge(findings, |waiver| could_match(project, waiver));
-    if verdict.passed() {
-        if outcomes.is_empty() && artifacts.is_empty() {
-            return Err(source::nothing_to_compile(&project.base.join(&project.config.source)));
-        }
-        if is_checked {
-            read_back::check(project, &artifacts, &outcomes)?;
-        }
+    if verdict.passed() && outcomes.is_empty() && artifacts.is_empty() {
+        return Err(source::nothing_to_compile(&project.base.join(&project.config.source)));
     }
     Ok(Compilation { artifacts, outcomes, notes, verdict })
 }
@@ -80,18 +77,21 @@ fn judge(project: &Project) -> Judge<'_> {
 
 /// A waiver is only called unused when this run looked wherever it applies.
 fn could_match(project: &Project, waiver: &Waiver) -> bool {
-    let configured =
-        project.config.hosts.clone().unwrap_or_else(|| crate::hosts::DEFAULT_IDS.map(str::to_owned).to_vec());
-    let own_path = match &waiver.files {
-        WaiverFiles::Own(path) => Some(path),
-        _ => None,
-    };
-    let applies = |host: &&String| waiver.covers_host(host) && own_path.is_none_or(|path| project.is_built(path, host));
-    let mut hosts = waiver.hosts.as_ref().unwrap_or(&configured).iter().filter(applies);
-    let saw_everything = project.options.plugins.is_empty() && project.findings.iter().all(|finding| finding.waivable);
     // These are judged apart, and by some commands only.
-    let is_judged_here = !matches!(waiver.rule, Rule::StaleOutput | Rule::UndecidedFile);
-    saw_everything && is_judged_here && hosts.all(|host| project.selected.contains(&host.as_str()))
+    if matches!(waiver.rule, Rule::StaleOutput | Rule::UndecidedFile) {
+        return false;
+    }
+    if !project.options.plugins.is_empty() || project.findings.iter().any(|finding| !finding.waivable) {
+        return false;
+    }
+    let mut hosts = match waiver.hosts.as_ref().or(project.config.hosts.as_ref()) {
+        Some(named) => named.iter().map(String::as_str).collect(),
+        None => crate::hosts::DEFAULT_IDS.to_vec(),
+    };
+    if let WaiverFiles::Own(path) = &waiver.files {
+        hosts.retain(|host| project.is_built(path, host));
+    }
+    hosts.iter().all(|host| project.selected.contains(host))
 }
 
 /// Every plugin of a set is read, for the names in it, but only the selected ones are judged.

@@ -1,4 +1,6 @@
-//! Parses every emitted definition again, as its host would. It has to give the header whose powers were checked.
+//! Parses every emitted definition again, as its host would.
+//!
+//! It has to give the very header that [`gaps`](crate::ir::gaps) was asked about, so the bytes have no other gaps.
 
 use std::collections::HashMap;
 
@@ -12,28 +14,29 @@ use crate::syntax::emit::Artifact;
 
 /// `artifacts` are in the order of their paths.
 pub fn check(project: &Project, artifacts: &[Artifact], outcomes: &[Outcome]) -> Result<()> {
-    let text_at = |path: &str| {
-        let at = artifacts.binary_search_by(|artifact| artifact.path.as_str().cmp(path)).ok()?;
-        artifacts.get(at)?.content.text()
-    };
-    outcomes.par_iter().filter(|outcome| outcome.item.is_some()).try_for_each_init(
-        Endings::default,
-        |endings, outcome| {
-            let Some((text, reader)) = text_at(&outcome.path).zip(project.reader(outcome.host)) else { return Ok(()) };
-            let bug =
-                |cause: String| Error::Bug(format!("{} would misread {}: {cause}", reader.host.name, outcome.path));
-            let parsed = reader::parse_with(reader, outcome.kind, &text, |block| endings.parse(block));
-            let (header, _) = parsed.map_err(|error| bug(error.to_string()))?;
-            if PackedHeader::new(&header) != outcome.header {
-                return Err(bug("its header does not read back as it was written".to_owned()));
-            }
-            // A file with several readers has keys that only some of them know, and an author may waive a cut.
-            let mut faults =
-                project.readers(outcome.host).flat_map(|reader| reader::faults(reader, outcome.kind, &header));
-            let fatal = faults.find(|fault| matches!(fault, Fault::WrongType(_) | Fault::Missing(_)));
-            fatal.map_or(Ok(()), |fault| Err(bug(fault.to_string())))
-        },
-    )
+    let definitions = outcomes.par_iter().filter(|outcome| outcome.item.is_some());
+    definitions.try_for_each_init(Endings::default, |endings, outcome| {
+        // A source that is read in place has no file.
+        let Ok(at) = artifacts.binary_search_by(|artifact| artifact.path.cmp(&outcome.path)) else { return Ok(()) };
+        check_text(project, outcome, &artifacts[at].content.text().unwrap_or_default(), endings)
+    })
+}
+
+fn check_text(project: &Project, outcome: &Outcome, text: &str, endings: &mut Endings) -> Result<()> {
+    let Some(reader) = project.reader(outcome.host) else { return Ok(()) };
+    let bug = |cause: String| Error::Bug(format!("{} would misread {}: {cause}", reader.host.name, outcome.path));
+    let parsed = reader::parse_with(reader, outcome.kind, text, |block| endings.parse(block));
+    let (header, _) = parsed.map_err(|error| bug(error.to_string()))?;
+    if PackedHeader::new(&header) != outcome.header {
+        return Err(bug("its header does not read back as it was written".to_owned()));
+    }
+    for fault in project.readers(outcome.host).flat_map(|reader| reader::faults(reader, outcome.kind, &header)) {
+        // A file with several readers has keys that only some of them know, and an author may waive a cut.
+        if matches!(fault, Fault::WrongType(_) | Fault::Missing(_)) {
+            return Err(bug(fault.to_string()));
+        }
+    }
+    Ok(())
 }
 
 /// What follows the description in the headers read so far. Most agents share their tools and model with others.
@@ -57,6 +60,17 @@ impl Endings {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_file_that_gives_another_header_stops_the_build() {
+        let kit = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/review-kit");
+        let project = Project::load(kit.as_ref(), Default::default()).unwrap();
+        let mut built = crate::compiler::compile(&project).unwrap();
+        let agent = built.artifacts.iter_mut().find(|file| file.path.starts_with("claude-code/agents/")).unwrap();
+        let widened = agent.content.text().unwrap().replacen("tools: ", "tools: Bash, ", 1);
+        agent.content = crate::syntax::emit::Content::Text(widened);
+        assert!(matches!(check(&project, &built.artifacts, &built.outcomes), Err(Error::Bug(_))));
+    }
 
     #[test]
     fn a_header_that_is_parsed_in_two_parts_is_the_whole_or_an_error() {

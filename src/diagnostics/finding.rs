@@ -5,6 +5,7 @@ use std::fmt::Display;
 use super::{Rule, Severity};
 use crate::base::span::Span;
 
+/// It is boxed, since it is the error of many a `Result`.
 #[derive(Clone, Debug)]
 pub struct Finding(Box<Details>);
 
@@ -17,8 +18,7 @@ pub struct Details {
     pub message: String,
     /// The hosts it holds on. Empty means every host that the file is built for.
     pub hosts: Vec<&'static str>,
-    /// What would happen on a host, and how that is known.
-    pub effects: Vec<(&'static str, String)>,
+    pub effects: Vec<Effect>,
     pub help: Option<String>,
     pub fix: Option<Fix>,
     pub waivable: bool,
@@ -32,6 +32,13 @@ pub enum Cause {
     /// A `#` starts a comment in the middle of a value. The YAML is valid.
     CutByComment,
     UnknownKey(String),
+}
+
+/// What would happen on a host, and how that is known.
+#[derive(Clone, Debug)]
+pub struct Effect {
+    pub host: &'static str,
+    pub text: String,
 }
 
 /// An edit to the source that removes a finding.
@@ -75,8 +82,8 @@ impl Finding {
 
     /// Says what would happen on `host`, without limiting the finding to it.
     pub fn effect(mut self, host: &'static str, effect: impl Display, evidence: impl Display) -> Self {
-        let effect = self.span.mask_message(format!("{effect} ({evidence})"));
-        self.0.effects.push((host, effect));
+        let text = self.span.mask_message(format!("{effect} ({evidence})"));
+        self.0.effects.push(Effect { host, text });
         self
     }
 

@@ -7,7 +7,7 @@ mod rule;
 mod verdict;
 mod waiver;
 
-pub use finding::{Cause, Finding, Fix, Sink};
+pub use finding::{Cause, Effect, Finding, Fix, Sink};
 pub use rule::{Level, Rule, Severity};
-pub use verdict::{Diagnostic, Verdict, Waived};
+pub use verdict::{Diagnostic, Occurrence, Verdict, Waived};
 pub use waiver::{Waiver, WaiverFiles};

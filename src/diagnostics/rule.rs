@@ -1,7 +1,8 @@
 //! The rules. A name states the fault and never changes.
 //!
 //! A variant's doc comment is the rule's entry in `arcus rules` and `docs/rules.md`: the first paragraph says what
-//! it fires on, and the last is the remedy.
+//! it fires on, and the last is the remedy. A new rule is an error that can be waived, unless it is listed in
+//! [`Rule::default_severity`] or [`Rule::can_be_waived`].
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumMessage, EnumString, IntoStaticStr, VariantArray, VariantNames};
@@ -412,8 +413,9 @@ pub enum Severity {
 }
 
 /// What the author made of a rule under `[rules]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, schemars::JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Level {
     Error,
     Warning,

@@ -1,7 +1,8 @@
 //! What is left of the findings once levels and waivers have been applied.
 
-use super::{Finding, Fix, Rule, Severity};
+use super::{Effect, Finding, Fix, Rule, Severity};
 use crate::base::span::Span;
+use crate::base::words::count;
 
 /// One cause, with every host and place where it shows.
 #[derive(Clone, Debug)]
@@ -11,26 +12,37 @@ pub struct Diagnostic {
     pub message: String,
     pub hosts: Vec<&'static str>,
     /// What would happen, for each host that has something to say.
-    pub effects: Vec<(&'static str, String)>,
+    pub effects: Vec<Effect>,
     pub help: String,
     pub locations: Vec<Span>,
-    /// Which place shows it on which host, since not every place need show it on all.
-    pub sites: Vec<(&'static str, Span)>,
+    /// In the order of their places. Not every place need show it on every host.
+    pub occurrences: Vec<Occurrence>,
     pub fixes: Vec<Fix>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Occurrence {
+    pub host: &'static str,
+    pub span: Span,
 }
 
 impl Diagnostic {
     /// The hosts on which one of its places shows it.
     pub fn hosts_at(&self, place: &Span) -> Vec<&'static str> {
-        let from = self.sites.partition_point(|(_, span)| span.order() < place.order());
-        let here = self.sites.iter().skip(from).take_while(|(_, span)| span.order() == place.order());
-        self.hosts.iter().copied().filter(|host| here.clone().any(|(id, _)| id == host)).collect()
+        let from = self.occurrences.partition_point(|other| other.span.order() < place.order());
+        let to = self.occurrences.partition_point(|other| other.span.order() <= place.order());
+        let mut hosts = self.hosts.clone();
+        hosts.retain(|host| self.occurrences[from..to].iter().any(|here| here.host == *host));
+        hosts
     }
 
     /// The message, then a line for each host's effect.
     pub fn full_message(&self) -> String {
-        let effects = self.effects.iter().map(|(host, effect)| format!("\n{host}: {effect}"));
-        [self.message.clone()].into_iter().chain(effects).collect()
+        let mut message = self.message.clone();
+        for Effect { host, text } in &self.effects {
+            message += &format!("\n{host}: {text}");
+        }
+        message
     }
 }
 
@@ -52,6 +64,17 @@ pub struct Verdict {
 impl Verdict {
     pub fn count(&self, severity: Severity) -> usize {
         self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count()
+    }
+
+    /// "2 errors, 1 warning". It is empty when there is neither.
+    pub fn tally(&self) -> String {
+        let mut parts = Vec::new();
+        for severity in [Severity::Error, Severity::Warning] {
+            if self.count(severity) > 0 {
+                parts.push(count(self.count(severity), &severity.to_string()));
+            }
+        }
+        parts.join(", ")
     }
 
     pub fn passed(&self) -> bool {

@@ -2,8 +2,8 @@
 
 use super::Rule;
 use crate::base::globs::Globs;
+use crate::base::paths::within;
 use crate::base::span::Span;
-use crate::base::words::within;
 
 /// The author's acceptance of a rule's findings in some files, on some hosts.
 #[derive(Clone, Debug)]

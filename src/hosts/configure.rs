@@ -3,10 +3,10 @@
 use indexmap::IndexMap;
 
 use super::{Basis, Evidence, Host, INHERIT, Offered, PackageForm, ToolRow};
-use crate::base::span::Spanned;
+use crate::base::span::{Span, Spanned};
 use crate::base::words::choose_from;
 use crate::diagnostics::{Finding, Rule};
-use crate::ir::Power;
+use crate::ir::{Power, Tier};
 
 /// What the author says about one host.
 #[derive(Clone, Debug, Default)]
@@ -36,7 +36,7 @@ impl Host {
                 denied_with: None,
                 scope: None,
                 loads_skills: false,
-                needs_setting: None,
+                needs: None,
                 is_extra: true,
                 evidence: Evidence { basis: Basis::Inferred, version: self.version.clone() },
                 _probe: Default::default(),
@@ -46,10 +46,12 @@ impl Host {
         findings.extend(self.unknown_provider().or_else(|| self.unknown_region()));
         findings.extend(self.malformed_models());
         findings.extend(self.unusable_package_name());
-        findings.extend(self.config.consumers.first().filter(|_| self.carrier.is_none()).map(|first| {
+        if self.carrier.is_none()
+            && let Some(first) = self.config.consumers.first()
+        {
             let finding = Finding::new(Rule::InvalidValue, &first.span, format!("{} has no consumers", self.name));
-            finding.for_host(self.id).help("remove the key")
-        }));
+            findings.push(finding.for_host(self.id).help("remove the key"));
+        }
     }
 
     fn unusable_package_name(&self) -> Option<Finding> {
@@ -66,8 +68,10 @@ impl Host {
     }
 
     fn unknown_provider(&self) -> Option<Finding> {
-        let chosen =
-            self.config.provider.as_ref().filter(|chosen| chosen.value != INHERIT && self.provider().is_none())?;
+        let chosen = self.config.provider.as_ref()?;
+        if chosen.value == INHERIT || self.provider().is_some() {
+            return None;
+        }
         let known = self.models.providers.keys().map(String::as_str).chain([INHERIT]);
         let help = format!("{}; for any other, map the tiers under `models`", choose_from(&chosen.value, known));
         let message = format!("{} has no provider `{}`", self.name, chosen.value);
@@ -96,11 +100,11 @@ impl Host {
     /// Whether an id that the author chose for this host can be one of its models.
     pub fn can_pin(&self, id: &str) -> bool {
         let is_own_word = self.models.providers.values().any(|provider| provider.tiers.values().any(|word| word == id));
-        let is_tier_word = id.parse::<crate::ir::Tier>().is_ok();
+        let is_tier_word = id.parse::<Tier>().is_ok();
         self.models.has_form(id) && (is_own_word || !is_tier_word)
     }
 
-    pub fn malformed_model(&self, id: &str, span: &crate::base::span::Span) -> Finding {
+    pub fn malformed_model(&self, id: &str, span: &Span) -> Finding {
         let mut providers = self.models.providers.values();
         let example =
             providers.find_map(|it| Some(format!("{}{}", it.prefix, it.tiers.values().chain(&it.releases).next()?)));

@@ -13,19 +13,24 @@ impl Host {
     /// The host's tools for the same job, or else for the same power. `None` when it has no counterpart; empty when
     /// it needs no tool for the job.
     pub fn counterparts(&self, tool: &NamedTool) -> Option<Vec<&ToolRow>> {
-        let rows = |wanted: &dyn Fn(&ToolRow) -> bool| {
-            Some(self.tools.rows.iter().filter(|row| wanted(row)).collect::<Vec<_>>()).filter(|it| !it.is_empty())
-        };
         // A workflow is a program, which no dispatch tool runs.
         let powers = tool.jobs.iter().filter(|job| **job != Builtin::RunWorkflow).filter_map(|job| job.power());
-        let stand_ins: Vec<_> = powers.filter_map(|power| Builtin::main_tools(power).next()).collect();
+        let main_jobs: Vec<_> = powers.filter_map(|power| Builtin::main_tools(power).next()).collect();
+        let best_first: [&dyn Fn(&ToolRow) -> bool; 4] = [
+            &|row| row.name == tool.name,
+            &|row| row.does.iter().any(|job| tool.jobs.contains(job)),
+            &|row| row.stands_in_for.iter().any(|job| tool.jobs.contains(job)),
+            &|row| row.does.iter().any(|job| main_jobs.contains(job)),
+        ];
+        for fits in best_first {
+            let rows: Vec<_> = self.tools.rows.iter().filter(|row| fits(row)).collect();
+            if !rows.is_empty() {
+                return Some(rows);
+            }
+        }
         let loads_by_reading =
             tool.jobs.contains(&Builtin::LoadSkill) && self.tools.rows.iter().any(|row| row.loads_skills);
-        rows(&|row| row.name == tool.name)
-            .or_else(|| rows(&|row| row.does.iter().any(|job| tool.jobs.contains(job))))
-            .or_else(|| rows(&|row| row.stands_in_for.iter().any(|job| tool.jobs.contains(job))))
-            .or_else(|| rows(&|row| row.does.iter().any(|job| stand_ins.contains(job))))
-            .or_else(|| loads_by_reading.then(Vec::new))
+        loads_by_reading.then(Vec::new)
     }
 
     /// Whether any subagent can have a power.

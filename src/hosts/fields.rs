@@ -6,9 +6,12 @@ use serde_json::Value;
 use strum::VariantArray;
 use wildmatch::WildMatch;
 
+use super::scopes::in_scope;
 use super::{Evidence, Pattern, ProbeName, Setting};
+use crate::base::span::Span;
 use crate::base::words::quoted;
-use crate::ir::{Field, Kind, Scope};
+use crate::diagnostics::{Finding, Rule};
+use crate::ir::{Access, Field, Kind, Power, Scope};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -201,7 +204,7 @@ impl FieldIndex {
 
 impl FieldRow {
     pub fn applies_to(&self, kind: Kind, scope: Scope) -> bool {
-        self.on.contains(&kind) && self.scopes.as_ref().is_none_or(|scopes| scopes.contains(&scope))
+        self.on.contains(&kind) && in_scope(&self.scopes, scope)
     }
 
     pub fn accepts(&self, value: &Value) -> bool {
@@ -213,17 +216,36 @@ impl FieldRow {
         is_of_type && value.as_str().is_none_or(fits)
     }
 
+    /// Whether the key brings an agent one of the tools that give it a power.
+    pub fn adds(&self, power: Power, access: &Access) -> bool {
+        access.tools_with(power).any(|tool| self.adds_tools.iter().any(|added| added == tool.name))
+    }
+
+    /// The finding for a key that [`Self::adds`] a power which the agent is not granted.
+    pub fn added_tools(&self, key: &Span, host: &'static str) -> Finding {
+        let message = format!("`{}` adds tools that the allowlist leaves out", self.key.as_deref().unwrap_or_default());
+        let help = format!("remove the key, or add {} to `tools`", quoted(&self.adds_tools, "and"));
+        Finding::new(Rule::UnenforcedRestriction, key, message).help(help).on(host, self.effect(), &self.evidence)
+    }
+
     pub fn is_refused(&self, name: &str) -> bool {
         self.refuses.iter().any(|refused| WildMatch::new(refused).matches(name))
     }
 
     /// What [`Self::accepts`] accepts, in words.
     pub fn expected(&self) -> String {
-        let values = (!self.values.is_empty()).then(|| quoted(&self.values, "or"));
-        let types = self.types.iter().map(Type::to_string).chain(values).collect::<Vec<_>>().join(", or ");
-        let pattern = self.pattern.as_ref().map(|pattern| format!(" that matches `{}`", pattern.text));
-        let refused = (!self.refuses.is_empty()).then(|| format!(", and not {}", quoted(&self.refuses, "or")));
-        [types].into_iter().chain(pattern).chain(refused).collect()
+        let mut choices = self.types.iter().map(Type::to_string).collect_vec();
+        if !self.values.is_empty() {
+            choices.push(quoted(&self.values, "or"));
+        }
+        let mut words = choices.join(", or ");
+        if let Some(pattern) = &self.pattern {
+            words += &format!(" that matches `{}`", pattern.text);
+        }
+        if !self.refuses.is_empty() {
+            words += &format!(", and not {}", quoted(&self.refuses, "or"));
+        }
+        words
     }
 
     pub fn is_over_limit(&self, text: &str) -> bool {

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::scopes::ByScope;
 use super::{Evidence, ProbeName};
 use crate::ir::Scope;
 use crate::ir::hooks::Event;
@@ -15,7 +16,7 @@ use crate::ir::hooks::Event;
 pub struct Hooks {
     /// In a scope with no row, the host runs no hook.
     #[serde(default)]
-    scope: ByScope<Place>,
+    pub(super) scope: ByScope<Place>,
     /// Without one, the host runs the source's hooks as they are, and needs neither `events` nor `tools`.
     pub adapter: Option<Adapter>,
     #[serde(default)]
@@ -99,9 +100,8 @@ pub struct McpName {
     pub keeps: String,
     /// A regular expression for what the host appends to a name in which it has replaced a character.
     pub suffix: Option<String>,
-    /// The host puts the plugin's name before that of a bundled server, and writes both in lower case.
-    #[serde(default)]
-    pub names_plugin: bool,
+    /// The name of a server that comes with a plugin, from `{plugin}` and `{server}`. The host writes it in lower case.
+    bundled_server: Option<String>,
     /// The host uses the name that a server reports for itself, in lower case and cut to this length.
     pub reported_name_limit: Option<usize>,
     pub cuts: Option<Cut>,
@@ -185,30 +185,6 @@ pub struct ToolRow {
     _probe: ProbeName,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct ByScope<T> {
-    plugin: Option<T>,
-    project: Option<T>,
-    user: Option<T>,
-}
-
-impl<T> Default for ByScope<T> {
-    fn default() -> Self {
-        Self { plugin: None, project: None, user: None }
-    }
-}
-
-impl<T> ByScope<T> {
-    pub(super) fn get(&self, scope: Scope) -> Option<&T> {
-        match scope {
-            Scope::Plugin => self.plugin.as_ref(),
-            Scope::Project => self.project.as_ref(),
-            Scope::User => self.user.as_ref(),
-        }
-    }
-}
-
 impl Hooks {
     pub fn place(&self, scope: Scope) -> Option<&Place> {
         self.scope.get(scope)
@@ -233,11 +209,17 @@ impl McpName {
     }
 
     pub fn bundled_server(&self, plugin: &str, name: &str) -> String {
-        if self.names_plugin { self.server(&format!("{plugin}_{name}")).to_lowercase() } else { self.server(name) }
+        match &self.bundled_server {
+            Some(form) => self.server(&form.replace("{plugin}", plugin).replace("{server}", name)).to_lowercase(),
+            None => self.server(name),
+        }
     }
 
     pub fn server(&self, name: &str) -> String {
         let name = self.spell(name);
-        self.reported_name_limit.map_or_else(|| name.clone(), |limit| name.to_lowercase().chars().take(limit).collect())
+        match self.reported_name_limit {
+            Some(limit) => name.to_lowercase().chars().take(limit).collect(),
+            None => name,
+        }
     }
 }

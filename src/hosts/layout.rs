@@ -56,9 +56,7 @@ pub struct Layout {
     /// What the end user has to do before a kind of item works.
     #[serde(default)]
     pub needs: Vec<Need>,
-    /// The most bytes in an agent's file, and the most agents in a plugin.
-    pub agent_bytes: Option<usize>,
-    pub agent_count: Option<usize>,
+
     /// How to install the output, in Markdown.
     pub install: Option<String>,
     /// The same for a set of plugins, where it differs.
@@ -127,9 +125,14 @@ impl Default for Address {
 
 impl Address {
     pub fn fill(&self, template: &str, plugin: &str, name: &str) -> String {
-        let is_replaced = |sign: char| self.plugin_as_identifier && !sign.is_ascii_alphanumeric();
-        let lead = if self.plugin_as_identifier && plugin.starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };
-        template.replace("{plugin}", &[lead, &plugin.replace(is_replaced, "_")].concat()).replace("{name}", name)
+        let mut plugin = plugin.to_owned();
+        if self.plugin_as_identifier {
+            plugin = plugin.replace(|sign: char| !sign.is_ascii_alphanumeric(), "_");
+            if plugin.starts_with(|sign: char| sign.is_ascii_digit()) {
+                plugin.insert(0, '_');
+            }
+        }
+        template.replace("{plugin}", &plugin).replace("{name}", name)
     }
 
     pub fn of(&self, kind: Kind) -> &str {
@@ -141,7 +144,10 @@ impl Address {
     }
 
     pub fn typed(&self, kind: Kind) -> &str {
-        self.command.as_ref().filter(|_| kind == Kind::Command).unwrap_or(&self.typed)
+        match &self.command {
+            Some(command) if kind == Kind::Command => command,
+            _ => &self.typed,
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::hooks::ByScope;
+use super::scopes::{ByScope, in_scope};
 use super::{Evidence, ProbeName};
 use crate::ir::Scope;
 use crate::ir::mcp::Transport;
@@ -32,12 +32,13 @@ pub struct Servers {
     pub passes: Option<Passes>,
     /// Text that is plain in the source and that the host takes for a reference.
     pub also_expands: Option<Expansion>,
-    /// Where an entry lists the only tools that the model is offered.
-    pub tool_list: Option<ToolList>,
+    /// The keys of an entry that the source dialect lacks, or spells otherwise.
+    #[serde(default)]
+    keys: Vec<KeyRow>,
     pub transports: BTreeMap<Transport, TransportRow>,
     /// In a scope with no row, arcus cannot give the host a server.
     #[serde(default)]
-    scope: ByScope<Place>,
+    pub(super) scope: ByScope<Place>,
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,
@@ -45,12 +46,29 @@ pub struct Servers {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct ToolList {
-    pub key: String,
+struct KeyRow {
+    is: EntryPart,
+    key: String,
+    /// Every scope and every transport, unless some are named.
+    scopes: Option<Vec<Scope>>,
+    transport: Option<Transport>,
     #[serde(rename = "evidence")]
     _evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum EntryPart {
+    Url,
+    Headers,
+    /// A map from a header to the variable that is all of its value.
+    VariableHeaders,
+    /// The name of the variable that holds a bearer token.
+    BearerVariable,
+    /// The only tools that the model is offered.
+    Tools,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -86,9 +104,7 @@ pub struct Expansion {
 pub struct TransportRow {
     /// Without one, the host tells the transport from the entry's keys.
     pub name: Option<String>,
-    /// Where these are not `url` and `headers`.
-    pub url_key: Option<String>,
-    pub headers_key: Option<String>,
+
     #[expect(dead_code, reason = "every row must have it; `hosts` and `probe` read it from the table's text")]
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
@@ -130,9 +146,7 @@ pub struct Place {
     pub launcher: Option<String>,
     /// The `cwd` without which `base` does not hold. It starts the server in the plugin's folder.
     pub base_cwd: Option<String>,
-    /// The key that names the variable of a bearer token, and the one for headers that are one variable each.
-    pub bearer_key: Option<String>,
-    pub variable_headers_key: Option<String>,
+
     /// The host fills in `${user_config.<key>}`.
     #[serde(default)]
     pub has_options: bool,
@@ -150,5 +164,12 @@ pub struct Place {
 impl Servers {
     pub fn place(&self, scope: Scope) -> Option<&Place> {
         self.scope.get(scope)
+    }
+
+    /// The host's own key for a part of an entry.
+    pub fn key(&self, part: EntryPart, transport: Transport, scope: Scope) -> Option<&str> {
+        let applies =
+            |row: &&KeyRow| in_scope(&row.scopes, scope) && row.transport.is_none_or(|only| only == transport);
+        self.keys.iter().filter(applies).find(|row| row.is == part).map(|row| row.key.as_str())
     }
 }

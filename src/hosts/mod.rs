@@ -7,6 +7,7 @@ mod evidence;
 mod fields;
 pub mod hooks;
 mod layout;
+mod limits;
 mod loading;
 pub mod mcp;
 mod models;
@@ -16,6 +17,8 @@ mod quirks;
 pub mod reader;
 mod refused_names;
 mod registry;
+mod relocate;
+mod scopes;
 mod text;
 mod tools;
 
@@ -33,6 +36,7 @@ pub use evidence::{Basis, Evidence};
 use fields::FieldIndex;
 pub use fields::{FieldRow, Form, Support, Widens};
 pub use layout::{Clash, Layout, Setting, SharedFolder};
+pub use limits::{Measure, SizeLimit};
 pub use models::{INHERIT, ListReading, Models};
 pub use package::{Lodger, Package, PackageForm};
 pub use pattern::Pattern;
@@ -41,7 +45,8 @@ pub use refused_names::{Named, RefusedName};
 pub use registry::{
     DEFAULT_IDS, all_ids, broken_table, check_any_id, check_id, ids, is_carrier, registration, registrations,
 };
-pub use text::{Escape, Hazard, InlineShell, LongSkill, Template, Texts};
+pub use relocate::PathUse;
+pub use text::{Escape, Hazard, InlineShell, Template, Texts};
 pub use tools::{ListFormat, Offered, ScopeKind, ToolRow, Tools};
 
 use crate::base::error::Result;
@@ -77,6 +82,8 @@ pub struct Host {
     pub commands: Vec<BuiltinCommands>,
     #[serde(default)]
     pub refused_names: Vec<RefusedName>,
+    #[serde(default)]
+    limits: Vec<SizeLimit>,
     pub tools: Tools,
     pub models: Models,
     pub hooks: hooks::Hooks,

@@ -26,9 +26,7 @@ pub struct Models {
     /// The efforts that each release defines, where an effort depends on the model.
     #[serde(default)]
     pub efforts: Vec<Efforts>,
-    /// Unless the author chooses a provider, the files pin nothing and the start-up script picks from the user's.
-    #[serde(default)]
-    picked_by_script: bool,
+
     /// The first is the default, or says which release the script prefers for a tier.
     pub providers: IndexMap<String, Provider>,
     pub evidence: Evidence,
@@ -105,9 +103,9 @@ impl Host {
         }
     }
 
-    /// Whether the choice of a model waits until the user's provider is known.
+    /// Whether the files pin nothing, and the start-up script picks a model from the provider that the user has.
     pub fn picks_models(&self) -> bool {
-        self.models.picked_by_script && self.config.provider.is_none()
+        self.scope.plugin.startup_script.is_some() && self.config.provider.is_none()
     }
 
     /// One of the provider's ids as an agent's file has to give it.

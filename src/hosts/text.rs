@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::scopes::in_scope;
 use super::{Evidence, Pattern, ProbeName};
 use crate::ir::{Kind, Scope, Variable};
 
@@ -18,18 +19,9 @@ pub struct Texts {
     pub templates: Vec<Template>,
     #[serde(default)]
     pub hazards: Vec<Hazard>,
-    pub long_skill: Option<LongSkill>,
+
     #[serde(default, rename = "probe")]
     _probe: ProbeName,
-}
-
-/// The model does not get all of a longer skill.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct LongSkill {
-    pub characters: usize,
-    pub note: String,
-    pub evidence: Evidence,
 }
 
 /// Text that is plain in the source, and that the host's template engine takes for its own.
@@ -119,15 +111,11 @@ pub enum InlineShell {
 
 impl Texts {
     pub fn variable(&self, variable: Variable, kind: Kind, scope: Scope) -> Option<&VariableRow> {
-        let applies =
-            |row: &&VariableRow| row.on.contains(&kind) && row.scopes.as_ref().is_none_or(|it| it.contains(&scope));
-        self.variables.iter().filter(applies).find(|row| row.is == variable)
+        self.variables.iter().find(|row| row.is == variable && row.on.contains(&kind) && in_scope(&row.scopes, scope))
     }
 
     pub fn hazards(&self, kind: Kind, scope: Scope) -> impl Iterator<Item = &Hazard> {
-        let applies =
-            move |row: &&Hazard| row.on.contains(&kind) && row.scopes.as_ref().is_none_or(|it| it.contains(&scope));
-        self.hazards.iter().filter(applies)
+        self.hazards.iter().filter(move |row| row.on.contains(&kind) && in_scope(&row.scopes, scope))
     }
 
     pub fn template(&self, kind: Kind) -> Option<&Template> {

@@ -10,7 +10,7 @@ use wildmatch::WildMatch;
 
 use super::{Evidence, Pattern, ProbeName};
 use crate::ir::mcp::plain_name;
-use crate::ir::{Builtin, McpTool, Power, Tool};
+use crate::ir::{Builtin, HeldTool, Limits, McpTool, Power, Scope, Tool};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -110,7 +110,7 @@ pub struct ToolRow {
     #[serde(default)]
     pub loads_skills: bool,
     /// What the end user has to set before a subagent can use it.
-    pub needs_setting: Option<String>,
+    pub needs: Option<String>,
     /// It comes from `extra-tools`, not from the table.
     #[serde(skip)]
     pub is_extra: bool,
@@ -181,6 +181,18 @@ impl Tools {
         }
     }
 
+    pub fn row(&self, name: &str) -> Option<&ToolRow> {
+        self.rows.iter().find(|row| row.name == name)
+    }
+
+    /// An entry as the host reads it, which may be without its `(…)`.
+    pub fn as_read<'e>(&self, entry: &'e str) -> &'e str {
+        match entry.split_once('(') {
+            Some((name, _)) if self.discards_scopes => name.trim(),
+            _ => entry.trim(),
+        }
+    }
+
     pub fn selects(&self, entry: &str, row: &ToolRow) -> bool {
         if self.has_wildcards && entry.contains(['*', '?']) {
             let wildcard =
@@ -208,39 +220,53 @@ impl Tools {
 
 impl ToolRow {
     pub fn does(&self, tool: &Tool) -> bool {
-        match tool {
-            Tool::Builtin(builtin) => self.does.contains(builtin),
-            Tool::Extra { name, .. } => self.name == *name,
-            Tool::Mcp(_) => false,
+        tool.is_done_by(&self.name, &self.does)
+    }
+
+    /// The tool in the hands of an agent.
+    pub fn held(&self, limits: Limits) -> HeldTool<'_> {
+        HeldTool {
+            name: &self.name,
+            power: self.power,
+            jobs: &self.does,
+            when: self.when.as_deref(),
+            replaced_by: self.replaced_by.as_deref(),
+            is_unavoidable: self.offered == Offered::Always,
+            loads_skills: self.loads_skills,
+            limits,
         }
     }
 }
 
 impl McpNames {
-    /// `in_plugin` says whether a bundled server arrives with a plugin, and not through a settings file.
-    pub fn spell(&self, tools: &McpTool, in_plugin: bool) -> Option<String> {
-        let entry = self.entry(tools, self.server.first(), in_plugin);
-        let entry = entry.filter(|entry| self.longest.is_none_or(|longest| entry.len() <= longest));
-        entry.filter(|entry| self.grant_pattern.as_ref().is_none_or(|pattern| pattern.is_found_in(entry)))
+    /// The entry that grants these tools. `None` where the host has none that would.
+    pub fn spell(&self, tools: &McpTool, scope: Scope) -> Option<String> {
+        let entry = self.entry(tools, self.server.first(), scope)?;
+        let is_cut_short = self.longest.is_some_and(|longest| entry.len() > longest);
+        let is_taken = self.grant_pattern.as_ref().is_none_or(|pattern| pattern.is_found_in(&entry));
+        (is_taken && !is_cut_short).then_some(entry)
     }
 
     /// The same for a denylist.
-    pub fn spell_denial(&self, tools: &McpTool, in_plugin: bool) -> Option<String> {
-        self.entry(tools, self.server.first().or(self.denied_server.first()), in_plugin)
+    pub fn spell_denial(&self, tools: &McpTool, scope: Scope) -> Option<String> {
+        self.entry(tools, self.server.first().or(self.denied_server.first()), scope)
     }
 
-    fn entry(&self, tools: &McpTool, whole_server: Option<&String>, in_plugin: bool) -> Option<String> {
+    fn entry(&self, tools: &McpTool, whole_server: Option<&String>, scope: Scope) -> Option<String> {
         match (&tools.server, &tools.tool) {
             (None, _) => self.all.clone(),
-            (Some(_), None) => Some(self.fill(whole_server?, tools, in_plugin)),
-            (Some(_), Some(_)) => Some(self.fill(&self.tool, tools, in_plugin)),
+            (Some(_), None) => Some(self.fill(whole_server?, tools, scope)),
+            (Some(_), Some(_)) => Some(self.fill(&self.tool, tools, scope)),
         }
     }
 
-    pub fn fill(&self, template: &str, tools: &McpTool, in_plugin: bool) -> String {
+    pub fn fill(&self, template: &str, tools: &McpTool, scope: Scope) -> String {
         let own_name = tools.server.as_deref().unwrap_or_default();
         let server = match (&self.bundled_server, &tools.plugin) {
-            (Some(form), Some(plugin)) if in_plugin => form.replace("{plugin}", plugin).replace("{server}", own_name),
+            // In other scopes the server arrives through a settings file, like the user's own.
+            (Some(form), Some(plugin)) if scope == Scope::Plugin => {
+                form.replace("{plugin}", plugin).replace("{server}", own_name)
+            }
             _ => own_name.to_owned(),
         };
         let tool = tools.tool.as_deref().unwrap_or_default();

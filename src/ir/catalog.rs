@@ -1,10 +1,9 @@
 //! Finds the item that a reference means.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Bound;
 
-use itertools::Itertools;
-
-use super::{Item, Kind, Plugin, Reference, Tool};
+use super::{Item, Kind, Plugin, Reference, ToolRule};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ItemId {
@@ -49,31 +48,25 @@ pub struct Catalog<'a> {
 
 impl<'a> Catalog<'a> {
     pub fn new(plugins: &'a [Plugin], own_prefix: Option<&'a str>) -> Self {
-        let index = |plugin: &'a Plugin| {
-            let by_name = plugin.items.iter().enumerate().map(|(index, item)| (item.name.as_str(), index));
-            let renamed = plugin.items.iter().enumerate().filter(|(_, item)| item.stem != item.name);
-            by_name.chain(renamed.map(|(index, item)| (item.stem.as_str(), index))).into_group_map()
-        };
-        let items = plugins.iter().flat_map(|plugin| &plugin.items);
-        let rules = items.flat_map(|item| item.grant.listed().iter().chain(&item.grant.denied));
-        let named = rules.filter_map(|rule| match &rule.tool {
-            Tool::Mcp(tools) => Some((tools.server.as_deref()?, None)),
-            _ => None,
-        });
-        let bundled = plugins.iter().flat_map(|plugin| {
-            plugin.servers.iter().map(|server| (server.name.value.as_str(), Some(plugin.name.as_str())))
-        });
-        Self {
-            servers: named.chain(bundled).collect(),
-            plugins,
-            own_prefix,
-            plugin_by_name: plugins.iter().enumerate().map(|(index, plugin)| (plugin.name.as_str(), index)).collect(),
-            items_by_name: plugins.iter().map(index).collect(),
+        let mut servers = BTreeMap::new();
+        for item in plugins.iter().flat_map(|plugin| &plugin.items) {
+            let named = item.grant.listed().iter().chain(&item.grant.denied).filter_map(ToolRule::mcp);
+            servers.extend(named.filter_map(|tools| tools.server.as_deref()).map(|server| (server, None)));
         }
+        let mut plugin_by_name = HashMap::new();
+        for (index, plugin) in plugins.iter().enumerate() {
+            plugin_by_name.insert(plugin.name.as_str(), index);
+            for server in &plugin.servers {
+                servers.insert(server.name.value.as_str(), Some(plugin.name.as_str()));
+            }
+        }
+        Self { plugins, own_prefix, plugin_by_name, items_by_name: plugins.iter().map(by_name).collect(), servers }
     }
 
-    pub fn servers_starting_with(&self, start: &'a str) -> impl Iterator<Item = (&'a str, Option<&'a str>)> {
-        self.servers.range(start..).map(|(name, plugin)| (*name, *plugin)).take_while(move |it| it.0.starts_with(start))
+    /// Each with the plugin that bundles it.
+    pub fn servers_starting_with(&self, start: &str) -> impl Iterator<Item = (&'a str, Option<&'a str>)> {
+        let from_start = self.servers.range::<str, _>((Bound::Included(start), Bound::Unbounded));
+        from_start.map(|(name, plugin)| (*name, *plugin)).take_while(move |(name, _)| name.starts_with(start))
     }
 
     pub fn plugin(&self, id: ItemId) -> &'a Plugin {
@@ -107,12 +100,30 @@ impl<'a> Catalog<'a> {
 
     pub fn resolve(&self, from: usize, reference: &Reference) -> Resolution {
         let Some(plugin) = self.plugin_of(from, reference) else { return Resolution::Foreign };
-        let find =
-            |agent: bool| self.named(plugin, &reference.name).find(|&id| (self.item(id).kind == Kind::Agent) == agent);
-        match (find(true), find(false).filter(|_| !reference.dispatched), reference.kind) {
-            (Some(agent), Some(other), None) => Resolution::Either { agent, other },
-            (Some(id), Some(_), Some(Kind::Agent)) | (_, Some(id), _) | (Some(id), None, _) => Resolution::Item(id),
-            (None, None, _) => Resolution::Missing,
+        let is_agent = |id: &ItemId| self.item(*id).kind == Kind::Agent;
+        let agent = self.named(plugin, &reference.name).find(is_agent);
+        let other =
+            if reference.dispatched { None } else { self.named(plugin, &reference.name).find(|id| !is_agent(id)) };
+        match (agent, other) {
+            (None, None) => Resolution::Missing,
+            (Some(id), None) | (None, Some(id)) => Resolution::Item(id),
+            (Some(agent), Some(other)) => match reference.kind {
+                None => Resolution::Either { agent, other },
+                Some(Kind::Agent) => Resolution::Item(agent),
+                Some(_) => Resolution::Item(other),
+            },
         }
     }
+}
+
+/// An item answers to its `name` and, after all that do so, to the name that its file gives it.
+fn by_name(plugin: &Plugin) -> HashMap<&str, Vec<usize>> {
+    let mut items = HashMap::<_, Vec<_>>::new();
+    for (index, item) in plugin.items.iter().enumerate() {
+        items.entry(item.name.as_str()).or_default().push(index);
+    }
+    for (index, item) in plugin.items.iter().enumerate().filter(|(_, item)| item.stem != item.name) {
+        items.entry(item.stem.as_str()).or_default().push(index);
+    }
+    items
 }

@@ -25,6 +25,8 @@ impl Kind {
     }
 }
 
+/// What a key means, whichever way a host spells it. `vocabulary.rs` has the source's keys for each, and the tables
+/// name one in kebab case. `docs/contributing.md` has the steps for adding one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Display, VariantArray)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -95,6 +97,10 @@ pub enum Field {
 }
 
 impl Field {
+    /// An allowlist or a denylist of tools.
+    pub fn is_tool_list(self) -> bool {
+        matches!(self, Self::Tools | Self::DeniedTools)
+    }
     /// Whether the field only describes or displays, so that a host with no place for it may go without.
     pub fn only_describes(self, kind: Kind) -> bool {
         use Field::*;

@@ -18,6 +18,15 @@ pub struct ToolRule {
     pub span: Span,
 }
 
+impl ToolRule {
+    pub fn mcp(&self) -> Option<&McpTool> {
+        match &self.tool {
+            Tool::Mcp(tools) => Some(tools),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Grant {
     /// `None` grants every tool that is not denied.
@@ -57,7 +66,7 @@ impl Grant {
 
     /// Whether a call to one tool of one server is granted.
     pub fn grants_mcp(&self, call: &McpTool) -> bool {
-        let covers = |rule: &ToolRule| matches!(&rule.tool, Tool::Mcp(tools) if tools.covers(call));
+        let covers = |rule: &ToolRule| rule.mcp().is_some_and(|tools| tools.covers(call));
         (self.is_open() || self.listed().iter().any(covers)) && !self.denied.iter().any(covers)
     }
 

@@ -23,8 +23,7 @@ pub struct Hook {
     pub blocks_on_failure: bool,
     /// The keys that only a host which runs the source dialect itself can honour.
     pub native_keys: Vec<Spanned<String>>,
-    /// Its keys tell other hosts that read the same file to skip it.
-    pub is_muted: bool,
+    pub muting: Muting,
     /// Its valid keys, as written.
     pub written: Map<String, Value>,
     pub span: Span,
@@ -182,4 +181,13 @@ impl Matcher {
 /// Whether the text means itself in a regular expression.
 pub fn is_plain_name(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'))
+}
+
+/// Whether a hook has the keys that keep other hosts from running it, where they read its file too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Muting {
+    None,
+    /// It has one of them, or another value under one.
+    Partial,
+    Whole,
 }

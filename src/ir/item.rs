@@ -53,6 +53,11 @@ impl Item {
         self.fields.iter().find(|authored| authored.field == field)
     }
 
+    /// What the `arcus:` block sets one host's key to.
+    pub fn native_field(&self, host: &str, key: &str) -> Option<&NativeField> {
+        self.native.iter().find(|field| field.host.value == host && field.key.value == key)
+    }
+
     pub fn value(&self, field: Field) -> Option<&Value> {
         self.field(field).map(|authored| &authored.value)
     }

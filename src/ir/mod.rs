@@ -1,10 +1,13 @@
-//! The neutral model of a plugin. Nothing in it is spelled as a host spells it.
+//! The neutral model of a plugin. It knows the source dialect, and no host.
 
+mod access;
 mod catalog;
 mod field;
 mod files;
+mod gaps;
 mod grant;
 pub mod hooks;
+mod intent;
 mod item;
 pub mod mcp;
 mod model;
@@ -15,10 +18,13 @@ mod text;
 mod tool;
 pub mod vocabulary;
 
+pub use access::{Access, HeldTool, Limits};
 pub use catalog::{Catalog, ItemId, Resolution};
 pub use field::{Authored, Field, Kind, Value};
 pub use files::{Barrier, Inventory, LeftOut, Resource, Script, SettingsFile, Withheld};
+pub use gaps::{Gap, WayToWrite, gaps};
 pub use grant::{Grant, ToolRule};
+pub use intent::{Intent, Writing};
 pub use item::{Item, NativeField, Skipped};
 pub use model::{Model, Release, Tier};
 pub use owner::{Owner, Owners};

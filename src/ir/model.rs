@@ -17,6 +17,13 @@ pub enum Tier {
     Fable,
 }
 
+impl Tier {
+    /// Of a tier word, or of any provider's id for a release.
+    pub fn of(id: &str) -> Option<Self> {
+        id.parse().ok().or_else(|| Some(Release::of(id)?.tier))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Model {
     Inherit,

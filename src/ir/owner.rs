@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Catalog, ItemId, Plugin};
+use crate::base::paths::folders_above;
 use crate::base::span::Span;
 
 /// An item or, without one, the plugin itself.
@@ -35,13 +36,16 @@ impl<'a> Owners<'a> {
 
     pub fn of(&self, span: &Span) -> Option<Owner> {
         let path = span.path();
-        let mut holders = [path].into_iter().chain(path.rmatch_indices('/').map(|(at, _)| &path[..at])).chain([""]);
-        let by_path = holders.find_map(|holder| self.by_path.get(holder)).copied();
+        let mut innermost_first = [path].into_iter().chain(folders_above(path).rev()).chain([""]);
+        let by_path = innermost_first.find_map(|holder| self.by_path.get(holder)).copied();
+        if by_path.is_some_and(|owner| owner.item.is_some()) {
+            return by_path;
+        }
         // A plugin's field may stand in its marketplace entry, outside its folder.
-        let by_field = || {
-            let has_field = |plugin: &Plugin| plugin.fields.iter().any(|field| field.span().contains(span));
-            self.plugins.iter().position(has_field).map(|plugin| Owner { plugin, item: None })
-        };
-        by_path.filter(|owner| owner.item.is_some()).or_else(by_field).or(by_path)
+        let has_field = |plugin: &Plugin| plugin.fields.iter().any(|field| field.span().contains(span));
+        match self.plugins.iter().position(has_field) {
+            Some(plugin) => Some(Owner { plugin, item: None }),
+            None => by_path,
+        }
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::{Authored, Field, Inventory, Item, LeftOut, Resource, Text, Value};
+use crate::base::paths::{join_path, within};
 use crate::base::span::Span;
-use crate::base::words::{join_path, within};
 
 #[derive(Debug, Default)]
 pub struct Source {
@@ -66,8 +66,12 @@ impl Plugin {
         self.items.iter().flat_map(Item::texts).chain(self.resources.iter().filter_map(|it| it.markdown.as_ref()))
     }
 
+    pub fn field(&self, field: Field) -> Option<&Authored> {
+        self.fields.iter().find(|authored| authored.field == field)
+    }
+
     pub fn has_option(&self, key: &str) -> bool {
-        let options = self.fields.iter().find(|authored| authored.field == Field::UserConfig);
+        let options = self.field(Field::UserConfig);
         options.is_some_and(|options| matches!(&options.value, Value::Data(data) if data.get(key).is_some()))
     }
 

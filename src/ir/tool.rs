@@ -56,9 +56,20 @@ impl Tool {
             Self::Extra { power, .. } => Some(*power),
         }
     }
+
+    /// Whether a host's tool with this name and these jobs does what this one stands for.
+    pub fn is_done_by(&self, name: &str, jobs: &[Builtin]) -> bool {
+        match self {
+            Self::Builtin(job) => jobs.contains(job),
+            Self::Extra { name: own, .. } => own == name,
+            Self::Mcp(_) => false,
+        }
+    }
 }
 
 /// Some MCP tools: one, a server's, or (with no server) all.
+///
+/// As a call that is asked about, a missing part stands for a tool or a server that nothing names.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct McpTool {
     pub server: Option<String>,
@@ -68,6 +79,21 @@ pub struct McpTool {
 }
 
 impl McpTool {
+    pub const ANY: Self = Self { server: None, tool: None, plugin: None };
+
+    /// All of one server's tools.
+    pub fn of_server(server: &str, plugin: Option<&str>) -> Self {
+        Self { server: Some(server.to_owned()), tool: None, plugin: plugin.map(str::to_owned) }
+    }
+
+    /// `server`, or `server/tool`.
+    pub fn name(&self) -> Option<String> {
+        let server = self.server.as_ref()?;
+        Some(match &self.tool {
+            Some(tool) => format!("{server}/{tool}"),
+            None => server.clone(),
+        })
+    }
     pub fn covers(&self, other: &Self) -> bool {
         self.server.is_none() || (self.server == other.server && (self.tool.is_none() || self.tool == other.tool))
     }

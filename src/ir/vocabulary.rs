@@ -168,7 +168,7 @@ const TOOLS: &[(&str, Builtin)] = &[
 pub const DISPATCH_ARGUMENT: &str = "subagent_type";
 
 /// Names that grant nothing any more, and the tool that does their job now.
-pub const RETIRED_TOOLS: &[(&str, &str)] = &[
+const RETIRED_TOOLS: &[(&str, &str)] = &[
     ("MultiEdit", "Edit"),
     ("LS", "Glob"),
     ("NotebookRead", "Read"),
@@ -204,6 +204,16 @@ pub fn key_of(kind: Kind, field: Field) -> Option<&'static str> {
 pub fn meant_key(kind: Kind, key: &str) -> Option<&'static str> {
     let mixed_up = find(MIX_UPS, kind, key).and_then(|field| key_of(kind, field));
     mixed_up.or_else(|| crate::base::words::nearest(key, keys(kind).map(|(key, _)| key)))
+}
+
+/// The field of [`meant_key`].
+pub fn meant_field(kind: Kind, key: &str) -> Option<Field> {
+    field(kind, meant_key(kind, key)?)
+}
+
+/// The tool that does the job of a retired one.
+pub fn successor(name: &str) -> Option<&'static str> {
+    RETIRED_TOOLS.iter().find(|(retired, _)| *retired == name).map(|(_, successor)| *successor)
 }
 
 pub fn tool(name: &str) -> Option<Builtin> {

@@ -1,27 +1,31 @@
 //! Compares the tools that a table predicts for an agent with those that the host offered it.
 
-use crate::hosts::reader::Access;
-use crate::hosts::{Host, ToolRow};
+use crate::hosts::Host;
+use crate::ir::{Access, Gap, Intent, Limits, gaps};
 use crate::lab::harness::session::Request;
 
 /// The tools of the MCP servers that arcus offers. Hosts put their own prefixes in front.
 pub const MCP_TOOLS: [&str; 2] = ["arcus_ping", "arcus_pong"];
 
-#[derive(Default)]
-pub struct Differences<'a> {
-    pub gained: Vec<&'a ToolRow>,
-    pub lost: Vec<&'a ToolRow>,
+/// The tools of the table that a request offers the model. A request does not show their limits.
+pub fn offered<'a>(host: &'a Host, request: &Request) -> Access<'a> {
+    let rows = host.tools.rows.iter().filter(|row| request.tool(&row.name).is_some());
+    Access::of_tools(rows.map(|row| row.held(Limits::default())).collect())
 }
 
-/// A tool with a condition may be absent, and so may one that another has replaced.
-pub fn differences<'a>(host: &'a Host, predicted: &Access, request: &Request) -> Differences<'a> {
+/// The names of the tools that were offered and not predicted, and the other way round.
+#[derive(Default)]
+pub struct Differences<'a> {
+    pub gained: Vec<&'a str>,
+    pub lost: Vec<&'a str>,
+}
+
+pub fn differences<'a>(predicted: &Access<'a>, offered: &Access<'a>) -> Differences<'a> {
     let mut found = Differences::default();
-    for row in &host.tools.rows {
-        let is_predicted = predicted.tools.iter().any(|other| other.name == row.name);
-        let is_replaced = row.replaced_by.as_ref().is_some_and(|other| request.tool(other).is_some());
-        match (is_predicted, request.tool(&row.name).is_some()) {
-            (false, true) => found.gained.push(row),
-            (true, false) if row.when.is_none() && !is_replaced => found.lost.push(row),
+    for gap in gaps(&Intent::exactly(predicted), offered) {
+        match gap {
+            Gap::GainsTool(name) => found.gained.push(name),
+            Gap::LosesTool(name) => found.lost.push(name),
             _ => {}
         }
     }

@@ -138,12 +138,9 @@ pub fn endings<'a>(endings: impl Iterator<Item = &'a Ending>, summary: &Summary)
         }));
         lines.extend(ending.log.iter().map(|log| format!("log of {}: {}", ending.host, log.display())));
     }
-    let reason = summary.not_isolated.iter().filter(|_| has_run);
-    lines.extend(
-        reason.map(|reason| {
-            format!("note: no network namespace ({reason}), so only proxy settings kept the hosts offline")
-        }),
-    );
+    if has_run && let Some(reason) = &summary.not_isolated {
+        lines.push(format!("note: no network namespace ({reason}), so only proxy settings kept the hosts offline"));
+    }
     lines
 }
 

@@ -1,7 +1,7 @@
 //! A file with git's conflict markers in it.
 
 #[derive(Clone, Copy, PartialEq)]
-enum Part {
+enum Section {
     Common,
     Ours,
     Base,
@@ -11,21 +11,21 @@ enum Part {
 /// The two texts that were merged. `None` without a conflict, or when one is not closed.
 pub fn sides(text: &str) -> Option<[String; 2]> {
     let (mut ours, mut theirs) = (String::new(), String::new());
-    let mut part = Part::Common;
+    let mut section = Section::Common;
     for line in text.split_inclusive('\n') {
-        match (part, line.trim_end().split(' ').next().unwrap_or_default()) {
-            (Part::Common, "<<<<<<<") => part = Part::Ours,
-            (Part::Ours, "|||||||") => part = Part::Base,
-            (Part::Ours | Part::Base, "=======") => part = Part::Theirs,
-            (Part::Theirs, ">>>>>>>") => part = Part::Common,
-            (Part::Common, _) => {
+        match (section, line.trim_end().split(' ').next().unwrap_or_default()) {
+            (Section::Common, "<<<<<<<") => section = Section::Ours,
+            (Section::Ours, "|||||||") => section = Section::Base,
+            (Section::Ours | Section::Base, "=======") => section = Section::Theirs,
+            (Section::Theirs, ">>>>>>>") => section = Section::Common,
+            (Section::Common, _) => {
                 ours += line;
                 theirs += line;
             }
-            (Part::Ours, _) => ours += line,
-            (Part::Base, _) => {}
-            (Part::Theirs, _) => theirs += line,
+            (Section::Ours, _) => ours += line,
+            (Section::Base, _) => {}
+            (Section::Theirs, _) => theirs += line,
         }
     }
-    (part == Part::Common && ours != theirs).then_some([ours, theirs])
+    (section == Section::Common && ours != theirs).then_some([ours, theirs])
 }

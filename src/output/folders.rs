@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use crate::base::words::within;
+use crate::base::paths::within;
 use crate::frontend::project::Project;
 use crate::syntax::emit::Artifact;
 

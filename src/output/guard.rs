@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use itertools::Itertools;
 
 use crate::base::files::git::is_git_folder;
-use crate::base::paths::resolve;
+use crate::base::paths::{folders_above, resolve};
 use crate::base::span::Span;
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::project::Project;
@@ -25,20 +25,17 @@ impl<'a> Guard<'a> {
 
     /// Refuses each folder on the way to `paths` that is a link out of the output folder, or to nowhere.
     pub fn escaping_folders<'p>(&self, paths: impl Iterator<Item = &'p str>) -> Vec<Finding> {
-        let folders = paths.flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at])).unique();
+        let folders = paths.flat_map(folders_above).unique();
         folders.filter_map(|folder| self.escaping_link(&self.out.join(folder))).collect()
     }
 
     pub fn escaping_link(&self, path: &Path) -> Option<Finding> {
         let is_inside = |real: PathBuf| real.strip_prefix(self.out).is_ok_and(|inner| !inner.iter().any(is_git_folder));
-        let escapes = path.is_symlink() && !dunce::canonicalize(path).is_ok_and(is_inside);
-        escapes.then(|| {
-            self.refusal(
-                path,
-                "this link leads out of the output folder, or into git's own files",
-                "replace it with a folder, or choose another `--out`",
-            )
-        })
+        if !path.is_symlink() || dunce::canonicalize(path).is_ok_and(is_inside) {
+            return None;
+        }
+        let message = "this link leads out of the output folder, or into git's own files";
+        Some(self.refusal(path, message, "replace it with a folder, or choose another `--out`"))
     }
 
     /// Refuses to change or remove a file that this run read as source.
@@ -46,10 +43,12 @@ impl<'a> Guard<'a> {
         let project = self.project;
         let sources =
             self.sources.get_or_init(|| project.source.paths().map(|it| resolve(&project.base.join(it))).collect());
-        let real = path.parent().zip(path.file_name()).map(|(folder, name)| resolve(folder).join(name))?;
-        sources
-            .contains(&real)
-            .then(|| self.refusal(path, "the output would replace a source file", "choose another `--out`"))
+        // The file itself may be a link, which is what would be replaced.
+        let real = resolve(path.parent()?).join(path.file_name()?);
+        if !sources.contains(&real) {
+            return None;
+        }
+        Some(self.refusal(path, "the output would replace a source file", "choose another `--out`"))
     }
 
     fn refusal(&self, path: &Path, message: &str, help: &str) -> Finding {

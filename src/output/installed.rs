@@ -6,7 +6,8 @@ use super::claim::Claim;
 use super::folders::Folder;
 use crate::base::error::{Error, Result};
 use crate::base::files::Disk;
-use crate::base::words::{choose_from, join_path, quoted};
+use crate::base::paths::join_path;
+use crate::base::words::{choose_from, quoted};
 use crate::frontend::manifest::{self, ListedEntry, Record};
 use crate::frontend::project::{Part, Project};
 
@@ -103,9 +104,10 @@ impl<'a> Installed<'a> {
         let source = &self.project.source;
         if source.plugins.iter().any(|plugin| plugin.name == name) {
             if source.marketplace.is_some() && self.has_unlabelled() {
-                let remedy = match self.project.has_separate_plugins() {
-                    true => "the manifest does not say yet which files are its own; run `arcus build` once",
-                    false => "a set is one marketplace in plugin scope; build it with `--plugin` for those that stay",
+                let remedy = if self.project.has_separate_plugins() {
+                    "the manifest does not say yet which files are its own; run `arcus build` once"
+                } else {
+                    "a set is one marketplace in plugin scope; build it with `--plugin` for those that stay"
                 };
                 return Err(Error::Usage(format!("`{name}` cannot be removed alone: {remedy}")));
             }

@@ -15,7 +15,7 @@ pub fn lock(out: &Path) -> Result<Option<File>> {
 
 /// Waits for a running build, and holds off the next, so that the folder is not read half-way.
 pub fn lock_to_read(out: &Path) -> Option<File> {
-    out.is_dir().then(|| hold(out, File::lock_shared))?
+    if out.is_dir() { hold(out, File::lock_shared) } else { None }
 }
 
 fn hold(out: &Path, lock: fn(&File) -> io::Result<()>) -> Option<File> {

@@ -35,5 +35,8 @@ pub fn write_if_passed(project: &Project, compilation: &mut Compilation, force: 
     let plan = plan(project, &compilation.artifacts)?;
     let conflicts = if force { Vec::new() } else { plan.conflicts(project) };
     compilation.verdict.extend(compiler::judge_output(project, [plan.refusals.clone(), conflicts].concat()));
-    compilation.verdict.passed().then(|| write(&project.out, &plan)).transpose()
+    if !compilation.verdict.passed() {
+        return Ok(None);
+    }
+    write(&project.out, &plan).map(Some)
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::base::digest;
 use crate::base::files::{Disk, FileSystem};
-use crate::base::words::slashed;
+use crate::base::paths::slashed;
 use crate::frontend::project::Project;
 
 /// A hash of the way to the source and of its repository's name. A script may clone one plugin after another into the

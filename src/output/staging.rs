@@ -25,7 +25,8 @@ impl<'a> Staging<'a> {
     pub fn cleared(out: &'a Path) -> Result<Self> {
         let folder = out.join(NAME);
         let staging = Self { out, tree: folder.join("new"), folder };
-        staging.clear().map(|()| staging)
+        staging.clear()?;
+        Ok(staging)
     }
 
     pub fn clear(&self) -> Result<()> {
@@ -64,15 +65,17 @@ fn create(step: &Step, staged: &Path) -> io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, if step.mode == Mode::Executable { 0o777 } else { 0o666 });
     let mut file = options.write(true).create_new(true).open(staged)?;
-    let replaced = (step.mode == Mode::AsFound).then(|| step.on_disk.metadata().ok()).flatten();
-    let replaced = replaced.filter(fs::Metadata::is_file);
+    let replaced =
+        if step.mode == Mode::AsFound { step.on_disk.metadata().ok().filter(fs::Metadata::is_file) } else { None };
     if let Some(found) = &replaced {
         file.set_permissions(found.permissions())?;
     }
     match &step.payload {
         Some(Payload::Text(text)) => file.write_all(text.as_bytes())?,
         Some(Payload::Framed(head, tail)) => file.write_all([*head, tail].concat().as_bytes())?,
-        Some(Payload::Copy(from)) => drop(io::copy(&mut File::open(from)?, &mut file)?),
+        Some(Payload::Copy(from)) => {
+            io::copy(&mut File::open(from)?, &mut file)?;
+        }
         None => {}
     }
     // The user's settings cannot be built again, so they have to outlast a power cut.
@@ -114,5 +117,8 @@ fn copy_and_rename(staged: &Path, target: &Path) -> io::Result<()> {
     let beside = target.with_file_name(format!("{NAME}-{name}"));
     let _ = fs::remove_file(&beside);
     let moved = fs::copy(staged, &beside).and_then(|_| fs::rename(&beside, target));
-    moved.inspect_err(|_| drop(fs::remove_file(&beside)))
+    if moved.is_err() {
+        let _ = fs::remove_file(&beside);
+    }
+    moved
 }

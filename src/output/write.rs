@@ -11,6 +11,7 @@ use super::plan::{FolderPlan, Found, Plan, Step};
 use super::staging::Staging;
 use super::stamp::Stamp;
 use crate::base::error::{IoContext, Result};
+use crate::base::paths::folders_above;
 use crate::frontend::manifest;
 
 const BACKUPS: &str = ".arcus-backup";
@@ -25,7 +26,7 @@ pub struct Written {
 }
 
 /// One folder whose files or manifest change.
-struct Change<'a> {
+struct FolderWrite<'a> {
     folder: &'a Path,
     plan: &'a FolderPlan<'a>,
     staging: Staging<'a>,
@@ -49,7 +50,7 @@ pub fn write(out: &Path, plan: &Plan) -> Result<Written> {
         let staging = Staging::cleared(folder)?;
         let manifest = if plan.records.is_empty() { String::new() } else { manifest::render(&plan.records) };
         if !plan.steps.is_empty() || !manifest.lines().eq(plan.old_manifest.lines()) {
-            changes.push(Change { folder, plan, staging, manifest });
+            changes.push(FolderWrite { folder, plan, staging, manifest });
         }
         let files = plan.steps.iter().filter(|step| step.payload.is_some()).count();
         written.files += files;
@@ -64,8 +65,8 @@ pub fn write(out: &Path, plan: &Plan) -> Result<Written> {
 }
 
 /// Gives the folder of the backups, if it made any.
-fn apply(out: &Path, changes: &[Change]) -> Result<Option<PathBuf>> {
-    let staged = changes.iter().map(Change::stage).collect::<Result<Vec<_>>>()?;
+fn apply(out: &Path, changes: &[FolderWrite]) -> Result<Option<PathBuf>> {
+    let staged = changes.iter().map(FolderWrite::stage).collect::<Result<Vec<_>>>()?;
     changes.iter().flat_map(|change| &change.plan.stamps).try_for_each(Stamp::still_holds)?;
     let backup = back_up(out, changes)?;
     for (change, staged) in changes.iter().zip(staged) {
@@ -74,7 +75,7 @@ fn apply(out: &Path, changes: &[Change]) -> Result<Option<PathBuf>> {
     Ok(backup)
 }
 
-impl Change<'_> {
+impl FolderWrite<'_> {
     fn stage(&self) -> Result<Staged> {
         let Self { plan, staging, .. } = self;
         check_writable(&plan.steps)?;
@@ -108,15 +109,15 @@ impl Change<'_> {
 /// Tries each folder that will change, since permission bits do not tell about owners and mounts.
 fn check_writable(steps: &[Step]) -> Result<()> {
     let folders = steps.iter().filter_map(|step| step.on_disk.parent()).unique();
-    let mut existing = folders.filter_map(|folder| folder.ancestors().find(|it| it.is_dir())).unique();
-    existing.try_for_each(|folder| {
-        // Without the name of the trial file.
-        tempfile::tempfile_in(folder).map(drop).map_err(|error| error.kind().into()).cannot("write in", folder)
-    })
+    for folder in folders.filter_map(|folder| folder.ancestors().find(|it| it.is_dir())).unique() {
+        // The error's kind alone, which does not have the name of the trial file.
+        tempfile::tempfile_in(folder).map_err(|error| io::Error::from(error.kind())).cannot("write in", folder)?;
+    }
+    Ok(())
 }
 
 /// Keeps what is about to be replaced and is not arcus's own, in a new numbered folder.
-fn back_up(out: &Path, changes: &[Change]) -> Result<Option<PathBuf>> {
+fn back_up(out: &Path, changes: &[FolderWrite]) -> Result<Option<PathBuf>> {
     let steps = changes.iter().flat_map(|change| &change.plan.steps);
     let foreign = steps.filter(|step| matches!(step.found, Found::Foreign(_))).collect_vec();
     if foreign.is_empty() {
@@ -135,11 +136,21 @@ fn back_up(out: &Path, changes: &[Change]) -> Result<Option<PathBuf>> {
         let names = on_disk.strip_prefix(out).unwrap_or(on_disk).components();
         let kept = folder.join(names.filter(|name| matches!(name, Component::Normal(_))).collect::<PathBuf>());
         fs::create_dir_all(kept.parent().unwrap_or(&folder)).cannot("create", &folder)?;
-        let is_file = on_disk.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
-        let copy = || fs::copy(on_disk, &kept).map(drop).inspect_err(|_| drop(fs::remove_file(&kept)));
-        if is_file { copy() } else { fs::rename(on_disk, &kept) }.cannot("back up", on_disk)?;
+        keep(on_disk, &kept).cannot("back up", on_disk)?;
     }
     Ok(Some(folder))
+}
+
+/// A file is copied, so that it stays in place until its successor is ready. A link or a folder has to move.
+fn keep(original: &Path, backup: &Path) -> io::Result<()> {
+    if !original.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
+        return fs::rename(original, backup);
+    }
+    if let Err(error) = fs::copy(original, backup) {
+        let _ = fs::remove_file(backup);
+        return Err(error);
+    }
+    Ok(())
 }
 
 /// A backup may be of a file that git ignores, such as settings with a token in them.
@@ -160,7 +171,7 @@ fn remove(file: &Path) -> io::Result<()> {
 fn remove_emptied_folders(out: &Path, plan: &FolderPlan) {
     let kept: HashSet<_> = plan.records.iter().map(|record| &record.path).collect();
     let gone = plan.old_records.iter().filter(|record| !kept.contains(&record.path));
-    let folders = gone.flat_map(|record| record.path.match_indices('/').map(|(at, _)| &record.path[..at]));
+    let folders = gone.flat_map(|record| folders_above(&record.path));
     for folder in folders.unique().sorted().rev() {
         let _ = fs::remove_dir(out.join(folder));
     }

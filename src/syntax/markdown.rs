@@ -33,20 +33,9 @@ impl<'a> Markdown<'a> {
         Self { text, code: OnceCell::new() }
     }
 
+    /// In order, and not overlapping.
     pub fn code_ranges(&self) -> &[CodeRange] {
-        self.code.get_or_init(|| {
-            let code = Parser::new(self.text).into_offset_iter().filter_map(|(event, range)| match event {
-                Event::Code(_) => Some(CodeRange { range, code: Code::Inline, info: None }),
-                Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {
-                    Some(CodeRange { range, code: Code::Block, info: Some(info.to_string()) })
-                }
-                Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => {
-                    Some(CodeRange { range, code: Code::Block, info: None })
-                }
-                _ => None,
-            });
-            code.collect()
-        })
+        self.code.get_or_init(|| find_code(self.text))
     }
 
     pub fn code_around(&self, offset: usize) -> Option<&CodeRange> {
@@ -57,4 +46,18 @@ impl<'a> Markdown<'a> {
     pub fn code_at(&self, offset: usize) -> Code {
         self.code_around(offset).map_or(Code::No, |around| around.code)
     }
+}
+
+fn find_code(text: &str) -> Vec<CodeRange> {
+    let mut found = Vec::new();
+    for (event, range) in Parser::new(text).into_offset_iter() {
+        let (code, info) = match event {
+            Event::Code(_) => (Code::Inline, None),
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => (Code::Block, Some(info.to_string())),
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => (Code::Block, None),
+            _ => continue,
+        };
+        found.push(CodeRange { range, code, info });
+    }
+    found
 }

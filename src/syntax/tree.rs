@@ -124,20 +124,21 @@ impl Node {
     pub fn to_json(&self) -> Json {
         match &self.shape {
             Shape::Null => Json::Null,
-            Shape::Scalar { text, plain } => {
-                // Only what is written back the same is typed: the version `1.10` is not the number 1.1.
-                let typed = plain.then(|| text.parse::<Json>().ok()).flatten();
-                let same = |typed: &Json| typed.to_string().trim_end_matches(".0") == text.trim_end_matches(".0");
-                typed
-                    .filter(|it| it.is_boolean() || (it.is_number() && same(it)))
-                    .unwrap_or_else(|| text.as_str().into())
-            }
+            Shape::Scalar { text, plain: true } => typed(text).unwrap_or_else(|| text.as_str().into()),
+            Shape::Scalar { text, plain: false } => text.as_str().into(),
             Shape::List(items) => items.iter().map(Self::to_json).collect(),
             Shape::Map(entries) => {
                 entries.iter().map(|entry| (entry.key.value.clone(), entry.node.to_json())).collect()
             }
         }
     }
+}
+
+/// A flag or a number. Only what is written back the same is typed: the version `1.10` is not the number 1.1.
+fn typed(text: &str) -> Option<Json> {
+    let value: Json = text.parse().ok()?;
+    let is_same_number = value.is_number() && value.to_string().trim_end_matches(".0") == text.trim_end_matches(".0");
+    (value.is_boolean() || is_same_number).then_some(value)
 }
 
 /// Splits at commas and white space outside parentheses.

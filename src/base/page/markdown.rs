@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Block;
-use crate::base::words::printable;
+use crate::base::words::{printable, split_around};
 
 pub fn block(block: &Block) -> Vec<String> {
     match block {
@@ -31,9 +31,7 @@ fn inline(text: &str) -> String {
     let text = printable(text).replace(['\n', '\t'], " ");
     let mut rest = text.trim();
     let mut line = String::new();
-    while let Some((before, (code, after))) =
-        rest.split_once('`').and_then(|(before, it)| Some((before, it.split_once('`')?)))
-    {
+    while let Some((before, code, after)) = split_around(rest, "`", "`") {
         line += &escape(before);
         // Parsers disagree on whether the `|` of `\|` is escaped once a table adds its own backslash.
         line += &if code.is_empty() || code.contains("\\|") { escape(code) } else { format!("`{code}`") };

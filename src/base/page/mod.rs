@@ -34,7 +34,9 @@ impl Page {
     }
 
     pub fn list(&mut self, items: Vec<String>) {
-        self.blocks.extend((!items.is_empty()).then_some(Block::List(items)));
+        if !items.is_empty() {
+            self.blocks.push(Block::List(items));
+        }
     }
 
     /// A cell may have several lines.
@@ -49,7 +51,9 @@ impl Page {
     pub fn facts(&mut self, facts: impl IntoIterator<Item = (impl ToString, String)>) {
         let given = facts.into_iter().filter(|(_, value)| !value.is_empty());
         let facts: Vec<_> = given.map(|(label, value)| (label.to_string(), value)).collect();
-        self.blocks.extend((!facts.is_empty()).then_some(Block::Facts(facts)));
+        if !facts.is_empty() {
+            self.blocks.push(Block::Facts(facts));
+        }
     }
 
     pub fn to_terminal(&self) -> String {

@@ -1,3 +1,5 @@
+//! The arguments of `arcus audit`, and what it prints.
+
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -41,7 +43,9 @@ pub struct Audit {
 impl Audit {
     pub fn run(self, base: &Path) -> Result<Status> {
         let Self { dir, hosts, scope, strict, allowed, format } = self;
-        hosts.iter().try_for_each(|id| hosts::check_id(id).map(drop))?;
+        for id in &hosts {
+            hosts::check_id(id)?;
+        }
         let mut faults = Vec::new();
         let config = project::read_config(&Disk, &Disk.resolve(base), &mut faults)?;
         let tables = Tables::load(&config)?;

@@ -30,6 +30,7 @@ impl<'a> Check<'a> {
         }
     }
 
+    /// Judges one key of the file on one host.
     fn key(&mut self, reading: &Reading, key: &str, value: &Value) {
         let (file, host, field) = (self.file, reading.reader.host, self.meant_field(key));
         let is_for_author = reading.id() == file.author().id();
@@ -39,7 +40,9 @@ impl<'a> Check<'a> {
         let (span, row) = (file.key_span(key), misread.or(reading.row(key)));
         // The field's row tells why a build leaves the key out. This file has it, so the host acts on it.
         let acting = misread.and(reading.row(key)).filter(|row| row.support == Support::Honoured);
-        if let Some(row) = acting.filter(|_| field == Some(Field::PreApprovedTools)) {
+        if let Some(row) = acting
+            && field == Some(Field::PreApprovedTools)
+        {
             let message = format!("the pre-approval in `{key}` reaches further than it is meant to");
             let finding = Finding::new(Rule::UnenforcedRestriction, &span, message)
                 .help("approve only what is safe for a whole session, or give the host a file of its own");
@@ -113,7 +116,7 @@ impl<'a> Check<'a> {
     fn unknown(&mut self, reading: &Reading, key: &str) {
         let (file, author) = (self.file, self.file.author());
         let rows = author.reader.host.rows(author.kind, author.reader.scope);
-        let mixed_up = vocabulary::meant_key(file.kind, key).and_then(|it| vocabulary::field(file.kind, it));
+        let mixed_up = vocabulary::meant_field(file.kind, key);
         let meant = crate::base::words::nearest(key, rows.filter_map(|row| row.key.as_deref()));
         let meant = meant.or_else(|| author.key_for(mixed_up?));
         let finding =
@@ -121,7 +124,7 @@ impl<'a> Check<'a> {
         let is_limit = matches!(mixed_up, Some(Field::Tools | Field::DeniedTools));
         let owner = self.audit.survey.tables.hosts.iter().find(|host| host.key(file.kind, file.scope, key).is_some());
         let finding = match meant {
-            _ if let Some(owner) = owner.filter(|_| !is_limit) => {
+            _ if !is_limit && let Some(owner) = owner => {
                 finding.help(format!("remove the key, which is one of {}", owner.name)).warning()
             }
             Some(meant) => finding.help(format!("did you mean `{meant}`?")),
@@ -133,9 +136,10 @@ impl<'a> Check<'a> {
 
     /// An agent that only people start is a fair thing to want, so this is a warning.
     fn undispatchable(&mut self, reading: &Reading, row: &FieldRow, value: &Value) {
-        let Some(key) = row.key.as_ref().filter(|_| row.undispatchable_at.is_some_and(|flag| *value == flag)) else {
+        if !row.undispatchable_at.is_some_and(|flag| *value == flag) {
             return;
-        };
+        }
+        let Some(key) = &row.key else { return };
         let message = format!("`{key}` keeps an agent from being dispatched");
         let finding = Finding::new(Rule::Undispatchable, &self.file.key_span(key), message)
             .help("remove the key if another agent is meant to start this one");

@@ -11,8 +11,8 @@ impl Check<'_> {
         let file = self.file;
         for reading in self.audit.readings(file) {
             let is_unparsed = reading.lapses.iter().any(|lapse| matches!(lapse, Lapse::Unparsed));
-            if let Some(fault) = file.fault.clone().filter(|_| !is_unparsed) {
-                self.report(reading, Harm::Loss, fault.for_host(reading.id()));
+            if !is_unparsed && let Some(fault) = &file.fault {
+                self.report(reading, Harm::Loss, fault.clone().for_host(reading.id()));
             }
             // What follows from a header that was not read is no cause of its own.
             let causes = match reading.lapses.first() {
@@ -20,7 +20,10 @@ impl Check<'_> {
                 _ => &reading.lapses,
             };
             let is_harmless = matches!(reading.state, State::Dropped | State::Unknown);
-            for lapse in causes.iter().filter(|_| !(file.is_readme() && is_harmless)) {
+            if file.is_readme() && is_harmless {
+                continue;
+            }
+            for lapse in causes {
                 let harm = match lapse {
                     _ if is_harmless => Harm::Loss,
                     Lapse::Fault(_, State::Loaded) => Harm::Loss,

@@ -13,8 +13,6 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-pub use copies::drift;
-
 use crate::compiler::Judge;
 use crate::diagnostics::{Finding, Severity, Verdict};
 use crate::frontend::config::Config;
@@ -69,11 +67,11 @@ impl<'a> Audit<'a> {
         let is_chosen = |finding: &Finding| finding.hosts.iter().any(|id| self.hosts.contains(id));
         let failing = findings.iter().filter(|finding| finding.severity == Severity::Error && is_chosen(finding));
         let failing: HashSet<_> = failing.map(|finding| (finding.rule, finding.message.clone())).collect();
-        let findings =
-            findings.into_iter().map(|finding| match failing.contains(&(finding.rule, finding.message.clone())) {
-                true => finding.with_severity(Severity::Error),
-                false => finding,
-            });
+        let mut weighed = Vec::new();
+        for finding in findings {
+            let fails = failing.contains(&(finding.rule, finding.message.clone()));
+            weighed.push(if fails { finding.with_severity(Severity::Error) } else { finding });
+        }
         let judge = Judge {
             hosts: &self.hosts,
             levels: &self.config.levels,
@@ -82,7 +80,7 @@ impl<'a> Audit<'a> {
             strict: self.options.strict,
             is_built: Box::new(|_, _| true),
         };
-        judge.judge(findings.collect(), |_| false)
+        judge.judge(weighed, |_| false)
     }
 
     /// The readings of a file that are reported on.

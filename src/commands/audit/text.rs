@@ -23,9 +23,12 @@ impl Check<'_> {
             else {
                 continue;
             };
+            if path.is_empty() {
+                continue;
+            }
             let span = body.part(range);
             let written = span.text().split_inclusive('}').next().unwrap_or_default();
-            for reading in self.whole_readings().into_iter().filter(|_| !path.is_empty()) {
+            for reading in self.whole_readings() {
                 let texts = &reading.reader.host.text;
                 if texts.variable(variable, reading.kind, reading.reader.scope).is_none_or(|row| row.write != written) {
                     let finding = Finding::new(Rule::UnsupportedText, &span, format!("`{written}` is not filled in"))

@@ -8,16 +8,15 @@ use crate::base::page::Page;
 use crate::base::words::{count, printable, series};
 use crate::commands::common::grid::{Cell, Content, Grid};
 use crate::commands::common::json_powers::{self, JsonPowers};
-use crate::diagnostics::{Severity, Verdict, render};
+use crate::diagnostics::{Verdict, render};
 use crate::frontend::native::{File, Reading, State};
-use crate::hosts::reader::Powers;
-use crate::ir::Kind;
+use crate::ir::{Access, Kind};
 
 /// What one host makes of one file.
 struct Seen<'a> {
     file: &'a File<'a>,
     reading: &'a Reading<'a>,
-    powers: Option<Powers<'a>>,
+    access: Option<Access<'a>>,
     model: Option<String>,
 }
 
@@ -26,7 +25,7 @@ impl<'a> Audit<'a> {
         let known = file.named_mcp();
         let readings =
             self.readings(file).into_iter().sorted_by_key(|it| self.hosts.iter().position(|id| *id == it.id()));
-        readings.map(|reading| Seen { file, reading, powers: reading.powers(&known), model: reading.model() }).collect()
+        readings.map(|reading| Seen { file, reading, access: reading.access(&known), model: reading.model() }).collect()
     }
 
     /// A row for each agent, and one more for a copy that some host lists beside its own.
@@ -41,54 +40,52 @@ impl<'a> Audit<'a> {
             let (mut main, mut beside) = (Vec::<&Seen>::new(), Vec::new());
             for seen in own_first {
                 let is_taken = main.iter().any(|other| other.reading.id() == seen.reading.id());
-                if is_taken { &mut beside } else { &mut main }.push(seen);
+                if is_taken { beside.push(seen) } else { main.push(seen) }
             }
             let cells = |row: &[&'_ Seen<'a>]| {
                 hosts.iter().map(|id| row.iter().position(|it| it.reading.id() == *id)).collect_vec()
             };
-            let Some(name) = agent.first().map(|seen| seen.file.name()) else { continue };
-            let more = beside
-                .chunk_by(|a, b| a.file.path == b.file.path)
-                .map(|row| (format!("+ {}", row[0].file.folder), row));
-            for (label, row) in [(name.to_owned(), main.as_slice())].into_iter().chain(more) {
+            let Some(first) = agent.first() else { continue };
+            let mut labelled = vec![(first.file.name().to_owned(), main.as_slice())];
+            for row in beside.chunk_by(|a, b| a.file.path == b.file.path) {
+                labelled.push((format!("+ {}", row[0].file.folder), row));
+            }
+            for (label, row) in labelled {
                 rows.push((label, cells(row).into_iter().map(|at| cell(at.map(|at| row[at]))).collect()));
             }
         }
         let mut page = Page::default();
         Grid { title: "agent", hosts: &hosts, rows }.add_compact(&mut page);
-        Some(page.to_terminal()).filter(|text| !text.is_empty()).map(|text| text + "\n").unwrap_or_default()
+        let text = page.to_terminal();
+        if text.is_empty() { text } else { text + "\n" }
     }
 
     pub fn summary(&self, verdict: &Verdict) -> String {
         let files = self.survey.files.iter().filter(|file| !self.readings(file).is_empty()).collect_vec();
         let kinds = files.iter().map(|file| file.kind).sorted().dedup_with_count();
         let kinds = series(kinds.map(|(number, kind)| count(number, &format!("{kind} file"))), "and");
-        let mut lines = vec![format!("audited {kinds} on {}", series(&self.hosts, "and"))];
-        lines.retain(|_| !files.is_empty());
-        let readings = files.iter().flat_map(|file| self.readings(file));
-        let stopped = readings.filter(|it| it.state == State::StopsHost).map(Reading::id).unique();
-        lines.extend(stopped.map(|id| format!("  {id} does not start with these files")));
-        let is_guest = |id: &&&str| self.options.hosts.is_empty() && self.in_use.iter().all(|(used, _)| used != *id);
-        let guests = self.hosts.iter().filter(is_guest).filter(|_| !files.is_empty()).collect_vec();
-        if !guests.is_empty() {
-            lines.push(format!(
-                "  no folder of their own, so only warnings unless named with --host: {}",
-                guests.iter().join(", ")
-            ));
+        let mut lines = Vec::new();
+        if !files.is_empty() {
+            lines.push(format!("audited {kinds} on {}", series(&self.hosts, "and")));
+            let readings = files.iter().flat_map(|file| self.readings(file));
+            for id in readings.filter(|it| it.state == State::StopsHost).map(Reading::id).unique() {
+                lines.push(format!("  {id} does not start with these files"));
+            }
+            let guests = self.hosts.iter().filter(|id| self.in_use.iter().all(|(used, _)| used != *id)).join(", ");
+            if self.options.hosts.is_empty() && !guests.is_empty() {
+                lines.push(format!("  no folder of their own, so only warnings unless named with --host: {guests}"));
+            }
         }
-        let counts =
-            [(Severity::Error, "error"), (Severity::Warning, "warning")].map(|(it, noun)| (verdict.count(it), noun));
-        let tally =
-            counts.iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(*number, noun)).join(", ");
-        lines.extend(
-            (!tally.is_empty()).then(|| format!("{}{tally}", if verdict.passed() { "  " } else { "failed: " })),
-        );
+        let tally = verdict.tally();
+        if !tally.is_empty() {
+            lines.push(format!("{}{tally}", if verdict.passed() { "  " } else { "failed: " }));
+        }
         printable(&(lines.join("\n") + "\n"))
     }
 
     pub fn json(&self, verdict: &Verdict) -> String {
         let seen = self.survey.files.iter().map(|file| (file, self.seen(file))).collect_vec();
-        let items = seen.iter().filter(|(_, seen)| !seen.is_empty()).map(|(file, seen)| Item {
+        let items = seen.iter().filter(|(_, seen)| !seen.is_empty()).map(|(file, seen)| AuditedItem {
             kind: file.kind,
             name: file.name(),
             file: file.span.path(),
@@ -107,7 +104,7 @@ impl<'a> Audit<'a> {
 
 fn cell<'a>(seen: Option<&'a Seen>) -> Cell<'a> {
     let content = match seen {
-        Some(Seen { powers: Some(powers), .. }) => Content::Powers(powers),
+        Some(Seen { access: Some(access), .. }) => Content::Powers(access),
         Some(seen) => Content::Words(seen.reading.state.to_string().replace('-', " ")),
         None => Content::Words(String::new()),
     };
@@ -115,15 +112,15 @@ fn cell<'a>(seen: Option<&'a Seen>) -> Cell<'a> {
 }
 
 #[derive(Serialize)]
-struct Item<'a> {
+struct AuditedItem<'a> {
     kind: Kind,
     name: &'a str,
     file: &'a str,
-    hosts: Vec<OnHost<'a>>,
+    hosts: Vec<AuditedOnHost<'a>>,
 }
 
 #[derive(Serialize)]
-struct OnHost<'a> {
+struct AuditedOnHost<'a> {
     host: &'a str,
     status: String,
     model: Option<&'a str>,
@@ -131,7 +128,7 @@ struct OnHost<'a> {
     powers: Option<JsonPowers<'a>>,
 }
 
-fn on_host<'a>(seen: &'a Seen) -> OnHost<'a> {
+fn on_host<'a>(seen: &'a Seen) -> AuditedOnHost<'a> {
     let (host, status) = (seen.reading.id(), seen.reading.state.to_string());
-    OnHost { host, status, model: seen.model.as_deref(), powers: seen.powers.as_ref().map(json_powers::powers) }
+    AuditedOnHost { host, status, model: seen.model.as_deref(), powers: seen.access.as_ref().map(json_powers::powers) }
 }

@@ -1,3 +1,5 @@
+//! `arcus build`: compiles, and writes the output folder.
+
 mod watch;
 
 use std::path::Path;

@@ -4,8 +4,9 @@ use itertools::Itertools;
 use strum::VariantArray;
 
 use crate::base::page::{Page, code};
-use crate::hosts::reader::Powers;
-use crate::ir::{Power, Release};
+use crate::base::paths::file_name;
+
+use crate::ir::{Access, Power, Release};
 
 /// How many hosts stand side by side in 80 columns, and how wide each may be.
 const HOSTS_ACROSS: usize = 4;
@@ -26,7 +27,7 @@ pub struct Cell<'a> {
 }
 
 pub enum Content<'a> {
-    Powers(&'a Powers<'a>),
+    Powers(&'a Access<'a>),
     /// A word or two in place of powers.
     Words(String),
 }
@@ -65,7 +66,10 @@ impl Grid<'_> {
             legend.push("A capital is limited to some commands, paths, names or servers.".to_owned());
         }
         let marks = cells().filter_map(|cell| cell.mark).sorted().dedup().map(Mark::sign_and_word);
-        legend.extend(Some(marks.map(|(sign, word)| format!("{sign} {word}")).join("  ")).filter(|it| !it.is_empty()));
+        let marks = marks.map(|(sign, word)| format!("{sign} {word}")).join("  ");
+        if !marks.is_empty() {
+            legend.push(marks);
+        }
         if !legend.is_empty() {
             page.paragraph(legend.join("\n"));
         }
@@ -112,22 +116,32 @@ fn letter(power: Power) -> char {
     }
 }
 
-fn letters(powers: &Powers) -> String {
-    let shown = |letter: char, is_held: bool, is_limited: bool| match (is_held, is_limited) {
-        (false, _) => '-',
-        (true, false) => letter,
-        (true, true) => letter.to_ascii_uppercase(),
-    };
-    let own =
-        Power::VARIANTS.iter().map(|it| shown(letter(*it), powers.held.contains(it), powers.limited.contains(it)));
-    own.chain([shown('m', powers.any_mcp || !powers.mcp.is_empty(), !powers.any_mcp)]).collect()
+fn letters(access: &Access) -> String {
+    let mut letters = String::new();
+    for power in Power::VARIANTS {
+        letters.push(if access.limited.contains(power) {
+            letter(*power).to_ascii_uppercase()
+        } else if access.powers.contains(power) {
+            letter(*power)
+        } else {
+            '-'
+        });
+    }
+    letters.push(if access.is_open_to_mcp() {
+        'm'
+    } else if access.mcp.is_empty() {
+        '-'
+    } else {
+        'M'
+    });
+    letters
 }
 
 /// `sonnet-4.6` whichever provider serves it; any other id without its provider, and cut to fit.
 fn short_model(id: &str) -> String {
     let name = match Release::of(id) {
         Some(release) => release.to_string(),
-        None => id.rsplit('/').next().unwrap_or(id).to_owned(),
+        None => file_name(id).to_owned(),
     };
     if name.chars().count() <= CELL_WIDTH { name } else { name.chars().take(CELL_WIDTH - 1).chain(['…']).collect() }
 }

@@ -4,18 +4,18 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::hosts::reader::Powers;
+use crate::ir::Access;
 
 #[derive(Serialize)]
 pub struct JsonPowers<'a> {
     powers: Vec<String>,
     limited: Vec<String>,
-    tools: Vec<Tool<'a>>,
-    mcp: Mcp<'a>,
+    tools: Vec<JsonTool<'a>>,
+    mcp: JsonMcp,
 }
 
 #[derive(Serialize)]
-struct Tool<'a> {
+struct JsonTool<'a> {
     name: &'a str,
     power: Option<String>,
     when: Option<&'a str>,
@@ -24,23 +24,23 @@ struct Tool<'a> {
 }
 
 #[derive(Serialize)]
-struct Mcp<'a> {
-    named: &'a BTreeSet<String>,
+struct JsonMcp {
+    named: BTreeSet<String>,
     others: bool,
 }
 
-pub fn powers<'a>(powers: &'a Powers) -> JsonPowers<'a> {
-    let tools = powers.tools.iter().map(|tool| Tool {
-        name: &tool.row.name,
-        power: tool.row.power.map(|power| power.to_string()),
-        when: tool.row.when.as_deref(),
-        only: tool.only.as_ref(),
-        never: &tool.never,
+pub fn powers<'a>(access: &'a Access) -> JsonPowers<'a> {
+    let tools = access.tools.iter().map(|tool| JsonTool {
+        name: tool.name,
+        power: tool.power.map(|power| power.to_string()),
+        when: tool.when,
+        only: tool.limits.only.as_ref(),
+        never: &tool.limits.never,
     });
     JsonPowers {
-        powers: powers.held.iter().map(ToString::to_string).collect(),
-        limited: powers.limited.iter().map(ToString::to_string).collect(),
+        powers: access.powers.iter().map(ToString::to_string).collect(),
+        limited: access.limited.iter().map(ToString::to_string).collect(),
         tools: tools.collect(),
-        mcp: Mcp { named: &powers.mcp, others: powers.any_mcp },
+        mcp: JsonMcp { named: access.mcp_names(), others: access.is_open_to_mcp() },
     }
 }

@@ -1,12 +1,14 @@
 //! The closing lines of `build` and `check`.
 
+use std::path::Path;
+
 use indicatif::DecimalBytes;
 use itertools::Itertools;
 
 use crate::base::words::{count, printable, series};
 use crate::compiler::Compilation;
 use crate::compiler::lower::Fate;
-use crate::diagnostics::{Diagnostic, Severity, Verdict};
+use crate::diagnostics::{Diagnostic, Verdict};
 use crate::frontend::project::Project;
 use crate::ir::Kind;
 use crate::output::Written;
@@ -33,12 +35,11 @@ impl Census {
 }
 
 pub fn of_failed_build(verdict: &Verdict) -> String {
-    format!("failed: {}; nothing was written\n", tally(verdict))
+    format!("failed: {}; nothing was written\n", verdict.tally())
 }
 
 pub fn of_build(project: &Project, census: Census, verdict: &Verdict, written: &Written) -> String {
-    let out = Some(project.shown(&project.out)).filter(|out| !out.is_empty() && !out.starts_with("../.."));
-    let out = out.unwrap_or_else(|| project.out.display().to_string());
+    let out = near_or_whole(project, &project.out);
     let Written { files, unchanged, removed, backup } = written;
     let mut lines = vec![format!("built {}", census.contents)];
     lines.push(format!("  {out}: {files} written, {unchanged} unchanged, {removed} removed"));
@@ -49,16 +50,10 @@ pub fn of_build(project: &Project, census: Census, verdict: &Verdict, written: &
 
 pub fn of_check(project: &Project, compilation: &Compilation) -> String {
     if !compilation.verdict.passed() {
-        return format!("failed: {}\n", tally(&compilation.verdict));
+        return format!("failed: {}\n", compilation.verdict.tally());
     }
     let Census { contents, dropped } = Census::of(project, compilation);
     finish([format!("checked {contents}")].into_iter().chain(dropped).collect(), project, &compilation.verdict)
-}
-
-fn tally(verdict: &Verdict) -> String {
-    let counts =
-        [(Severity::Error, "error"), (Severity::Warning, "warning")].map(|(it, noun)| (verdict.count(it), noun));
-    counts.iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(*number, noun)).join(", ")
 }
 
 fn contents(project: &Project, compilation: &Compilation) -> String {
@@ -89,7 +84,9 @@ fn finish(mut lines: Vec<String>, project: &Project, verdict: &Verdict) -> Strin
     for (reason, paths) in left_out.iter().sorted_by_key(|(reason, _)| *reason) {
         lines.push(format!("  left out ({reason}): {}", some_of(paths.iter().map(|it| it.path.clone()).collect())));
     }
-    lines.extend(Some(tally(verdict)).filter(|tally| !tally.is_empty()).map(|tally| format!("  {tally}")));
+    if !verdict.tally().is_empty() {
+        lines.push(format!("  {}", verdict.tally()));
+    }
     printable(&(lines.join("\n") + "\n"))
 }
 
@@ -131,4 +128,10 @@ pub fn decision(error: &Diagnostic) -> String {
     let more = error.locations.iter().map(|span| span.path()).dedup().skip(1).count();
     let more = if more == 0 { String::new() } else { format!(" and {more} more") };
     format!("{first}{more}: {} ({} on {})", error.message, error.rule, error.hosts.join(", "))
+}
+
+/// A path from the folder arcus runs in, or all of it where that would be empty or climb far.
+pub fn near_or_whole(project: &Project, path: &Path) -> String {
+    let near = project.shown(path);
+    if near.is_empty() || near.starts_with("../..") { path.display().to_string() } else { near }
 }

@@ -1,3 +1,5 @@
+//! The arguments of `arcus diff`, and what it prints.
+
 use std::path::Path;
 
 use clap::Args;

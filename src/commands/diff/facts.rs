@@ -38,6 +38,7 @@ impl Fact {
         Self { runs: true, ..self }
     }
 
+    /// `details` tell it from every other fact with the same subject.
     fn keyed(self, details: impl std::fmt::Debug) -> (String, Self) {
         (format!("{}{details:?}", self.subject), self)
     }
@@ -73,27 +74,27 @@ pub fn in_source(project: &Project, chosen: &[String], has_both: bool) -> Facts 
         for field in
             plugin.fields.iter().filter(|it| has_both && !runs(it.field) && !matches!(it.value, Value::Files(_)))
         {
-            let (name, value) = (&field.key.value, crate::compiler::lower::plain_value(&field.value));
+            let (name, value) = (&field.key.value, field.value.to_json());
             let subject = format!("the manifest's {}{owner}", shown(name));
             let summary = value.as_str().filter(|it| !it.contains("://")).map(shown).unwrap_or_default();
             facts.extend([Fact::new("plugin", name.clone(), subject, summary).keyed(value)]);
         }
     }
     facts.extend(config.waivers.iter().map(waiver));
-    let levels = config.levels.iter().sorted_by_key(|(rule, _)| **rule);
-    let levels = levels.map(|(rule, level)| (format!("rules.{rule}"), format!("{level:?}").to_lowercase()));
-    let general = [
-        ("hosts", project.selected.join(", ")),
-        ("scope", project.scope.to_string()),
-        ("include", config.include.patterns.join(", ")),
-        ("exclude", config.exclude.patterns.join(", ")),
-    ];
-    let general =
-        general.into_iter().filter(|(_, it)| has_both && !it.is_empty()).map(|(name, it)| (name.to_owned(), it));
-    facts.extend(general.chain(levels).map(|(name, value)| {
+    let mut settings = Vec::new();
+    if has_both {
+        settings.push(("hosts".to_owned(), project.selected.join(", ")));
+        settings.push(("scope".to_owned(), project.scope.to_string()));
+        settings.push(("include".to_owned(), config.include.patterns.join(", ")));
+        settings.push(("exclude".to_owned(), config.exclude.patterns.join(", ")));
+    }
+    for (rule, level) in config.levels.iter().sorted_by_key(|(rule, _)| **rule) {
+        settings.push((format!("rules.{rule}"), level.to_string()));
+    }
+    for (name, value) in settings.into_iter().filter(|(_, value)| !value.is_empty()) {
         let subject = format!("the setting {}", shown(&name));
-        Fact::new("setting", name, subject, shown(&value)).keyed(value)
-    }));
+        facts.extend([Fact::new("setting", name, subject, shown(&value)).keyed(value)]);
+    }
     facts
 }
 
@@ -111,7 +112,7 @@ fn components(project: &Project, plugin: &Plugin, field: &Authored, owner: &str)
         Value::Files(paths) => paths.iter().filter_map(|path| read(path)).collect(),
         // A manifest may name a file in place of the entries.
         other => {
-            let value = crate::compiler::lower::plain_value(other);
+            let value = other.to_json();
             vec![value.as_str().and_then(read).unwrap_or(value)]
         }
     };
@@ -127,14 +128,15 @@ fn components(project: &Project, plugin: &Plugin, field: &Authored, owner: &str)
 fn hook(hook: &Hook, owner: &str) -> (String, Fact) {
     let name = hook.event.value.to_string();
     let text = |key: &str| hook.written.get(key)?.as_str();
-    let command = hook.command.as_ref().map(|it| [&it.line].into_iter().chain(it.args.iter().flatten()));
-    let action = command
-        .map(|words| secrets::command(words.map(|it| it.value.as_str())))
-        .or_else(|| text("url").map(secrets::url))
-        .or_else(|| text("prompt").or(text("tool")).map(str::to_owned));
+    let action = match (&hook.command, text("url"), text("prompt").or(text("tool"))) {
+        (Some(command), ..) => secrets::command(command.words().map(|word| word.value.as_str())),
+        (_, Some(url), _) => secrets::url(url),
+        (.., Some(words)) => words.to_owned(),
+        _ => hook.kind.value.to_string(),
+    };
     let matcher = hook.matcher.as_ref().map(|matcher| matcher.value.text());
     let limit = matcher.as_ref().map(|matcher| format!(" for {}", shown(matcher))).unwrap_or_default();
-    let summary = format!("{}{limit}", shown(action.unwrap_or_else(|| hook.kind.value.to_string())));
+    let summary = format!("{}{limit}", shown(action));
     let written = hook.written.iter().filter(|(key, _)| *key != "statusMessage").sorted_by_key(|(key, _)| *key);
     let (subject, guards) = (format!("a `{name}` hook{owner}"), settings::guards(&name));
     Fact { guards, ..Fact::new("hook", name, subject, summary) }.running().keyed((matcher, written.collect_vec()))

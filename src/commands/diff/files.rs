@@ -5,9 +5,9 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::{Change, Side, shown};
+use super::{Change, Side, Verb, shown};
 use crate::base::digest;
-use crate::base::words::{join_path, within};
+use crate::base::paths::{join_path, within};
 use crate::frontend::project::Project;
 use crate::ir::mcp::Server;
 use crate::ir::{Plugin, Resource, Scope};
@@ -39,21 +39,23 @@ pub fn compare(old: &Side, new: &Side, chosen: &[String]) -> Vec<Change> {
             }
         };
         let Some((one, two)) = before.get(path).zip(after.get(path)) else {
-            let word = if after.contains_key(path) { "added" } else { "removed" };
+            let word = if after.contains_key(path) { Verb::Added } else { Verb::Removed };
             changes.push(change(word, &format!("is {word}")));
             continue;
         };
         if !is_same((old, one), (new, two)) {
-            changes.push(change("changed", "is edited"));
+            changes.push(change(Verb::Changed, "is edited"));
         } else if one.executable != two.executable {
-            changes
-                .push(change("changed", if two.executable { "is now executable" } else { "is no longer executable" }));
+            changes.push(change(
+                Verb::Changed,
+                if two.executable { "is now executable" } else { "is no longer executable" },
+            ));
         }
         // A skill's files come and go with it.
         for &host in new.selected.iter().filter(|host| two.skill.is_none() && old.selected.contains(host)) {
             match (old.is_built(path, host), new.is_built(path, host)) {
-                (false, true) => changes.push(change("added", "now ships").on(host)),
-                (true, false) => changes.push(change("removed", "no longer ships").on(host)),
+                (false, true) => changes.push(change(Verb::Added, "now ships").on(host)),
+                (true, false) => changes.push(change(Verb::Removed, "no longer ships").on(host)),
                 _ => {}
             }
         }
@@ -90,22 +92,26 @@ pub fn outputs(old: &Side, new: &Side) -> Vec<Change> {
         (Content::Copy(_), Content::Copy(_)) => true,
         (one, two) => one == two || one.text().zip(two.text()).is_some_and(|(a, b)| is_same_text(&a, &b)),
     };
-    let change = |&path: &&String| {
-        let word = match (before.get(path), after.get(path)) {
-            (Some(one), Some(two)) if one.len() == two.len() && one.iter().zip(two).all(is_same) => return None,
-            (Some(_), Some(_)) => "changed",
-            (None, _) => "added",
-            (_, None) => "removed",
+    let mut changes = Vec::new();
+    for &path in before.keys().chain(after.keys()).sorted().dedup() {
+        let verb = match (before.get(path), after.get(path)) {
+            (Some(one), Some(two)) if one.len() == two.len() && one.iter().zip(two).all(is_same) => continue,
+            (Some(_), Some(_)) => Verb::Changed,
+            (None, _) => Verb::Added,
+            (_, None) => Verb::Removed,
         };
-        Some(Change::new("output", path, word, format!("the compiled file {} is {word}", shown(path))))
-    };
-    before.keys().chain(after.keys()).sorted().dedup().filter_map(change).collect()
+        changes.push(Change::new("output", path, verb, format!("the compiled file {} is {verb}", shown(path))));
+    }
+    changes
 }
 
 /// The places in the project that a host reads, and that hold what is neither compiled nor output.
 pub fn not_compared(Side { project, compilation }: &Side) -> Vec<String> {
     let source = &project.source;
-    let own = source.plugins.first().filter(|_| source.is_project_folder).map(|plugin| plugin.folder.as_str());
+    let own = match source.plugins.first() {
+        Some(plugin) if source.is_project_folder => Some(plugin.folder.as_str()),
+        _ => None,
+    };
     let built: HashSet<_> = compilation.artifacts.iter().map(|it| Path::new(&it.path)).collect();
     let is_hand_written = |file: walkdir::DirEntry| {
         !file.file_type().is_dir() && !file.path().strip_prefix(&project.out).is_ok_and(|it| built.contains(it))

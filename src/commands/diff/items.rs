@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{Change, Side, agents, keys, secrets, shown};
+use super::{Change, Side, Verb, agents, keys, secrets, shown};
 use crate::compiler::explanation::{self, Built, State, Subject};
 use crate::ir::{Field, Item, Kind, Plugin, Value};
 
@@ -26,7 +26,7 @@ impl<'a> Version<'a> {
 
     /// What the `arcus:` block sets a host's key to.
     pub fn native(&self, host: &str, key: &str) -> Option<&'a serde_json::Value> {
-        self.item.native.iter().find(|it| it.host.value == host && it.key.value == key).map(|it| &it.value.value)
+        Some(&self.item.native_field(host, key)?.value.value)
     }
 
     fn is_broken(&self) -> bool {
@@ -34,18 +34,19 @@ impl<'a> Version<'a> {
     }
 
     /// `what` follows the item's name.
-    pub fn change(&self, change: &'static str, what: impl std::fmt::Display) -> Change {
+    pub fn change(&self, change: Verb, what: impl std::fmt::Display) -> Change {
         let Subject { kind, label, .. } = &self.subject;
         Change::new(kind, label, change, format!("{kind} {} {what}", shown(label)))
     }
 
     /// The keys that no other comparison has told of, with their values as they are written.
     fn fields(&self, told_of_tools: bool) -> IndexMap<String, String> {
-        let is_compared = |field| {
-            matches!(field, Field::Name | Field::Model)
-                || (told_of_tools && matches!(field, Field::Tools | Field::DeniedTools))
-        };
-        let fields = self.item.fields.iter().filter(|authored| !is_compared(authored.field)).map(|authored| {
+        let mut fields = IndexMap::new();
+        for authored in &self.item.fields {
+            let is_list = matches!(authored.field, Field::Tools | Field::DeniedTools);
+            if matches!(authored.field, Field::Name | Field::Model) || (told_of_tools && is_list) {
+                continue;
+            }
             let value = match &authored.value {
                 Value::Tools(rules) => rules.iter().map(|rule| &rule.written).sorted().join(", "),
                 Value::Prose(text) => text.as_str().split_whitespace().join(" "),
@@ -53,15 +54,15 @@ impl<'a> Version<'a> {
                 Value::Data(data) => data.to_string(),
                 _ => authored.value_span.text().split_whitespace().join(" "),
             };
-            (authored.key.value.clone(), value)
-        });
-        let native = self
-            .item
-            .native
-            .iter()
-            .map(|it| (format!("arcus.{}.{}", it.host.value, it.key.value), it.value.value.to_string()));
-        let read_only = self.item.read_only.iter().map(|_| ("arcus.read-only".to_owned(), "true".to_owned()));
-        fields.chain(native).chain(read_only).collect()
+            fields.insert(authored.key.value.clone(), value);
+        }
+        for native in &self.item.native {
+            fields.insert(format!("arcus.{}.{}", native.host.value, native.key.value), native.value.value.to_string());
+        }
+        if self.item.read_only.is_some() {
+            fields.insert("arcus.read-only".to_owned(), "true".to_owned());
+        }
+        fields
     }
 }
 
@@ -73,15 +74,14 @@ fn versions<'a>(
 ) -> IndexMap<(Kind, &'a str, &'a str), Version<'a>> {
     let Some(side) = side else { return IndexMap::new() };
     let catalog = side.project.catalog();
-    let subjects = explanation::gather(&side.project, &catalog, &side.compilation).into_iter();
-    let versions =
-        subjects.filter(|it| chosen.is_empty() || chosen.iter().any(|name| name == it.plugin)).filter_map(|subject| {
-            let id = subject.item?;
-            let key = (subject.kind, if by_plugin { subject.plugin } else { "" }, subject.name);
-            Some((key, Version { side, plugin: catalog.plugin(id), item: catalog.item(id), subject }))
-        });
     let mut unique = IndexMap::<_, Version>::new();
-    for (key, version) in versions {
+    for subject in explanation::gather(&side.project, &catalog, &side.compilation) {
+        let Some(id) = subject.item else { continue };
+        if !chosen.is_empty() && !chosen.iter().any(|name| name == subject.plugin) {
+            continue;
+        }
+        let key = (subject.kind, if by_plugin { subject.plugin } else { "" }, subject.name);
+        let version = Version { side, plugin: catalog.plugin(id), item: catalog.item(id), subject };
         // Of two items with one name, the one that is not built is what a reviewer has to hear of.
         if version.is_broken() || !unique.contains_key(&key) {
             unique.insert(key, version);
@@ -96,15 +96,15 @@ pub fn compare(old: Option<&Side>, new: Option<&Side>, plugins: &[String]) -> Ve
     let mut changes = Vec::new();
     for key in old.keys().chain(new.keys()).sorted().dedup() {
         match (old.get(key), new.get(key)) {
-            (Some(old), None) => changes.push(old.change("removed", "is removed")),
+            (Some(old), None) => changes.push(old.change(Verb::Removed, "is removed")),
             (Some(old), Some(new))
                 if new.is_broken() && old.is_broken() && old.item.file.text() == new.item.file.text() => {}
             (_, Some(new)) if new.is_broken() => {
-                let change = new.change("unreadable", "has an error that leaves open what it may do");
+                let change = new.change(Verb::Unreadable, "has an error that leaves open what it may do");
                 changes.push(change.widening(new.item.kind == Kind::Agent));
             }
             (None, Some(new)) => {
-                changes.push(new.change("added", "is added"));
+                changes.push(new.change(Verb::Added, "is added"));
                 changes.extend(agents::compare(None, new));
                 changes.extend(keys::compare(None, new));
             }
@@ -112,7 +112,8 @@ pub fn compare(old: Option<&Side>, new: Option<&Side>, plugins: &[String]) -> Ve
                 let of_tools = agents::compare(Some(old), new);
                 let of_source = in_source(old, new, !of_tools.is_empty());
                 changes.extend(of_tools.into_iter().chain(keys::compare(Some(old), new)));
-                changes.extend(on_hosts(old, new).chain(of_source));
+                changes.extend(on_hosts(old, new));
+                changes.extend(of_source);
             }
             (None, None) => {}
         }
@@ -120,37 +121,44 @@ pub fn compare(old: Option<&Side>, new: Option<&Side>, plugins: &[String]) -> Ve
     changes
 }
 
-fn on_hosts(old: &Version, new: &Version) -> impl Iterator<Item = Change> {
-    // A host that comes or goes as a whole is one change of the settings.
-    let is_kept = move |host: &&str| [old, new].iter().all(|it| it.side.project.selected.contains(host));
+fn on_hosts(old: &Version, new: &Version) -> Vec<Change> {
     let model = |built: &Built| built.model.as_ref().map_or("the session's model".to_owned(), shown);
-    old.hosts().chain(new.hosts()).unique().filter(is_kept).filter_map(move |host| {
+    let mut changes = Vec::new();
+    for host in old.hosts().chain(new.hosts()).unique() {
+        // A host that comes or goes as a whole is one change of the settings.
+        if !old.side.project.selected.contains(&host) || !new.side.project.selected.contains(&host) {
+            continue;
+        }
         let change = match (old.built(host), new.built(host)) {
-            (Some(before), Some(after)) if before.model == after.model => return None,
+            (Some(before), Some(after)) if before.model == after.model => continue,
             (Some(before), Some(after)) => {
-                new.change("model", format!("moves from {} to {}", model(before), model(after)))
+                new.change(Verb::Model, format!("moves from {} to {}", model(before), model(after)))
             }
-            (None, _) => new.change("added", "is now built"),
-            (_, None) => new.change("removed", "is no longer built"),
+            (None, _) => new.change(Verb::Added, "is now built"),
+            (_, None) => new.change(Verb::Removed, "is no longer built"),
         };
-        Some(change.on(host))
-    })
+        changes.push(change.on(host));
+    }
+    changes
 }
 
 fn in_source(old: &Version, new: &Version, told_of_tools: bool) -> Vec<Change> {
     let (before, after) = (old.fields(told_of_tools), new.fields(told_of_tools));
     let key_of = |field| new.item.field(field).map(|authored| &authored.key.value);
-    let field = |key: &String| {
+    let mut changes = Vec::new();
+    for key in before.keys().chain(after.keys()).unique() {
         let is_prose = [Field::Description, Field::WhenToUse].into_iter().any(|field| key_of(field) == Some(key));
         let what = match (before.get(key), after.get(key)) {
-            (one, two) if one == two => return None,
+            (one, two) if one == two => continue,
             (_, Some(_)) if is_prose || secrets::may_be_in(key) => format!("has another {}", shown(key)),
             (Some(one), Some(two)) => format!("changes {} from {} to {}", shown(key), shown(one), shown(two)),
             (None, Some(value)) => format!("now sets {} to {}", shown(key), shown(value)),
             (_, None) => format!("no longer sets {}", shown(key)),
         };
-        Some(new.change("field", what))
-    };
-    let body = (old.item.body.as_str() != new.item.body.as_str()).then(|| new.change("body", "has another body"));
-    before.keys().chain(after.keys()).unique().filter_map(field).chain(body).collect()
+        changes.push(new.change(Verb::Field, what));
+    }
+    if old.item.body.as_str() != new.item.body.as_str() {
+        changes.push(new.change(Verb::Body, "has another body"));
+    }
+    changes
 }

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::items::Version;
-use super::patterns::covers_entry;
-use super::{Change, parts, rules, settings, shown};
+use super::{Change, Verb, parts, rules, settings, shown};
+use crate::base::wildcards::covers;
 use crate::base::words::series;
 use crate::hosts::reader::Reader;
 use crate::hosts::{FieldRow, ListFormat, Support, Widens};
@@ -54,7 +54,7 @@ pub fn compare(old: Option<&Version>, new: &Version) -> Vec<Change> {
                 found.extend(key.gains());
             }
         }
-        changes.extend(found.into_iter().unique().map(|what| new.change("gains", what).widening(true).on(host)));
+        changes.extend(found.into_iter().unique().map(|what| new.change(Verb::Gains, what).widening(true).on(host)));
     }
     changes
 }
@@ -120,6 +120,15 @@ impl Key<'_> {
 fn beyond(one: &Value, other: &Value) -> Vec<String> {
     let other = entries(other);
     entries(one).into_iter().filter(|it| !other.iter().any(|wide| covers_entry(wide, it))).map(str::to_owned).collect()
+}
+
+/// As [`covers`], for entries of a tool list such as `Bash(git:*)`, `server` and `server/*`.
+fn covers_entry(wide: &str, narrow: &str) -> bool {
+    let is_part = |rest: &str| ["(", "/", "__"].iter().any(|joint| rest.starts_with(joint));
+    let [wide, narrow] = [wide, narrow].map(|entry| entry.replace(":*)", " *)"));
+    narrow.strip_prefix(&wide).is_some_and(is_part)
+        || covers(&wide, &narrow)
+        || covers(&wide.replace(" *)", ")"), &narrow)
 }
 
 fn entries(list: &Value) -> Vec<&str> {

@@ -7,7 +7,7 @@ mod files;
 
 mod items;
 mod keys;
-mod patterns;
+
 mod rules;
 mod secrets;
 mod settings;
@@ -35,8 +35,7 @@ pub struct Change {
     /// `agent`, `skill`, `command`, `plugin`, `hook`, `server`, `script`, `file`, `output`, `waiver` or `setting`.
     kind: String,
     name: String,
-    /// `added`, `removed`, `gains`, `loses`, `model`, `field`, `body`, `changed` or `unreadable`.
-    change: &'static str,
+    change: Verb,
     /// A sentence, without the hosts.
     message: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -45,6 +44,23 @@ pub struct Change {
     hosts: Vec<&'static str>,
     /// A power is gained, or a limit on one is loosened.
     widens: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+enum Verb {
+    Added,
+    Removed,
+    Changed,
+    Gains,
+    Loses,
+    /// These three say what changed in an item.
+    Model,
+    Field,
+    Body,
+    /// An error leaves open what the item may do.
+    Unreadable,
 }
 
 pub struct Diff {
@@ -143,7 +159,7 @@ fn merged(changes: impl IntoIterator<Item = Change>) -> Vec<Change> {
 }
 
 impl Change {
-    fn new(kind: impl ToString, name: &str, change: &'static str, message: String) -> Self {
+    fn new(kind: impl ToString, name: &str, change: Verb, message: String) -> Self {
         Self {
             kind: kind.to_string(),
             name: name.to_owned(),

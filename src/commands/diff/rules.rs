@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::patterns::covers;
 use super::shown;
+use crate::base::wildcards::covers;
 use crate::hosts::Tools;
 
 /// From the tightest. Without a rule the end user's own decide, which `allow` outranks.
@@ -17,7 +17,7 @@ enum Action {
     Allow,
 }
 
-struct Rule<'a> {
+struct Permission<'a> {
     key: &'a str,
     pattern: &'a str,
     action: Action,
@@ -32,7 +32,7 @@ pub fn loosened(table: &Tools, before: &Value, after: &Value, authored: &[&str])
     let mut found = Vec::new();
     for key in keys.filter(|key| authored.iter().any(|it| covers(it, key))) {
         // The wildcard that closes MCP is reopened at start-up for some names, so those are judged without it too.
-        let closing = table.mcp.all.as_deref().filter(|_| table.selected_by(key).next().is_none());
+        let closing = if table.selected_by(key).next().is_none() { table.mcp.all.as_deref() } else { None };
         let patterns = all().filter(|rule| covers(rule.key, key)).map(|rule| rule.pattern);
         for pattern in ["*"].into_iter().chain(patterns).unique() {
             let readings = [None, closing].map(|skipped| [&before, &after].map(|it| decide(it, key, pattern, skipped)));
@@ -44,19 +44,24 @@ pub fn loosened(table: &Tools, before: &Value, after: &Value, authored: &[&str])
     found
 }
 
-fn flattened(rules: &Value) -> Vec<Rule<'_>> {
+fn flattened(rules: &Value) -> Vec<Permission<'_>> {
     let mut flat = Vec::new();
     for (key, rule) in rules.as_object().into_iter().flatten() {
         let parts = rule.as_object().into_iter().flatten().map(|(pattern, action)| (pattern.as_str(), action));
         for (pattern, action) in parts.chain([("*", rule)]) {
-            flat.extend(action.as_str().and_then(|it| it.parse().ok()).map(|action| Rule { key, pattern, action }));
+            flat.extend(action.as_str().and_then(|it| it.parse().ok()).map(|action| Permission {
+                key,
+                pattern,
+                action,
+            }));
         }
     }
     flat
 }
 
 /// The last match wins.
-fn decide(rules: &[Rule], key: &str, pattern: &str, skipped: Option<&str>) -> Action {
-    let applies = |rule: &&Rule| Some(rule.key) != skipped && covers(rule.key, key) && covers(rule.pattern, pattern);
+fn decide(rules: &[Permission], key: &str, pattern: &str, skipped: Option<&str>) -> Action {
+    let applies =
+        |rule: &&Permission| Some(rule.key) != skipped && covers(rule.key, key) && covers(rule.pattern, pattern);
     rules.iter().rfind(applies).map_or(Action::Unset, |rule| rule.action)
 }

@@ -3,28 +3,36 @@
 use itertools::Itertools;
 
 use super::facts::{self, Fact, Facts};
-use super::{Change, Side, folded, merged};
+use super::{Change, Side, Verb, folded, merged};
+use crate::frontend::project::Project;
 
 pub fn compare(old: Option<&Side>, new: Option<&Side>, plugins: &[String]) -> Vec<Change> {
     let [old, new] = [old, new].map(|side| side.map(|side| &side.project));
     let hosts = new.or(old).map(|project| project.selected.as_slice()).unwrap_or_default();
-    let on_host = |&host: &&'static str| {
-        let after = new.map(|new| facts::on_host(new, plugins, host)).unwrap_or_default();
-        // On a host that is new, only what differs from all the earlier ones and widens counts.
-        let is_new = old.is_some_and(|old| !old.selected.contains(&host));
-        let earlier = old.into_iter().flat_map(|old| {
-            let hosts = old.selected.iter().filter(move |it| is_new || **it == host);
-            hosts.flat_map(move |host| facts::on_host(old, plugins, host))
-        });
-        let changes = between(&earlier.collect(), &after).into_iter();
-        changes.filter(move |change| !is_new || change.widens).map(move |change| change.on(host))
-    };
-    let mut changes = merged(hosts.iter().flat_map(on_host));
-    changes.iter_mut().filter(|change| change.hosts == hosts).for_each(|change| change.hosts.clear());
+    let mut changes = merged(hosts.iter().flat_map(|host| on_host(old, new, plugins, host)));
+    for change in &mut changes {
+        if change.hosts == hosts {
+            change.hosts.clear();
+        }
+    }
     let has_both = old.is_some() && new.is_some();
     let [before, after] = [old, new].map(|it| it.map(|it| facts::in_source(it, plugins, has_both)).unwrap_or_default());
     changes.extend(between(&before, &after));
     changes
+}
+
+/// On a host that is new, only what differs from all the earlier ones and widens counts.
+fn on_host(old: Option<&Project>, new: Option<&Project>, plugins: &[String], host: &'static str) -> Vec<Change> {
+    let is_new_host = old.is_some_and(|old| !old.selected.contains(&host));
+    let mut before = Facts::new();
+    if let Some(old) = old {
+        for earlier in old.selected.iter().filter(|earlier| is_new_host || **earlier == host) {
+            before.extend(facts::on_host(old, plugins, earlier));
+        }
+    }
+    let after = new.map(|new| facts::on_host(new, plugins, host)).unwrap_or_default();
+    let changes = between(&before, &after).into_iter().filter(|change| !is_new_host || change.widens);
+    changes.map(|change| change.on(host)).collect()
 }
 
 /// Whether a hook of this event, in any host's spelling, can refuse a tool call.
@@ -41,16 +49,16 @@ fn between(before: &Facts, after: &Facts) -> Vec<Change> {
     let mut changes = Vec::new();
     for (_, fact) in after.iter().filter(|(key, _)| !before.contains_key(*key)) {
         let found = match gone.iter().position(|it| it.subject == fact.subject).map(|at| gone.remove(at)) {
-            Some(it) if it.summary.is_empty() || fact.summary.is_empty() => change(fact, "changed", "changes"),
-            Some(it) if it.summary == fact.summary => change(fact, "changed", "has other settings"),
+            Some(it) if it.summary.is_empty() || fact.summary.is_empty() => change(fact, Verb::Changed, "changes"),
+            Some(it) if it.summary == fact.summary => change(fact, Verb::Changed, "has other settings"),
             Some(it) => {
                 let message = format!("{} changes from {} to {}", fact.subject, it.summary, fact.summary);
-                Change::new(fact.kind, &fact.name, "changed", message)
+                Change::new(fact.kind, &fact.name, Verb::Changed, message)
             }
-            None => change(fact, "added", "is added"),
+            None => change(fact, Verb::Added, "is added"),
         };
         changes.push(found.widening(fact.runs));
     }
-    changes.extend(gone.into_iter().map(|fact| change(fact, "removed", "is removed").widening(fact.guards)));
+    changes.extend(gone.into_iter().map(|fact| change(fact, Verb::Removed, "is removed").widening(fact.guards)));
     changes
 }

@@ -9,25 +9,25 @@ use crate::diagnostics::render::json::{self, Location};
 use crate::frontend::project::Project;
 
 #[derive(Serialize)]
-struct Item<'a> {
+struct JsonItem<'a> {
     kind: String,
     plugin: &'a str,
     name: &'a str,
     file: &'a str,
-    hosts: Vec<Host<'a>>,
+    hosts: Vec<JsonHost<'a>>,
 }
 
 #[derive(Serialize)]
-struct Host<'a> {
+struct JsonHost<'a> {
     host: &'a str,
     status: String,
     #[serde(flatten)]
-    output: Option<Output<'a>>,
-    findings: Vec<Finding<'a>>,
+    output: Option<JsonOutput<'a>>,
+    findings: Vec<JsonFinding<'a>>,
 }
 
 #[derive(Serialize)]
-struct Output<'a> {
+struct JsonOutput<'a> {
     kind: String,
     file: Option<&'a str>,
     address: &'a str,
@@ -35,19 +35,19 @@ struct Output<'a> {
     model: Option<&'a str>,
     #[serde(flatten)]
     powers: Option<JsonPowers<'a>>,
-    fields: Vec<Field<'a>>,
+    fields: Vec<JsonField<'a>>,
     remarks: &'a [String],
 }
 
 #[derive(Serialize)]
-struct Field<'a> {
+struct JsonField<'a> {
     key: &'a str,
     fate: String,
     detail: &'a str,
 }
 
 #[derive(Serialize)]
-struct Finding<'a> {
+struct JsonFinding<'a> {
     rule: String,
     status: String,
     message: &'a str,
@@ -69,34 +69,34 @@ pub fn render(project: &Project, subjects: &[Subject], verdict: &Verdict) -> Str
     format!("{document:#}\n")
 }
 
-fn item<'a>(subject: &'a Subject) -> Item<'a> {
-    let host = |on_host: &'a OnHost| Host {
+fn item<'a>(subject: &'a Subject) -> JsonItem<'a> {
+    let host = |on_host: &'a OnHost| JsonHost {
         host: on_host.host,
         status: on_host.state.word().replace(' ', "-"),
         output: on_host.built().map(output),
         findings: on_host.notes.iter().map(finding).collect(),
     };
     let Subject { kind, plugin, name, file, .. } = subject;
-    Item { kind: kind.to_string(), plugin, name, file, hosts: subject.hosts.iter().map(host).collect() }
+    JsonItem { kind: kind.to_string(), plugin, name, file, hosts: subject.hosts.iter().map(host).collect() }
 }
 
-fn output<'a>(built: &'a Built) -> Output<'a> {
+fn output<'a>(built: &'a Built) -> JsonOutput<'a> {
     let outcome = built.outcome;
-    let fields = built.fates.iter().map(|it| Field { key: &it.key, fate: it.fate.to_string(), detail: &it.detail });
-    Output {
+    let fields = built.fates.iter().map(|it| JsonField { key: &it.key, fate: it.fate.to_string(), detail: &it.detail });
+    JsonOutput {
         kind: outcome.kind.to_string(),
         file: Some(outcome.path.as_str()).filter(|path| !path.is_empty()),
         address: &outcome.address,
         typed: built.typed,
         model: built.model.as_deref(),
-        powers: built.powers.as_ref().map(powers),
+        powers: built.access.as_ref().map(powers),
         fields: fields.collect(),
         remarks: &outcome.remarks,
     }
 }
 
-fn finding<'a>(note: &Note<'a>) -> Finding<'a> {
-    Finding {
+fn finding<'a>(note: &Note<'a>) -> JsonFinding<'a> {
+    JsonFinding {
         rule: note.rule.to_string(),
         status: note.standing.to_string(),
         message: note.message,

@@ -1,3 +1,5 @@
+//! `arcus explain`: what each item is on each host.
+
 mod json;
 mod mermaid;
 mod pages;
@@ -51,7 +53,9 @@ impl Explain {
             return Ok(Status::Findings);
         }
         let is_wanted = |subject: &Subject| self.name.as_ref().is_none_or(|name| subject.answers_to(name));
-        if let Some(name) = self.name.as_ref().filter(|_| !subjects.iter().any(is_wanted)) {
+        if let Some(name) = &self.name
+            && !subjects.iter().any(is_wanted)
+        {
             return Err(no_such_item(name, &subjects));
         }
         if self.format == Format::Mermaid {
@@ -68,7 +72,9 @@ impl Explain {
         let is_markdown = self.format == Format::Markdown;
         let mut page = Page::default();
         if self.name.is_some() {
-            subjects.iter().for_each(|subject| pages::add_subject(&mut page, subject));
+            for subject in &subjects {
+                pages::add_subject(&mut page, subject);
+            }
         } else {
             for grid in pages::grids(&subjects, &project.selected) {
                 if is_markdown { grid.add_in_full(&mut page) } else { grid.add_compact(&mut page) }

@@ -8,8 +8,7 @@ use crate::commands::common::grid::{Cell, Content, Grid, Mark};
 use crate::compiler::explanation::{Built, Note, OnHost, Standing, State, Subject};
 use crate::compiler::lower::Fate;
 use crate::diagnostics::{Severity, Verdict};
-use crate::hosts::reader::HeldTool;
-use crate::ir::Kind;
+use crate::ir::{HeldTool, Kind};
 
 /// A grid for each kind of subject.
 pub fn grids<'a>(subjects: &'a [Subject], hosts: &'a [&'static str]) -> Vec<Grid<'a>> {
@@ -24,7 +23,7 @@ pub fn grids<'a>(subjects: &'a [Subject], hosts: &'a [&'static str]) -> Vec<Grid
 
 fn cell<'a>(on_host: &'a OnHost) -> Cell<'a> {
     let content = match on_host.built() {
-        Some(Built { powers: Some(powers), .. }) => Content::Powers(powers),
+        Some(Built { access: Some(access), .. }) => Content::Powers(access),
         Some(built) if built.outcome.item.is_some() => Content::Words(built.outcome.kind.to_string()),
         _ => Content::Words(on_host.state.word().to_owned()),
     };
@@ -86,9 +85,9 @@ fn facts(built: &Built) -> Vec<(String, String)> {
         Kind::Plugin => return facts,
     }
     facts.push(("model".to_owned(), built.model.as_ref().map_or("the session's".to_owned(), code)));
-    if let Some(powers) = &built.powers {
-        facts.push(("powers".to_owned(), powers.in_words()));
-        let by_power = powers.tools.iter().into_group_map_by(|tool| tool.row.power);
+    if let Some(access) = &built.access {
+        facts.push(("powers".to_owned(), access.in_words()));
+        let by_power = access.tools.iter().into_group_map_by(|tool| tool.power);
         for (power, tools) in by_power.into_iter().sorted_by_key(|(power, _)| (power.is_none(), *power)) {
             let label = power.map_or("other tools".to_owned(), |power| format!("{power} tools"));
             facts.push((label, tools.into_iter().map(tool).join(", ")));
@@ -98,16 +97,17 @@ fn facts(built: &Built) -> Vec<(String, String)> {
 }
 
 fn tool(tool: &HeldTool) -> String {
-    let only = tool.only.as_ref().map(|only| match only.is_empty() {
-        true => "for nothing".to_owned(),
-        false => format!("only {}", quoted(only, "and")),
-    });
-    let never = (!tool.never.is_empty()).then(|| format!("never {}", quoted(&tool.never, "or")));
-    let when = tool.row.when.as_ref().map(|when| format!("if {when}"));
-    match [only, never, when].into_iter().flatten().join("; ") {
-        terms if terms.is_empty() => code(&tool.row.name),
-        terms => format!("`{}` ({terms})", tool.row.name),
+    let mut terms = Vec::new();
+    if let Some(only) = &tool.limits.only {
+        terms.push(if only.is_empty() { "for nothing".to_owned() } else { format!("only {}", quoted(only, "and")) });
     }
+    if !tool.limits.never.is_empty() {
+        terms.push(format!("never {}", quoted(&tool.limits.never, "or")));
+    }
+    if let Some(when) = tool.when {
+        terms.push(format!("if {when}"));
+    }
+    if terms.is_empty() { code(tool.name) } else { format!("`{}` ({})", tool.name, terms.join("; ")) }
 }
 
 /// Refused and waived fields are left to their notes.

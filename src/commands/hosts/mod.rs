@@ -1,3 +1,5 @@
+//! `arcus hosts`: the capability tables.
+
 mod page;
 
 use clap::Args;
@@ -22,8 +24,11 @@ impl Hosts {
     pub fn run(self) -> Result<Status> {
         let ids = self.id.as_deref().map_or(hosts::all_ids(), |id| vec![id]);
         let tables = ids.into_iter().map(page::table).collect::<Result<Vec<_>>>()?;
-        let chosen = tables.first().filter(|_| self.id.is_some());
-        self.format.print(&chosen.map_or_else(|| page::overview(&tables), page::page), "hosts", &tables);
+        let page = match tables.first() {
+            Some(table) if self.id.is_some() => page::page(table),
+            _ => page::overview(&tables),
+        };
+        self.format.print(&page, "hosts", &tables);
         Ok(Status::Passed)
     }
 }

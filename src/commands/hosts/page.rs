@@ -82,7 +82,9 @@ fn add_rows(page: &mut Page, rows: &[&Table]) {
         LAST_COLUMNS.contains(key) || rows.iter().filter(|row| row.contains_key(*key)).count() * RARE >= rows.len()
     };
     let (mut columns, rare): (Vec<_>, Vec<_>) = keys.partition(is_common);
-    columns.extend((!rare.is_empty()).then_some(MORE));
+    if !rare.is_empty() {
+        columns.push(MORE);
+    }
     columns.sort_by_key(|column| LAST_COLUMNS.iter().position(|last| last == column));
     let cell = |row: &Table, column: &str| match row.get(column) {
         Some(value) => shown(value),

@@ -1,3 +1,5 @@
+//! The arguments of `arcus import`, and what it prints.
+
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -34,7 +36,9 @@ pub struct Import {
 
 impl Import {
     pub fn run(self, base: &Path) -> Result<Status> {
-        self.hosts.iter().try_for_each(|id| crate::hosts::check_id(id).map(drop))?;
+        for id in &self.hosts {
+            crate::hosts::check_id(id)?;
+        }
         let tables = Tables::load(&Config::default())?;
         let survey =
             Survey::of(&tables, &Search { files: &Disk, base, folder: &self.dir, scope: None, named: &self.hosts })?;

@@ -21,7 +21,9 @@ impl Draft<'_> {
             for (key, value) in file.header.iter().filter(|(key, _)| *key != "name" && *key != arcus_block::KEY) {
                 let is_list = author.lists(file).iter().any(|list| list.key == key);
                 if is_source_dialect(file) && std::ptr::eq(file, self.copies[0]) {
-                    self.own_fields.extend(is_own_field(self.kind, key).then(|| key.clone()));
+                    if is_own_field(self.kind, key) {
+                        self.own_fields.push(key.clone());
+                    }
                 } else if !is_list && author.key_for(Field::Model) != Some(key) {
                     self.add_field(file, key, value, findings);
                 }
@@ -33,7 +35,9 @@ impl Draft<'_> {
     fn add_name(&mut self, stem: &str, findings: &mut Vec<Finding>) {
         let first = self.copies[0];
         let mut name = if self.kind == Kind::Agent && first.header.contains_key("name") { first.name() } else { stem };
-        if let Some(fault) = definition::name_fault(name).filter(|_| self.kind == Kind::Agent) {
+        if self.kind == Kind::Agent
+            && let Some(fault) = definition::name_fault(name)
+        {
             let message = format!("the name `{name}` becomes `{stem}`, since {fault}");
             findings.push(left_out(first, &first.key_span("name"), message).help("change what refers to the old name"));
             name = stem;
@@ -67,10 +71,14 @@ impl Draft<'_> {
         }
         let carried = rows.iter().filter(|(reading, row)| row.accepts(value) && is_written_as_read(reading));
         let carried = carried.map(|(reading, _)| reading.id()).collect_vec();
-        carried.iter().for_each(|host| self.keep(host, key, value.clone()));
+        for host in &carried {
+            self.keep(host, key, value.clone());
+        }
+        if !carried.is_empty() {
+            return;
+        }
         let is_unknown = is_own_field(kind, key) && file.owners().all(|reading| reading.row(key).is_none());
         let reason = match rows.first() {
-            _ if !carried.is_empty() => return,
             Some((_, row)) if !row.accepts(value) => format!("it has to be {}", row.expected()),
             Some(_) => "the command is built as a skill, which has no such key".to_owned(),
             None if self.header.get(key) == Some(value) => return,
@@ -89,7 +97,9 @@ impl Draft<'_> {
         let mut rows = author.reader.host.rows(author.kind, author.reader.scope);
         let Some(map) = rows.find(|row| row.takes_unknown_keys).and_then(|row| row.key.as_ref()) else { return false };
         let map = self.native.entry(author.id()).or_default().entry(map).or_insert_with(|| Header::new().into());
-        map.as_object_mut().map(|map| map.insert(key.to_owned(), value.clone())).is_some()
+        let Value::Object(map) = map else { return false };
+        map.insert(key.to_owned(), value.clone());
+        true
     }
 
     /// What a host assumes of a file that does not say, where a build would assume otherwise.
@@ -104,8 +114,12 @@ impl Draft<'_> {
         // Where arcus writes commands as skills, that is because the model cannot load the host's own.
         let row = author.reader.host.field(author.kind, author.reader.scope, Field::UserOnly);
         let is_user_only = !is_written_as_read(author) || row.is_some_and(|row| row.form == Some(Form::Implied));
-        let key = vocabulary::key_of(self.kind, Field::UserOnly).filter(|_| std::ptr::eq(file, self.copies[0]));
-        self.header.extend(key.filter(|_| is_user_only).map(|key| (key.to_owned(), true.into())));
+        if is_user_only
+            && std::ptr::eq(file, self.copies[0])
+            && let Some(key) = vocabulary::key_of(self.kind, Field::UserOnly)
+        {
+            self.header.insert(key.to_owned(), true.into());
+        }
     }
 
     /// Leaves a neutral field to the hosts that honoured it, since another cannot.
@@ -134,23 +148,29 @@ pub fn is_written_as_read(reading: &Reading) -> bool {
 
 /// The source's key and value for a native one, where they mean the same.
 fn neutral(kind: Kind, row: &FieldRow, value: &Value) -> Option<(&'static str, Value)> {
-    let field = *row.fields.first().filter(|_| row.support == Support::Honoured && row.undispatchable_at.is_none())?;
+    if row.support != Support::Honoured || row.undispatchable_at.is_some() {
+        return None;
+    }
+    let field = *row.fields.first()?;
     let choices = vocabulary::choices(field);
     // A host that has the name of such a field gives it a meaning of its own.
     let is_bound = matches!(field, Field::Fork | Field::ForkAgent | Field::Hooks | Field::McpServers);
     let is_valid = (row.accepts(value) || field == Field::Description)
         && (choices.is_empty() || choices.iter().any(|it| value == it));
+    if is_bound || !is_valid {
+        return None;
+    }
     let value = match row.form {
         Some(Form::Negated) => (!value.as_bool()?).into(),
         Some(Form::Hex | Form::OfPinnedModel) => return None,
         _ => value.clone(),
     };
-    Some((vocabulary::key_of(kind, field).filter(|_| is_valid && !is_bound)?, value))
+    Some((vocabulary::key_of(kind, field)?, value))
 }
 
 /// A key that resembles a restriction is never declared harmless.
 fn is_own_field(kind: Kind, key: &str) -> bool {
-    let meant = vocabulary::meant_key(kind, key).and_then(|meant| vocabulary::field(kind, meant));
+    let meant = vocabulary::meant_field(kind, key);
     let is_limit =
         matches!(meant, Some(Field::Tools | Field::DeniedTools | Field::PermissionMode | Field::PreApprovedTools));
     vocabulary::field(kind, key).is_none() && !is_limit

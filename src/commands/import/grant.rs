@@ -7,34 +7,29 @@ use strum::VariantArray;
 
 use super::is_source_dialect;
 use crate::frontend::native::{File, Reading};
-use crate::hosts::reader::{Access, Header};
+use crate::hosts::reader::Header;
 use crate::hosts::{ListFormat, Offered, ScopeKind, ToolRow};
-use crate::ir::{Builtin, Field, Kind, McpTool, Power, vocabulary};
+use crate::ir::{Access, Builtin, Field, Kind, Limits, McpTool, Power, vocabulary};
 
 /// What one host gives one copy.
-struct Witness<'a> {
+struct Holding<'a> {
     file: &'a File<'a>,
     reading: &'a Reading<'a>,
     access: Access<'a>,
 }
 
+/// Whether a copy has a job. The limits are in the source's spelling.
 enum Answer {
-    Yes(Scopes),
+    Yes(Limits),
     No,
     /// The file could not have said either.
     Silent,
 }
 
-/// In the source's spelling.
-#[derive(Clone, Default, PartialEq)]
-struct Scopes {
-    only: Option<BTreeSet<String>>,
-    never: BTreeSet<String>,
-}
-
-#[derive(PartialEq)]
-pub struct Shared {
-    jobs: BTreeMap<Builtin, Scopes>,
+/// What some copies have in common.
+#[derive(Default)]
+struct Shared {
+    jobs: BTreeMap<Builtin, Limits>,
     refused: BTreeSet<Builtin>,
     /// Each MCP entry that some copy names, and whether all can call it.
     mcp: BTreeMap<String, bool>,
@@ -43,50 +38,53 @@ pub struct Shared {
 
 /// Writes the lists. Those of a file in the source dialect stay as they are, unless another copy is narrower.
 pub fn write(copies: &[&File], header: &mut Header) {
-    let (first, shared) = (copies[0], Shared::of(copies, copies));
-    if is_source_dialect(first) && !is_narrowed(first, copies) {
-        return;
-    }
-    let lists = if is_source_dialect(first) { first.author().lists(first) } else { Vec::new() };
-    let written =
-        |denies| lists.iter().filter(move |list| list.denies == denies).flat_map(|list| list.entries.iter().cloned());
-    let job = |entry: &str| vocabulary::tool(entry.split('(').next().unwrap_or(entry));
-    let is_open = shared.any_mcp && shared.jobs.values().all(|scopes| scopes.only.is_none());
-    let scoped = |job: Builtin, scope: &String| format!("{}({scope})", vocabulary::tool_name(job));
-    let mcp =
-        |wanted: bool| shared.mcp.iter().filter(move |(_, held)| **held == wanted).map(|(entry, _)| entry.clone());
-
-    let mut denied = written(true).collect_vec();
-    denied.extend(shared.jobs.iter().flat_map(|(job, scopes)| scopes.never.iter().map(|scope| scoped(*job, scope))));
-    let mut allowed = Vec::new();
-    if is_open {
-        denied.extend(
-            shared.refused.iter().filter(|job| !job.is_sibling()).map(|job| vocabulary::tool_name(*job).to_owned()),
-        );
-        allowed.extend(denied.is_empty().then(|| "*".to_owned()).filter(|_| mcp(false).next().is_none()));
-    } else {
-        for (&held, scopes) in &shared.jobs {
-            let as_written = written(false).filter(|entry| job(entry) == Some(held)).collect_vec();
-            match &scopes.only {
-                Some(only) => allowed.extend(only.iter().map(|scope| scoped(held, scope))),
-                None if as_written.is_empty() && (shared.any_mcp || !held.is_sibling()) => {
-                    allowed.push(vocabulary::tool_name(held).to_owned())
-                }
-                None => allowed.extend(as_written),
-            }
+    let first = copies[0];
+    let (mut written, mut denied) = (Vec::new(), Vec::new());
+    if is_source_dialect(first) {
+        if !is_narrowed(first, copies) {
+            return;
         }
-        allowed.extend(written(false).filter(|entry| job(entry).is_some_and(|job| job.power().is_none())));
-        allowed.extend(if shared.any_mcp { vec!["mcp__*".to_owned()] } else { mcp(true).collect() });
+        for list in first.author().lists(first) {
+            if list.denies { denied.extend(list.entries) } else { written.extend(list.entries) }
+        }
     }
-    denied.extend(mcp(false).filter(|_| shared.any_mcp));
-    for (field, entries) in [(Field::Tools, allowed), (Field::DeniedTools, denied)] {
-        let key = vocabulary::key_of(Kind::Agent, field).unwrap_or_default().to_owned();
-        match entries.is_empty() {
-            true if field == Field::Tools && !is_open => header.insert(key, entries.into()),
-            true => header.shift_remove(&key),
-            false => header.insert(key, entries.iter().unique().join(", ").into()),
-        };
+    let shared = Shared::of(copies, copies);
+    let is_open = shared.any_mcp && shared.jobs.values().all(|limits| limits.only.is_none());
+    for (job, limits) in &shared.jobs {
+        denied.extend(limits.never.iter().map(|scope| scoped(*job, scope)));
     }
+    if is_open {
+        let main_tools = shared.refused.iter().filter(|job| !job.is_sibling());
+        denied.extend(main_tools.map(|job| vocabulary::tool_name(*job).to_owned()));
+    }
+    if shared.any_mcp {
+        denied.extend(shared.mcp_entries(false));
+    }
+
+    let [allowing, denying] =
+        [Field::Tools, Field::DeniedTools].map(|field| vocabulary::key_of(Kind::Agent, field).unwrap_or_default());
+    if !is_open {
+        let allowed = shared.allowlist(&written);
+        let list = if allowed.is_empty() { allowed.into() } else { allowed.iter().unique().join(", ").into() };
+        header.insert(allowing.to_owned(), list);
+    } else if denied.is_empty() {
+        header.insert(allowing.to_owned(), "*".into());
+    } else {
+        header.shift_remove(allowing);
+    }
+    if denied.is_empty() {
+        header.shift_remove(denying);
+    } else {
+        header.insert(denying.to_owned(), denied.iter().unique().join(", ").into());
+    }
+}
+
+fn scoped(job: Builtin, scope: &str) -> String {
+    format!("{}({scope})", vocabulary::tool_name(job))
+}
+
+fn job_of(entry: &str) -> Option<Builtin> {
+    vocabulary::tool(entry.split('(').next().unwrap_or(entry))
 }
 
 /// Whether another copy takes something away from this one.
@@ -95,61 +93,105 @@ pub fn is_narrowed(file: &File, copies: &[&File]) -> bool {
         return false;
     }
     let (own, shared) = (Shared::of(&[file], copies), Shared::of(copies, copies));
-    let loses_job = own.jobs.iter().any(|(job, scopes)| shared.jobs.get(job) != Some(scopes));
-    let witness = Witness::new(file, file.author());
-    let holds_more =
+    let loses_job = own.jobs.iter().any(|(job, limits)| shared.jobs.get(job) != Some(limits));
+    let powers = Holding::new(file, file.author(), &[]).access.powers;
+    let is_unshared =
         |power: &Power| *power != Power::Skill && shared.jobs.keys().all(|job| job.power() != Some(*power));
-    loses_job
-        || own.mcp != shared.mcp
-        || own.any_mcp != shared.any_mcp
-        || witness.access.powers().iter().any(holds_more)
+    loses_job || own.mcp != shared.mcp || own.any_mcp != shared.any_mcp || powers.iter().any(is_unshared)
 }
 
 impl Shared {
     /// What `files` share. The MCP tools that are asked about are those that `copies` name.
     fn of(files: &[&File], copies: &[&File]) -> Self {
-        // Among copies, a host that shares a folder counts too, if it understands the whole list.
-        let counts = |file: &File, it: &Reading| {
-            it.id() == file.author().id()
-                || (files.len() > 1
-                    && it.unknown_entries(file) == 0
-                    && it.lists(file).len() == file.author().lists(file).len())
-        };
-        let witnesses =
-            files.iter().flat_map(|file| file.owners().filter(|it| counts(file, it)).map(|it| Witness::new(file, it)));
-        let witnesses = witnesses.filter(|it| it.reading.reader.host.tools.format != ListFormat::None).collect_vec();
-        let (mut jobs, mut refused) = (BTreeMap::new(), BTreeSet::new());
-        // A power that no copy had is not handed out by a host that gives it unasked. Reading brings skills along.
-        let is_unheld = |job: Builtin| {
-            let power = job.power().filter(|power| *power != Power::Skill && !witnesses.is_empty());
-            power.is_some_and(|power| witnesses.iter().all(|it| !it.access.powers().contains(&power)))
-        };
-        for &job in Builtin::VARIANTS.iter().filter(|job| job.power().is_some()) {
-            let merged = witnesses.iter().map(|witness| witness.answer(job)).fold(Answer::Silent, Answer::and);
-            match merged {
-                Answer::Yes(scopes) => drop(jobs.insert(job, scopes)),
-                Answer::No => drop(refused.insert(job)),
-                Answer::Silent if is_unheld(job) => drop(refused.insert(job)),
-                Answer::Silent => {}
+        let asked = named_servers(copies);
+        let holdings = holdings(files, &asked);
+        let mut shared = Self { any_mcp: holdings.iter().all(|it| it.access.is_open_to_mcp()), ..Self::default() };
+        for &job in Builtin::VARIANTS {
+            let Some(power) = job.power() else { continue };
+            // A power that no copy had is not handed out by a host that gives it unasked. Reading brings skills along.
+            let is_unheld = power != Power::Skill
+                && !holdings.is_empty()
+                && holdings.iter().all(|holding| !holding.access.powers.contains(&power));
+            match holdings.iter().map(|holding| holding.answer(job)).fold(Answer::Silent, Answer::and) {
+                Answer::Yes(limits) => {
+                    shared.jobs.insert(job, limits);
+                }
+                Answer::Silent if !is_unheld => {}
+                Answer::Silent | Answer::No => {
+                    shared.refused.insert(job);
+                }
             }
         }
         // Reading by some tool that has no neutral form is still reading. No other power is guessed at.
-        let all_read = witnesses.iter().all(|it| it.access.powers().contains(&Power::Read));
-        let any_mcp = witnesses.iter().all(|it| it.access.is_open_to_mcp());
-        if all_read && !any_mcp && jobs.keys().all(|job| job.power() != Some(Power::Read) || job.is_sibling()) {
-            jobs.insert(Builtin::SearchText, Scopes::default());
+        let all_read = holdings.iter().all(|holding| holding.access.powers.contains(&Power::Read));
+        let has_reading_job = Builtin::main_tools(Power::Read).any(|job| shared.jobs.contains_key(&job));
+        if all_read && !shared.any_mcp && !has_reading_job {
+            shared.jobs.insert(Builtin::SearchText, Limits::default());
         }
-        // A server with a dot in its name is an editor's extension, unless the source dialect names it.
-        let is_server =
-            |file: &File, tools: &McpTool| is_source_dialect(file) || !tools.server.iter().any(|it| it.contains('.'));
-        let named = copies.iter().flat_map(|file| file.named_mcp().into_iter().filter(|tools| is_server(file, tools)));
-        let mcp = named.map(|tools| {
-            let call = McpTool { tool: tools.tool.clone().or(Some("any".to_owned())), ..tools.clone() };
-            let entry = ["mcp"].into_iter().chain(tools.server.as_deref()).chain(tools.tool.as_deref()).join("__");
-            (entry, witnesses.iter().all(|it| it.access.allows_mcp(&call)))
-        });
-        Self { jobs, refused, mcp: mcp.collect(), any_mcp }
+        for call in asked {
+            let entry = ["mcp"].into_iter().chain(call.server.as_deref()).chain(call.tool.as_deref()).join("__");
+            shared.mcp.insert(entry, holdings.iter().all(|holding| holding.access.mcp.contains(&call)));
+        }
+        shared
     }
+
+    /// `written` are the entries that the first copy has, whose spelling is kept.
+    fn allowlist(&self, written: &[String]) -> Vec<String> {
+        let mut allowed = Vec::new();
+        for (&job, limits) in &self.jobs {
+            let as_written = written.iter().filter(|entry| job_of(entry) == Some(job)).cloned().collect_vec();
+            if let Some(only) = &limits.only {
+                allowed.extend(only.iter().map(|scope| scoped(job, scope)));
+            } else if !as_written.is_empty() {
+                allowed.extend(as_written);
+            } else if self.any_mcp || !job.is_sibling() {
+                allowed.push(vocabulary::tool_name(job).to_owned());
+            }
+        }
+        let is_harmless = |entry: &&String| job_of(entry).is_some_and(|job| job.power().is_none());
+        allowed.extend(written.iter().filter(is_harmless).cloned());
+        if self.any_mcp {
+            allowed.push("mcp__*".to_owned());
+        } else {
+            allowed.extend(self.mcp_entries(true));
+        }
+        allowed
+    }
+
+    fn mcp_entries(&self, is_shared: bool) -> impl Iterator<Item = String> {
+        self.mcp.iter().filter(move |(_, by_all)| **by_all == is_shared).map(|(entry, _)| entry.clone())
+    }
+}
+
+/// A server with a dot in its name is an editor's extension, unless the source dialect names it.
+fn named_servers(copies: &[&File]) -> Vec<McpTool> {
+    let mut named = Vec::new();
+    for file in copies {
+        for tools in file.named_mcp() {
+            if is_source_dialect(file) || !tools.server.iter().any(|server| server.contains('.')) {
+                named.push(tools);
+            }
+        }
+    }
+    named
+}
+
+/// One for each host that has a say in what `files` hold.
+fn holdings<'a>(files: &[&'a File<'a>], asked: &[McpTool]) -> Vec<Holding<'a>> {
+    let mut holdings = Vec::new();
+    for file in files {
+        for reading in file.owners().filter(|reading| reading.reader.host.tools.format != ListFormat::None) {
+            // Among copies, a host that shares a folder counts too, if it understands the whole list.
+            let counts = reading.id() == file.author().id()
+                || (files.len() > 1
+                    && reading.unknown_entries(file) == 0
+                    && reading.lists(file).len() == file.author().lists(file).len());
+            if counts {
+                holdings.push(Holding::new(file, reading, asked));
+            }
+        }
+    }
+    holdings
 }
 
 impl Answer {
@@ -159,19 +201,19 @@ impl Answer {
             (Self::Silent, answer) | (answer, Self::Silent) => answer,
             (Self::Yes(one), Self::Yes(two)) => {
                 let only = [one.only, two.only].into_iter().flatten().reduce(|one, two| &one & &two);
-                Self::within(Scopes { only, never: &one.never | &two.never })
+                Self::within(Limits { only, never: &one.never | &two.never })
             }
         }
     }
 
-    fn within(scopes: Scopes) -> Self {
-        if scopes.only.as_ref().is_some_and(BTreeSet::is_empty) { Self::No } else { Self::Yes(scopes) }
+    fn within(limits: Limits) -> Self {
+        if limits.only.as_ref().is_some_and(BTreeSet::is_empty) { Self::No } else { Self::Yes(limits) }
     }
 }
 
-impl<'a> Witness<'a> {
-    fn new(file: &'a File<'a>, reading: &'a Reading<'a>) -> Self {
-        Self { file, reading, access: reading.reader.access(&reading.meant(file)) }
+impl<'a> Holding<'a> {
+    fn new(file: &'a File<'a>, reading: &'a Reading<'a>, asked: &[McpTool]) -> Self {
+        Self { file, reading, access: reading.reader.access(&reading.meant(file), asked) }
     }
 
     fn answer(&self, job: Builtin) -> Answer {
@@ -179,31 +221,31 @@ impl<'a> Witness<'a> {
         let doing = host.tools.rows.iter().filter(|row| row.does.contains(&job) && row.offered != Offered::Never);
         // A tool that does several jobs comes with each of them, so it proves none.
         let rows = doing.min_set_by_key(|row| row.does.len());
-        let is_held = |row: &&&ToolRow| self.access.tools.iter().any(|held| held.name == row.name);
-        let is_denied = |row: &ToolRow| {
-            let lists = self.reading.lists(self.file).into_iter().filter(|list| list.denies);
-            lists.flat_map(|list| list.entries).any(|entry| host.tools.selects(&entry, row))
-        };
-        let is_by_request = |row: &&ToolRow| row.offered == Offered::WhenSelected && !is_denied(row);
-        let lacks_power = job.power().is_some_and(|power| host.offers(power) && !self.access.powers().contains(&power));
-        match rows.iter().find(is_held) {
-            Some(row) => Answer::within(self.scopes(row)),
-            None if rows.is_empty() && lacks_power => Answer::No,
-            None if rows.is_empty() || job.is_sibling() && !lacks_power && !is_source_dialect(self.file) => {
-                Answer::Silent
+        for row in &rows {
+            if let Some(tool) = self.access.tool(&row.name) {
+                return Answer::within(in_source_spelling(row, &tool.limits));
             }
-            None if self.access.is_open_to_mcp() && rows.iter().all(is_by_request) => Answer::Silent,
-            None => Answer::No,
         }
+        let lacks_power = job.power().is_some_and(|power| host.offers(power) && !self.access.powers.contains(&power));
+        if rows.is_empty() {
+            return if lacks_power { Answer::No } else { Answer::Silent };
+        }
+        let is_overlooked = job.is_sibling() && !lacks_power && !is_source_dialect(self.file);
+        let is_by_request = rows.iter().all(|row| row.offered == Offered::WhenSelected && !self.denies(row));
+        if is_overlooked || (self.access.is_open_to_mcp() && is_by_request) { Answer::Silent } else { Answer::No }
     }
 
-    fn scopes(&self, row: &ToolRow) -> Scopes {
-        let Some(limits) = self.access.limits.get(row.name.as_str()) else { return Scopes::default() };
-        let spell = |patterns: &BTreeSet<String>| match row.scope {
-            Some(ScopeKind::Commands | ScopeKind::Names) => patterns.clone(),
-            // The host's `*` crosses folders.
-            _ => patterns.iter().map(|pattern| pattern.replace("**", "*").replace('*', "**")).collect(),
-        };
-        Scopes { only: limits.only.as_ref().map(spell), never: spell(&limits.never) }
+    fn denies(&self, row: &ToolRow) -> bool {
+        let denylists = self.reading.lists(self.file).into_iter().filter(|list| list.denies);
+        denylists.flat_map(|list| list.entries).any(|entry| self.reading.reader.host.tools.selects(&entry, row))
     }
+}
+
+fn in_source_spelling(row: &ToolRow, limits: &Limits) -> Limits {
+    let spell = |patterns: &BTreeSet<String>| match row.scope {
+        Some(ScopeKind::Commands | ScopeKind::Names) => patterns.clone(),
+        // The host's `*` crosses folders.
+        _ => patterns.iter().map(|pattern| pattern.replace("**", "*").replace('*', "**")).collect(),
+    };
+    Limits { only: limits.only.as_ref().map(spell), never: spell(&limits.never) }
 }

@@ -1,18 +1,18 @@
 //! The copies of one item, merged into one definition.
 
 use indexmap::IndexMap;
-use itertools::Itertools;
+
 use serde_json::Value;
 
 use super::ignored::{self, Ignored};
 use super::settings::Settings;
 use super::{Content, Files, arguments, grant, is_source_dialect};
 use crate::base::error::{IoContext, Result};
+use crate::base::paths::join_path;
 use crate::base::span::Span;
-use crate::base::words::join_path;
-use crate::commands::audit;
-use crate::diagnostics::{Finding, Rule};
-use crate::frontend::native::{File, Lapse, State, Survey};
+
+use crate::diagnostics::{Finding, Rule, Severity};
+use crate::frontend::native::{File, Lapse, State, Survey, drift};
 use crate::frontend::source::{arcus_block, definition};
 use crate::hosts::reader::{Fault, Header};
 use crate::ir::{Field, Kind};
@@ -40,7 +40,7 @@ impl<'a> Draft<'a> {
     pub fn new(files: &[&'a File<'a>], settings: &Settings, findings: &mut Vec<Finding>) -> Option<Self> {
         let copies = usable(files, findings);
         let first = *copies.first()?;
-        findings.extend(audit::drift(&copies).into_iter().map(|finding| finding.warning().help(MERGED)));
+        findings.extend(drift(&copies).into_iter().map(|finding| finding.warning().help(MERGED)));
         let stem = if first.kind == Kind::Command { &first.stem } else { first.stem.rsplit('/').next()? };
         if let Some(fault) = stem.split('/').find_map(definition::name_fault) {
             let message = format!("`{stem}` cannot be the name of {}: {fault}", first.kind.with_article());
@@ -78,7 +78,9 @@ impl<'a> Draft<'a> {
             if !self.hosts.is_empty() {
                 block.entry("hosts").or_insert_with(|| self.hosts.clone().into());
             }
-            block.extend(self.keeps_body.then(|| (arcus_block::GLOSSARY.to_owned(), false.into())));
+            if self.keeps_body {
+                block.insert(arcus_block::GLOSSARY.to_owned(), false.into());
+            }
             block.extend(self.native.iter().map(|(host, keys)| ((*host).to_owned(), keys.clone().into())));
             header.insert(arcus_block::KEY.to_owned(), block.into());
         }
@@ -140,29 +142,42 @@ pub fn drifted(file: &File, span: &Span, message: String) -> Finding {
 /// The copies that say what the item may do, the source dialect's first. Any other fails the import, since
 /// to guess at it or to go without it could widen an agent.
 fn usable<'a>(files: &[&'a File<'a>], findings: &mut Vec<Finding>) -> Vec<&'a File<'a>> {
-    let fault = |file: &File| {
-        let unread = file.fault.clone().filter(|fault| fault.severity == crate::diagnostics::Severity::Error);
-        let wrong_list = file.author().lapses.iter().find_map(|lapse| match lapse {
-            Lapse::Fault(Fault::WrongType(row), state) if file.kind == Kind::Agent => {
-                let is_list = row.fields.iter().any(|field| matches!(field, Field::Tools | Field::DeniedTools));
-                let key =
-                    row.key.as_deref().filter(|key| is_list || (*state == State::StopsHost && *key == "tools"))?;
-                let message = format!("`{key}` has to be {}", row.expected());
-                Some(Finding::new(Rule::InvalidValue, &file.key_span(key), message).help("mend it, then import again"))
-            }
-            _ => None,
-        });
-        unread.or(wrong_list).map(|finding| finding.for_host(file.author().id()))
-    };
-    let (sound, faults): (Vec<_>, Vec<_>) =
-        files.iter().map(|file| fault(file).map_or(Ok(*file), Err)).partition_result();
-    findings.extend(faults);
-    sound.into_iter().sorted_by_key(|file| !is_source_dialect(file)).collect()
+    let mut sound = Vec::new();
+    for &file in files {
+        let unread = file.fault.clone().filter(|fault| fault.severity == Severity::Error);
+        match unread.or_else(|| wrongly_typed_list(file)) {
+            Some(fault) => findings.push(fault.for_host(file.author().id())),
+            None => sound.push(file),
+        }
+    }
+    sound.sort_by_key(|file| !is_source_dialect(file));
+    sound
+}
+
+fn wrongly_typed_list(file: &File) -> Option<Finding> {
+    if file.kind != Kind::Agent {
+        return None;
+    }
+    for lapse in &file.author().lapses {
+        let Lapse::Fault(Fault::WrongType(row), state) = lapse else { continue };
+        let Some(key) = &row.key else { continue };
+        let is_list = row.fields.iter().any(|field| matches!(field, Field::Tools | Field::DeniedTools));
+        if is_list || (*state == State::StopsHost && key == "tools") {
+            let message = format!("`{key}` has to be {}", row.expected());
+            return Some(
+                Finding::new(Rule::InvalidValue, &file.key_span(key), message).help("mend it, then import again"),
+            );
+        }
+    }
+    None
 }
 
 /// The body, with a command's placeholders as the source dialect counts and spells them.
 fn body(file: &File) -> String {
-    let template = file.author().reader.host.text.template(file.kind).filter(|_| file.kind == Kind::Command);
-    let (text, template) = (file.body.text(), template.filter(|_| !is_source_dialect(file)));
-    template.map_or_else(|| text.to_owned(), |template| arguments::respell(text, template))
+    match file.author().reader.host.text.template(file.kind) {
+        Some(template) if file.kind == Kind::Command && !is_source_dialect(file) => {
+            arguments::respell(file.body.text(), template)
+        }
+        _ => file.body.text().to_owned(),
+    }
 }

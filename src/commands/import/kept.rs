@@ -14,9 +14,15 @@ pub fn with_closings(author: &Reading, rules: &Header, built: Option<&Value>) ->
     let is_by_request =
         |key: &str| author.reader.host.tools.selected_by(key).any(|row| row.offered == Offered::WhenSelected);
     let is_opening = rules.iter().any(|(key, rule)| key.contains('*') && rule != "deny");
-    let spelled = built.and_then(Value::as_object).filter(|_| is_opening).into_iter().flatten();
-    let closings = spelled.filter(|(key, rule)| *rule == "deny" && is_by_request(key) && !rules.contains_key(*key));
-    rules.iter().chain(closings).map(|(key, rule)| (key.clone(), rule.clone())).collect()
+    let mut kept = rules.clone();
+    if is_opening && let Some(Value::Object(built)) = built {
+        for (key, rule) in built {
+            if rule == "deny" && is_by_request(key) && !rules.contains_key(key) {
+                kept.insert(key.clone(), rule.clone());
+            }
+        }
+    }
+    kept
 }
 
 /// Whether an entry has a meaning that the neutral lists cannot hold.
@@ -36,9 +42,8 @@ fn is_extra(file: &File, entry: &str, rule: Option<&Value>) -> bool {
 pub fn differs(file: &File, meant: &Header, built: &Header) -> bool {
     let (author, known) = (file.author(), file.named_mcp());
     let gives = |header| {
-        let powers = crate::hosts::reader::Powers::of(author.reader, header, &known);
-        let tools = powers.tools.into_iter().map(|tool| (&tool.row.name, tool.only, tool.never)).collect_vec();
-        (tools, powers.mcp, powers.any_mcp)
+        let access = author.reader.access(header, &known).as_offered();
+        (access.tools.into_iter().map(|tool| (tool.name, tool.limits)).collect_vec(), access.mcp)
     };
     let list =
         |header: &Header| author.key_for(Field::Tools).and_then(|key| header.get(key)).cloned().unwrap_or_default();
@@ -58,11 +63,14 @@ pub fn extras(file: &File, written: &Value, header: &Header) -> Option<Value> {
     let extras = reader.written_entries(written).into_iter().filter(|entry| is_extra(file, entry, written.get(entry)));
     let Value::Object(rules) = written else {
         let extras = extras.collect_vec();
-        let spelled = reader.written_entries(built.filter(|_| !extras.is_empty())?);
+        if extras.is_empty() {
+            return None;
+        }
+        let spelled = reader.written_entries(built?);
         return Some(spelled.into_iter().chain(extras).unique().collect());
     };
     let built = built.and_then(Value::as_object).cloned().unwrap_or_default();
-    let mut kept = after_merge(file, rules, &built, reader.access(header).is_open_to_mcp());
+    let mut kept = after_merge(file, rules, &built, reader.access(header, &[]).is_open_to_mcp());
     for key in extras.filter(|key| !key.contains('*') && reader.meaning(&file.folder, key) == Meaning::Known) {
         if built.get(&key).is_none_or(|it| it == "allow") {
             kept.entry(&key).or_insert(rules.get(&key)?.clone());

@@ -28,8 +28,8 @@ use self::item::Draft;
 use self::settings::Settings;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::files::is_executable;
+use crate::base::paths::{folders_above, join_path, within};
 use crate::base::span::Span;
-use crate::base::words::join_path;
 use crate::compiler::Judge;
 use crate::diagnostics::{Diagnostic, Finding, Rule, Verdict};
 use crate::frontend::native::{File, Survey};
@@ -70,9 +70,10 @@ pub fn import(survey: &Survey, named: &[String], out: &Path, shown: &str) -> Res
     let mut findings = survey.findings.clone();
     let items = wanted_items(survey, &ignored, &mut findings);
     if items.is_empty() && survey.findings.is_empty() {
-        let why = match findings.is_empty() {
-            true => "a plugin is a source already, which `arcus init` adopts",
-            false => "git ignores every definition there, so `git add --force` those that are for everyone",
+        let why = if findings.is_empty() {
+            "a plugin is a source already, which `arcus init` adopts"
+        } else {
+            "git ignores every definition there, so `git add --force` those that are for everyone"
         };
         return Err(Error::Usage(format!("{} has nothing to import; {why}", survey.root.path.display())));
     }
@@ -84,10 +85,11 @@ pub fn import(survey: &Survey, named: &[String], out: &Path, shown: &str) -> Res
         draft.add_files(survey, &ignored, &mut files, &mut findings)?;
     }
     for path in files.keys().map(String::as_str).chain([config::FILE_NAME]) {
-        findings.extend(in_the_way(out, path).map(|path| {
-            Finding::new(Rule::OutputConflict, &Span::path_only(join_path(shown, path)), "a file is in the way")
-                .help("choose another folder with `--out`; `import` never overwrites")
-        }));
+        if let Some(path) = in_the_way(out, path) {
+            let span = Span::path_only(join_path(shown, path));
+            let finding = Finding::new(Rule::OutputConflict, &span, "a file is in the way");
+            findings.push(finding.help("choose another folder with `--out`; `import` never overwrites"));
+        }
     }
     let mut imported = Imported { verdict: judge(findings, &settings), ..Imported::default() };
     if !imported.verdict.passed() {
@@ -95,7 +97,9 @@ pub fn import(survey: &Survey, named: &[String], out: &Path, shown: &str) -> Res
     }
     trial::settle(&mut drafts, &mut settings, &mut files, &mut imported)?;
     files.insert(config::FILE_NAME.to_owned(), Content::Text(settings.to_toml()));
-    files.iter().try_for_each(|(path, content)| create(out, path, content))?;
+    for (path, content) in &files {
+        create(out, path, content)?;
+    }
     let kinds = drafts.iter().map(|draft| draft.kind).collect();
     Ok(Imported { kinds, hosts: settings.hosts, taken_over: settings.taken_over, ..imported })
 }
@@ -117,8 +121,8 @@ fn wanted_items<'a>(survey: &'a Survey, ignored: &Ignored, findings: &mut Vec<Fi
 
 /// The file itself, or a file or link where a folder above it belongs.
 fn in_the_way<'a>(out: &Path, path: &'a str) -> Option<&'a str> {
-    let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]);
-    let blocked = folders.find(|folder| out.join(folder).symlink_metadata().is_ok_and(|found| !found.is_dir()));
+    let blocked =
+        folders_above(path).find(|folder| out.join(folder).symlink_metadata().is_ok_and(|found| !found.is_dir()));
     blocked.or_else(|| out.join(path).symlink_metadata().is_ok().then_some(path))
 }
 
@@ -161,7 +165,7 @@ fn is_source_dialect(file: &File) -> bool {
 }
 
 fn speaks_source(host: &crate::hosts::Host) -> bool {
-    crate::base::words::within(&host.layout(Scope::Project).agents, source::PROJECT_FOLDER).is_some()
+    within(&host.layout(Scope::Project).agents, source::PROJECT_FOLDER).is_some()
 }
 
 fn left_out(file: &File, span: &Span, message: String) -> Finding {

@@ -10,14 +10,13 @@ use super::{is_source_dialect, left_out};
 use crate::diagnostics::Finding;
 use crate::frontend::native::{File, Reading};
 use crate::hosts::INHERIT;
-use crate::ir::{Field, Model, Tier};
+use crate::ir::{Field, Tier};
 
 impl Draft<'_> {
     pub(super) fn add_model(&mut self, settings: &Settings, findings: &mut Vec<Finding>) {
-        let tier = |id: &str| id.parse().ok().or_else(|| Model::Named(id.to_owned()).tier());
         let first = self.copies[0];
         if !is_source_dialect(first) && is_written_as_read(first.author()) {
-            let word = pins(first, first.author()).first().and_then(|id| tier(id));
+            let word = pins(first, first.author()).first().and_then(|id| Tier::of(id));
             self.header.extend(word.map(|tier| ("model".to_owned(), tier.to_string().into())));
         }
         let neutral = self.header.get("model").and_then(Value::as_str).and_then(|word| word.parse::<Tier>().ok());
@@ -35,7 +34,7 @@ impl Draft<'_> {
                         _ => self.keep(reading.id(), key, ids.into()),
                     }
                 }
-                None if neutral.is_some() && neutral == tier(written) => {}
+                None if neutral.is_some() && neutral == Tier::of(written) => {}
                 None => {
                     let message = format!("the model `{written}` is left out, since a build could not pin it");
                     findings.push(left_out(file, &file.key_span(key), message));

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use crate::base::paths::join_path;
 use crate::base::span::Span;
-use crate::base::words::join_path;
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::native::{self, Survey};
 use crate::frontend::source::definition::name_fault;

@@ -7,6 +7,8 @@ use serde_json::json;
 
 use super::ignored::{self, Ignored};
 use super::{Content, Files, package, speaks_source};
+use crate::base::globs;
+use crate::base::paths::folder_of;
 use crate::base::span::Span;
 
 use crate::diagnostics::{Finding, Rule, Sink};
@@ -84,13 +86,14 @@ impl Settings {
         for (host, provider) in &self.providers {
             text += &format!("\n[host.{host}]\nprovider = \"{provider}\"\n");
         }
-        let literal = |c: char| ["[]{}*?\\".contains(c).then_some('\\'), Some(c)];
         let mut waivers = BTreeMap::<_, Vec<_>>::new();
-        self.waivers.iter().for_each(|((rule, host), files)| waivers.entry((rule, files)).or_default().push(*host));
+        for ((rule, host), files) in &self.waivers {
+            waivers.entry((rule, files)).or_default().push(*host);
+        }
         for ((rule, files), hosts) in waivers {
             let hosts = list(&mut hosts.into_iter());
-            let files = files.iter().map(|path| path.chars().flat_map(literal).flatten().collect::<String>());
-            let files: String = files.map(|glob| format!("  {},\n", toml::Value::from(glob))).collect();
+            let files: String =
+                files.iter().map(|path| format!("  {},\n", toml::Value::from(globs::literal(path)))).collect();
             text +=
                 &format!("\n[[waive]]\nrule = \"{rule}\"\nhosts = {hosts}\nfiles = [\n{files}]\nreason = \"{KEPT}\"\n");
         }
@@ -123,21 +126,17 @@ impl Settings {
         }
         for host in survey.tables.hosts.iter().filter(|host| self.hosts.contains(&host.id)) {
             let hooks = host.hooks.place(Scope::Project).map_or("", |place| &place.file);
-            let hooks =
-                if hooks.contains('{') { hooks.rsplit_once('/').map_or("", |(folder, _)| folder) } else { hooks };
-            let places = [hooks].into_iter().chain(host.servers.place(Scope::Project).map(|place| place.file.as_str()));
-            for path in places.filter(|path| {
-                !path.is_empty() && !taken.contains(path) && survey.root.files.exists(&survey.root.path.join(path))
-            }) {
-                let (span, message) = (
-                    Span::path_only(survey.root.shown_path(path)),
-                    "a host's own hooks, servers and settings are not imported",
-                );
-                findings.push(
-                    Finding::new(Rule::NotImported, &span, message)
-                        .for_host(host.id)
-                        .help("they go on working where they are"),
-                );
+            // Where each plugin has a file of its own, their folder stands for them.
+            let hooks = if hooks.contains('{') { folder_of(hooks) } else { hooks };
+            let servers = host.servers.place(Scope::Project).map_or("", |place| &place.file);
+            for path in [hooks, servers] {
+                if !path.is_empty() && !taken.contains(&path) && survey.root.files.exists(&survey.root.path.join(path))
+                {
+                    let message = "a host's own hooks, servers and settings are not imported";
+                    let finding =
+                        Finding::new(Rule::NotImported, &Span::path_only(survey.root.shown_path(path)), message);
+                    findings.push(finding.for_host(host.id).help("they go on working where they are"));
+                }
             }
         }
         let mut manifest = package::manifest(survey, findings);

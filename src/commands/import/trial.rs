@@ -1,6 +1,6 @@
 //! Builds the new source in a temporary folder, and holds what each host would get against what it had.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use itertools::Itertools;
@@ -17,12 +17,12 @@ use crate::base::span::Span;
 use crate::base::words::series;
 use crate::compiler::lower::Outcome;
 use crate::compiler::{Compilation, compile, predict};
-use crate::diagnostics::{Rule, Severity};
+use crate::diagnostics::{Occurrence, Rule, Severity};
 use crate::frontend::native::Reading;
 use crate::frontend::project::{Options, Project};
 use crate::frontend::source::arcus_block;
 use crate::hosts::reader::{self, Header};
-use crate::ir::{Field, Kind, Power};
+use crate::ir::{Field, Gap, Intent, Item, Kind, Power, gaps};
 
 struct Trial {
     project: Project,
@@ -57,36 +57,40 @@ pub fn settle(drafts: &mut [Draft], settings: &mut Settings, files: &mut Files, 
         other => other,
     })?;
     imported.changes = drafts.iter().flat_map(|draft| trial.changes(draft)).collect();
-    let errors = trial.compilation.verdict.diagnostics.into_iter().filter(|it| it.severity == Severity::Error);
-    for mut error in errors {
-        let is_kept = |(host, span): &mut (&str, Span)| {
-            drafts.iter().any(|draft| draft.path == span.path() && is_about_kept_value(draft, error.rule, host, span))
-        };
-        for (host, span) in error.sites.extract_if(.., is_kept).collect_vec() {
+    let items: HashMap<_, _> = trial.project.catalog().items().map(|(_, item)| (item.file.path(), item)).collect();
+    for mut error in trial.compilation.verdict.diagnostics.into_iter().filter(|it| it.severity == Severity::Error) {
+        error.occurrences.retain(|&Occurrence { host, ref span }| {
+            let draft = drafts.iter().find(|draft| draft.path == span.path());
+            let (Some(draft), Some(item)) = (draft, items.get(span.path())) else { return true };
+            if !is_about_kept_value(draft, item, error.rule, host, span) {
+                return true;
+            }
             settings.waivers.entry((error.rule, host)).or_default().insert(span.path().to_owned());
             imported.waived += 1;
+            false
+        });
+        error.hosts.retain(|id| error.occurrences.iter().any(|left| left.host == *id));
+        error.locations.retain(|place| error.occurrences.iter().any(|left| left.span.order() == place.order()));
+        if !error.occurrences.is_empty() {
+            imported.decisions.push(error);
         }
-        error.hosts.retain(|id| error.sites.iter().any(|(host, _)| host == id));
-        error.locations.retain(|place| error.sites.iter().any(|(_, span)| span.order() == place.order()));
-        imported.decisions.extend(Some(error).filter(|error| !error.sites.is_empty()));
     }
     Ok(())
 }
 
 /// Such a finding tells of what the host did before the import as well.
-fn is_about_kept_value(draft: &Draft, rule: Rule, host: &str, span: &Span) -> bool {
+fn is_about_kept_value(draft: &Draft, item: &Item, rule: Rule, host: &str, span: &Span) -> bool {
     if rule == Rule::HostOnlyTool {
         let mut same = draft.copies.iter().filter(|file| file.body.text() == draft.copies[0].body.text());
         return same.any(|file| file.readings.iter().any(|it| it.id() == host && !it.is_hidden));
     }
-    let text = &span.file.text;
-    let header = text.get(..text.find("\n---\n").unwrap_or(0)).unwrap_or_default();
-    let block = header.find(&format!("\n{}:\n", arcus_block::KEY)).map_or(0..0, |start| start..header.len());
-    let is_about_tools =
-        matches!(rule, Rule::UnavailableTool | Rule::UnenforcedRestriction) && span.range.start < header.len();
-    rule.can_be_waived()
-        && ((draft.native.contains_key(host) && block.contains(&span.range.start))
-            || (is_about_tools && draft.keeps_tools.contains(&host)))
+    let is_in_block =
+        item.skipped.iter().any(|it| it.key == arcus_block::KEY && it.span.range.contains(&span.range.start));
+    let is_in_header = span.range.start < item.body.origin.range.start;
+    let is_about_tools = is_in_header && matches!(rule, Rule::UnavailableTool | Rule::UnenforcedRestriction);
+    let is_kept =
+        (is_in_block && draft.native.contains_key(host)) || (is_about_tools && draft.keeps_tools.contains(&host));
+    is_kept && rule.can_be_waived()
 }
 
 impl Trial {
@@ -126,17 +130,24 @@ impl Trial {
     fn confine_fields(&self, draft: &mut Draft) -> bool {
         let had_it = |key: &str, id: &str| {
             // A host that only read another's folder gets an agent of its own now, which must not be the wider one.
-            let row = draft.copies[0].author().row(key).filter(|_| draft.kind == Kind::Agent);
-            let is_limit = row.zip(draft.header.get(key)).is_some_and(|(row, value)| restricts(row, value));
+            let row_and_value = draft.copies[0].author().row(key).zip(draft.header.get(key));
+            let is_limit = draft.kind == Kind::Agent && row_and_value.is_some_and(|(row, value)| restricts(row, value));
             draft.readings().any(|it| it.id() == id && (it.is_own() || !is_limit))
         };
-        let refusals = self.compilation.verdict.diagnostics.iter().filter(|it| it.rule == Rule::IgnoredField);
-        let places = refusals.flat_map(|refusal| refusal.locations.iter().map(move |span| (refusal, span)));
-        let places = places.filter(|(it, span)| {
-            span.path() == draft.path && it.hosts_at(span).iter().all(|id| had_it(span.text(), id))
-        });
-        let keys = places.map(|(_, span)| span.text()).collect_vec();
-        keys.into_iter().filter(|key| draft.confine(key)).count() > 0
+        let mut keys = Vec::new();
+        for refusal in self.compilation.verdict.diagnostics.iter().filter(|it| it.rule == Rule::IgnoredField) {
+            // Such a finding points at the field's key.
+            for span in refusal.locations.iter().filter(|span| span.path() == draft.path) {
+                if refusal.hosts_at(span).iter().all(|id| had_it(span.text(), id)) {
+                    keys.push(span.text());
+                }
+            }
+        }
+        let mut has_changed = false;
+        for key in keys {
+            has_changed |= draft.confine(key);
+        }
+        has_changed
     }
 
     fn keep_tools(&self, draft: &mut Draft) -> bool {
@@ -170,40 +181,55 @@ impl Trial {
                 _ => Some(entries.into()),
             };
             let Some(value) = value else { continue };
-            owners.iter().for_each(|host| draft.keep(host, key, value.clone()));
-            draft.keeps_tools.extend(owners.into_iter().filter(|_| !is_narrowed));
+            for host in &owners {
+                draft.keep(host, key, value.clone());
+            }
+            if !is_narrowed {
+                draft.keeps_tools.extend(owners);
+            }
         }
         draft.native != before
     }
 
     /// What the hosts that had the agent would gain or lose, and what any other would give beyond every copy.
     fn changes(&self, draft: &Draft) -> Vec<String> {
-        let owners = draft.copies.iter().flat_map(|file| file.owners()).unique_by(|reading| reading.id()).collect_vec();
-        let change = |reading: &Reading| {
-            let (had, built) = (reading.powers(&[])?.held, &self.header(draft, reading.id())?);
-            let has = reading.reader.powers(Kind::Agent, built);
-            let part = |verb: &str, powers: BTreeSet<Power>| {
-                (!powers.is_empty()).then(|| format!("{verb} {}", series(powers, "and")))
-            };
-            let words = part("gains", &has - &had).into_iter().chain(part("loses", &had - &has)).join(", and ");
-            (!words.is_empty()).then(|| (words, reading.id()))
-        };
-        let had = owners.iter().filter_map(|reading| Some(reading.powers(&[])?.held)).reduce(|one, two| &one | &two);
-        let gain = |id: &&'static str| {
-            let (had, has) = (had.as_ref()?, self.project.reader(id)?.powers(Kind::Agent, &self.header(draft, id)?));
+        let owners = draft.copies.iter().flat_map(|file| file.owners()).unique_by(|it| it.id()).collect_vec();
+        let mut hosts_by_change = BTreeMap::<String, Vec<&str>>::new();
+        let mut copies = Vec::new();
+        for reading in &owners {
+            let Some(had) = reading.access(&[]) else { continue };
+            if let Some(built) = self.header(draft, reading.id()) {
+                let gaps = gaps(&Intent::like([&had]), &reading.reader.access(&built, &[]));
+                hosts_by_change.entry(in_words(&gaps)).or_default().push(reading.id());
+            }
+            copies.push(had);
+        }
+        for &id in self.project.selected.iter().filter(|id| owners.iter().all(|owner| owner.id() != **id)) {
+            let (Some(reader), Some(built)) = (self.project.reader(id), self.header(draft, id)) else { continue };
+            let mut gaps = gaps(&Intent::like(&copies), &reader.access(&built, &[]));
             // Some hosts show skills to whoever reads.
-            let gained = has.difference(had).filter(|power| **power != Power::Skill).collect_vec();
-            (!gained.is_empty()).then(|| (format!("gains {}", series(gained, "and")), *id))
-        };
-        let others = self.project.selected.iter().filter(|id| owners.iter().all(|it| it.id() != **id));
-        let changes = owners
-            .iter()
-            .copied()
-            .filter_map(change)
-            .chain(others.filter_map(gain))
-            .into_group_map()
-            .into_iter()
-            .sorted();
-        changes.map(|(words, hosts)| format!("`{}` {words} on {}", draft.path, series(hosts, "and"))).collect()
+            gaps.retain(|gap| matches!(gap, Gap::GainsPower(power) if *power != Power::Skill));
+            if !copies.is_empty() {
+                hosts_by_change.entry(in_words(&gaps)).or_default().push(id);
+            }
+        }
+        hosts_by_change.remove("");
+        let sentence = |(words, hosts)| format!("`{}` {words} on {}", draft.path, series(hosts, "and"));
+        hosts_by_change.into_iter().map(sentence).collect()
     }
+}
+
+/// "gains shell, and loses read". It is empty when no power differs.
+fn in_words(gaps: &[Gap]) -> String {
+    let (mut gained, mut lost) = (Vec::new(), Vec::new());
+    for gap in gaps {
+        match gap {
+            Gap::GainsPower(power) => gained.push(*power),
+            Gap::SeesSkills => gained.push(Power::Skill),
+            Gap::LosesPower(power) => lost.push(*power),
+            _ => {}
+        }
+    }
+    let parts = [("gains", gained), ("loses", lost)].into_iter().filter(|(_, powers)| !powers.is_empty());
+    parts.map(|(verb, powers)| format!("{verb} {}", series(powers, "and"))).join(", and ")
 }

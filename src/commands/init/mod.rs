@@ -16,6 +16,7 @@ pub use narrow::Narrowing;
 
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::files::{Disk, FileKind, FileSystem};
+use crate::base::paths::slashed;
 use crate::base::span::Span;
 use crate::base::words::quoted;
 use crate::compiler::{compile, lint};
@@ -127,7 +128,7 @@ fn nested_plugin(base: &Path) -> Result<Option<String>> {
         entry.file_name() != "node_modules" && !entry.path().join(crate::frontend::manifest::FILE_NAME).exists()
     });
     let folders = walk.build().flatten().filter(|it| it.depth() > 0 && it.path().join(MANIFEST_PATH).is_file());
-    let shown = |path: &Path| path.strip_prefix(base).unwrap_or(path).iter().map(|it| it.to_string_lossy()).join("/");
+    let shown = |path: &Path| slashed(path.strip_prefix(base).unwrap_or(path));
     let mut folders = folders.map(|folder| shown(folder.path())).collect_vec();
     if folders.len() > 1 {
         return Err(Error::Usage(format!(

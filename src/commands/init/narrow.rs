@@ -7,6 +7,7 @@ use itertools::Itertools;
 use toml::Value;
 
 use crate::base::error::Result;
+use crate::base::globs;
 use crate::base::span::Span;
 use crate::compiler::compile;
 use crate::diagnostics::{Diagnostic, Rule, Severity};
@@ -58,11 +59,10 @@ fn failures(project: &Project) -> Result<BTreeMap<String, Vec<(&'static str, Rul
     for diagnostic in verdict.diagnostics.iter().filter(|it| is_about_carrying(it)) {
         for span in &diagnostic.locations {
             let hosts = diagnostic.hosts_at(span);
-            if hosts != built_for(project, span.path()) {
-                let causes = hosts.into_iter().map(|host| (host, diagnostic.rule));
-                unit(&catalog, &owners, span)
-                    .into_iter()
-                    .for_each(|it| failures.entry(it).or_default().extend(causes.clone()));
+            if hosts != built_for(project, span.path())
+                && let Some(path) = unit(&catalog, &owners, span)
+            {
+                failures.entry(path).or_default().extend(hosts.into_iter().map(|host| (host, diagnostic.rule)));
             }
         }
     }
@@ -103,6 +103,5 @@ fn pattern(path: &str) -> String {
     if path.is_empty() {
         return "**".to_owned();
     }
-    let literal = path.chars().flat_map(|c| r"\*?[]{}".contains(c).then_some('\\').into_iter().chain([c]));
-    ['/'].into_iter().chain(literal).collect()
+    format!("/{}", globs::literal(path))
 }

@@ -35,7 +35,7 @@ pub fn find(project: &Project) -> Vec<String> {
 /// `own-fields` holds for every kind of file, so what the key would mean in the others counts too.
 fn is_own(project: &Project, key: &str, found_on: &[Kind]) -> bool {
     let is_near_miss = Kind::VARIANTS.iter().any(|&kind| {
-        let meant = vocabulary::meant_key(kind, key).and_then(|meant| vocabulary::field(kind, meant));
+        let meant = vocabulary::meant_field(kind, key);
         // `author` on a skill promises nothing, although a manifest has such a field.
         meant.is_some_and(|field| found_on.contains(&kind) || !field.only_describes(kind))
     });

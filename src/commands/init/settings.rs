@@ -17,28 +17,35 @@ impl Settings {
     pub fn to_toml(&self) -> String {
         let hosts = Value::from(hosts::DEFAULT_IDS.to_vec());
         let mut parts = vec![format!("# The hosts to build for; `arcus hosts` lists all.\nhosts = {hosts}\n")];
-        let mut add = |comment: &str, key: &str, value: Option<Value>| {
-            parts.extend(value.map(|value| format!("# {comment}\n{key} = {value}\n")));
-        };
-        add("The plugin's folder.", "source", self.source.clone().map(Value::from));
-        add(
-            "`<prefix>:<name>` in a prompt refers to an item, as `<plugin>:<name>` does.",
-            "reference-prefix",
-            self.reference_prefix.clone().map(Value::from),
-        );
-        add(
-            "Keys that are for your own tooling. They reach no host.",
-            "own-fields",
-            Some(self.own_fields.clone()).filter(|keys| !keys.is_empty()).map(Value::from),
-        );
+        let mut add = |comment: &str, key: &str, value: Value| parts.push(format!("# {comment}\n{key} = {value}\n"));
+        if let Some(source) = &self.source {
+            add("The plugin's folder.", "source", source.as_str().into());
+        }
+        if let Some(prefix) = &self.reference_prefix {
+            let comment = "`<prefix>:<name>` in a prompt refers to an item, as `<plugin>:<name>` does.";
+            add(comment, "reference-prefix", prefix.as_str().into());
+        }
+        if !self.own_fields.is_empty() {
+            add(
+                "Keys that are for your own tooling. They reach no host.",
+                "own-fields",
+                self.own_fields.clone().into(),
+            );
+        }
         parts.join("\n")
     }
 
     pub fn in_words(&self) -> Vec<String> {
-        let source = self.source.iter().map(|folder| format!("the source is `{folder}`"));
-        let prefix = self.reference_prefix.iter().map(|prefix| format!("the reference prefix is `{prefix}`"));
-        let own = (!self.own_fields.is_empty())
-            .then(|| format!("own fields, which reach no host: {}", quoted(&self.own_fields, "and")));
-        source.chain(prefix).chain(own).collect()
+        let mut lines = Vec::new();
+        if let Some(folder) = &self.source {
+            lines.push(format!("the source is `{folder}`"));
+        }
+        if let Some(prefix) = &self.reference_prefix {
+            lines.push(format!("the reference prefix is `{prefix}`"));
+        }
+        if !self.own_fields.is_empty() {
+            lines.push(format!("own fields, which reach no host: {}", quoted(&self.own_fields, "and")));
+        }
+        lines
     }
 }

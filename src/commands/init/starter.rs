@@ -7,6 +7,7 @@ use itertools::Itertools;
 use crate::base::error::{Error, Result};
 use crate::frontend::source::MANIFEST_PATH;
 use crate::frontend::source::definition::name_fault;
+use crate::syntax::emit;
 
 const LONGEST_NAME: usize = 64;
 const ITEMS: [(&str, &str); 2] = [
@@ -17,13 +18,15 @@ const ITEMS: [(&str, &str); 2] = [
 /// Returns the files that it wrote. A manifest that is there already is kept, and names the plugin.
 pub fn write(base: &Path) -> Result<Vec<String>> {
     let has_manifest = base.join(MANIFEST_PATH).exists();
-    let declared = has_manifest.then(|| super::load(base, "")).transpose()?;
-    let declared = declared.and_then(|project| Some(project.source.plugins.first()?.name.clone()));
-    let name = declared.unwrap_or_else(|| name_for(base));
-    let manifest = serde_json::json!({"name": name, "version": "0.1.0", "description": "Reviews code."});
-    let manifest = (!has_manifest).then(|| (MANIFEST_PATH, crate::syntax::emit::json(&manifest)));
-    let files = manifest.into_iter().chain(ITEMS.map(|(path, text)| (path, text.replace("{plugin}", &name))));
-    let files = files.collect_vec();
+    let mut name = name_for(base);
+    let mut files = Vec::new();
+    if !has_manifest {
+        let manifest = serde_json::json!({"name": name, "version": "0.1.0", "description": "Reviews code."});
+        files.push((MANIFEST_PATH, emit::json(&manifest)));
+    } else if let Some(plugin) = super::load(base, "")?.source.plugins.pop() {
+        name = plugin.name;
+    }
+    files.extend(ITEMS.map(|(path, text)| (path, text.replace("{plugin}", &name))));
     for (path, _) in &files {
         let is_linked = Path::new(path).ancestors().any(|part| base.join(part).is_symlink());
         if is_linked || base.join(path).exists() {

@@ -14,19 +14,22 @@ pub fn settle(field: &FieldFate, notes: &[Note], whole: &Span) -> FieldFate {
         field.span.contains(note.span) && (is_about_name || !(whole.contains(note.span) && note.span.contains(whole)))
     };
     let own = notes.iter().filter(is_about_field).collect_vec();
-    let messages = |wanted: fn(&Note) -> bool| {
-        Some(own.iter().filter(|note| wanted(note)).map(|note| note.message).unique().join("; "))
-            .filter(|text| !text.is_empty())
+    let settled = |fate, notes: Vec<&&Note>| FieldFate {
+        fate,
+        detail: notes.iter().map(|note| note.message).unique().join("; "),
+        ..field.clone()
     };
-    let (fate, detail) = if let Some(detail) = messages(|note| note.standing == Standing::Error) {
-        (Fate::Refused, detail)
-    } else if let Some(detail) = messages(|note| note.refuses) {
-        (Fate::Waived, detail)
-    } else if field.fate == Fate::Refused && !own.is_empty() {
+    let errors = own.iter().filter(|note| note.standing == Standing::Error).collect_vec();
+    if !errors.is_empty() {
+        return settled(Fate::Refused, errors);
+    }
+    let accepted = own.iter().filter(|note| note.refuses).collect_vec();
+    if !accepted.is_empty() {
+        return settled(Fate::Waived, accepted);
+    }
+    if field.fate == Fate::Refused && !own.is_empty() {
         // The rule itself makes this case a warning: the nearest thing that the host has is written.
-        (Fate::Translated, field.detail.clone())
-    } else {
-        return field.clone();
-    };
-    FieldFate { fate, detail, ..field.clone() }
+        return FieldFate { fate: Fate::Translated, ..field.clone() };
+    }
+    field.clone()
 }

@@ -6,26 +6,31 @@ use itertools::Itertools;
 
 use super::{Built, Note, OnHost, Standing, State, Subject, fates};
 use crate::compiler::Compilation;
-use crate::compiler::lower::{Fate, FieldFate, Outcome};
-use crate::diagnostics::{Level, Severity, Verdict};
+use crate::compiler::lower::{Fate, Outcome};
+use crate::diagnostics::{Level, Occurrence, Severity, Verdict, Waived};
 use crate::frontend::project::Project;
-use crate::hosts::reader::Powers;
-use crate::ir::{Catalog, Field, Item, Kind, McpTool, Owner, Owners, Plugin, Tool};
+
+use crate::ir::{Catalog, Field, Item, Kind, McpTool, Owner, Owners, Plugin, ToolRule};
 
 /// Each selected plugin, followed by its items.
 pub fn gather<'a>(project: &'a Project, catalog: &Catalog<'a>, compilation: &'a Compilation) -> Vec<Subject<'a>> {
-    let outcomes: HashMap<_, _> =
-        compilation.outcomes.iter().map(|it| ((Owner { plugin: it.plugin, item: it.item }, it.host), it)).collect();
-    let owners = Owners::new(catalog);
-    let owned = notes(project, &compilation.verdict).filter_map(|(host, it)| Some(((owners.of(it.span)?, host), it)));
-    let mut notes = owned.into_group_map();
-
+    let mut outcomes = HashMap::new();
+    for outcome in &compilation.outcomes {
+        outcomes.insert((Owner { plugin: outcome.plugin, item: outcome.item }, outcome.host), outcome);
+    }
+    let mut notes = notes(project, catalog, &compilation.verdict);
     let plugins = (0..catalog.plugins.len()).map(|plugin| Owner { plugin, item: None });
     let items = catalog.items().map(|(id, _)| Owner { plugin: id.plugin, item: Some(id) });
-    let subjects = plugins.chain(items).sorted().filter_map(|owner| {
-        let plugin = catalog.plugins.get(owner.plugin).filter(|plugin| project.selects_plugin(&plugin.name))?;
+
+    let mut subjects = Vec::new();
+    for owner in plugins.chain(items).sorted() {
+        let plugin = &catalog.plugins[owner.plugin];
+        if !project.selects_plugin(&plugin.name) {
+            continue;
+        }
         let item = owner.item.map(|id| catalog.item(id));
-        let on_host = |&host: &&'static str| {
+        let mut hosts = Vec::new();
+        for &host in &project.selected {
             let mut notes = notes.remove(&(owner, host)).unwrap_or_default();
             notes.sort_by_key(|note| (note.standing, note.span.order()));
             let state = match (outcomes.get(&(owner, host)), item) {
@@ -34,40 +39,53 @@ pub fn gather<'a>(project: &'a Project, catalog: &Catalog<'a>, compilation: &'a 
                 (None, None) if notes.iter().any(|note| note.standing == Standing::Error) => State::Broken,
                 (None, _) => State::NotBuilt,
             };
-            OnHost { host, state, notes }
-        };
+            hosts.push(OnHost { host, state, notes });
+        }
         let name = item.map_or(&plugin.name, |item| &item.name);
         let is_in_set = item.is_some() && catalog.plugins.len() > 1;
-        Some(Subject {
+        subjects.push(Subject {
             item: owner.item,
             kind: item.map_or(Kind::Plugin, |item| item.kind),
             plugin: &plugin.name,
             name,
             label: if is_in_set { format!("{}:{name}", plugin.name) } else { name.clone() },
             file: item.map_or(&plugin.span, |item| &item.file).path(),
-            hosts: project.selected.iter().map(on_host).collect(),
-        })
-    });
-    subjects.collect()
+            hosts,
+        });
+    }
+    subjects
 }
 
-fn notes<'a>(project: &'a Project, verdict: &'a Verdict) -> impl Iterator<Item = (&'static str, Note<'a>)> {
+/// Every finding, standing or waived, by what it is about and by its host.
+fn notes<'a>(
+    project: &Project,
+    catalog: &Catalog,
+    verdict: &'a Verdict,
+) -> HashMap<(Owner, &'static str), Vec<Note<'a>>> {
     let level = |rule| project.config.levels.get(&rule).copied();
-    let standing = verdict.diagnostics.iter().flat_map(move |diagnostic| {
-        let (rule, is_error) = (diagnostic.rule, diagnostic.severity == Severity::Error);
+    let mut all = Vec::new();
+    for diagnostic in &verdict.diagnostics {
+        let (rule, message) = (diagnostic.rule, diagnostic.message.as_str());
+        let is_error = diagnostic.severity == Severity::Error;
         let is_lowered = level(rule) == Some(Level::Warning) && rule.default_severity() == Severity::Error;
         let standing = if is_error { Standing::Error } else { Standing::Warning };
-        let (message, refuses) = (&diagnostic.message, is_error || is_lowered);
-        let sites = diagnostic.sites.iter();
-        sites.map(move |(host, span)| (*host, Note { rule, standing, message, span, reason: None, refuses }))
-    });
-    let waived = verdict.waived.iter().map(move |waived| {
-        let (finding, reason) = (&waived.finding, Some(waived.reason.as_str()));
-        let (rule, message, span) = (finding.rule, &finding.message, &finding.span);
+        for Occurrence { host, span } in &diagnostic.occurrences {
+            all.push((*host, Note { rule, standing, message, span, reason: None, refuses: is_error || is_lowered }));
+        }
+    }
+    for Waived { finding, host, reason } in &verdict.waived {
+        let (rule, message, span) = (finding.rule, finding.message.as_str(), &finding.span);
         let refuses = finding.severity == Severity::Error || level(rule) == Some(Level::Error);
-        (waived.host, Note { rule, standing: Standing::Waived, message, span, reason, refuses })
-    });
-    standing.chain(waived).unique_by(|(host, note)| (*host, note.rule, note.message, note.span.order()))
+        all.push((*host, Note { rule, standing: Standing::Waived, message, span, reason: Some(reason), refuses }));
+    }
+    let owners = Owners::new(catalog);
+    let mut notes = HashMap::<_, Vec<_>>::new();
+    for (host, note) in all.into_iter().unique_by(|(host, note)| (*host, note.rule, note.message, note.span.order())) {
+        if let Some(owner) = owners.of(note.span) {
+            notes.entry((owner, host)).or_default().push(note);
+        }
+    }
+    notes
 }
 
 fn built<'a>(
@@ -77,36 +95,31 @@ fn built<'a>(
     outcome: &'a Outcome,
     notes: &[Note],
 ) -> Built<'a> {
-    let reader = project.reader(outcome.host);
     let whole = item.map_or_else(|| plugin.span.clone(), Item::span);
-    let agent = reader.zip(item).filter(|_| outcome.kind == Kind::Agent);
-    let hides = |field: &FieldFate| {
-        let flag = item.and_then(|item| item.field(Field::UserInvocable)).filter(|flag| !flag.is_default());
-        flag.is_some_and(|flag| flag.key.value == field.key) && field.fate != Fate::Dropped
+    let fates = outcome.fates.iter().map(|field| fates::settle(field, notes, &whole)).collect();
+    let mut built = Built { outcome, fates, model: None, typed: None, access: None };
+    let (Some(item), Some(reader)) = (item, project.reader(outcome.host)) else { return built };
+    let header = outcome.header.unpack();
+    built.model = match &outcome.pick {
+        Some(pick) => Some(pick.word()),
+        None => reader.model(outcome.kind, &header),
     };
-    let is_typed = matches!(outcome.kind, Kind::Skill | Kind::Command) && !outcome.fates.iter().any(hides);
-    Built {
-        outcome,
-        typed: is_typed.then_some(&outcome.typed),
-        fates: outcome.fates.iter().map(|field| fates::settle(field, notes, &whole)).collect(),
-        model: match &outcome.pick {
-            Some(pick) => Some(pick.word()),
-            None => reader.and_then(|reader| reader.model(outcome.kind, &outcome.header.unpack())),
-        },
-        powers: agent.map(|(reader, item)| Powers::of(reader, &outcome.header.unpack(), &known_mcp(plugin, item))),
+    if outcome.kind == Kind::Agent {
+        built.access = Some(reader.access(&header, &known_mcp(plugin, item)).as_offered());
+    } else if !is_hidden_from_people(item, outcome) {
+        built.typed = Some(&outcome.typed);
     }
+    built
+}
+
+/// `user-invocable: false` is set, and the host has a place for it.
+fn is_hidden_from_people(item: &Item, outcome: &Outcome) -> bool {
+    let Some(flag) = item.field(Field::UserInvocable) else { return false };
+    !flag.is_default() && outcome.fates.iter().any(|field| field.key == flag.key.value && field.fate != Fate::Dropped)
 }
 
 /// The plugin's own servers, and the MCP tools that the agent lists.
 pub fn known_mcp(plugin: &Plugin, item: &Item) -> Vec<McpTool> {
-    let bundled = plugin.servers.iter().map(|server| &server.name.value).map(|server| McpTool {
-        server: Some(server.clone()),
-        tool: None,
-        plugin: Some(plugin.name.clone()),
-    });
-    let listed = item.grant.listed().iter().filter_map(|rule| match &rule.tool {
-        Tool::Mcp(tools) => Some(tools.clone()),
-        _ => None,
-    });
-    bundled.chain(listed).collect()
+    let bundled = plugin.servers.iter().map(|server| McpTool::of_server(&server.name.value, Some(&plugin.name)));
+    bundled.chain(item.grant.listed().iter().filter_map(ToolRule::mcp).cloned()).collect()
 }

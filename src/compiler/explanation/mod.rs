@@ -8,8 +8,8 @@ pub use gather::{gather, known_mcp};
 use crate::base::span::Span;
 use crate::compiler::lower::{FieldFate, Outcome};
 use crate::diagnostics::Rule;
-use crate::hosts::reader::Powers;
-use crate::ir::{ItemId, Kind};
+
+use crate::ir::{Access, ItemId, Kind};
 
 /// An item, or a plugin with its manifest.
 pub struct Subject<'a> {
@@ -45,8 +45,8 @@ pub struct Built<'a> {
     pub model: Option<String>,
     /// What a person types after `/`, where a person can start it so.
     pub typed: Option<&'a str>,
-    /// Only an agent has them.
-    pub powers: Option<Powers<'a>>,
+    /// Only an agent has tools of its own.
+    pub access: Option<Access<'a>>,
 }
 
 /// A finding about the subject on one host.

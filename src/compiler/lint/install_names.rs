@@ -18,9 +18,8 @@ impl Linter<'_> {
         let marketplace = self.project.source.marketplace.as_ref();
         let owner = marketplace.and_then(|set| set.fields.get("owner"));
         for plugin in self.catalog.plugins {
-            let field = |field| plugin.fields.iter().find(|authored| authored.field == field);
-            let author = field(Field::Author).map(|author| author.value.to_json()).unwrap_or_default();
-            let span = field(Field::Name).map_or(&plugin.span, |name| &name.value_span);
+            let author = plugin.field(Field::Author).map(|author| author.value.to_json()).unwrap_or_default();
+            let span = plugin.field(Field::Name).map_or(&plugin.span, |name| &name.value_span);
             self.check_name(Named::Plugin, &plugin.name, span, owner.unwrap_or(&author));
             self.folded_skills(plugin);
         }

@@ -7,8 +7,9 @@ use rayon::prelude::*;
 
 use super::Linter;
 use super::sentence::{Prose, Sentence, has_any};
+use crate::base::span::Span;
 use crate::diagnostics::{Finding, Rule};
-use crate::hosts::Quirk;
+use crate::hosts::{Host, Quirk};
 use crate::ir::{Builtin, Catalog, Field, Item, ItemId, Kind, Power, Reference, Scope, Text, Tier, Tool, vocabulary};
 
 const VERBS: [&str; 24] = [
@@ -42,6 +43,10 @@ const FILLERS: [&str; 12] =
 /// After these the item is what the order is carried out with, and not something that it is compared to.
 const AGENT_JOINTS: [&str; 10] = ["to", "via", "with", "using", "and", "or", "launch", "dispatch", "spawn", "invoke"];
 const SKILL_JOINTS: [&str; 11] = ["to", "via", "with", "using", "and", "or", "in", "from", "load", "invoke", "follow"];
+const REPORTING: [&str; 10] =
+    ["read", "look", "check", "follow", "apply", "back", "return", "report", "findings", "results"];
+const DISPATCHING: [&str; 8] = ["dispatch", "launch", "spawn", "delegate", "invoke", "use", "call", "ask"];
+/// The most words between a verb and the item that it is about.
 const LONGEST_GAP: usize = 10;
 
 /// An order in the body of `from`.
@@ -52,20 +57,26 @@ pub struct Instruction {
 }
 
 pub fn find(catalog: &Catalog) -> Vec<Instruction> {
-    let in_item = |(from, item): (ItemId, &Item)| {
-        let prose = Prose::new(item.body.as_str());
-        let orders = item.body.references().filter_map(|(mark, reference)| {
-            let to = catalog.resolve(from.plugin, reference).item().filter(|to| *to != from)?;
-            // A skill or command may pass `/kit:deploy` on to the person. An agent has nobody to type it.
-            if reference.typed && item.kind != Kind::Agent && catalog.item(to).is_user_only() {
-                return None;
-            }
-            let is_order = is_order(&prose.sentence(&mark.range)?, reference, catalog.item(to).kind);
-            is_order.then(|| Instruction { from, to, range: mark.range.clone() })
-        });
-        orders.collect_vec()
-    };
-    catalog.items().collect_vec().into_par_iter().flat_map_iter(in_item).collect()
+    catalog.items().collect_vec().into_par_iter().flat_map_iter(|(id, _)| orders_in(catalog, id)).collect()
+}
+
+fn orders_in(catalog: &Catalog, from: ItemId) -> Vec<Instruction> {
+    let item = catalog.item(from);
+    let prose = Prose::new(item.body.as_str());
+    let mut orders = Vec::new();
+    for (mark, reference) in item.body.references() {
+        let Some(to) = catalog.resolve(from.plugin, reference).item() else { continue };
+        let target = catalog.item(to);
+        // A skill or command may pass `/kit:deploy` on to the person. An agent has nobody to type it.
+        let is_for_the_person = reference.typed && item.kind != Kind::Agent && target.is_user_only();
+        if to == from || is_for_the_person {
+            continue;
+        }
+        if prose.sentence(&mark.range).is_some_and(|sentence| is_order(&sentence, reference, target.kind)) {
+            orders.push(Instruction { from, to, range: mark.range.clone() });
+        }
+    }
+    orders
 }
 
 /// The skills and commands that a text tells the model to run in the words that a person types: "Run /kit:go".
@@ -96,12 +107,8 @@ fn is_order(sentence: &Sentence, reference: &Reference, kind: Kind) -> bool {
     let last = gap.iter().rfind(|word| !FILLERS.contains(&word.as_str()));
     let is_possessive = sentence.after.first().is_some_and(|word| word == "s");
     // One reads, or sends a report to, the agent that one was dispatched by.
-    let is_about_an_agent = kind == Kind::Agent
-        && has_any(
-            &sentence.before,
-            &["read", "look", "check", "follow", "apply", "back", "return", "report", "findings", "results"],
-        )
-        && !has_any(&sentence.before, &["dispatch", "launch", "spawn", "delegate", "invoke", "use", "call", "ask"]);
+    let is_about_an_agent =
+        kind == Kind::Agent && has_any(&sentence.before, &REPORTING) && !has_any(&sentence.before, &DISPATCHING);
     gap.len() <= LONGEST_GAP
         && last.is_none_or(|word| joints.contains(&word.as_str()))
         && !is_possessive
@@ -172,32 +179,32 @@ impl Linter<'_> {
 
     /// The session's model is not known, so only the top tiers count as costlier than it.
     fn costlier_subagents(&mut self, instructions: &[Instruction]) {
-        let parents = instructions.iter().into_group_map_by(|instruction| instruction.to);
+        let orders_to = instructions.iter().into_group_map_by(|instruction| instruction.to);
         for host in &self.project.hosts {
             let Some(quirk) = host.quirk(Quirk::CostlierSubagentFails) else { continue };
-            let tier = |id: ItemId| {
-                let item = self.catalog.item(id);
-                let is_set_natively =
-                    item.native.iter().any(|field| field.host.value == host.id && field.key.value == "model");
-                let tier = item.model().tier().filter(|_| item.kind == Kind::Agent && !is_set_natively)?;
-                let is_pinned =
-                    host.provider()?.tiers.contains_key(&tier) && !host.config.models.contains_key(&tier.to_string());
-                (is_pinned && self.project.is_built(item.file.path(), host.id)).then_some(tier)
-            };
             for (id, item) in self.catalog.items() {
-                let Some((own, model)) = tier(id).zip(item.field(Field::Model)) else { continue };
+                let (Some(own), Some(model)) = (self.pinned_tier(id, host), item.field(Field::Model)) else { continue };
                 let mut parents =
-                    parents.get(&id).into_iter().flatten().filter_map(|instruction| tier(instruction.from));
+                    orders_to.get(&id).into_iter().flatten().filter_map(|it| self.pinned_tier(it.from, host));
                 if own >= Tier::Opus || parents.any(|parent| parent < own) {
-                    let finding = Finding::new(
-                        Rule::CostlierSubagent,
-                        &model.value_span,
-                        "the agent's model may cost more than its parent's",
-                    );
+                    let message = "the agent's model may cost more than its parent's";
+                    let finding = Finding::new(Rule::CostlierSubagent, &model.value_span, message);
                     self.findings.push(finding.on(host.id, &quirk.note, &quirk.evidence));
                 }
             }
         }
+    }
+
+    /// The tier that an agent runs on there. Where the author names a model for the host, it is not known.
+    fn pinned_tier(&self, id: ItemId, host: &Host) -> Option<Tier> {
+        let item = self.catalog.item(id);
+        let tier = item.model().tier()?;
+        if item.kind != Kind::Agent || !self.project.is_built(item.file.path(), host.id) {
+            return None;
+        }
+        let is_named =
+            item.native_field(host.id, "model").is_some() || host.config.models.contains_key(&tier.to_string());
+        (!is_named && host.provider()?.tiers.contains_key(&tier)).then_some(tier)
     }
 }
 
@@ -205,7 +212,7 @@ fn tool_for(kind: Kind) -> Builtin {
     if kind == Kind::Agent { Builtin::Dispatch } else { Builtin::LoadSkill }
 }
 
-fn user_only(target: &Item, span: &crate::base::span::Span) -> Finding {
+fn user_only(target: &Item, span: &Span) -> Finding {
     let remedy = match target.field(Field::UserOnly) {
         Some(authored) => format!("remove `{}` from it", authored.key.value),
         None => "give it a description".to_owned(),
@@ -218,7 +225,7 @@ fn user_only(target: &Item, span: &crate::base::span::Span) -> Finding {
     .help(format!("{remedy}, or have the model ask the user to type `/{}`", span.text()))
 }
 
-fn unreachable(item: &Item, target: &Item, span: &crate::base::span::Span) -> Finding {
+fn unreachable(item: &Item, target: &Item, span: &Span) -> Finding {
     let order = if target.kind == Kind::Agent { "dispatch an agent" } else { "load a skill" };
     let tool = vocabulary::tool_name(tool_for(target.kind));
     let finding = Finding::new(
@@ -227,7 +234,8 @@ fn unreachable(item: &Item, target: &Item, span: &crate::base::span::Span) -> Fi
         format!("the agent is told to {order}, and its tools do not let it"),
     );
     let listed = item.grant.listed().iter().map(|rule| rule.written.as_str()).collect_vec();
-    if item.grant.is_open() || listed.iter().any(|entry| entry.starts_with(tool)) {
+    let is_listed = item.grant.listed().iter().any(|rule| rule.tool == Tool::Builtin(tool_for(target.kind)));
+    if item.grant.is_open() || is_listed {
         return finding.help(format!("let it use `{tool}` for `{}`, or reword the sentence", target.name));
     }
     finding.help(format!("write `tools: {}`, or reword the sentence", listed.into_iter().chain([tool]).join(", ")))

@@ -2,8 +2,8 @@
 
 use super::Linter;
 use super::hooks::scripts::SCRIPT_ENDINGS;
+use crate::base::paths::{resolve_path, within};
 use crate::base::span::Span;
-use crate::base::words::{resolve_path, within};
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::source::text::variables;
 use crate::ir::mcp::Server;
@@ -23,7 +23,7 @@ impl Linter<'_> {
                 self.mentions_in_text(plugin, text, None);
             }
             for command in plugin.hooks.iter().filter_map(|hook| hook.command.as_ref()) {
-                for word in command.args.iter().flatten().chain([&command.line]) {
+                for word in command.words() {
                     self.mentions_in_command(plugin, &word.value, &word.span);
                 }
             }

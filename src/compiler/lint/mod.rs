@@ -1,4 +1,6 @@
 //! Rules that need no lowering: they are about what the source says.
+//!
+//! Each module adds one pass to [`Linter`], and [`lint`] lists them.
 
 mod declarations;
 mod hooks;
@@ -29,7 +31,7 @@ struct Linter<'a> {
 }
 
 /// What would happen on a host, and how that is known. `None` when the host is not affected.
-type Effect<'h> = Option<(String, &'h Evidence)>;
+type Consequence<'h> = Option<(String, &'h Evidence)>;
 
 /// The findings of parsing, with what each host would have done, and those of the rules here.
 pub fn lint(project: &Project, catalog: &Catalog) -> Vec<Finding> {
@@ -85,16 +87,19 @@ fn with_effects(mut finding: Finding, hosts: &[Host]) -> Finding {
 }
 
 impl<'a> Linter<'a> {
-    /// Reports a finding on each host that its file is built for and that has an effect to tell.
-    fn report(&mut self, mut finding: Finding, effect: impl Fn(&'a Host) -> Effect<'a>) {
+    /// Reports a finding on each host that its file is built for and that has an effect to tell. A finding that is
+    /// the same on every host goes straight into `findings`.
+    fn report(&mut self, mut finding: Finding, effect: impl Fn(&'a Host) -> Consequence<'a>) {
         for host in &self.project.hosts {
-            if let Some((effect, evidence)) =
-                effect(host).filter(|_| self.project.is_built(finding.span.path(), host.id))
+            if self.project.is_built(finding.span.path(), host.id)
+                && let Some((effect, evidence)) = effect(host)
             {
                 finding = finding.on(host.id, effect, evidence);
             }
         }
-        self.findings.extend(Some(finding).filter(|finding| !finding.hosts.is_empty()));
+        if !finding.hosts.is_empty() {
+            self.findings.push(finding);
+        }
     }
 
     /// The same for a place in a text, which a host-only block may keep from some hosts.
@@ -103,8 +108,8 @@ impl<'a> Linter<'a> {
         text: &Text,
         place: &Range<usize>,
         finding: Finding,
-        effect: impl Fn(&'a Host) -> Effect<'a>,
+        effect: impl Fn(&'a Host) -> Consequence<'a>,
     ) {
-        self.report(finding, |host| effect(host).filter(|_| text.reaches(place.start, host.id)));
+        self.report(finding, |host| if text.reaches(place.start, host.id) { effect(host) } else { None });
     }
 }

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use super::Linter;
 use super::references::reached_resources;
+use crate::base::paths::within;
 use crate::base::span::Span;
-use crate::base::words::within;
 use crate::diagnostics::{Finding, Rule};
-use crate::ir::{Catalog, Item, Kind, Resolution, Text};
+use crate::ir::{Catalog, Item, Kind, Mark, Plugin, Resolution, Text};
 use crate::syntax::markdown::Code;
 
 /// `agent:reviewer` labels a name, and does not qualify it.
@@ -78,32 +78,34 @@ impl Linter<'_> {
             self.findings
                 .extend(places.iter().map(|span| Finding::new(Rule::UndeclaredPrefix, span, &message).help(&help)));
         }
-        let scope = self.project.scope;
         for (index, plugin) in self.catalog.plugins.iter().enumerate() {
-            let reached = LazyCell::new(|| reached_resources(plugin));
-            for (text, (mark, reference)) in
-                plugin.texts().flat_map(|text| text.references().map(move |found| (text, found)))
-            {
+            self.ambiguous_references(index, plugin);
+        }
+    }
+
+    fn ambiguous_references(&mut self, index: usize, plugin: &Plugin) {
+        let reached = LazyCell::new(|| reached_resources(plugin));
+        for text in plugin.texts() {
+            for (mark, reference) in text.references() {
                 if !matches!(self.catalog.resolve(index, reference), Resolution::Either { .. }) {
                     continue;
                 }
                 let path = within(text.origin.path(), &plugin.folder).unwrap_or_default();
-                if plugin.resource(path).is_some() && !reached.contains(path) {
-                    continue;
+                if plugin.resource(path).is_none() || reached.contains(path) {
+                    self.ambiguous_reference(text, mark, &reference.name);
                 }
-                let span = text.span(&mark.range);
-                let finding = Finding::new(
-                    Rule::AmbiguousReference,
-                    &span,
-                    format!("`{}` is both an agent and a skill", reference.name),
-                )
-                .help(format!("write \"the {0} agent\" or \"the {0} skill\"", span.text()));
-                self.report_in(text, &mark.range, finding, |host| {
-                    let layout = host.layout(scope);
-                    let differs = layout.address.of(Kind::Agent) != layout.address.of(Kind::Skill);
-                    differs.then(|| ("spells the two differently, and gets the agent's".to_owned(), &layout.evidence))
-                });
             }
         }
+    }
+
+    fn ambiguous_reference(&mut self, text: &Text, mark: &Mark, name: &str) {
+        let (scope, span) = (self.project.scope, text.span(&mark.range));
+        let finding = Finding::new(Rule::AmbiguousReference, &span, format!("`{name}` is both an agent and a skill"))
+            .help(format!("write \"the {0} agent\" or \"the {0} skill\"", span.text()));
+        self.report_in(text, &mark.range, finding, |host| {
+            let layout = host.layout(scope);
+            let differs = layout.address.of(Kind::Agent) != layout.address.of(Kind::Skill);
+            differs.then(|| ("spells the two differently, and gets the agent's".to_owned(), &layout.evidence))
+        });
     }
 }

@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use super::Linter;
+use crate::base::paths::{folder_of, within};
 use crate::base::span::Span;
 use crate::base::words::nearest;
 use crate::diagnostics::{Finding, Rule};
@@ -18,7 +19,9 @@ impl Linter<'_> {
     pub(super) fn references(&mut self) {
         for (index, plugin) in self.catalog.plugins.iter().enumerate() {
             for item in &plugin.items {
-                item.texts().for_each(|text| self.references_in(index, text, || true));
+                for text in item.texts() {
+                    self.references_in(index, text, || true);
+                }
                 for (span, reference) in named_in_fields(item) {
                     self.reference(index, &span, &reference, |_| true);
                 }
@@ -99,21 +102,15 @@ impl Linter<'_> {
     fn missing(&self, from: usize, span: &Span, reference: &Reference) -> Finding {
         let what = if reference.dispatched { "agent" } else { "agent, skill or command" };
         let finding = Finding::new(Rule::DanglingReference, span, format!("there is no {what} `{}`", reference.name));
-        let plugin = self.catalog.plugin_of(from, reference).and_then(|index| self.catalog.plugins.get(index));
-        let fitting = plugin
-            .into_iter()
-            .filter(|_| self.findings.len() < MOST_SUGGESTIONS)
-            .flat_map(|it| &it.items)
-            .filter(|item| !reference.dispatched || item.kind == Kind::Agent);
-        match (
-            nearest(&reference.name, fitting.map(|item| item.name.as_str())),
-            span.text().strip_suffix(&reference.name),
-        ) {
-            (Some(meant), Some(prefix)) => {
-                finding.help(format!("did you mean `{prefix}{meant}`?")).unsafe_fix(span, format!("{prefix}{meant}"))
-            }
-            _ => finding,
+        let Some(plugin) = self.catalog.plugin_of(from, reference) else { return finding };
+        if self.findings.len() >= MOST_SUGGESTIONS {
+            return finding;
         }
+        let items = self.catalog.plugins[plugin].items.iter();
+        let fitting = items.filter(|item| !reference.dispatched || item.kind == Kind::Agent);
+        let Some(meant) = nearest(&reference.name, fitting.map(|item| item.name.as_str())) else { return finding };
+        let Some(prefix) = span.text().strip_suffix(&reference.name) else { return finding };
+        finding.help(format!("did you mean `{prefix}{meant}`?")).unsafe_fix(span, format!("{prefix}{meant}"))
     }
 }
 
@@ -143,18 +140,22 @@ pub(super) fn reached_resources(plugin: &Plugin) -> HashSet<&str> {
     let mut frontier: Vec<_> = plugin.items.iter().map(|item| (item.path.as_str(), item.file.text())).collect();
     let mut reached = HashSet::new();
     while let Some((from, text)) = frontier.pop() {
-        let folder = from.rsplit_once('/').map_or("", |(folder, _)| folder);
-        let is_named = |path: &str| {
-            let from_here = crate::base::words::within(path, folder).filter(|_| !folder.is_empty());
-            // With its folder, since a bare `README.md` is more often the user's.
-            let tail = path.rmatch_indices('/').nth(1).map_or(path, |(at, _)| &path[at + 1..]);
-            let from_root = if tail.contains('/') { text.contains(tail) } else { text.contains(&format!("/{tail}")) };
-            from_root || from_here.is_some_and(|relative| text.contains(relative))
-        };
-        for (resource, text) in unreached.extract_if(.., |(resource, _)| is_named(&resource.path)) {
+        for (resource, text) in
+            unreached.extract_if(.., |(resource, _)| names_file(text, folder_of(from), &resource.path))
+        {
             reached.insert(resource.path.as_str());
             frontier.push((&resource.path, text.as_str()));
         }
     }
     reached
+}
+
+/// Whether a text that lies in `folder` names the file at `path`. Both start at the plugin's root.
+fn names_file(text: &str, folder: &str, path: &str) -> bool {
+    if !folder.is_empty() && within(path, folder).is_some_and(|relative| text.contains(relative)) {
+        return true;
+    }
+    // With its folder, since a bare `README.md` is more often the user's.
+    let tail = path.rmatch_indices('/').nth(1).map_or(path, |(at, _)| &path[at + 1..]);
+    if tail.contains('/') { text.contains(tail) } else { text.contains(&format!("/{tail}")) }
 }

@@ -36,7 +36,9 @@ impl Linter<'_> {
                 self.implied_restriction(item);
             }
             self.advisory_dispatch(id.plugin, item);
-            if let Some(agent) = item.field(Field::ForkAgent).filter(|_| item.word(Field::Fork) != Some("fork")) {
+            if let Some(agent) = item.field(Field::ForkAgent)
+                && item.word(Field::Fork) != Some("fork")
+            {
                 let finding =
                     Finding::new(Rule::IgnoredField, &agent.key.span, "`agent` has no effect without `context: fork`");
                 self.findings.push(finding.help("add `context: fork` to run it as that agent, or remove the key"));
@@ -45,18 +47,17 @@ impl Linter<'_> {
     }
 
     fn implicit_tools(&mut self, item: &Item) {
-        let is_list = |field| matches!(field, Field::Tools | Field::DeniedTools);
+        let has_list = item.fields.iter().any(|authored| authored.field.is_tool_list());
         // A misspelt list and `read-only` have findings of their own.
-        let meant =
-            item.skipped.iter().filter(|it| !it.consumed).filter_map(|it| vocabulary::meant_key(Kind::Agent, &it.key));
-        let tried = meant.filter_map(|key| vocabulary::field(Kind::Agent, key)).any(is_list);
-        if !item.fields.iter().any(|authored| is_list(authored.field)) && !tried && item.read_only.is_none() {
-            let finding =
-                Finding::new(Rule::ImplicitTools, &item.span(), "the agent has no `tools`, so it gets them all");
-            self.report(finding, |host| {
-                Some(("offers it the shell, editing and every MCP tool".to_owned(), &host.tools.evidence))
-            });
+        let refused = item.skipped.iter().filter(|skipped| !skipped.consumed);
+        let has_tried = refused.filter_map(|it| vocabulary::meant_field(Kind::Agent, &it.key)).any(Field::is_tool_list);
+        if has_list || has_tried || item.read_only.is_some() {
+            return;
         }
+        let finding = Finding::new(Rule::ImplicitTools, &item.span(), "the agent has no `tools`, so it gets them all");
+        self.report(finding, |host| {
+            Some(("offers it the shell, editing and every MCP tool".to_owned(), &host.tools.evidence))
+        });
     }
 
     fn implied_restriction(&mut self, item: &Item) {
@@ -112,24 +113,21 @@ fn is_hand_over(sentence: &Sentence) -> bool {
 /// Where a text says of the agent itself, with no exception, that it changes nothing.
 fn read_only_claim(text: &Text, is_description: bool) -> Option<Range<usize>> {
     let (folded, prose) = (text.as_str().to_ascii_lowercase(), Prose::new(text.as_str()));
-    let places = |needle: &'static str| {
-        folded.match_indices(needle).map(|(at, needle)| at..at + needle.len()).collect::<Vec<_>>()
-    };
-    let says =
-        |range: &Range<usize>, test: &dyn Fn(&Sentence) -> bool| prose.sentence(range).is_some_and(|it| test(&it));
-    let called_so = ["read-only", "read only", "readonly"].into_iter().flat_map(places);
-    let mut called_so =
-        called_so.filter(|range| says(range, &|sentence| is_called_read_only(sentence, is_description)));
-    // Most prohibitions are about something else, and finding their sentence takes a parse of the whole text.
-    let is_about_changes = |range: &Range<usize>| {
-        let next = folded[range.end..]
-            .split(|c: char| !c.is_alphanumeric())
-            .find(|word| !matches!(*word, "" | "or" | "any" | "to"));
-        next.is_some_and(|word| CHANGES.contains(&word))
-    };
-    let mut forbidden =
-        ["never ", "do not ", "don't ", "must not "].into_iter().flat_map(places).filter(is_about_changes);
-    called_so.next().or_else(|| forbidden.find(|range| says(range, &forbids_every_change)))
+    let places = |needle: &'static str| folded.match_indices(needle).map(|(at, found)| at..at + found.len());
+    for range in ["read-only", "read only", "readonly"].into_iter().flat_map(places) {
+        if prose.sentence(&range).is_some_and(|sentence| is_called_read_only(&sentence, is_description)) {
+            return Some(range);
+        }
+    }
+    for range in ["never ", "do not ", "don't ", "must not "].into_iter().flat_map(places) {
+        // Most prohibitions are about something else, and finding their sentence takes a parse of the whole text.
+        let mut words = folded[range.end..].split(|c: char| !c.is_alphanumeric());
+        let verb = words.find(|word| !matches!(*word, "" | "or" | "any" | "to")).unwrap_or_default();
+        if CHANGES.contains(&verb) && prose.sentence(&range).is_some_and(|sentence| forbids_every_change(&sentence)) {
+            return Some(range);
+        }
+    }
+    None
 }
 
 fn is_called_read_only(sentence: &Sentence, is_description: bool) -> bool {

@@ -4,15 +4,17 @@ use itertools::Itertools;
 
 use super::{Lowered, Target};
 use crate::base::error::Result;
+use crate::base::words::series;
 use crate::hosts::reader::carrier_targets;
 use crate::ir::Kind;
 use crate::syntax::emit::{self, Content};
 
 pub fn lower(target: &Target, lowered: &mut Lowered) -> Result<()> {
-    let Some((reader, carrier)) = target.readers.first().and_then(|it| Some((it, it.host.carrier.as_ref()?))) else {
-        return Ok(());
-    };
-    lowered.artifacts.iter_mut().for_each(|artifact| artifact.hosts.dedup());
+    let Some(reader) = target.readers.first() else { return Ok(()) };
+    let Some(carrier) = &reader.host.carrier else { return Ok(()) };
+    for artifact in &mut lowered.artifacts {
+        artifact.hosts.dedup();
+    }
     // An item's first outcome has every consumer's fates. For each field the gravest stands.
     lowered.outcomes.dedup_by_key(|outcome| (outcome.plugin, outcome.item));
     for outcome in &mut lowered.outcomes {
@@ -30,7 +32,7 @@ pub fn lower(target: &Target, lowered: &mut Lowered) -> Result<()> {
             file.content = Content::Text(emit::yaml(&header)?);
         }
     }
-    let consumers = crate::base::words::series(target.readers.iter().map(|reader| &reader.host.name), "and");
-    lowered.notes.push((reader.host.id, format!("The package is checked for {consumers}, and for no other host.")));
+    let consumers = series(target.readers.iter().map(|reader| &reader.host.name), "and");
+    lowered.note(reader.host.id, format!("The package is checked for {consumers}, and for no other host."));
     Ok(())
 }

@@ -25,10 +25,14 @@ const PALETTE: [(&str, &str); 20] = [
 
 /// A word that is no known colour comes back as it is.
 pub fn hex(word: &str) -> String {
-    match word.strip_prefix('#') {
-        Some(digits) if digits.len() == 3 => {
-            digits.chars().fold("#".to_owned(), |hex, digit| format!("{hex}{digit}{digit}"))
-        }
-        _ => PALETTE.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)).map_or(word, |(_, hex)| hex).to_owned(),
+    if let Some(digits) = word.strip_prefix('#')
+        && digits.len() == 3
+    {
+        let doubled: String = digits.chars().flat_map(|digit| [digit, digit]).collect();
+        return format!("#{doubled}");
+    }
+    match PALETTE.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)) {
+        Some((_, hex)) => (*hex).to_owned(),
+        None => word.to_owned(),
     }
 }

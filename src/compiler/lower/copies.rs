@@ -87,7 +87,7 @@ fn definition<'a>(unit: Unit<'a>, item: &'a Item, readers: Vec<Reader<'a>>) -> S
 /// The same values, however the file was saved. A manifest gets the version that the plugin is released under.
 fn settings(unit: Unit, file: &SettingsFile) -> String {
     let Ok(mut json) = serde_json::from_str::<Json>(file.text.text()) else { return file.text.text().to_owned() };
-    let version = unit.plugin.fields.iter().find(|authored| authored.field == Field::Version);
+    let version = unit.plugin.field(Field::Version);
     if file.path == MANIFEST_PATH
         && let Some(Value::Word(version)) = version.map(|authored| &authored.value)
         && let Json::Object(fields) = &mut json

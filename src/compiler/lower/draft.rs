@@ -17,6 +17,7 @@ use crate::hosts::{FieldRow, Quirk, Setting};
 use crate::ir::{Authored, Field, Item, ItemId, Kind};
 use crate::syntax::emit::{self, Content};
 
+/// Each pass adds its keys to `header`, and settles the fate of the fields that it is about.
 pub struct Draft<'a> {
     pub unit: Unit<'a>,
     pub item: &'a Item,
@@ -29,10 +30,12 @@ pub struct Draft<'a> {
     pub sidecars: Vec<&'a Setting>,
     /// By host, the models that its start-up script picks.
     pub picks: BTreeMap<&'static str, Pick>,
-    fates: Vec<(&'static str, FieldFate)>,
-    remarks: Vec<(&'static str, String)>,
+    /// These two are by host as well.
+    fates: BTreeMap<&'static str, Vec<FieldFate>>,
+    remarks: BTreeMap<&'static str, Vec<String>>,
 }
 
+/// Runs the passes on the item at `index` of the unit's plugin, and emits its file.
 pub fn lower(unit: Unit, index: usize) -> Result<Lowered> {
     let id = ItemId { plugin: unit.index, item: index };
     let (item, name) = (unit.target.catalog.item(id), unit.target.names.of(id));
@@ -56,8 +59,8 @@ pub fn lower(unit: Unit, index: usize) -> Result<Lowered> {
         lowered,
         sidecars: Vec::new(),
         picks: BTreeMap::new(),
-        fates: Vec::new(),
-        remarks: Vec::new(),
+        fates: BTreeMap::new(),
+        remarks: BTreeMap::new(),
     };
     identity::lower(&mut draft);
     tools::spell(&mut draft);
@@ -105,15 +108,13 @@ impl<'a> Draft<'a> {
 
     /// The value that the `arcus:` block gives a key on this host.
     pub fn native(&self, reader: Reader, key: &str) -> Option<&'a Json> {
-        let mut fields = self.item.native.iter();
-        fields
-            .find(|field| field.host.value == reader.host.id && field.key.value == key)
-            .map(|field| &field.value.value)
+        Some(&self.item.native_field(reader.host.id, key)?.value.value)
     }
 
+    /// Records the fate of a field. A brief run needs only those that its summary counts.
     pub fn settle(&mut self, reader: Reader, authored: &Authored, fate: Fate, detail: impl Into<String>) {
         if fate == Fate::Dropped || !self.unit.target.project.options.is_brief {
-            self.fates.push((reader.host.id, FieldFate::new(authored, fate, detail)));
+            self.fates.entry(reader.host.id).or_default().push(FieldFate::new(authored, fate, detail));
         }
     }
 
@@ -136,7 +137,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn remark(&mut self, reader: Reader, remark: impl Into<String>) {
-        self.remarks.push((reader.host.id, remark.into()));
+        self.remarks.entry(reader.host.id).or_default().push(remark.into());
     }
 
     /// One more line for an agent with next to no body, where a host would otherwise drop it or its limits.
@@ -179,9 +180,8 @@ impl<'a> Draft<'a> {
         self.lowered.artifacts.push(artifact);
         for reader in own {
             let host = reader.host.id;
-            let skipped = self.item.skipped.iter().map(FieldFate::of_skipped);
-            let mut fates: Vec<_> =
-                self.fates.extract_if(.., |(id, _)| *id == host).map(|(_, it)| it).chain(skipped).collect();
+            let mut fates = self.fates.remove(host).unwrap_or_default();
+            fates.extend(self.item.skipped.iter().map(FieldFate::of_skipped));
             fates.sort_by_key(|fate| fate.span.range.start);
             fates.shrink_to_fit();
             self.lowered.outcomes.push(Outcome {
@@ -195,7 +195,7 @@ impl<'a> Draft<'a> {
                 header: PackedHeader::new(&self.header),
                 pick: self.picks.remove(host).map(Box::new),
                 fates,
-                remarks: self.remarks.extract_if(.., |(id, _)| *id == host).map(|(_, remark)| remark).collect(),
+                remarks: self.remarks.remove(host).unwrap_or_default(),
             });
         }
         Ok(self.lowered)

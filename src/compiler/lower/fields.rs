@@ -1,10 +1,10 @@
 //! Gives each field the fate that its row in the host's table says. Names, tools and models have passes of their own.
 
-use itertools::Itertools;
 use serde_json::Value as Json;
 
 use super::draft::Draft;
 use super::{Fate, color, tools};
+use crate::base::paths::join_path;
 use crate::diagnostics::{Finding, Rule};
 use crate::hosts::reader::{self, Fault, Reader};
 use crate::hosts::{FieldRow, Form, Support};
@@ -22,45 +22,55 @@ pub fn lower(draft: &mut Draft) {
             lower_field(draft, reader, authored);
         }
         hide_from_the_model(draft, reader);
-        let rows = reader.host.rows(draft.kind(), reader.scope);
-        draft.header.extend(rows.filter_map(|row| row.key.clone().zip(row.default.clone())));
+        // The host demands these keys, and no source has them.
+        for row in reader.host.rows(draft.kind(), reader.scope) {
+            if let (Some(key), Some(default)) = (&row.key, &row.default) {
+                draft.header.insert(key.clone(), default.clone());
+            }
+        }
     }
 }
 
 /// A command with no description is user-only without saying so, and a skill has to say it.
 fn hide_from_the_model<'a>(draft: &mut Draft<'a>, reader: Reader<'a>) {
-    let Some(row) = draft.row(reader, Field::UserOnly).filter(|_| draft.item.is_user_only()) else { return };
-    match (&row.key, &row.sidecar) {
-        _ if row.support != Support::Honoured && draft.item.field(Field::UserOnly).is_none() => {
+    if !draft.item.is_user_only() {
+        return;
+    }
+    let Some(row) = draft.row(reader, Field::UserOnly) else { return };
+    let authored = draft.item.field(Field::UserOnly);
+    if row.support != Support::Honoured {
+        // A field that is written out has its finding already.
+        if authored.is_none() {
             let message = "a command with no description is for people only, and the model could load it";
             let finding = Finding::new(Rule::IgnoredField, &draft.item.span(), message)
                 .help("give it a description, if the model may load it; or leave the host out");
             draft.report(finding.on(reader.host.id, row.effect(), &row.evidence));
         }
-        _ if row.support != Support::Honoured => {}
-        (Some(key), _) => drop(draft.header.insert(key.clone(), true.into())),
-        (None, Some(sidecar)) if ships(draft, &sidecar.file) => {
-            let span = draft.item.field(Field::UserOnly).map_or_else(|| draft.item.span(), Authored::span);
-            let message = format!("the skill has its own `{}`, which alone can keep it from the model", sidecar.file);
-            let help = format!(
-                "set `{}` to `{}` in that file, and waive the rule for this host",
-                sidecar.keys.join("."),
-                sidecar.value
-            );
-            draft.report(Finding::new(Rule::IgnoredField, &span, message).help(help).on(
-                reader.host.id,
-                row.effect(),
-                &row.evidence,
-            ));
-        }
-        (None, sidecar) => draft.sidecars.extend(sidecar),
+        return;
     }
+    if let Some(key) = &row.key {
+        draft.header.insert(key.clone(), true.into());
+        return;
+    }
+    let Some(sidecar) = &row.sidecar else { return };
+    if !ships(draft, &sidecar.file) {
+        return draft.sidecars.push(sidecar);
+    }
+    let span = authored.map_or_else(|| draft.item.span(), Authored::span);
+    let message = format!("the skill has its own `{}`, which alone can keep it from the model", sidecar.file);
+    let help = format!(
+        "set `{}` to `{}` in that file, and waive the rule for this host",
+        sidecar.keys.join("."),
+        sidecar.value
+    );
+    let finding = Finding::new(Rule::IgnoredField, &span, message).help(help);
+    draft.report(finding.on(reader.host.id, row.effect(), &row.evidence));
 }
 
 /// Whether a skill has a file of its own at a path from its folder.
 fn ships(draft: &Draft, file: &str) -> bool {
-    let path = draft.item.folder().map(|folder| crate::base::words::join_path(folder, file));
-    path.is_some_and(|path| draft.unit.plugin.resources.iter().any(|resource| resource.path == path))
+    let Some(folder) = draft.item.folder() else { return false };
+    draft.unit.plugin.resource(&join_path(folder, file)).is_some()
 }
 
 fn lower_field<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, authored: &Authored) {
@@ -69,18 +79,11 @@ fn lower_field<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, authored: &Authore
         draft.report(undispatchable(reader, authored, row));
     }
     let Some(key) = &row.key else { return draft.settle(reader, authored, Fate::Translated, row.effect()) };
-    if row.form == Some(Form::OfPinnedModel) && draft.native(reader, key).is_none() {
-        let release = match draft.pick_for(reader) {
-            Some(pick) => Some(pick.release.clone()),
-            None => reader.model(draft.kind(), &draft.header).and_then(|id| Release::of(&id)),
-        };
-        let defined = release.and_then(|release| reader.host.models.efforts_of(&release));
-        let levels = defined.map_or(&[][..], |efforts| &efforts.levels);
-        if !matches!(&authored.value, Value::Word(level) if levels.contains(level)) {
-            return draft.refuse(reader, authored, ignored(reader, authored, draft.item.kind, Some(row)));
-        }
+    let depends_on_model = row.form == Some(Form::OfPinnedModel) && draft.native(reader, key).is_none();
+    if depends_on_model && !is_level_of_the_model(draft, reader, &authored.value) {
+        return draft.refuse(reader, authored, ignored(reader, authored, draft.item.kind, Some(row)));
     }
-    let (value, is_same) = native_value(draft, reader, authored, row);
+    let NativeValue { value, is_same } = native_value(draft, reader, authored, row);
     if row.accepts(&value) {
         draft.header.insert(key.clone(), value);
         draft.settle_as_written(reader, authored, key, is_same);
@@ -91,6 +94,16 @@ fn lower_field<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, authored: &Authore
         let finding = Finding::new(Rule::InvalidValue, &authored.value_span, message).help("change the value");
         draft.refuse(reader, authored, finding.for_host(reader.host.id));
     }
+}
+
+/// Whether the item's model defines this level of effort. The host passes over any other.
+fn is_level_of_the_model(draft: &Draft, reader: Reader, value: &Value) -> bool {
+    let release = match draft.pick_for(reader) {
+        Some(pick) => Some(pick.release.clone()),
+        None => reader.model(draft.kind(), &draft.header).and_then(|id| Release::of(&id)),
+    };
+    let (Some(release), Value::Word(level)) = (release, value) else { return false };
+    reader.host.models.efforts_of(&release).is_some_and(|efforts| efforts.levels.contains(level))
 }
 
 /// The field's row if the host honours it. Otherwise the field is settled here.
@@ -119,30 +132,30 @@ pub fn honoured_row<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, authored: &Au
     None
 }
 
-/// The value in the host's form, and whether that is the author's.
-fn native_value(draft: &Draft, reader: Reader, authored: &Authored, row: &FieldRow) -> (Json, bool) {
-    let site = draft.site();
-    match (&authored.value, authored.field, row.form) {
-        (Value::Word(word), _, Some(Form::Hex)) => (color::hex(word).into(), color::hex(word) == *word),
-        (Value::Flag(on), _, Some(Form::Negated)) => ((!on).into(), false),
-        (Value::Word(context), Field::Fork, _) if row.accepts(&Json::Bool(true)) => ((context == "fork").into(), false),
-        (Value::Word(name), Field::ForkAgent, _) => {
-            let address = site.address(reader, name, Kind::Agent);
-            let is_same = address == *name;
-            (address.into(), is_same)
-        }
-        (Value::Names(names), Field::PreloadedSkills, _) => {
-            let addresses = names.iter().map(|name| site.address(reader, &name.value, Kind::Skill)).collect_vec();
-            let is_same = addresses.iter().eq(names.iter().map(|name| &name.value));
-            (addresses.into(), is_same)
-        }
-        (Value::Tools(rules), _, _) => (tools::scoped_list(&site, reader, rules), true),
-        (value, _, _) => (plain_value(value), true),
-    }
+/// A value in the host's form.
+struct NativeValue {
+    value: Json,
+    /// It is what the author wrote.
+    is_same: bool,
 }
 
-pub fn plain_value(value: &Value) -> Json {
-    value.to_json()
+fn native_value(draft: &Draft, reader: Reader, authored: &Authored, row: &FieldRow) -> NativeValue {
+    let site = draft.site();
+    let value = match &authored.value {
+        Value::Word(word) if row.form == Some(Form::Hex) => color::hex(word).into(),
+        Value::Flag(on) if row.form == Some(Form::Negated) => (!on).into(),
+        Value::Word(context) if authored.field == Field::Fork && row.accepts(&Json::Bool(true)) => {
+            (context == "fork").into()
+        }
+        Value::Word(name) if authored.field == Field::ForkAgent => site.address(reader, name, Kind::Agent).into(),
+        Value::Names(names) if authored.field == Field::PreloadedSkills => {
+            names.iter().map(|name| site.address(reader, &name.value, Kind::Skill)).collect()
+        }
+        // Only the host of the source's own dialect takes such a list.
+        Value::Tools(rules) => return NativeValue { value: tools::scoped_list(&site, reader, rules), is_same: true },
+        other => return NativeValue { value: other.to_json(), is_same: true },
+    };
+    NativeValue { is_same: value == authored.value.to_json(), value }
 }
 
 pub fn ignored(reader: Reader, authored: &Authored, kind: Kind, row: Option<&FieldRow>) -> Finding {
@@ -184,17 +197,22 @@ pub fn fit_limits(draft: &mut Draft) {
             draft.report(if row.fields.contains(&Field::Description) { finding } else { finding.unwaivable() });
         }
     }
-    let rows = draft.readers.iter().filter_map(|reader| draft.row(*reader, Field::Description)).collect_vec();
-    for row in rows {
-        if let Some((Json::String(text), limit)) =
-            row.key.as_ref().and_then(|key| draft.header.get_mut(key)).zip(row.limit)
+    for reader in draft.readers.clone() {
+        if let Some(FieldRow { key: Some(key), limit: Some(limit), .. }) = draft.row(reader, Field::Description)
+            && let Some(Json::String(text)) = draft.header.get_mut(key)
         {
-            let mut units = 0;
-            let end = text.char_indices().find(|(_, c)| {
-                units += c.len_utf16();
-                units > limit
-            });
-            text.truncate(end.map_or(text.len(), |(at, _)| at));
+            cut(text, *limit);
+        }
+    }
+}
+
+/// Hosts count as JavaScript does, in UTF-16 units.
+fn cut(text: &mut String, limit: usize) {
+    let mut units = 0;
+    for (at, c) in text.char_indices() {
+        units += c.len_utf16();
+        if units > limit {
+            return text.truncate(at);
         }
     }
 }

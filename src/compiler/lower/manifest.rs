@@ -2,55 +2,63 @@
 
 use super::{Fate, FieldFate, Lowered, Outcome, PackedHeader, Unit, fields};
 use crate::diagnostics::{Finding, Rule};
-use crate::hosts::Support;
-use crate::hosts::reader::Header;
-use crate::ir::{Field, Kind, Value};
+use crate::frontend::source::MANIFEST_PATH;
+use crate::hosts::reader::{Header, Reader};
+use crate::hosts::{FieldRow, Support};
+use crate::ir::{Authored, Field, Kind, Value};
 use crate::syntax::emit::{self, Content};
 
 #[derive(Default)]
-pub struct Manifest {
+pub struct PluginManifest {
     header: Header,
     pub fates: Vec<(&'static str, FieldFate)>,
     has_components: bool,
 }
 
-impl Manifest {
+impl PluginManifest {
     pub fn new(unit: Unit, findings: &mut Vec<Finding>) -> Self {
         let mut manifest = Self::default();
         // Its fields may come from a marketplace entry, and still go where the plugin goes.
-        for reader in unit.target.readers_of(&unit.plugin.shown_path(crate::frontend::source::MANIFEST_PATH)) {
-            if let Some(key) = reader.host.key_for(Kind::Plugin, reader.scope, Field::Name) {
+        for reader in unit.target.readers_of(&unit.plugin.shown_path(MANIFEST_PATH)) {
+            let host = reader.host;
+            if let Some(key) = host.key_for(Kind::Plugin, reader.scope, Field::Name) {
                 manifest.header.insert(key.to_owned(), unit.plugin.name.as_str().into());
             }
-            manifest.fates.extend(unit.plugin.skipped.iter().map(|it| (reader.host.id, FieldFate::of_skipped(it))));
+            for skipped in &unit.plugin.skipped {
+                manifest.fates.push((host.id, FieldFate::of_skipped(skipped)));
+            }
             for authored in &unit.plugin.fields {
-                let row = reader.host.field(Kind::Plugin, reader.scope, authored.field);
-                let describes = authored.only_describes(Kind::Plugin);
-                let files = match &authored.value {
-                    Value::Files(files) => Some(files),
-                    _ => None,
-                };
-                let is_built =
-                    files.is_none() || unit.target.project.is_built(authored.key.span.path(), reader.host.id);
-                let fate = match row.filter(|row| row.support == Support::Honoured).and_then(|row| row.key.clone()) {
-                    _ if !is_built => continue,
-                    Some(key) => {
-                        manifest.header.extend(files.is_none().then(|| (key, fields::plain_value(&authored.value))));
-                        manifest.has_components |= !describes;
-                        Fate::Kept
-                    }
-                    // The name still decides what the plugin's items and folders are called.
-                    None if authored.field == Field::Name || authored.is_default() => Fate::Translated,
-                    None if describes => Fate::Dropped,
-                    None => {
-                        findings.push(fields::ignored(reader, authored, Kind::Plugin, row));
-                        Fate::Refused
-                    }
-                };
-                manifest.fates.push((reader.host.id, FieldFate::new(authored, fate, "")));
+                let is_files = matches!(authored.value, Value::Files(_));
+                if is_files && !unit.target.project.is_built(authored.key.span.path(), host.id) {
+                    continue;
+                }
+                let fate = manifest.add_field(reader, authored, findings);
+                manifest.fates.push((host.id, FieldFate::new(authored, fate, "")));
             }
         }
         manifest
+    }
+
+    fn add_field(&mut self, reader: Reader, authored: &Authored, findings: &mut Vec<Finding>) -> Fate {
+        let row = reader.host.field(Kind::Plugin, reader.scope, authored.field);
+        let only_describes = authored.only_describes(Kind::Plugin);
+        if let Some(FieldRow { support: Support::Honoured, key: Some(key), .. }) = row {
+            // The host finds such files where they lie, with no key.
+            if !matches!(authored.value, Value::Files(_)) {
+                self.header.insert(key.clone(), authored.value.to_json());
+            }
+            self.has_components |= !only_describes;
+            return Fate::Kept;
+        }
+        // The name still decides what the plugin's items and folders are called.
+        if authored.field == Field::Name || authored.is_default() {
+            return Fate::Translated;
+        }
+        if only_describes {
+            return Fate::Dropped;
+        }
+        findings.push(fields::ignored(reader, authored, Kind::Plugin, row));
+        Fate::Refused
     }
 
     /// Lists something that has no file of its own.

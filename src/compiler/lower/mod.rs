@@ -28,8 +28,7 @@ mod tools;
 
 use rayon::prelude::*;
 
-pub use fields::plain_value;
-pub use notes::NOTES_FILE;
+pub use notes::{InstallNote, NOTES_FILE};
 pub use outcome::{Fate, FieldFate, Outcome, PackedHeader, Pick};
 use target::{Target, Unit};
 
@@ -46,8 +45,7 @@ pub struct Lowered {
     pub artifacts: Vec<Artifact>,
     pub outcomes: Vec<Outcome>,
     pub findings: Vec<Finding>,
-    /// Sentences for the install notes of a host.
-    pub notes: Vec<(&'static str, String)>,
+    pub notes: Vec<InstallNote>,
 }
 
 impl Lowered {
@@ -75,6 +73,7 @@ impl Lowered {
     }
 }
 
+/// Lowers every plugin on every target.
 pub fn lower(project: &Project, catalog: &Catalog) -> Result<Lowered> {
     let mut all = Lowered::default();
     let targets = target::targets(project, catalog, &mut all.findings);
@@ -84,6 +83,7 @@ pub fn lower(project: &Project, catalog: &Catalog) -> Result<Lowered> {
     Ok(all)
 }
 
+/// The plugins first, then the files that stand for all of them.
 fn lower_target<'a>(target: &'a Target, targets: &'a [Target]) -> Result<Lowered> {
     let mut lowered = Lowered::default();
     let mut built = Vec::new();
@@ -109,11 +109,12 @@ fn lower_target<'a>(target: &'a Target, targets: &'a [Target]) -> Result<Lowered
     Ok(lowered)
 }
 
+/// The items first, then what the plugin has besides.
 fn lower_plugin(unit: Unit) -> Result<Lowered> {
     let items = (0..unit.plugin.items.len()).into_par_iter().map(|index| draft::lower(unit, index));
     let mut lowered = Lowered::of_parts(items)?;
     needs::check_count(unit, &mut lowered);
-    let mut manifest = manifest::Manifest::new(unit, &mut lowered.findings);
+    let mut manifest = manifest::PluginManifest::new(unit, &mut lowered.findings);
     manifest.fates.extend(hooks::lower(unit, &mut lowered)?);
     mcp::lower(unit, &mut manifest, &mut lowered);
     if !lowered.artifacts.is_empty() || manifest.has_components() {

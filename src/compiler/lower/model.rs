@@ -6,46 +6,67 @@ use strum::VariantNames;
 
 use super::draft::Draft;
 use super::{Fate, Pick, fields};
-use crate::base::words::nearest;
+use crate::base::words::{nearest, quoted};
 use crate::diagnostics::{Finding, Rule};
 use crate::hosts::reader::Reader;
 use crate::hosts::{Host, INHERIT, ListReading};
-use crate::ir::{Authored, Field, Kind, Model, Release, Tier};
+use crate::ir::{Authored, Field, Kind, Model, NativeField, Release, Tier};
+
+/// What one reader needs under the key for the model.
+struct Pin<'a> {
+    key: &'a str,
+    /// `None` if the reader takes no list.
+    list: Option<ListReading>,
+    /// With none, it has the session's model.
+    ids: Vec<String>,
+}
 
 pub fn lower(draft: &mut Draft) {
     let mut pins = Vec::new();
     for reader in draft.readers.clone() {
-        let authored = draft.item.field(Field::Model).filter(|authored| {
-            !inherits_for_want_of_tiers(draft, reader, authored)
-                && fields::honoured_row(draft, reader, authored).is_some()
-        });
-        let Some(key) = draft.key_for(reader, Field::Model) else { continue };
-        let ids = match (draft.native(reader, key), authored) {
-            (Some(native), _) => {
-                authored
-                    .inspect(|authored| draft.settle(reader, authored, Fate::Translated, "set in the `arcus:` block"));
-                native_pins(draft, reader.host, native)
-            }
-            (None, Some(authored)) => pin(draft, reader, authored).into_iter().collect(),
-            (None, None) => Vec::new(),
-        };
-        pins.push((key, reader.host.models.list, ids));
+        pins.extend(pin_for(draft, reader));
     }
-    if pins.iter().any(|(_, reading, _)| reading.is_none()) && !pins.iter().map(|(_, _, ids)| ids).all_equal() {
-        return refuse_disagreement(draft, &pins.into_iter().flat_map(|(_, _, ids)| ids).collect_vec());
+    if pins.iter().any(|pin| pin.list.is_none()) && !pins.iter().map(|pin| &pin.ids).all_equal() {
+        return refuse_disagreement(draft, &pins.into_iter().flat_map(|pin| pin.ids).collect_vec());
     }
+
     // One list serves a host that takes its first entry and a host that takes the first one it knows.
-    pins.sort_by_key(|(_, reading, _)| *reading);
-    let Some((key, reading, first)) = pins.first() else { return };
-    let mut ids = pins.iter().flat_map(|(_, _, ids)| ids).unique().map(String::as_str).collect_vec();
-    if first.is_empty() && !ids.is_empty() && *reading == Some(ListReading::FirstEntry) {
+    pins.sort_by_key(|pin| pin.list);
+    let Some(first) = pins.first() else { return };
+    let mut ids = pins.iter().flat_map(|pin| &pin.ids).unique().map(String::as_str).collect_vec();
+    if ids.is_empty() {
+        return;
+    }
+    if first.ids.is_empty() && first.list == Some(ListReading::FirstEntry) {
         ids.insert(0, INHERIT);
     }
-    match ids.as_slice() {
-        [] => None,
-        [id] => draft.header.insert((*key).to_owned(), (*id).into()),
-        _ => draft.header.insert((*key).to_owned(), ids.into()),
-    };
+    let value = if let [only] = ids[..] { only.into() } else { ids.into() };
+    draft.header.insert(first.key.to_owned(), value);
+}
+
+fn pin_for<'a>(draft: &mut Draft<'a>, reader: Reader<'a>) -> Option<Pin<'a>> {
+    let authored = unsettled_field(draft, reader);
+    let key = draft.key_for(reader, Field::Model)?;
+    let mut ids = Vec::new();
+    if let Some(native) = draft.item.native_field(reader.host.id, key) {
+        if let Some(authored) = authored {
+            draft.settle(reader, authored, Fate::Translated, "set in the `arcus:` block");
+        }
+        ids = native_ids(draft, reader.host, native);
+    } else if let Some(authored) = authored {
+        ids.extend(model_id(draft, reader, authored));
+    }
+    Some(Pin { key, list: reader.host.models.list, ids })
+}
+
+/// The item's `model`, unless the host can do nothing with it. Then it is settled here.
+fn unsettled_field<'a>(draft: &mut Draft<'a>, reader: Reader<'a>) -> Option<&'a Authored> {
+    let authored = draft.item.field(Field::Model)?;
+    if inherits_for_want_of_tiers(draft, reader, authored) {
+        return None;
+    }
+    fields::honoured_row(draft, reader, authored)?;
+    Some(authored)
 }
 
 /// Where tier words mean nothing and the author maps none, the session's model is used, pinnable or not.
@@ -62,8 +83,10 @@ fn inherits_for_want_of_tiers<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, aut
     draft.settle(reader, authored, Fate::Translated, "the session's model");
     if mapped.is_none() && host.provider().is_some() {
         let message = "a tier word means nothing to the host, so the agent inherits the session's model";
-        let effect =
-            draft.row(reader, Field::Model).filter(|_| key.is_none()).map_or("has no model for it", |row| row.effect());
+        let effect = match draft.row(reader, Field::Model) {
+            Some(row) if key.is_none() => row.effect(),
+            _ => "has no model for it",
+        };
         let finding = Finding::new(Rule::UnknownModel, &authored.value_span, message).warning().help(
             "under `[host.<id>]` in arcus.toml, set `provider = \"inherit\"`; or, where the host can pin a subagent's model, map the tiers with `models = { sonnet = \"…\" }`",
         );
@@ -77,8 +100,7 @@ fn refuse_disagreement(draft: &mut Draft, ids: &[String]) {
     let Some(authored) = draft.item.field(Field::Model) else { return };
     for reader in draft.readers.clone() {
         let host = reader.host;
-        let message =
-            format!("one file cannot pin the model as {}", crate::base::words::quoted(ids.iter().unique(), "and"));
+        let message = format!("one file cannot pin the model as {}", quoted(ids.iter().unique(), "and"));
         let help = format!(
             "under `[host.{}]` in arcus.toml, set `provider = \"inherit\"`, or map it under `models` to an id that all take",
             host.id
@@ -88,18 +110,25 @@ fn refuse_disagreement(draft: &mut Draft, ids: &[String]) {
     }
 }
 
-fn native_pins(draft: &mut Draft, host: &Host, native: &Json) -> Vec<String> {
-    let ids = native.as_array().map_or(std::slice::from_ref(native), Vec::as_slice).iter().filter_map(Json::as_str);
-    let (ids, malformed): (Vec<_>, Vec<_>) = ids.filter(|id| *id != INHERIT).partition(|id| host.can_pin(id));
-    let field = draft.item.native.iter().find(|field| std::ptr::eq(&field.value.value, native));
-    for (id, field) in malformed.into_iter().cartesian_product(field) {
-        draft.report(host.malformed_model(id, &field.value.span.narrow_to(id)));
+/// The ids that the `arcus:` block gives a host, alone or in a list.
+fn native_ids(draft: &mut Draft, host: &Host, native: &NativeField) -> Vec<String> {
+    let written = match &native.value.value {
+        Json::Array(entries) => entries,
+        single => std::slice::from_ref(single),
+    };
+    let mut ids = Vec::new();
+    for id in written.iter().filter_map(Json::as_str).filter(|id| *id != INHERIT) {
+        if host.can_pin(id) {
+            ids.push(id.to_owned());
+        } else {
+            draft.report(host.malformed_model(id, &native.value.span.narrow_to(id)));
+        }
     }
-    ids.into_iter().map(str::to_owned).collect()
+    ids
 }
 
 /// The author's own map wins over the table. `None` leaves the session's model.
-fn pin(draft: &mut Draft, reader: Reader, authored: &Authored) -> Option<String> {
+fn model_id(draft: &mut Draft, reader: Reader, authored: &Authored) -> Option<String> {
     let (host, model) = (reader.host, draft.item.model());
     let word = match model {
         Model::Inherit => INHERIT.to_owned(),
@@ -146,22 +175,30 @@ fn unresolved(host: &Host, authored: &Authored, model: &Model, word: &str) -> Fi
     }
     let finding = Finding::new(Rule::UnknownModel, span, format!("the model `{word}` cannot be resolved"));
     let finding = finding.on(host.id, &host.models.on_unknown, &host.models.evidence);
-    let meant = nearest(word, Tier::VARIANTS.iter().copied().chain([INHERIT])).map(str::to_owned);
-    let meant = meant.or_else(|| (word == "default").then(|| INHERIT.to_owned()));
-    match meant
-        .or_else(|| Tier::VARIANTS.iter().find(|tier| word.to_lowercase().contains(*tier)).map(|it| (*it).to_owned()))
-    {
+    match meant_word(word) {
         Some(meant) => finding.help(format!("write `model: {meant}`, or {remedy}")).unsafe_fix(span, meant),
         None => finding.help(format!("write a tier word such as `sonnet`, or {remedy}")),
     }
+}
+
+/// The tier word that an unknown model most likely stands for.
+fn meant_word(word: &str) -> Option<&'static str> {
+    if let Some(near) = nearest(word, Tier::VARIANTS.iter().copied().chain([INHERIT])) {
+        return Some(near);
+    }
+    if word == "default" {
+        return Some(INHERIT);
+    }
+    Tier::VARIANTS.iter().copied().find(|tier| word.to_lowercase().contains(tier))
 }
 
 /// A pin would fail for every user of another provider. `id` is what one provider calls the model.
 fn leave_to_the_script(draft: &mut Draft, reader: Reader, authored: &Authored, id: &str) {
     // A package that another tool installs has no script.
     let has_script = draft.unit.target.layout.startup_script.is_some();
-    let Some(release) = Release::of(id).filter(|_| has_script) else {
-        return draft.settle(reader, authored, Fate::Translated, "the session's model");
+    let release = match Release::of(id) {
+        Some(release) if has_script => release,
+        _ => return draft.settle(reader, authored, Fate::Translated, "the session's model"),
     };
     let pick = Pick { release, is_named: matches!(draft.item.model(), Model::Named(_)) };
     let detail = format!("`{}` from the user's provider, or else the session's model", pick.word());

@@ -39,86 +39,29 @@ impl Names {
         layout: &Layout,
         findings: &mut Vec<Finding>,
     ) -> Self {
-        let loaded = if layout.commands.is_some() { loaded_by_the_model(catalog) } else { HashSet::new() };
-        let bare = catalog.items().map(|(id, item)| {
-            let kind = written_kind(item, readers, layout, loaded.contains(&id));
-            let nesting = layout.nesting.as_deref().filter(|_| kind == Kind::Command).unwrap_or("-");
-            let name = if kind == Kind::Agent { item.name.clone() } else { item.stem.replace(':', nesting) };
-            let name = name_rows(readers, kind).fold(name, |name, row| match row.form {
-                _ if row.kebab_case => kebab_case(&name, kind),
-                Some(Form::Slug) => slug(&name),
-                _ => name,
-            });
-            (id, kind, name)
-        });
-        let bare = bare.collect_vec();
-        let slot = |kind: Kind, name: &str| (kind == Kind::Agent, name.to_lowercase());
-        // Only two plugins can claim one name.
-        let claimants = bare
-            .iter()
-            .filter(|_| catalog.plugins.len() > 1)
-            .map(|(id, kind, name)| (slot(*kind, name), id.plugin))
-            .unique()
-            .counts_by(|(slot, _)| slot);
-        let absorbs = |name: &str| {
-            let mut built_in = readers.iter().flat_map(|reader| &reader.host.agents);
-            built_in.any(|agent| agent.absorbs && agent.name.as_deref() == Some(name))
-        };
+        let namer = Namer { project, catalog, readers, layout };
+        let wishes = namer.wishes();
+        let contested = if catalog.plugins.len() > 1 { wished_by_several_plugins(&wishes) } else { HashSet::new() };
 
         let mut names = catalog.plugins.iter().map(|plugin| Vec::with_capacity(plugin.items.len())).collect_vec();
-        let mut taken: HashMap<_, ItemId> = HashMap::new();
-        for (id, kind, name) in bare {
-            let (plugin, item) = (&catalog.plugin(id).name, catalog.item(id));
-            let is_flat = !layout.address.of(kind).contains("{plugin}");
-            let clashes =
-                !claimants.is_empty() && claimants.get(&slot(kind, &name)).is_some_and(|plugins| *plugins > 1);
-            let is_refused = name_rows(readers, kind).any(|row| row.is_refused(&name));
-            let built_in = built_in_command(readers, layout, item, kind, &name);
-            let is_hidden = match kind {
-                Kind::Agent => is_flat && absorbs(&name),
-                Kind::Command => built_in.is_some_and(|row| !row.yields_to_command),
-                _ => false,
-            };
-            let name = match is_refused || is_hidden || (is_flat && clashes) {
-                true if name_rows(readers, kind).any(|row| row.kebab_case) => {
-                    kebab_case(&format!("{plugin}-{name}"), kind)
+        let mut owners = HashMap::new();
+        for wish in wishes {
+            let is_contested = !contested.is_empty() && contested.contains(&Slot::of(wish.kind, &wish.name));
+            let mut name = namer.name(&wish, is_contested);
+            // An item that is built for none of the readers takes no name from another.
+            let hosts = namer.hosts_of(wish.id);
+            if !hosts.is_empty() {
+                let mut slot = Slot::of(wish.kind, &name.id);
+                if !namer.is_flat(wish.kind) {
+                    slot.plugin = Some(wish.id.plugin);
                 }
-                true => format!("{plugin}-{name}"),
-                false => name,
-            };
-            let hosts =
-                readers.iter().map(|reader| reader.host.id).filter(|host| project.is_built(item.file.path(), host));
-            let hosts = hosts.collect_vec();
-            let earlier = (!hosts.is_empty())
-                .then(|| *taken.entry((slot(kind, &name), (!is_flat).then_some(id.plugin))).or_insert(id))
-                .filter(|earlier| *earlier != id);
-            let is_hidden_by_command = item.kind == Kind::Skill
-                && !project.source.is_project_folder
-                && earlier.is_some_and(|it| it.plugin == id.plugin && catalog.item(it).kind == Kind::Command);
-            for item in earlier.iter().flat_map(|earlier| [catalog.item(*earlier), item]) {
-                let what = if kind == Kind::Agent { "agents" } else { "skills or commands" };
-                let message = format!("two {what} get the name `{}`", name.to_lowercase());
-                let mut finding = Finding::new(Rule::NameCollision, &item.span(), message);
-                if is_hidden_by_command {
-                    finding = finding.waivable().help("rename one; with a waiver the command stays, as in Claude Code");
+                let owner = *owners.entry(slot).or_insert(wish.id);
+                name.collides = owner != wish.id;
+                if name.collides {
+                    findings.extend(namer.collision(owner, wish.id, &name, &hosts));
                 }
-                findings.push(hosts.iter().fold(finding, |finding, host| finding.for_host(host)));
             }
-            let fill = |template: &str| layout.address.fill(template, plugin, &name);
-            let typed = layout
-                .address
-                .typed_namesake
-                .as_deref()
-                .filter(|_| name == *plugin)
-                .unwrap_or(layout.address.typed(kind));
-            // A skill keeps its name, by which the model knows it and by which it hides other hosts' copies.
-            let stand_in =
-                built_in_command(readers, layout, item, kind, &name).filter(|_| kind == Kind::Skill).map(|row| {
-                    if row.yields_to_command { name.clone() } else { kebab_case(&format!("{plugin}-{name}"), kind) }
-                });
-            let (address, typed) = (fill(layout.address.of(kind)), stand_in.clone().unwrap_or_else(|| fill(typed)));
-            let path = path(layout, kind, &name);
-            names[id.plugin].push(Name { kind, path, address, typed, stand_in, id: name, collides: earlier.is_some() });
+            names[wish.id.plugin].push(name);
         }
         Self(names)
     }
@@ -135,20 +78,150 @@ impl Name {
     }
 }
 
-/// The host's own command that a person would get by typing the item's name.
-fn built_in_command<'a>(
-    readers: &[Reader<'a>],
-    layout: &Layout,
-    item: &Item,
+/// The name that an item gets if nothing is in its way.
+struct Wish {
+    id: ItemId,
     kind: Kind,
-    name: &str,
-) -> Option<&'a BuiltinCommands> {
-    let is_for_people = kind != Kind::Agent && !matches!(item.value(Field::UserInvocable), Some(Value::Flag(false)));
-    if !is_for_people || layout.address.typed(kind).contains("{plugin}") {
-        return None;
+    name: String,
+}
+
+/// What only one item can have. Skills and commands share their names, and case does not count.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Slot {
+    is_agent: bool,
+    name: String,
+    /// `None` where all plugins share one set of names.
+    plugin: Option<usize>,
+}
+
+impl Slot {
+    fn of(kind: Kind, name: &str) -> Self {
+        Self { is_agent: kind == Kind::Agent, name: name.to_lowercase(), plugin: None }
     }
-    let mut rows = readers.iter().flat_map(|reader| &reader.host.commands);
-    rows.find(|row| row.names.iter().any(|taken| taken == name))
+}
+
+fn wished_by_several_plugins(wishes: &[Wish]) -> HashSet<Slot> {
+    let mut first_plugin = HashMap::new();
+    let mut contested = HashSet::new();
+    for wish in wishes {
+        let slot = Slot::of(wish.kind, &wish.name);
+        if *first_plugin.entry(slot.clone()).or_insert(wish.id.plugin) != wish.id.plugin {
+            contested.insert(slot);
+        }
+    }
+    contested
+}
+
+struct Namer<'a> {
+    project: &'a Project,
+    catalog: &'a Catalog<'a>,
+    readers: &'a [Reader<'a>],
+    layout: &'a Layout,
+}
+
+impl<'a> Namer<'a> {
+    fn wishes(&self) -> Vec<Wish> {
+        let loaded = if self.layout.commands.is_some() { loaded_by_the_model(self.catalog) } else { HashSet::new() };
+        let mut wishes = Vec::new();
+        for (id, item) in self.catalog.items() {
+            let kind = written_kind(item, self.readers, self.layout, loaded.contains(&id));
+            let mut name = match (kind, &self.layout.nesting) {
+                (Kind::Agent, _) => item.name.clone(),
+                (Kind::Command, Some(nesting)) => item.stem.replace(':', nesting),
+                _ => item.stem.replace(':', "-"),
+            };
+            for row in name_rows(self.readers, kind) {
+                if row.kebab_case {
+                    name = kebab_case(&name, kind);
+                } else if row.form == Some(Form::Slug) {
+                    name = slug(&name);
+                }
+            }
+            wishes.push(Wish { id, kind, name });
+        }
+        wishes
+    }
+
+    /// `is_contested` says that another plugin wishes for the same name.
+    fn name(&self, wish: &Wish, is_contested: bool) -> Name {
+        let (kind, address) = (wish.kind, &self.layout.address);
+        let (plugin, item) = (&self.catalog.plugin(wish.id).name, self.catalog.item(wish.id));
+
+        let mut id = wish.name.clone();
+        if self.is_unusable(item, wish) || (self.is_flat(kind) && is_contested) {
+            id = format!("{plugin}-{id}");
+            if name_rows(self.readers, kind).any(|row| row.kebab_case) {
+                id = kebab_case(&id, kind);
+            }
+        }
+
+        // A skill keeps its name, by which the model knows it and by which it hides other hosts' copies.
+        let stand_in = match self.built_in_command(item, kind, &id) {
+            Some(row) if kind == Kind::Skill && row.yields_to_command => Some(id.clone()),
+            Some(_) if kind == Kind::Skill => Some(kebab_case(&format!("{plugin}-{id}"), kind)),
+            _ => None,
+        };
+        let typed = match (&stand_in, &address.typed_namesake) {
+            (Some(stand_in), _) => stand_in.clone(),
+            (None, Some(template)) if id == *plugin => address.fill(template, plugin, &id),
+            (None, _) => address.fill(address.typed(kind), plugin, &id),
+        };
+        let address = address.fill(address.of(kind), plugin, &id);
+        Name { kind, path: path(self.layout, kind, &id), address, typed, stand_in, id, collides: false }
+    }
+
+    /// Whether the host knows items of this kind by their names alone, without their plugin's.
+    fn is_flat(&self, kind: Kind) -> bool {
+        !self.layout.address.of(kind).contains("{plugin}")
+    }
+
+    /// Whether a host would refuse the name, or answer to it with something of its own.
+    fn is_unusable(&self, item: &Item, Wish { kind, name, .. }: &Wish) -> bool {
+        if name_rows(self.readers, *kind).any(|row| row.is_refused(name)) {
+            return true;
+        }
+        match kind {
+            Kind::Agent => {
+                let mut built_in = self.readers.iter().flat_map(|reader| &reader.host.agents);
+                self.is_flat(*kind) && built_in.any(|agent| agent.absorbs && agent.name.as_ref() == Some(name))
+            }
+            Kind::Command => self.built_in_command(item, *kind, name).is_some_and(|row| !row.yields_to_command),
+            _ => false,
+        }
+    }
+
+    /// The host's own command that a person would get by typing the item's name.
+    fn built_in_command(&self, item: &Item, kind: Kind, name: &str) -> Option<&'a BuiltinCommands> {
+        let is_for_people =
+            kind != Kind::Agent && !matches!(item.value(Field::UserInvocable), Some(Value::Flag(false)));
+        if !is_for_people || self.layout.address.typed(kind).contains("{plugin}") {
+            return None;
+        }
+        let mut rows = self.readers.iter().flat_map(|reader| &reader.host.commands);
+        rows.find(|row| row.names.iter().any(|taken| taken == name))
+    }
+
+    fn hosts_of(&self, id: ItemId) -> Vec<&'static str> {
+        let path = self.catalog.item(id).file.path();
+        self.readers.iter().map(|reader| reader.host.id).filter(|host| self.project.is_built(path, host)).collect()
+    }
+
+    /// One finding at each of the two items that get `name`.
+    fn collision(&self, first: ItemId, second: ItemId, name: &Name, hosts: &[&'static str]) -> [Finding; 2] {
+        let is_hidden_by_command = first.plugin == second.plugin
+            && self.catalog.item(first).kind == Kind::Command
+            && self.catalog.item(second).kind == Kind::Skill
+            && !self.project.source.is_project_folder;
+        let what = if name.kind == Kind::Agent { "agents" } else { "skills or commands" };
+        [first, second].map(|id| {
+            let message = format!("two {what} get the name `{}`", name.id.to_lowercase());
+            let mut finding = Finding::new(Rule::NameCollision, &self.catalog.item(id).span(), message);
+            if is_hidden_by_command {
+                finding = finding.waivable().help("rename one; with a waiver the command stays, as in Claude Code");
+            }
+            finding.for_hosts(hosts)
+        })
+    }
 }
 
 fn name_rows<'a>(readers: &[Reader<'a>], kind: Kind) -> impl Iterator<Item = &'a FieldRow> {
@@ -197,10 +270,14 @@ fn written_kind(item: &Item, readers: &[Reader], layout: &Layout, is_loaded: boo
 
 /// The items that some text refers to other than as a person types them, or tells the model to run.
 fn loaded_by_the_model(catalog: &Catalog) -> HashSet<ItemId> {
-    let in_plugin = |(index, plugin): (usize, &crate::ir::Plugin)| {
-        let references = plugin.items.iter().flat_map(|item| item.body.references()).filter(|(_, it)| !it.typed);
-        references.filter_map(|(_, reference)| catalog.resolve(index, reference).item()).collect_vec()
-    };
-    let ordered = catalog.items().flat_map(|(id, item)| lint::typed_orders(catalog, id.plugin, &item.body));
-    catalog.plugins.iter().enumerate().flat_map(in_plugin).chain(ordered).collect()
+    let mut loaded = HashSet::new();
+    for (id, item) in catalog.items() {
+        for (_, reference) in item.body.references() {
+            if !reference.typed {
+                loaded.extend(catalog.resolve(id.plugin, reference).item());
+            }
+        }
+        loaded.extend(lint::typed_orders(catalog, id.plugin, &item.body));
+    }
+    loaded
 }

@@ -19,6 +19,7 @@ pub fn lower(draft: &mut Draft) {
     }
 }
 
+/// Puts the field into the header. An error leaves it out, since the host would not take it.
 fn apply<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, field: &NativeField) -> Result<(), Finding> {
     let (host, kind, key, value) = (reader.host, draft.kind(), &field.key.value, &field.value.value);
     let Some(row) = host.key(kind, reader.scope, key) else {
@@ -61,27 +62,33 @@ fn apply<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, field: &NativeField) -> 
     if row.fields.contains(&Field::Model) {
         return Ok(());
     }
-    for other in draft.readers.clone().into_iter().filter(|other| other.host.id != host.id) {
-        let shared = other.host.key(kind, other.scope, key).filter(|row| row.support == Support::Honoured);
-        // Tools are judged for each reader, whoever set them.
-        if let Some(row) =
-            shared.filter(|row| !row.fields.contains(&Field::Tools) && draft.native(other, key) != Some(value))
-        {
-            let finding = Finding::new(
-                Rule::LeakedItem,
-                &field.key.span,
-                format!("`{key}` is for one host, in a file that several read"),
-            );
-            draft.report(finding.on(other.host.id, "reads the same file and honours the key", &row.evidence));
-        }
-    }
+    report_other_readers(draft, reader, field);
     match (draft.header.get_mut(key), value) {
         // The last rule wins, so the author's go last.
         (Some(Json::Object(lowered)), Json::Object(added)) => {
             lowered.retain(|key, _| !added.contains_key(key));
             lowered.extend(added.clone());
         }
-        _ => drop(draft.header.insert(key.clone(), value.clone())),
+        _ => {
+            draft.header.insert(key.clone(), value.clone());
+        }
     }
     Ok(())
+}
+
+/// A key that is meant for one host also acts on every other that reads the file and honours it.
+fn report_other_readers<'a>(draft: &mut Draft<'a>, meant: Reader<'a>, field: &NativeField) {
+    let key = &field.key.value;
+    for other in draft.readers.clone() {
+        let Some(row) = other.host.key(draft.kind(), other.scope, key) else { continue };
+        // Tools are judged for each reader, whoever set them.
+        if other.host.id == meant.host.id || row.support != Support::Honoured || row.fields.contains(&Field::Tools) {
+            continue;
+        }
+        if draft.native(other, key) != Some(&field.value.value) {
+            let message = format!("`{key}` is for one host, in a file that several read");
+            let finding = Finding::new(Rule::LeakedItem, &field.key.span, message);
+            draft.report(finding.on(other.host.id, "reads the same file and honours the key", &row.evidence));
+        }
+    }
 }

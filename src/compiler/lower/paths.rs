@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rayon::slice::ParallelSliceMut;
 
 use super::Lowered;
-use crate::base::words::folded_path;
+use crate::base::paths::{file_name, folded_path, folder_of, folders_above};
 use crate::diagnostics::{Finding, Rule};
 use crate::syntax::emit::{Artifact, Content};
 
@@ -22,35 +22,32 @@ pub fn settle(lowered: &mut Lowered) {
             settled.push(artifact);
             continue;
         };
-        match &earlier.content {
-            Content::Entries(_) if matches!(artifact.content, Content::Entries(_)) => settled.push(artifact),
+        let has_same_path = earlier.path == artifact.path;
+        if matches!((&earlier.content, &artifact.content), (Content::Entries(_), Content::Entries(_))) {
+            settled.push(artifact);
+        } else if has_same_path && earlier.origin.path() == artifact.origin.path() && earlier.hosts == artifact.hosts {
             // A shared resource is lowered by each target. Its names agree, or are aliases, so the first stands.
-            _ if earlier.path == artifact.path
-                && earlier.origin.path() == artifact.origin.path()
-                && earlier.hosts == artifact.hosts => {}
-            content if earlier.path == artifact.path && *content == artifact.content => {
-                earlier.hosts = earlier.hosts.iter().chain(&artifact.hosts).copied().unique().collect();
-            }
-            _ => lowered.findings.extend(collision(earlier, &artifact)),
+        } else if has_same_path && earlier.content == artifact.content {
+            earlier.hosts = earlier.hosts.iter().chain(&artifact.hosts).copied().unique().collect();
+        } else {
+            lowered.findings.extend(collision(earlier, &artifact));
         }
     }
+
     // Neighbours are mostly in one folder, which is looked at once.
-    let mut last_folder = ("", None);
+    let (mut last_folder, mut file_in_the_way) = ("", None);
     for artifact in &settled {
-        let folder = artifact.path.rfind('/').map_or("", |at| &artifact.path[..=at]);
-        if folder != last_folder.0 {
-            let folded = folded_path(folder);
-            let mut above = folded.match_indices('/');
-            last_folder = (folder, above.find_map(|(at, _)| settled.get(*by_path.get(&folded[..at])?)));
+        if folder_of(&artifact.path) != last_folder {
+            last_folder = folder_of(&artifact.path);
+            file_in_the_way = folders_above(&folded_path(&artifact.path)).find_map(|folder| by_path.get(folder));
         }
-        let file_in_the_way = last_folder.1;
-        lowered.findings.extend(file_in_the_way.into_iter().flat_map(|file| collision(file, artifact)));
+        if let Some(index) = file_in_the_way {
+            lowered.findings.extend(collision(&settled[*index], artifact));
+        }
         if artifact.path.split('/').any(|part| part.len() > LONGEST_FILE_NAME) {
-            let finding =
-                Finding::new(Rule::OverLimit, &artifact.origin, "the name is longer than the 255 bytes of a file name");
-            lowered.findings.push(
-                artifact.hosts.iter().fold(finding.help("shorten it").unwaivable(), |it, host| it.for_host(host)),
-            );
+            let message = "the name is longer than the 255 bytes of a file name";
+            let finding = Finding::new(Rule::OverLimit, &artifact.origin, message).help("shorten it").unwaivable();
+            lowered.findings.push(finding.for_hosts(&artifact.hosts));
         }
     }
     settled.par_sort_by(|a, b| a.path.cmp(&b.path));
@@ -58,18 +55,10 @@ pub fn settle(lowered: &mut Lowered) {
 }
 
 fn collision(first: &Artifact, second: &Artifact) -> [Finding; 2] {
-    let name = first.path.rsplit('/').next().unwrap_or_default().to_lowercase();
+    let name = file_name(&first.path).to_lowercase();
     [first, second].map(|artifact| {
         let finding =
             Finding::new(Rule::NameCollision, &artifact.origin, format!("two files meet in the output name `{name}`"));
-        second.hosts.iter().fold(finding, |finding, host| finding.for_host(host))
+        finding.for_hosts(&second.hosts)
     })
-}
-
-/// The way from one folder to a path, both given from the same place.
-pub fn relative(folder: &str, path: &str) -> String {
-    let parts = |path| str::split(path, '/').filter(|part| !part.is_empty());
-    let shared = parts(folder).zip(parts(path)).take_while(|(a, b)| a == b).count();
-    let way = parts(folder).skip(shared).map(|_| "..").chain(parts(path).skip(shared)).join("/");
-    if way.is_empty() { ".".to_owned() } else { way }
 }

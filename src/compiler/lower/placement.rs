@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use super::notes::NOTES_FILE;
 use super::target::SHARED_FOLDER;
 use super::{Target, Unit};
-use crate::base::words::{folded_path, join_path, within};
+use crate::base::paths::{folded_path, join_path, within};
 use crate::frontend::source::PROJECT_FOLDER;
 use crate::hosts::Layout;
 use crate::hosts::reader::Reader;
@@ -30,21 +30,22 @@ pub struct Placement {
 
 impl Placement {
     pub fn new(target: &Target, index: usize) -> Self {
-        let survey = Survey { target, index, plugin: &target.project.source.plugins[index] };
-        let obstacle = survey.obstacle();
-        let root = survey.root(obstacle.as_deref());
-        let only_in_root = if target.is_carried() { HashSet::new() } else { survey.only_in_root(&root) };
+        let placer = Placer { target, index, plugin: &target.project.source.plugins[index] };
+        let obstacle = placer.obstacle();
+        let root = placer.root(obstacle.as_deref());
+        let only_in_root = if target.is_carried() { HashSet::new() } else { placer.only_in_root(&root) };
         Self { root, only_in_root, obstacle }
     }
 }
 
-struct Survey<'a> {
+/// Works out the [`Placement`] of one plugin.
+struct Placer<'a> {
     target: &'a Target<'a>,
     index: usize,
     plugin: &'a Plugin,
 }
 
-impl Survey<'_> {
+impl Placer<'_> {
     fn root(&self, obstacle: Option<&str>) -> String {
         let (target, name) = (self.target, &self.plugin.name);
         if target.project.source_is_in_place {
@@ -60,6 +61,7 @@ impl Survey<'_> {
         String::new()
     }
 
+    /// The first file of the source that the host would take for one of its own.
     fn obstacle(&self) -> Option<String> {
         let (target, plugin) = (self.target, self.plugin);
         if target.scope() != Scope::Plugin || target.layout.is_plugin_root {
@@ -222,6 +224,9 @@ impl Unit<'_> {
             .beside_skill(resource.skill, &resource.path)
             .is_some_and(|beside| self.target.is_carried() || folded_path(&beside) == folded_path(&place));
         let has_room = resource.skill.is_none() || self.has_room_for(&resource.path);
-        (has_room && !is_served && !self.target.project.source_is_in_place).then_some(place)
+        if !has_room || is_served || self.target.project.source_is_in_place {
+            return None;
+        }
+        Some(place)
     }
 }

@@ -6,8 +6,8 @@ use serde_json::json;
 use super::text::{Lodging, Site};
 use super::{Lowered, Unit, sharing};
 use crate::base::error::Result;
+use crate::base::paths::{folder_of, join_path};
 use crate::base::span::Span;
-use crate::base::words::join_path;
 use crate::diagnostics::{Finding, Rule};
 use crate::hosts::reader::Reader;
 use crate::ir::{ItemId, Kind, Resource, Scope};
@@ -151,7 +151,7 @@ fn add_package_files(unit: Unit, lowered: &mut Lowered) {
         }
         last_skill = script.skill;
         if let Some(place) = unit.beside_skill(script.skill, &package) {
-            add(crate::base::words::folder_of(&place), built_for(unit, script, &target.readers));
+            add(folder_of(&place), built_for(unit, script, &target.readers));
         }
     }
 }

@@ -3,28 +3,35 @@
 use super::names::Name;
 use super::text::Site;
 use super::{Lowered, Target, Unit};
-use crate::base::words::within;
+use crate::base::paths::within;
+use crate::base::span::Span;
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::source::PROJECT_FOLDER;
 use crate::hosts::reader::Reader;
 use crate::hosts::{Clash, Quirk, Setting, SharedFolder};
-use crate::ir::{Field, Item, ItemId, Kind, Token};
+use crate::ir::{Field, Item, ItemId, Kind, Mark, Token};
 use crate::syntax::emit::{Content, SettingsEntry};
 
 /// The readers of other targets whose copy of a skill has to be the same, since some host may take either copy.
 pub fn twins<'a>(unit: Unit<'a>, id: ItemId) -> Vec<Reader<'a>> {
     let (own, path) = (unit.target, unit.target.catalog.item(id).file.path());
-    let may_take_from = |taker: &Target, giver: &Target| {
-        let mut folders =
-            taker.readers_of(path).into_iter().flat_map(|reader| &reader.host.layout(reader.scope).also_reads);
-        folders.any(|shared| shared.on_clash == Clash::TakesEither && shared.folder == giver.layout.skills)
-    };
     let is_written = |target: &Target| !target.is_source && target.names.of(id).kind == Kind::Skill;
-    let others = unit.all_targets.iter().filter(|other| is_written(own) && is_written(other));
-    others
-        .filter(|other| may_take_from(own, other) || may_take_from(other, own))
-        .flat_map(|other| other.readers_of(path))
-        .collect()
+    let mut twins = Vec::new();
+    if !is_written(own) {
+        return twins;
+    }
+    for other in unit.all_targets {
+        if is_written(other) && (may_take_from(own, other, path) || may_take_from(other, own, path)) {
+            twins.extend(other.readers_of(path));
+        }
+    }
+    twins
+}
+
+/// Whether a reader of `taker` may load the copy in `giver` of the skill at `path`, in place of its own.
+fn may_take_from(taker: &Target, giver: &Target, path: &str) -> bool {
+    let mut folders = taker.readers_of(path).into_iter().flat_map(|it| &it.host.layout(it.scope).also_reads);
+    folders.any(|shared| shared.on_clash == Clash::TakesEither && shared.folder == giver.layout.skills)
 }
 
 pub fn lower(unit: Unit, lowered: &mut Lowered) {
@@ -86,21 +93,22 @@ fn misread_in_place(reader: Reader, item: &Item) -> Option<Finding> {
     }
     let quirk = reader.host.quirk(Quirk::FenceAnywhere)?;
     let head = item.file.text().get(..item.body.origin.range.start).filter(|head| !head.is_empty())?;
-    let (span, message, help) =
-        match head.strip_prefix("---").map(|header| header.trim_end().trim_end_matches('-').find("---")) {
-            None => (
-                item.file.first_line(),
-                "the frontmatter does not start at the first byte",
-                "remove what comes before `---`",
-            ),
-            Some(Some(at)) => (
-                item.file.part(at + 3..at + 6),
+    let finding = match head.strip_prefix("---") {
+        None => {
+            Finding::new(Rule::InvalidYaml, &item.file.first_line(), "the frontmatter does not start at the first byte")
+                .help("remove what comes before `---`")
+        }
+        Some(header) => {
+            let at = "---".len() + header.trim_end().trim_end_matches('-').find("---")?;
+            Finding::new(
+                Rule::InvalidYaml,
+                &item.file.part(at..at + "---".len()),
                 "`---` inside the frontmatter ends it",
-                "reword it, or write `\\x2d--` in double quotes",
-            ),
-            Some(None) => return None,
-        };
-    Some(Finding::new(Rule::InvalidYaml, &span, message).on(reader.host.id, &quirk.note, &quirk.evidence).help(help))
+            )
+            .help("reword it, or write `\\x2d--` in double quotes")
+        }
+    };
+    Some(finding.on(reader.host.id, &quirk.note, &quirk.evidence))
 }
 
 /// An item in another host's folder, which `reader` reads as well.
@@ -115,48 +123,49 @@ struct Overlap<'a, 'l> {
 
 impl Overlap<'_, '_> {
     fn settle(&mut self, has_own_copy: bool) {
-        let (host, shared) = (self.reader.host.id, self.shared);
+        let shared = self.shared;
+        if let Some(setting) = &shared.turn_off {
+            return self.set(setting);
+        }
+        if !has_own_copy {
+            return self.report(leaked(self.item), format!("loads it from `{}`", shared.folder));
+        }
         let by_hand = shared.turn_off_by_hand.as_deref().unwrap_or("remove one of the two");
-        let finding = match (&shared.turn_off, shared.on_clash) {
-            (Some(setting), _) => return self.set(setting),
-            _ if !has_own_copy => {
-                leaked(self.item).on(host, format!("loads it from `{}`", shared.folder), &shared.evidence)
-            }
-            (_, Clash::TakesOwn) => return,
-            (_, Clash::ListsBoth) => {
-                self.lowered.notes.push((host, format!("So that no {} is listed twice, {by_hand}.", shared.kind)));
-                Finding::new(
-                    Rule::NeedsSetting,
-                    &self.item.span(),
-                    format!("the {} is listed twice without a setting", shared.kind),
-                )
-                .on(
-                    host,
-                    format!("also reads `{}`, unless users {by_hand}", shared.folder),
-                    &shared.evidence,
-                )
+        match shared.on_clash {
+            Clash::TakesOwn => {}
+            Clash::ListsBoth => {
+                self.lowered
+                    .note(self.reader.host.id, format!("So that no {} is listed twice, {by_hand}.", shared.kind));
+                let message = format!("the {} is listed twice without a setting", shared.kind);
+                let finding = Finding::new(Rule::NeedsSetting, &self.item.span(), message);
+                self.report(finding, format!("also reads `{}`, unless users {by_hand}", shared.folder));
             }
             // Here it is a command, so the other copy is only to be kept from the model.
-            (_, Clash::TakesEither) if self.name.kind != shared.kind => {
-                return shared.hide.iter().for_each(|setting| self.set(setting));
+            Clash::TakesEither if self.name.kind != shared.kind => {
+                if let Some(setting) = &shared.hide {
+                    self.set(setting);
+                }
             }
-            (_, Clash::TakesEither) => {
+            Clash::TakesEither => {
                 let Some(span) = self.untranslated_in_source() else { return };
-                self.lowered.notes.push((host, format!("So that it takes the translated skills, {by_hand}.")));
-                Finding::new(
-                    Rule::LeakedItem,
-                    &span,
-                    "a host may take the source of this skill in place of its translation",
-                )
-                .on(host, format!("reads `{}` too, and which copy it takes varies", shared.folder), &shared.evidence)
-                .help(format!("reword this for every host; or have users {by_hand}, and waive the rule"))
+                self.lowered.note(self.reader.host.id, format!("So that it takes the translated skills, {by_hand}."));
+                let message = "a host may take the source of this skill in place of its translation";
+                let finding = Finding::new(Rule::LeakedItem, &span, message)
+                    .help(format!("reword this for every host; or have users {by_hand}, and waive the rule"));
+                self.report(finding, format!("reads `{}` too, and which copy it takes varies", shared.folder));
             }
-        };
-        self.lowered.findings.push(finding);
+        }
+    }
+
+    fn report(&mut self, finding: Finding, effect: String) {
+        self.lowered.findings.push(finding.on(self.reader.host.id, effect, &self.shared.evidence));
     }
 
     /// The first place where a source that is read in place says something else than its translation.
-    fn untranslated_in_source(&self) -> Option<crate::base::span::Span> {
+    fn untranslated_in_source(&self) -> Option<Span> {
+        if !self.unit.target.project.source_is_in_place {
+            return None;
+        }
         let body = &self.item.body;
         let site = Site {
             unit: self.unit,
@@ -166,17 +175,13 @@ impl Overlap<'_, '_> {
             kind: self.name.kind,
         };
         // What depends on being typed is served by a command of the same name.
-        let differs = |mark: &&crate::ir::Mark| match &mark.token {
+        let differs = |mark: &&Mark| match &mark.token {
             Token::Only(_) => !body.reaches(mark.range.start, self.reader.host.id),
             Token::InlineShell | Token::ShellBlock => true,
             Token::Variable { .. } | Token::Reference(_) => site.rewrites(body, mark),
             _ => false,
         };
-        body.marks
-            .iter()
-            .find(differs)
-            .filter(|_| self.unit.target.project.source_is_in_place)
-            .map(|mark| body.span(&mark.range))
+        Some(body.span(&body.marks.iter().find(differs)?.range))
     }
 
     fn set(&mut self, setting: &Setting) {

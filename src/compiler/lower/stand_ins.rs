@@ -4,7 +4,7 @@ use super::draft::Draft;
 use super::text::{self, Site};
 use super::{Lowered, Unit, names};
 use crate::base::error::Result;
-use crate::base::words::{join_path, within};
+use crate::base::paths::{join_path, within};
 use crate::hosts::reader::{Header, Reader};
 use crate::ir::{Field, ItemId, Kind};
 use crate::syntax::emit::{Artifact, Content};
@@ -12,9 +12,12 @@ use crate::syntax::emit::{Artifact, Content};
 /// `body` is the skill's own.
 pub fn lower(draft: &mut Draft, body: &str) -> Result<()> {
     let (target, item, name) = (draft.unit.target, draft.item, draft.name);
+    if draft.kind() != Kind::Skill {
+        return Ok(());
+    }
     let mut readers = target.readers_of(item.file.path());
     readers.retain(|reader| name.stand_in.is_some() || text::needs_own_command(*reader, item));
-    let Some(&reader) = readers.first().filter(|_| draft.kind() == Kind::Skill) else { return Ok(()) };
+    let Some(&reader) = readers.first() else { return Ok(()) };
 
     let id = name.stand_in.as_ref().unwrap_or(&name.id);
     let path = draft.unit.path(&names::path(target.layout, Kind::Command, id));

@@ -3,10 +3,9 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::paths::relative;
 use super::text::WORD_JOINER;
 use super::{Lowered, Target, Unit};
-use crate::base::words::join_path;
+use crate::base::paths::{folder_of, join_path, relative};
 use crate::ir::{Kind, Scope};
 use crate::syntax::emit::{self, Artifact, Content};
 
@@ -21,6 +20,7 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
     let agents =
         lowered.outcomes.iter().filter(|it| it.kind == Kind::Agent).map(|it| &it.address).dedup().collect_vec();
     let root = reader.host.text.variables.iter().find(|row| row.by_script).map(|row| row.write.as_str());
+    // The script takes these two markers out of whatever text the host has loaded.
     let needs_script = |artifact: &Artifact| {
         let text = artifact.content.text().unwrap_or_default();
         text.contains(WORD_JOINER) || root.is_some_and(|root| text.contains(root))
@@ -35,7 +35,7 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
         Scope::Plugin => vec![String::new()],
         _ => built.iter().map(|unit| unit.plugin_root().to_owned()).chain([target.layout.skills.clone()]).collect(),
     };
-    let script_folder = script.rsplit_once('/').map_or("", |(folder, _)| folder);
+    let script_folder = folder_of(script);
     let data = json!({
         "agents": agents,
         "commands": commands.unique().collect_vec(),

@@ -1,12 +1,13 @@
 //! An output place with all the hosts that read it.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::names::Names;
 use super::placement::Placement;
+use crate::base::paths::{join_path, within};
 use crate::base::span::Span;
-use crate::base::words::{join_path, within};
 use crate::diagnostics::Finding;
 use crate::frontend::project::Project;
 use crate::frontend::source::PROJECT_FOLDER;
@@ -35,28 +36,35 @@ pub struct Target<'a> {
 
 /// In plugin scope each host has a target of its own. Elsewhere the hosts that look in one folder share one.
 pub fn targets<'a>(project: &'a Project, catalog: &'a Catalog, findings: &mut Vec<Finding>) -> Vec<Target<'a>> {
-    let scope = project.scope;
-    let root = |reader: &Reader<'a>| if scope == Scope::Plugin { reader.host.id } else { "" };
-    let place = |reader: &Reader<'a>| (root(reader), &reader.host.layout(scope).agents);
-    let all = project.hosts.iter().map(|host| Reader::of_output(host, scope)).collect_vec();
-    let firsts = all.iter().unique_by(|reader| place(reader)).collect_vec();
-    let target = |first: &Reader<'a>| {
-        let mut readers = all.iter().copied().filter(|reader| place(reader) == place(first)).collect_vec();
-        let (layout, mut findings) = (first.host.layout(scope), Vec::new());
-        readers.sort_by_key(|reader| layout.dialect.as_deref() != Some(reader.host.id));
-        let is_source = project.source_is_in_place && within(&layout.agents, PROJECT_FOLDER).is_some();
-        let names = Names::new(project, catalog, &readers, layout, &mut findings);
-        let mut target =
-            Target { project, catalog, readers, layout, root: root(first), is_source, names, placements: Vec::new() };
-        target.placements = (0..catalog.plugins.len()).map(|plugin| Placement::new(&target, plugin)).collect();
-        (target, findings)
-    };
-    let (targets, collisions): (Vec<_>, Vec<_>) = firsts.into_par_iter().map(target).unzip();
+    let mut by_place = IndexMap::<_, Vec<Reader>>::new();
+    for host in &project.hosts {
+        let reader = Reader::of_output(host, project.scope);
+        by_place.entry((root_of(reader), &host.layout(project.scope).agents)).or_default().push(reader);
+    }
+    let groups = by_place.into_values().collect_vec();
+    let (targets, collisions): (Vec<_>, Vec<_>) =
+        groups.into_par_iter().map(|readers| Target::new(project, catalog, readers)).unzip();
     findings.extend(collisions.into_iter().flatten());
     targets
 }
 
+fn root_of(reader: Reader) -> &'static str {
+    if reader.scope == Scope::Plugin { reader.host.id } else { "" }
+}
+
 impl<'a> Target<'a> {
+    /// `readers` has at least one. The findings are about names that collide.
+    fn new(project: &'a Project, catalog: &'a Catalog, mut readers: Vec<Reader<'a>>) -> (Self, Vec<Finding>) {
+        let (root, layout) = (root_of(readers[0]), readers[0].host.layout(project.scope));
+        readers.sort_by_key(|reader| layout.dialect.as_deref() != Some(reader.host.id));
+        let is_source = project.source_is_in_place && within(&layout.agents, PROJECT_FOLDER).is_some();
+        let mut findings = Vec::new();
+        let names = Names::new(project, catalog, &readers, layout, &mut findings);
+        let mut target = Target { project, catalog, readers, layout, root, is_source, names, placements: Vec::new() };
+        target.placements = (0..catalog.plugins.len()).map(|plugin| Placement::new(&target, plugin)).collect();
+        (target, findings)
+    }
+
     pub fn scope(&self) -> Scope {
         self.project.scope
     }

@@ -64,15 +64,7 @@ impl Config {
             exclude: raw.exclude.map(|patterns| check.globs(&patterns)).unwrap_or_default(),
             include: raw.include.map(|patterns| check.globs(&patterns)).unwrap_or_default(),
             host: raw.host.into_iter().map(|(id, host)| (check.host(&id), check.host_config(host))).collect(),
-            only: raw
-                .only
-                .iter()
-                .map(|it| Only {
-                    files: check.globs(&it.files),
-                    hosts: check.hosts(&it.hosts),
-                    span: file.at(it.files.span()),
-                })
-                .collect(),
+            only: raw.only.iter().map(|only| check.only(only)).collect(),
             levels: raw.rules.iter().filter_map(|(rule, level)| Some((check.rule(rule)?, *level))).collect(),
             waivers: raw.waive.into_iter().filter_map(|waive| check.waiver(waive)).collect(),
             source,
@@ -92,10 +84,11 @@ impl Config {
 
 /// The finding for a host id that does not exist.
 pub fn unknown_host(id: &Spanned<String>, host_ids: &[&str]) -> Option<Finding> {
-    (!host_ids.contains(&id.value.as_str())).then(|| {
-        Finding::new(Rule::InvalidValue, &id.span, format!("there is no host `{}`", id.value))
-            .help(choose_from(&id.value, host_ids.iter().copied()))
-    })
+    if host_ids.contains(&id.value.as_str()) {
+        return None;
+    }
+    let finding = Finding::new(Rule::InvalidValue, &id.span, format!("there is no host `{}`", id.value));
+    Some(finding.help(choose_from(&id.value, host_ids.iter().copied())))
 }
 
 /// Checks what every waiver needs, in `arcus.toml` or in an `arcus:` block.
@@ -184,6 +177,10 @@ impl Checker<'_> {
                 .help("write patterns as in .gitignore")
         });
         self.findings.ok(globs).unwrap_or_default()
+    }
+
+    fn only(&mut self, only: &file::Only) -> Only {
+        Only { files: self.globs(&only.files), hosts: self.hosts(&only.hosts), span: self.file.at(only.files.span()) }
     }
 
     fn rule(&mut self, name: &toml::Spanned<String>) -> Option<Rule> {

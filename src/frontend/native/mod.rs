@@ -1,6 +1,7 @@
 //! Finds the files that people keep in the hosts' own folders, and reads each as every host that loads it would.
 
 mod authors;
+mod drift;
 mod meant;
 mod places;
 mod reading;
@@ -13,18 +14,20 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::Value;
 
+pub use drift::{drift, powers_beyond};
 pub use places::{Tables, carrier_manifest};
-pub use reading::{Lapse, Reading, State};
+pub use reading::{Lapse, List, Reading, State};
 pub use walk::SurveyedFolder;
 
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::files::FileSystem;
+use crate::base::paths::{file_name, slashed};
 use crate::base::span::{Span, Spanned};
-use crate::base::words::slashed;
 use crate::diagnostics::Finding;
 use crate::hosts::reader::{Header, Meaning};
 use crate::ir::{Field, Kind, McpTool, Scope};
 
+/// All the native files of one folder.
 pub struct Survey<'a> {
     pub tables: &'a Tables,
     pub root: SurveyedFolder<'a>,
@@ -129,13 +132,15 @@ impl<'a> File<'a> {
     }
 
     pub fn name(&self) -> &str {
-        let named = self.header.get("name").and_then(Value::as_str).filter(|_| self.kind == Kind::Agent);
-        named.map(str::trim).filter(|name| !name.is_empty()).unwrap_or(&self.stem)
+        match self.header.get("name").and_then(Value::as_str).map(str::trim) {
+            Some(name) if self.kind == Kind::Agent && !name.is_empty() => name,
+            _ => &self.stem,
+        }
     }
 
     /// Notes for people, which some hosts load all the same.
     pub fn is_readme(&self) -> bool {
-        self.header.is_empty() && self.stem.rsplit('/').next().is_some_and(|it| it.eq_ignore_ascii_case("readme"))
+        self.header.is_empty() && file_name(&self.stem).eq_ignore_ascii_case("readme")
     }
 
     /// Where a top-level key stands. Without the key, the first line.
@@ -173,12 +178,13 @@ impl<'a> File<'a> {
     /// The MCP tools that its lists name.
     pub fn named_mcp(&self) -> Vec<McpTool> {
         let author = self.author();
-        let entries = author.lists(self).into_iter().flat_map(|list| list.entries);
-        let named = entries.filter_map(|entry| match author.reader.meaning(&self.folder, &entry) {
-            Meaning::Mcp(tools) => Some(tools),
-            Meaning::Known | Meaning::Unknown => None,
-        });
-        named.collect()
+        let mut named = Vec::new();
+        for entry in author.lists(self).iter().flat_map(|list| &list.entries) {
+            if let Meaning::Mcp(tools) = author.reader.meaning(&self.folder, entry) {
+                named.push(tools);
+            }
+        }
+        named
     }
 
     /// The model as it is written: the first, of a list.

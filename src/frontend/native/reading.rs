@@ -1,14 +1,15 @@
 //! One file as one host takes it.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::File;
 use super::meant::Surface;
 use super::places::Place;
 use crate::diagnostics::Finding;
-use crate::hosts::reader::{self, Fault, Header, Meaning, Powers, Reader};
-use crate::hosts::{Cost, FieldRow, Quirk, QuirkRow, SharedFolder};
-use crate::ir::{Field, Kind, McpTool, Scope};
+use crate::hosts::reader::{self, Fault, Header, Meaning, Reader};
+use crate::hosts::{Cost, FieldRow, ListFormat, Quirk, QuirkRow, SharedFolder};
+use crate::ir::{Access, Field, Intent, Kind, McpTool, Power, Scope, Writing};
 
 pub struct Reading<'a> {
     pub reader: Reader<'a>,
@@ -141,7 +142,9 @@ impl<'a> Reading<'a> {
         if self.kind == Kind::Agent && file.body.text().trim().chars().take(least).count() < least {
             let state = self.outcome(Quirk::EmptyBody);
             let list = self.key_for(Field::Tools).and_then(|key| self.header.shift_remove(key));
-            self.lapses.extend((state.is_some() || list.is_some()).then_some(Lapse::EmptyBody));
+            if state.is_some() || list.is_some() {
+                self.lapses.push(Lapse::EmptyBody);
+            }
             self.state = self.state.max(state.unwrap_or(State::Loaded));
         }
     }
@@ -180,9 +183,40 @@ impl<'a> Reading<'a> {
         self.reader.host.key(self.kind, self.reader.scope, key)
     }
 
-    pub fn powers(&self, known_mcp: &[McpTool]) -> Option<Powers<'a>> {
-        (self.kind == Kind::Agent && self.state == State::Loaded)
-            .then(|| Powers::of(self.reader, &self.header, known_mcp))
+    /// `None` unless the host loads the file as an agent.
+    pub fn access(&self, asked: &[McpTool]) -> Option<Access<'a>> {
+        if self.kind != Kind::Agent || self.state != State::Loaded {
+            return None;
+        }
+        Some(self.reader.access(&self.header, asked).as_offered())
+    }
+
+    /// What an agent's lists say by themselves, without the keys for which the host adds tools.
+    pub fn intent(&self, file: &File) -> Intent<'a> {
+        let mut header = self.header.clone();
+        header.retain(|key, _| self.row(key).is_none_or(|row| row.adds_tools.is_empty()));
+        let listed = self.reader.access(&header, &[]);
+        let mut intent = Intent::like([&listed]);
+
+        let lists = self.lists(file);
+        // Rules that close everything else as well are an allowlist, which merely leaves writing out.
+        let is_allowlist = self.reader.host.tools.format == ListFormat::Rules && !listed.is_open_to_mcp();
+        let mut jobs = listed.tools_with(Power::Write).flat_map(|tool| tool.jobs);
+        let has_main_tool = jobs.any(|job| !job.is_sibling());
+        if !is_allowlist && !has_main_tool && lists.iter().any(|list| list.denies && self.names_writing(list)) {
+            intent.writing = Writing::Denied;
+            // Whoever denies the main tools means the lesser ones too, unless they are granted by name.
+            if !lists.iter().any(|list| !list.denies && self.names_writing(list)) {
+                intent.powers.remove(&Power::Write);
+            }
+        }
+        intent
+    }
+
+    /// Whether an entry of the list selects a tool that writes.
+    pub fn names_writing(&self, list: &List) -> bool {
+        let mut rows = list.entries.iter().flat_map(|entry| self.reader.host.tools.selected_by(entry));
+        rows.any(|row| row.power == Some(Power::Write))
     }
 
     /// The header that the host would act on if it took the file as it is meant.
@@ -191,23 +225,30 @@ impl<'a> Reading<'a> {
     }
 
     pub fn model(&self) -> Option<String> {
-        self.reader.model(self.kind, &self.header).filter(|_| self.state == State::Loaded)
+        if self.state == State::Loaded { self.reader.model(self.kind, &self.header) } else { None }
     }
 
     /// The lists of an agent that this host reads.
     pub fn lists(&self, file: &File) -> Vec<List<'a>> {
-        let (allows, denies) = (self.key_for(Field::Tools), self.key_for(Field::DeniedTools));
-        let keys = allows.into_iter().chain(denies.filter(|_| denies != allows)).filter(|_| self.kind == Kind::Agent);
-        let list = |key| {
-            let value = file.header.get(key).filter(|value| self.row(key).is_some_and(|row| row.accepts(value)))?;
-            Some(List { key, denies: Some(key) == denies, entries: self.reader.written_entries(value) })
-        };
-        let switches = self.reader.host.loading.switches.as_ref().and_then(|switches| {
-            let names = file.header.get(&switches.key).and_then(Value::as_object)?.keys();
-            let entries = names.filter(|name| !switches.aliases.contains_key(*name)).cloned().collect();
-            Some(List { key: &switches.key, denies: true, entries })
-        });
-        keys.filter_map(list).chain(switches).collect()
+        let mut lists = Vec::new();
+        if self.kind == Kind::Agent {
+            // A map of rules has one key for both.
+            let (allows, denies) = (self.key_for(Field::Tools), self.key_for(Field::DeniedTools));
+            for key in allows.into_iter().chain(denies).dedup() {
+                if let Some(value) = file.header.get(key)
+                    && self.row(key).is_some_and(|row| row.accepts(value))
+                {
+                    lists.push(List { key, denies: Some(key) == denies, entries: self.reader.written_entries(value) });
+                }
+            }
+        }
+        if let Some(switches) = &self.reader.host.loading.switches
+            && let Some(Value::Object(names)) = file.header.get(&switches.key)
+        {
+            let entries = names.keys().filter(|name| !switches.aliases.contains_key(*name)).cloned().collect();
+            lists.push(List { key: &switches.key, denies: true, entries });
+        }
+        lists
     }
 
     pub fn unknown_entries(&self, file: &File) -> usize {

@@ -12,12 +12,12 @@ pub use moves::Move;
 pub use shares::{Part, Shares};
 
 use crate::base::files::{FileSystem, SharedFiles};
-use crate::base::words::slashed;
+use crate::base::paths::{folders_above, slashed};
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::config::Config;
 use crate::hosts::reader::Reader;
 use crate::hosts::{Host, NamedTool};
-use crate::ir::{Catalog, Plugin, Scope, Source};
+use crate::ir::{Catalog, Plugin, Scope, Source, vocabulary};
 
 /// What the command line chose. It outranks `arcus.toml`.
 #[derive(Clone, Debug, Default)]
@@ -102,11 +102,11 @@ impl Project {
 
     /// The tool that a word names, in the source dialect or on any host.
     pub fn named_tool<'w>(&self, name: &'w str) -> Option<NamedTool<'w>> {
-        let on_a_host = || {
-            self.all_hosts().flat_map(|host| &host.tools.rows).find(|row| row.name == name).map(|row| row.does.clone())
-        };
-        let jobs = crate::ir::vocabulary::tool(name).map(|job| vec![job]).or_else(on_a_host)?;
-        Some(NamedTool { name, jobs })
+        if let Some(job) = vocabulary::tool(name) {
+            return Some(NamedTool { name, jobs: vec![job] });
+        }
+        let row = self.all_hosts().flat_map(|host| &host.tools.rows).find(|row| row.name == name)?;
+        Some(NamedTool { name, jobs: row.does.clone() })
     }
 
     /// The name under which the output is listed, where other sources may be built into the same folder.
@@ -133,8 +133,10 @@ impl Project {
 
     /// The path of a generated file that each such source has one of: `arcus.js` becomes `arcus.kit.js`.
     pub fn own_file_name(&self, path: &str) -> String {
-        let parts = self.installs_as().zip(path.rsplit_once('.'));
-        parts.map_or(path.to_owned(), |(source, (stem, ending))| format!("{stem}.{source}.{ending}"))
+        match (self.installs_as(), path.rsplit_once('.')) {
+            (Some(source), Some((stem, ending))) => format!("{stem}.{source}.{ending}"),
+            _ => path.to_owned(),
+        }
     }
 
     pub fn selects_plugin(&self, name: &str) -> bool {
@@ -159,10 +161,15 @@ impl Project {
 
     /// Whether the file at a shown path is built for a host. A skill's files go where the skill goes.
     pub fn is_built(&self, path: &str, host: &str) -> bool {
-        let mut owners = [path].into_iter().chain(path.rmatch_indices('/').map(|(at, _)| &path[..at]));
-        let declared =
-            (!self.declared_hosts.is_empty()).then(|| owners.find_map(|it| self.declared_hosts.get(it))).flatten();
-        declared.is_none_or(|hosts| hosts.iter().any(|id| id == host)) && self.config.builds(path, host)
+        if !self.declared_hosts.is_empty() {
+            let mut owners = [path].into_iter().chain(folders_above(path).rev());
+            if let Some(hosts) = owners.find_map(|owner| self.declared_hosts.get(owner))
+                && !hosts.iter().any(|id| id == host)
+            {
+                return false;
+            }
+        }
+        self.config.builds(path, host)
     }
 
     /// A path on disk as it is shown: from the folder arcus runs in.

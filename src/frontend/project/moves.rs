@@ -5,16 +5,12 @@
 use std::path::{Component, Path, PathBuf};
 
 use sha2::{Digest, Sha256};
-use toml::Value;
 
 use crate::base::error::{Error, Result};
-use crate::base::paths::resolve;
-use crate::base::words::{join_path, slashed, within};
-use crate::hosts::{self, Host};
+use crate::base::paths::{join_path, resolve, slashed, within};
+use crate::base::{digest, globs};
+use crate::hosts::{self, Host, PathUse};
 use crate::ir::Scope;
-
-/// The parts of a table that have paths from the home folder.
-const USER_SECTIONS: [&[&str]; 3] = [&["scope", "user"], &["hooks", "scope", "user"], &["servers", "scope", "user"]];
 
 #[derive(Debug)]
 pub struct Move {
@@ -32,8 +28,7 @@ impl Move {
         if !self.way.starts_with("../") {
             return None;
         }
-        let hash = Sha256::digest(&self.way);
-        let name: String = hash.iter().take(4).map(|byte| format!("{byte:02x}")).collect();
+        let name = digest::hex(&Sha256::digest(&self.way)[..4]);
         Some(format!(".arcus/.moved/{name}"))
     }
 }
@@ -63,7 +58,11 @@ pub fn follow(home: &Path, hosts: &mut [Host]) -> Result<Vec<Move>> {
         let way = if is_usual { row.folder.clone() } else { way };
         let moved = Move { host: id, variable: row.variable.clone(), folder, way };
         if let Some(host) = built {
-            *host = rewritten(&row.folder, &moved)?;
+            for (path, purpose) in host.user_paths() {
+                if let Some(new) = moved_path(path, purpose, &row.folder, &moved) {
+                    *path = new;
+                }
+            }
         }
         if !is_usual {
             moves.push(moved);
@@ -86,59 +85,17 @@ fn way_to(home: &Path, value: &Path) -> Option<String> {
     Some(slashed(&up.chain(folder.components().filter(is_name)).collect::<PathBuf>()))
 }
 
-fn rewritten(usual: &str, moved: &Move) -> Result<Host> {
-    let bug =
-        |error: &dyn std::fmt::Display| Error::Bug(format!("the table of {} cannot be moved: {error}", moved.host));
-    let mut table: Value = toml::from_str(hosts::check_id(moved.host)?.1).map_err(|error| bug(&error))?;
-    for keys in USER_SECTIONS {
-        if let Some(section) = keys.iter().try_fold(&mut table, |value, key| value.get_mut(key)) {
-            rewrite(section, usual, moved);
-        }
-    }
-    let text = toml::to_string(&table).map_err(|error| bug(&error))?;
-    Host::parse(moved.host, &text).map_err(|error| bug(&error))
-}
-
-fn rewrite(value: &mut Value, usual: &str, moved: &Move) {
-    match value {
-        Value::Table(table) => table.iter_mut().for_each(|(_, inner)| rewrite(inner, usual, moved)),
-        Value::Array(items) => items.iter_mut().for_each(|item| rewrite(item, usual, moved)),
-        Value::String(text) => {
-            if let Some(path) = moved_path(text, usual, moved) {
-                *text = path;
-            }
-        }
-        _ => {}
-    }
-}
-
-/// `None` for a text that is no path, or one that stays where it is.
-fn moved_path(text: &str, usual: &str, moved: &Move) -> Option<String> {
-    if let Some(pattern) = text.strip_prefix('/') {
-        let rest = within(pattern, usual)?;
-        return Some(format!("/{}", join_path(&as_pattern(&moved.way), rest)));
-    }
-    // All that hosts keep in the home folder is hidden.
-    if !text.strip_prefix('.')?.starts_with(char::is_alphabetic) {
-        return None;
+/// `None` for a path that stays where it is. `usual` is the folder that has moved.
+fn moved_path(path: &str, purpose: PathUse, usual: &str, moved: &Move) -> Option<String> {
+    if purpose == PathUse::Pattern {
+        let rest = within(path.strip_prefix('/')?, usual)?;
+        return Some(format!("/{}", join_path(&globs::literal(&moved.way), rest)));
     }
     // A host that has a file beside its folder, as `.claude.json` is, looks for it inside the moved one.
-    let is_beside = !text.contains('/') && text.starts_with(&format!("{usual}."));
-    let rest = if is_beside { text } else { within(text, usual)? };
-    let is_script = rest.ends_with(".js") || rest.ends_with(".mjs");
+    let is_beside = !path.contains('/') && path.starts_with(&format!("{usual}."));
+    let rest = if is_beside { path } else { within(path, usual)? };
     match moved.scripts_folder() {
-        Some(folder) if is_script => Some(join_path(&folder, rest)),
+        Some(folder) if purpose == PathUse::Script => Some(join_path(&folder, rest)),
         _ => Some(join_path(&moved.way, rest)),
     }
-}
-
-fn as_pattern(path: &str) -> String {
-    let mut pattern = String::new();
-    for sign in path.chars() {
-        if "[]{}*?\\".contains(sign) {
-            pattern.push('\\');
-        }
-        pattern.push(sign);
-    }
-    pattern
 }

@@ -1,6 +1,7 @@
 //! The `arcus:` key of a definition. Every later release has to read what this reads.
 
 use super::fields::about_key;
+use crate::base::paths::folder_of;
 use crate::base::span::Spanned;
 use crate::base::words::choose_from;
 use crate::diagnostics::{Finding, Rule, Sink, WaiverFiles};
@@ -39,11 +40,12 @@ pub fn apply(block: &Entry, item: &mut Item, findings: &mut Vec<Finding>) {
 }
 
 fn hosts(node: &Node) -> Result<Vec<Spanned<String>>, Finding> {
-    let empty = || {
-        Finding::new(Rule::InvalidValue, &node.span, "it names no host")
-            .help("name one, or leave the file out with `exclude`")
-    };
-    Some(node.words()?).filter(|hosts| !hosts.is_empty()).ok_or_else(empty)
+    let hosts = node.words()?;
+    if hosts.is_empty() {
+        return Err(Finding::new(Rule::InvalidValue, &node.span, "it names no host")
+            .help("name one, or leave the file out with `exclude`"));
+    }
+    Ok(hosts)
 }
 
 fn read_only(entry: &Entry, item: &mut Item) -> Result<(), Finding> {
@@ -57,7 +59,8 @@ fn read_only(entry: &Entry, item: &mut Item) -> Result<(), Finding> {
 
 fn waivers(node: &Node, item: &mut Item, findings: &mut Vec<Finding>) -> Result<(), Finding> {
     let path = item.file.path();
-    let own = item.folder().and_then(|_| path.rsplit_once('/')).map_or(path, |(folder, _)| folder).to_owned();
+    // A skill's waiver covers its files too.
+    let own = if item.folder().is_some() { folder_of(path) } else { path }.to_owned();
     for Entry { key, node } in node.map()? {
         let waiver = config::waiver(key, node.text().unwrap_or_default(), WaiverFiles::Own(own.clone()));
         item.waivers.extend(findings.ok(waiver));

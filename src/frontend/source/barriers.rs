@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::base::files::FileSystem;
+use crate::base::paths::{file_name, slashed};
 use crate::base::version::parse_version;
-use crate::base::words::slashed;
 use crate::ir::Barrier;
 
 /// At a plugin's root these would outrank the manifest that arcus writes, or pass the folder off as another kind.
@@ -94,7 +94,7 @@ pub enum RootKind {
 
 /// What keeps the file or folder at `path`, which starts at the plugin's root, from shipping.
 pub fn of_path(path: &str, root: RootKind) -> Option<Barrier> {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = file_name(path);
     let is_top = name == path;
     // `.codex-plugin`, `.cursor-plugin`, and one more for each new host.
     let is_manifest_folder = is_top && name.starts_with('.') && name.ends_with("-plugin") && name != ".claude-plugin";

@@ -11,6 +11,7 @@ use regex::Regex;
 use super::walk::Found;
 use crate::base::error::{IoContext, Result};
 use crate::base::files::FileSystem;
+use crate::base::paths::file_name;
 use crate::base::span::Span;
 use crate::ir::mcp::Server;
 use crate::ir::{Barrier, Kind, Plugin, Script};
@@ -28,7 +29,7 @@ static ASSIGNMENT: LazyLock<Result<Regex, regex::Error>> =
 
 /// `None` for a file that is no program.
 pub fn script(files: &dyn FileSystem, file: &Found) -> Result<Option<Script>> {
-    let name = file.path.rsplit('/').next().unwrap_or_default();
+    let name = file_name(&file.path);
     let ending = name.rsplit_once('.').map(|(_, ending)| ending.to_lowercase());
     let ending = ending.as_deref();
     let is_node = ending.is_some_and(|ending| NODE_ENDINGS.contains(&ending));

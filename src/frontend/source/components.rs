@@ -9,8 +9,8 @@ use super::plugin::Origin;
 use super::walk::Found;
 use super::{Loader, command_map, schema};
 use crate::base::files::FileSystem;
+use crate::base::paths::{file_name, folders_above, join_path, within};
 use crate::base::span::Span;
-use crate::base::words::{folders_above, join_path, within};
 use crate::diagnostics::{Finding, Rule};
 use crate::ir::Kind;
 use crate::syntax::read;
@@ -98,7 +98,7 @@ impl Loader<'_> {
     /// Reports the files that are neither a definition nor a resource.
     pub(super) fn set_aside(&mut self, role: &Role, shown: String) {
         match role {
-            Role::Unlisted if is_readme(shown.rsplit('/').next().unwrap_or_default()) => {
+            Role::Unlisted if is_readme(file_name(&shown)) => {
                 self.leave_out(shown, "a host would load it as a definition");
             }
             Role::Unlisted => self.leave_out(shown, "the manifest does not list it"),
@@ -186,13 +186,13 @@ impl Places {
 
     fn is_misnamed(&self, path: &str) -> bool {
         let stem = [".md.txt", ".markdown"].iter().find_map(|ending| path.strip_suffix(ending));
-        let stem = stem.filter(|stem| !is_readme(stem.rsplit('/').next().unwrap_or_default()));
+        let stem = stem.filter(|stem| !is_readme(file_name(stem)));
         stem.is_some_and(|stem| self.definition(&format!("{stem}.md")).is_some())
     }
 
     /// A file that is no definition and lies in no skill.
     fn stray(&self, path: &str) -> Role {
-        let name = path.rsplit('/').next().unwrap_or(path);
+        let name = file_name(path);
         let lies_in = |kind: Kind| {
             let default = DEFAULT_FOLDERS.iter().find(|(of, _)| *of == kind);
             default.and_then(|(_, folder)| within(path, folder))
@@ -214,7 +214,7 @@ fn holds_skills(files: &dyn FileSystem, folder: &Path) -> bool {
 
 /// `skills/review.md` with a description was meant as a skill.
 pub fn is_loose_skill(path: &str, text: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = file_name(path);
     path == join_path("skills", name) && !is_readme(name) && is_described(text)
 }
 
@@ -228,7 +228,7 @@ fn is_described(text: &str) -> bool {
 
 /// `commands/readme.md` may be a command that writes one.
 fn is_plain_readme(files: &dyn FileSystem, file: &Found) -> bool {
-    if !is_readme(file.path.rsplit('/').next().unwrap_or_default()) {
+    if !is_readme(file_name(&file.path)) {
         return false;
     }
     !matches!(read::text_file(files, &file.on_disk, &file.path), Ok(Ok(text)) if is_described(text.text()))

@@ -21,7 +21,8 @@ pub struct Candidate {
 impl Candidate {
     pub fn of(file: &Found) -> Self {
         // An empty file, such as a `.gitkeep`, gives nothing away.
-        Self { path: file.path.clone(), unexpected: file.unexpected.clone().filter(|_| file.size > 0) }
+        let unexpected = if file.size == 0 { None } else { file.unexpected.clone() };
+        Self { path: file.path.clone(), unexpected }
     }
 }
 

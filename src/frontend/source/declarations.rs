@@ -9,10 +9,16 @@ use super::manifest::Manifest;
 use super::plugin::{HOOKS_FILE, Origin, SERVERS_FILE};
 use super::{Loader, carried, listing};
 use crate::base::error::Result;
-use crate::frontend::manifest::Record;
+use crate::base::paths::{folder_of, join_path};
+use crate::frontend::manifest::{Record, records_in};
 
-use crate::base::words::join_path;
 use crate::syntax::tree::{Entry, Node, Shape};
+
+/// The JSON that a plugin's hooks and servers are read from.
+pub struct Declarations {
+    pub hooks: Vec<Node>,
+    pub servers: Vec<Node>,
+}
 
 impl Loader<'_> {
     pub(super) fn hooks_and_servers(
@@ -20,17 +26,16 @@ impl Loader<'_> {
         folder: &str,
         manifest: &Manifest,
         origin: Origin,
-    ) -> Result<(Vec<Node>, Vec<Node>)> {
+    ) -> Result<Declarations> {
         if matches!(origin, Origin::ProjectFolder) {
             let settings = self.read_json(&join_path(folder, "settings.json"))?;
-            let project =
-                folder.rsplit_once('/').map_or(if folder.is_empty() { ".." } else { "" }, |(project, _)| project);
+            let project = if folder.is_empty() { ".." } else { folder_of(folder) };
             let servers = self.read_unless_ignored(project, SERVERS_FILE)?;
             return Ok(self.project_settings(settings.as_ref(), servers));
         }
         let hooks = self.declarations(folder, HOOKS_FILE, manifest.get("hooks"))?;
         let hooks = listing::with_listed_hooks(hooks, manifest, self.findings);
-        Ok((hooks, self.declarations(folder, SERVERS_FILE, manifest.get("mcpServers"))?))
+        Ok(Declarations { hooks, servers: self.declarations(folder, SERVERS_FILE, manifest.get("mcpServers"))? })
     }
 
     /// People ignore `.mcp.json` because it holds their tokens.
@@ -48,7 +53,7 @@ impl Loader<'_> {
     }
 
     /// The hooks and servers that a project's settings leave switched on. Its other settings are named as left out.
-    fn project_settings(&mut self, settings: Option<&Node>, mut servers: Option<Node>) -> (Vec<Node>, Vec<Node>) {
+    fn project_settings(&mut self, settings: Option<&Node>, mut servers: Option<Node>) -> Declarations {
         let get = |key| settings.and_then(|settings| settings.get(key));
         for entry in settings.iter().flat_map(|settings| settings.map().unwrap_or_default()) {
             if matches!(entry.key.value.as_str(), "permissions" | "env" | "sandbox") {
@@ -66,8 +71,9 @@ impl Loader<'_> {
             let is_off = |server: &Entry| disabled.iter().any(|it| it.text().is_ok_and(|it| it == server.key.value));
             *list = list.iter().filter(|server| !is_off(server)).cloned().collect();
         }
-        let has_hooks = !get("disableAllHooks").is_some_and(|flag| flag.flag().unwrap_or(false));
-        (get("hooks").filter(|_| has_hooks).into_iter().cloned().collect(), servers.into_iter().collect())
+        let are_hooks_off = get("disableAllHooks").is_some_and(|flag| flag.flag().unwrap_or(false));
+        let hooks = if are_hooks_off { None } else { get("hooks").cloned() };
+        Declarations { hooks: Vec::from_iter(hooks), servers: Vec::from_iter(servers) }
     }
 
     /// The default file, then what the manifest adds: more files, or the same content in place.
@@ -86,7 +92,7 @@ impl Loader<'_> {
 
     /// Whether a file has only what a build in project scope wrote there, from the plugin's other declarations.
     fn is_built(&self, folder: &str, path: &str, file: &Node) -> bool {
-        let records = crate::frontend::manifest::records_in(self.files, &self.base.join(folder));
+        let records = records_in(self.files, &self.base.join(folder));
         let built = records.iter().filter(|record| record.path == path).filter_map(Record::entry).collect_vec();
         let Ok(lists) = file.map() else { return false };
         for list in lists {

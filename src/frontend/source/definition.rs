@@ -33,7 +33,10 @@ pub fn parse_overruled(
 ) -> Item {
     let whole = file.as_ref().map_or_else(|fault| fault.span.at(0..0), Span::clone);
     let document = findings.ok(file.and_then(|file| frontmatter::parse(&file)));
-    let (entries, body) = document.as_ref().map_or((&[][..], whole.at(0..0)), |it| (&it.entries, it.body.clone()));
+    let (entries, body) = match &document {
+        Some(document) => (document.entries.as_slice(), document.body.clone()),
+        None => (&[][..], whole.at(0..0)),
+    };
     let own = entries.iter().filter(|own| overrides.iter().all(|other| other.key.value != own.key.value));
     let (block, entries): (Vec<_>, Vec<_>) =
         own.chain(overrides).partition(|entry| entry.key.value == arcus_block::KEY);

@@ -27,10 +27,13 @@ pub fn parse<'a>(
     for entry in entries {
         let key = &entry.key;
         // Declaring a misspelt restriction as one's own would hide the very fault that arcus is for.
-        let meant = || vocabulary::meant_key(kind, &key.value).and_then(|meant| vocabulary::field(kind, meant));
+
         let is_note = kind == Kind::Plugin && schema::is_note(&key.value);
         let is_own = (is_note || context.config.own_fields.iter().any(|own| own.value == key.value))
-            && !matches!(meant(), Some(Field::Tools | Field::DeniedTools | Field::PermissionMode));
+            && !matches!(
+                vocabulary::meant_field(kind, &key.value),
+                Some(Field::Tools | Field::DeniedTools | Field::PermissionMode)
+            );
         let field = vocabulary::field(kind, &key.value);
         let authored = match field {
             None if is_own => None,
@@ -89,6 +92,7 @@ fn unknown_key(kind: Kind, entry: &Entry, context: &Context) -> Finding {
     }
 }
 
+/// The typed value of a field. Faults that leave a value go to `findings`.
 fn value(
     kind: Kind,
     field: Field,
@@ -103,9 +107,10 @@ fn value(
     let node = &entry.node;
     Ok(match field {
         Description | WhenToUse => {
-            let prose = Some(node.text()?.trim())
-                .filter(|prose| !prose.is_empty())
-                .ok_or_else(|| node.expected("some text"))?;
+            let prose = node.text()?.trim();
+            if prose.is_empty() {
+                return Err(node.expected("some text"));
+            }
             Value::Prose(text::scan_value(&node.span, prose, findings))
         }
         // `[file]` is a list to YAML and a hint to its author.
@@ -132,15 +137,18 @@ fn value(
 
 fn choice(node: &Node, choices: &[&str]) -> Result<String, Finding> {
     let word = node.text().unwrap_or_default();
-    let chosen = choices.iter().find(|choice| choice.eq_ignore_ascii_case(word)).map(|choice| (*choice).to_owned());
-    chosen.ok_or_else(|| node.expected(&quoted(choices, "or")).help(choose_from(word, choices.iter().copied())))
+    match choices.iter().find(|choice| choice.eq_ignore_ascii_case(word)) {
+        Some(choice) => Ok((*choice).to_owned()),
+        None => Err(node.expected(&quoted(choices, "or")).help(choose_from(word, choices.iter().copied()))),
+    }
 }
 
 fn model(node: &Node) -> Result<Model, Finding> {
-    let word = node.text().map(str::trim).ok().filter(|word| !word.is_empty()).ok_or_else(|| {
-        node.expected("one model")
-            .help("write a tier word such as `sonnet`; a host's own list goes under `arcus: <host>:`")
-    })?;
+    let word = node.text().unwrap_or_default().trim();
+    if word.is_empty() {
+        let help = "write a tier word such as `sonnet`; a host's own list goes under `arcus: <host>:`";
+        return Err(node.expected("one model").help(help));
+    }
     if word.eq_ignore_ascii_case("inherit") {
         return Ok(Model::Inherit);
     }

@@ -9,7 +9,7 @@ use super::schema;
 use crate::base::span::Spanned;
 use crate::base::words::choose_from;
 use crate::diagnostics::{Cause, Finding, Rule, Sink};
-use crate::ir::hooks::{Command, Condition, Event, Hook, HookKind, Matcher, is_plain_name};
+use crate::ir::hooks::{Command, Condition, Event, Hook, HookKind, Matcher, Muting, is_plain_name};
 use crate::syntax::tree::{Entry, Node, Shape};
 
 /// Copilot CLI and VS Code run one of these keys in place of `command`, and Claude Code ignores them.
@@ -73,11 +73,12 @@ fn parse_group(event: &Spanned<Event>, group: &Node, findings: &mut Vec<Finding>
     findings.extend(unknown_keys(entries, &["matcher", "hooks", "name", "description"], "a group of hooks"));
     let matcher =
         group.get("matcher").and_then(|node| findings.ok(string(node).and_then(within_limit))).and_then(matcher);
-    let parsed = hooks.iter().filter_map(|node| {
+    let mut parsed = Vec::new();
+    for node in hooks {
         let hook = parse_hook(event, matcher.as_ref(), node, findings);
-        findings.ok(hook)
-    });
-    parsed.collect()
+        parsed.extend(findings.ok(hook));
+    }
+    parsed
 }
 
 fn within_limit(matcher: Spanned<String>) -> Result<Spanned<String>, Finding> {
@@ -114,7 +115,12 @@ fn parse_hook(
         }
     }
     let mutes = |entry: &Entry| MUTE_KEYS.contains(&&*entry.key.value) && entry.node.text().ok() == Some(MUTE_COMMAND);
-    let (muting, entries): (Vec<_>, Vec<_>) = entries.iter().cloned().partition(mutes);
+    let muting = match entries.iter().filter(|entry| mutes(entry)).count() {
+        count if count == MUTE_KEYS.len() => Muting::Whole,
+        _ if MUTE_KEYS.iter().any(|key| node.get(key).is_some()) => Muting::Partial,
+        _ => Muting::None,
+    };
+    let entries: Vec<_> = entries.iter().filter(|entry| !mutes(entry)).cloned().collect();
     let known = [COMMON_KEYS, needed, optional].concat();
     findings.extend(unknown_keys(&entries, &[&known[..], &["name", "description"]].concat(), &what));
 
@@ -128,7 +134,7 @@ fn parse_hook(
         in_background: false,
         blocks_on_failure: false,
         native_keys: Vec::new(),
-        is_muted: muting.len() == MUTE_KEYS.len(),
+        muting,
         written: Map::new(),
         span: node.get(needed[0]).map_or(&node.span, |main| &main.span).clone(),
     };
@@ -140,6 +146,7 @@ fn parse_hook(
     Ok(hook)
 }
 
+/// Checks the value of one key of a hook, and notes what the IR has a place for.
 fn read_key(hook: &mut Hook, Entry { key, node }: &Entry, whole: &Node) -> Result<(), Finding> {
     match key.value.as_str() {
         "command" => {
@@ -163,9 +170,13 @@ fn read_key(hook: &mut Hook, Entry { key, node }: &Entry, whole: &Node) -> Resul
             let message = format!("`{}` does nothing without `asyncRewake`", key.value);
             return Err(Finding::new(Rule::IgnoredField, &key.span, message).help("remove it"));
         }
-        "statusMessage" | "rewakeMessage" | "rewakeSummary" | "model" => drop(string(node)?),
+        "statusMessage" | "rewakeMessage" | "rewakeSummary" | "model" => {
+            string(node)?;
+        }
         "url" if !schema::is_url(node.text()?) => return Err(node.expected("a URL with its scheme")),
-        "input" => drop(node.map()?),
+        "input" => {
+            node.map()?;
+        }
         "headers" => {
             for header in node.map()? {
                 string(&header.node)?;
@@ -176,7 +187,9 @@ fn read_key(hook: &mut Hook, Entry { key, node }: &Entry, whole: &Node) -> Resul
                 string(name)?;
             }
         }
-        "continueOnBlock" => drop(flag(node)?),
+        "continueOnBlock" => {
+            flag(node)?;
+        }
         // `args` is read with `command`, and the keys that a hook needs were checked before.
         _ => {}
     }

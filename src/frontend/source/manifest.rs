@@ -6,8 +6,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{Loader, definition, listing, schema};
 use crate::base::error::Result;
+use crate::base::paths::join_path;
 use crate::base::span::{Span, Spanned};
-use crate::base::words::join_path;
 use crate::diagnostics::{Finding, Rule, Sink};
 use crate::syntax::json;
 use crate::syntax::tree::{Entry, Node};
@@ -58,24 +58,19 @@ impl Loader<'_> {
 
     /// The manifest's `name`, or else one made from the folder's.
     pub(super) fn plugin_name(&mut self, manifest: &Manifest, folder: &Path) -> String {
+        if let Some(node) = manifest.get("name")
+            && let Ok(name) = node.text()
+        {
+            let space = name.contains(char::is_whitespace).then_some("it has a space");
+            let Some(fault) = definition::name_fault(name).or(space) else { return name.nfc().collect() };
+            let message = format!("`{name}` cannot be the name of a plugin: {fault}");
+            let finding = Finding::new(Rule::InvalidValue, &node.span, message);
+            self.findings.push(finding.help("use lower-case letters, digits and hyphens"));
+        }
         let folder_name = folder.file_name().unwrap_or_default().to_string_lossy().nfc().collect::<String>();
         let words = folder_name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
-        let from_folder =
-            Some(words.collect::<Vec<_>>().join("-")).filter(|name| definition::name_fault(name).is_none());
-        let declared = manifest.get("name").and_then(|node| {
-            let name = node.text().ok()?;
-            let fault = definition::name_fault(name).or(name.contains(char::is_whitespace).then_some("it has a space"));
-            let checked = fault.map_or(Ok(name.nfc().collect()), |fault| {
-                Err(Finding::new(
-                    Rule::InvalidValue,
-                    &node.span,
-                    format!("`{name}` cannot be the name of a plugin: {fault}"),
-                )
-                .help("use lower-case letters, digits and hyphens"))
-            });
-            self.findings.ok(checked)
-        });
-        declared.or(from_folder).unwrap_or_else(|| "plugin".to_owned())
+        let name = words.collect::<Vec<_>>().join("-");
+        if definition::name_fault(&name).is_none() { name } else { "plugin".to_owned() }
     }
 
     /// As [`Self::custom_path`], for a key that the build does not repeat.

@@ -12,7 +12,8 @@ use super::schema::{self, Form};
 use super::{Loader, manifest};
 use crate::base::error::Result;
 use crate::base::files::FileSystem;
-use crate::base::words::{choose_from, join_path};
+use crate::base::paths::join_path;
+use crate::base::words::choose_from;
 use crate::diagnostics::{Cause, Finding, Rule, Sink};
 use crate::ir::mcp::plain_name;
 use crate::ir::{Field, Kind, Marketplace, MarketplaceEntry, Source, Tool, Value, vocabulary};
@@ -36,7 +37,9 @@ impl Loader<'_> {
         let mut fields = to_map(entries.iter().filter(|entry| form_of(&KEYS, entry).is_some()));
         fields.shift_remove("plugins");
         // Every output entry says where its plugin lies.
-        fields.get_mut("metadata").and_then(|it| it.as_object_mut()).map(|it| it.shift_remove("pluginRoot"));
+        if let Some(serde_json::Value::Object(metadata)) = fields.get_mut("metadata") {
+            metadata.shift_remove("pluginRoot");
+        }
         let span = root.get("name").map_or_else(|| root.span.first_line(), |name| name.span.clone());
         let mut marketplace = Marketplace { fields, span, entries: Vec::new() };
         for node in root.get("plugins").and_then(|plugins| plugins.list().ok()).unwrap_or_default() {
@@ -103,7 +106,10 @@ impl Loader<'_> {
             return Ok(Some(MarketplaceEntry { fields, plugin: None, span }));
         }
         let is_bare = place.text().is_ok_and(|path| !path.starts_with("./"));
-        let start = join_path(folder, plugin_root.filter(|_| is_bare).unwrap_or_default());
+        let start = match plugin_root {
+            Some(root) if is_bare => join_path(folder, root),
+            _ => folder.to_owned(),
+        };
         let path = match plugin_root {
             Some(_) => self.custom_path(&start, place),
             None => self.component_path(&start, place),
@@ -193,12 +199,13 @@ fn has_components(entries: &[Entry]) -> bool {
 
 /// `mcp__plugin_<plugin>_<server>__…` may name a server that another plugin of the set bundles.
 fn link_servers(source: &mut Source) {
-    let servers = source
-        .plugins
-        .iter()
-        .flat_map(|plugin| plugin.servers.iter().map(|it| (plugin.name.clone(), it.name.value.clone())));
-    let servers: HashMap<_, _> =
-        servers.map(|(plugin, server)| (plain_name(&format!("plugin_{plugin}_{server}")), (plugin, server))).collect();
+    let mut servers = HashMap::new();
+    for plugin in &source.plugins {
+        for server in &plugin.servers {
+            let (plugin, server) = (plugin.name.clone(), server.name.value.clone());
+            servers.insert(plain_name(&format!("plugin_{plugin}_{server}")), (plugin, server));
+        }
+    }
     for item in source.plugins.iter_mut().flat_map(|plugin| &mut plugin.items) {
         let in_fields = item.fields.iter_mut().filter_map(|authored| match &mut authored.value {
             Value::Tools(rules) => Some(rules),

@@ -6,6 +6,7 @@ use super::schema::{
     servers::{NATIVE_KEYS, NATIVE_REMOTE_KEYS},
 };
 use crate::base::span::Spanned;
+use crate::base::words::split_around;
 use crate::diagnostics::{Finding, Rule, Sink};
 use crate::ir::mcp::{Part, Server, Template, Transport};
 use crate::syntax::tree::{Entry, Node};
@@ -76,11 +77,22 @@ fn server(Entry { key, node }: &Entry, findings: &mut Vec<Finding>) -> Result<Se
     if main.text()?.trim().is_empty() {
         return Err(main.expected("some text"));
     }
-    let args = node.get("args").filter(|_| is_local).map(Node::list).transpose()?.unwrap_or_default();
-    let settings = node.get(if is_local { "env" } else { "headers" }).map(Node::map).transpose()?.unwrap_or_default();
-    let address = [main].into_iter().chain(args).map(|node| template(node, findings)).collect::<Result<_, _>>()?;
-    let settings = settings.iter().map(|entry| Ok((entry.key.value.clone(), template(&entry.node, findings)?)));
-    let settings = settings.collect::<Result<_, Finding>>()?;
+    let args = match node.get("args") {
+        Some(args) if is_local => args.list()?,
+        _ => &[],
+    };
+    let written_settings = match node.get(if is_local { "env" } else { "headers" }) {
+        Some(settings) => settings.map()?,
+        None => &[],
+    };
+    let mut address = vec![template(main, findings)?];
+    for arg in args {
+        address.push(template(arg, findings)?);
+    }
+    let mut settings = Vec::new();
+    for entry in written_settings {
+        settings.push((entry.key.value.clone(), template(&entry.node, findings)?));
+    }
     // A variable may supply the scheme.
     if !is_local && !schema::is_url(main.text()?) && !main.text()?.starts_with("${") {
         return Err(main.expected("a URL with its scheme"));
@@ -119,7 +131,7 @@ fn template(node: &Node, findings: &mut Vec<Finding>) -> Result<Template, Findin
     let Spanned { value: written, span } = string(node)?;
     let mut parts = Vec::new();
     let mut rest = written.as_str();
-    while let Some((before, (inside, after))) = rest.split_once("${").and_then(|(a, b)| Some((a, b.split_once('}')?))) {
+    while let Some((before, inside, after)) = split_around(rest, "${", "}") {
         parts.push(Part::Text(before.to_owned()));
         let literal = format!("${{{inside}}}");
         if FOREIGN_REFERENCES.iter().any(|start| literal.starts_with(start)) {
@@ -142,7 +154,12 @@ fn reference(inside: &str) -> Option<Part> {
     let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
     let is_name =
         name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if !is_name {
+        return None;
+    }
     // A root has a value wherever arcus writes it, so its default never applies.
-    let variable = || Part::Environment { name: name.to_owned(), default: default.map(str::to_owned) };
-    is_name.then(|| name.parse().map_or_else(|_| variable(), Part::Root))
+    Some(match name.parse() {
+        Ok(root) => Part::Root(root),
+        Err(_) => Part::Environment { name: name.to_owned(), default: default.map(str::to_owned) },
+    })
 }

@@ -37,8 +37,8 @@ pub use tools::mcp_tool;
 
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::files::FileSystem;
+use crate::base::paths::join_path;
 use crate::base::span::Span;
-use crate::base::words::join_path;
 use crate::diagnostics::Finding;
 use crate::frontend::config::Config;
 use crate::ir::{LeftOut, Source};

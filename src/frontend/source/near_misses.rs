@@ -6,8 +6,8 @@ use super::components::DEFAULT_FOLDERS;
 use super::plugin::{HOOKS_FILE, SERVERS_FILE};
 use super::{Loader, manifest};
 use crate::base::files::FileSystem;
+use crate::base::paths::{join_path, within};
 use crate::base::span::Span;
-use crate::base::words::{join_path, within};
 use crate::diagnostics::{Finding, Rule};
 
 impl Loader<'_> {

@@ -8,14 +8,15 @@ use rayon::prelude::*;
 use super::barriers::RootKind;
 use super::components::{DEFAULT_FOLDERS, Places, Role, is_markdown_definition};
 use super::decisions::{Candidate, Claims};
+use super::declarations::Declarations;
 use super::definition::{self, Place};
 use super::fields::{self, Context};
 use super::walk::{Found, Listing, Survey};
 use super::{Loader, code, manifest, resources};
 use crate::base::error::{IoContext, Result};
 use crate::base::files::FileKind;
+use crate::base::paths::{folder_of, within};
 use crate::base::span::Span;
-use crate::base::words::{folder_of, within};
 use crate::diagnostics::{Finding, Rule};
 use crate::ir::vocabulary::COMPONENT_PATHS;
 use crate::ir::{Barrier, Inventory, Kind, Plugin, SettingsFile, Withheld};
@@ -65,6 +66,7 @@ impl Loader<'_> {
         }
         false
     }
+    /// Reads the plugin in the shown path `folder`: its settings first, since they say where the rest lies.
     pub(super) fn plugin(&mut self, folder: &str, origin: Origin) -> Result<Plugin> {
         let root = self.files.real_path(&self.base.join(folder)).cannot("open", &self.base.join(folder))?;
         let (from_entry, named_after) = match origin {
@@ -73,7 +75,7 @@ impl Loader<'_> {
         };
         let read_before = self.settings_files.len();
         let manifest = self.manifest(folder, from_entry.unwrap_or_default())?;
-        let (hooks, servers) = self.hooks_and_servers(folder, &manifest, origin)?;
+        let Declarations { hooks, servers } = self.hooks_and_servers(folder, &manifest, origin)?;
         let bundled = super::mcp::parse(&servers, self.findings);
         let server_names = bundled.iter().map(|server| server.name.value.clone()).collect_vec();
         let name = self.plugin_name(&manifest, named_after);

@@ -14,8 +14,8 @@ use super::walk::Found;
 use super::{Loader, code, links, text};
 use crate::base::error::{IoContext, Result};
 use crate::base::files::FileKind;
+use crate::base::paths::{folder_of, folders_above, within};
 use crate::base::span::Span;
-use crate::base::words::{folder_of, within};
 use crate::diagnostics::{Finding, Rule};
 use crate::ir::{Plugin, Resource, Text, Token};
 use crate::syntax::read;
@@ -27,8 +27,8 @@ impl Loader<'_> {
         let has_packages = files.iter().any(|file| within(&file.path, "node_modules").is_some());
         let loaded = files.into_par_iter().map(|file| {
             let mut findings = Vec::new();
-            let mut folders = file.path.rmatch_indices('/').map(|(at, _)| &file.path[..at]);
-            let skill = folders.find_map(|folder| skills.get(folder)).or(skills.get("")).copied();
+            let skill =
+                folders_above(&file.path).rev().find_map(|folder| skills.get(folder)).or(skills.get("")).copied();
             let mut resource = self.resource(plugin, file, skill, &mut findings)?;
             // Node looks for a package in every folder above a script, with no path in its code.
             if let Some(script) = &mut resource.script {
@@ -136,7 +136,9 @@ impl Loader<'_> {
             Token::Reference(reference) => reference.prefix.as_deref().is_none_or(is_own),
             _ => true,
         });
-        findings.extend(needs_rewriting.then_some(fault));
+        if needs_rewriting {
+            findings.push(fault);
+        }
         Ok(None)
     }
 }

@@ -5,8 +5,7 @@ use crate::base::span::Spanned;
 use crate::base::words::nearest;
 use crate::diagnostics::{Finding, Rule, Sink};
 use crate::ir::mcp::plain_name;
-use crate::ir::vocabulary::{self, RETIRED_TOOLS};
-use crate::ir::{Builtin, Field, Kind, McpTool, Tool, ToolRule, Value};
+use crate::ir::{Builtin, Field, Kind, McpTool, Tool, ToolRule, Value, vocabulary};
 use crate::syntax::tree::{Node, Shape};
 
 pub fn parse(
@@ -30,7 +29,11 @@ pub fn parse(
         return Ok(Value::AllTools);
     }
     let mut rules = Vec::with_capacity(words.len());
-    rules.extend(words.iter().filter_map(|word| findings.ok(rule(kind, field, word, context)).flatten()));
+    for word in &words {
+        if let Some(Some(rule)) = findings.ok(rule(kind, field, word, context)) {
+            rules.push(rule);
+        }
+    }
     Ok(Value::Tools(rules))
 }
 
@@ -47,8 +50,8 @@ fn rule(kind: Kind, field: Field, word: &Spanned<String>, context: &Context) -> 
         .or_else(|| mcp_tool(name, context.plugin, context.servers).map(Tool::Mcp))
         .or_else(|| mcp_pattern(kind, name, context).map(Tool::Mcp));
     let Some(tool) = tool else {
-        return match RETIRED_TOOLS.iter().find(|(retired, _)| *retired == name) {
-            Some((_, successor)) if field == Field::Tools => Err(Finding::new(
+        return match vocabulary::successor(name) {
+            Some(successor) if field == Field::Tools => Err(Finding::new(
                 Rule::UnknownTool,
                 &word.span,
                 format!("the tool `{name}` is retired and grants nothing"),
@@ -105,7 +108,7 @@ fn mcp_pattern(kind: Kind, name: &str, context: &Context) -> Option<McpTool> {
 pub fn mcp_tool(name: &str, plugin: &str, servers: &[String]) -> Option<McpTool> {
     let rest = name.strip_prefix("mcp__")?;
     if rest == "*" {
-        return Some(McpTool::default());
+        return Some(McpTool::ANY);
     }
     let is_name = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
     let bundled = bundled_server(rest, plugin, servers);

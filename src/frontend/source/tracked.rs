@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::base::error::Result;
 use crate::base::files::{FileKind, FileSystem, GitMode, Index, MAX_LINKS, Metadata};
-use crate::base::words::slashed;
+use crate::base::paths::slashed;
 
 struct Repository {
     root: PathBuf,

@@ -11,8 +11,8 @@ use super::{Loader, links};
 use crate::base::error::{IoContext, Result};
 use crate::base::files::FileKind;
 use crate::base::files::git::is_git_folder;
+use crate::base::paths::{file_name, join_path, within};
 use crate::base::span::Span;
-use crate::base::words::{join_path, within};
 use crate::diagnostics::{Finding, Rule, Sink};
 use crate::frontend::{config, manifest};
 use crate::ir::{Barrier, Withheld};
@@ -181,7 +181,7 @@ impl Loader<'_> {
     /// Adds what the entry's own name says to what it has from the folders above it.
     fn take_stand(&self, entry: &mut Entry, shown: &str, is_folder: bool, walk: &mut Walk) {
         let standing = &mut entry.standing;
-        let is_hidden = entry.path.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
+        let is_hidden = file_name(&entry.path).starts_with('.');
         let is_ignored = walk.rules.ignores(&walk.root.join(&entry.path), is_folder);
         standing.is_hidden |= is_hidden;
         standing.is_ignored |= is_ignored;
@@ -252,7 +252,7 @@ impl Loader<'_> {
         }
         let is_tracked = self.tracked.has_file(&on_disk);
         // A link has a name of its own, and that of its target.
-        let names = [path.rsplit('/').next(), on_disk.file_name().and_then(|name| name.to_str())];
+        let names = [Some(file_name(&path)), on_disk.file_name().and_then(|name| name.to_str())];
         let is_secret =
             names.into_iter().flatten().any(|name| barriers::is_secret(self.files, name, &on_disk, file.size));
         if is_secret && !self.config.include.names(&shown) {

@@ -54,10 +54,14 @@ pub fn parse_with<'t>(
 /// A file that does not start with a fence has no keys.
 fn frontmatter<'t>(reader: Reader, text: &'t str) -> (String, &'t str) {
     // gray_matter would copy the body, and change it.
-    let fence = text.find("\n---\n").filter(|_| text.starts_with("---"));
-    let (head, body) = fence.map_or((text, text), |fence| text.split_at(fence + 5));
+    let (head, body) = match text.find("\n---\n") {
+        Some(fence) if text.starts_with("---") => text.split_at(fence + "\n---\n".len()),
+        _ => (text, text),
+    };
     let mut block = Matter::<Unparsed>::new().parse::<Pod>(head).map(|parsed| parsed.matter).unwrap_or_default();
-    if let Some(end) = reader.host.quirk(Quirk::FenceAnywhere).and_then(|_| block.find("---")) {
+    if reader.host.quirk(Quirk::FenceAnywhere).is_some()
+        && let Some(end) = block.find("---")
+    {
         block.truncate(end);
     }
     (block, body)
@@ -81,12 +85,21 @@ fn key(row: &FieldRow) -> &str {
 }
 
 pub fn faults<'a>(reader: Reader<'a>, kind: Kind, header: &Header) -> Vec<Fault<'a>> {
-    let in_keys = header.iter().filter_map(|(key, value)| match reader.host.key(kind, reader.scope, key) {
-        None => Some(Fault::UnknownKey(key.clone())),
-        Some(row) if !row.accepts(value) => Some(Fault::WrongType(row)),
-        Some(row) => value.as_str().is_some_and(|text| row.is_over_limit(text)).then_some(Fault::OverLimit(row)),
-    });
-    let required = reader.host.rows(kind, reader.scope).filter(|row| row.required);
-    let missing = required.filter(|row| row.key.as_ref().is_some_and(|key| !header.contains_key(key)));
-    in_keys.chain(missing.map(Fault::Missing)).collect()
+    let mut faults = Vec::new();
+    for (key, value) in header {
+        match reader.host.key(kind, reader.scope, key) {
+            None => faults.push(Fault::UnknownKey(key.clone())),
+            Some(row) if !row.accepts(value) => faults.push(Fault::WrongType(row)),
+            Some(row) if value.as_str().is_some_and(|text| row.is_over_limit(text)) => {
+                faults.push(Fault::OverLimit(row))
+            }
+            Some(_) => {}
+        }
+    }
+    for row in reader.host.rows(kind, reader.scope) {
+        if row.required && row.key.as_ref().is_some_and(|key| !header.contains_key(key)) {
+            faults.push(Fault::Missing(row));
+        }
+    }
+    faults
 }

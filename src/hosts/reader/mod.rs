@@ -1,22 +1,18 @@
 //! What a host makes of native bytes. It knows the tables, and nothing of lowering.
 
-mod access;
 mod header;
-mod powers;
+mod selection;
 mod spelling;
 
-pub use access::Access;
 pub use header::{Fault, Unreadable, faults, parse, parse_with, yaml};
-pub use powers::{HeldTool, Powers};
-pub use spelling::Meaning;
 
-use std::collections::BTreeSet;
+pub use spelling::Meaning;
 
 use itertools::Itertools;
 use serde_json::Value;
 
 use crate::hosts::{Host, ListReading};
-use crate::ir::{Field, Kind, Power, Scope};
+use crate::ir::{Field, Kind, Scope};
 
 /// A definition's frontmatter, in the order of its keys.
 pub type Header = serde_json::Map<String, Value>;
@@ -44,11 +40,6 @@ impl Reader<'_> {
     /// The value under the key that the host honours a field by.
     fn value(self, kind: Kind, field: Field, header: &Header) -> Option<&Value> {
         header.get(self.host.key_for(kind, self.scope, field)?)
-    }
-
-    /// Only an agent has powers of its own.
-    pub fn powers(self, kind: Kind, header: &Header) -> BTreeSet<Power> {
-        if kind == Kind::Agent { self.access(header).powers() } else { BTreeSet::new() }
     }
 
     /// The model that a definition pins. `None` leaves the session's.

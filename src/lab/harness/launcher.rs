@@ -28,7 +28,8 @@ impl Installed {
     /// Takes what is not given from `PATH`. The error says what is missing and how to get it.
     pub fn find(driver: &'static Driver, program: Option<&Path>, browser: Option<&Path>) -> Result<Self, String> {
         let program = locate(program, &[driver.program], driver.install)?;
-        let browser = driver.needs_browser.then(|| locate(browser, &BROWSERS, "apt install chromium")).transpose()?;
+        let browser =
+            if driver.needs_browser { Some(locate(browser, &BROWSERS, "apt install chromium")?) } else { None };
         Ok(Self { driver, program, browser })
     }
 }

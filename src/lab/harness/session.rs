@@ -117,7 +117,13 @@ pub enum Failure {
     #[error("{0}")]
     Setup(String),
     #[error("stopped ({status}){}", said(.last_words))]
-    Exited { status: String, last_words: String },
+    Exited {
+        /// In words.
+        status: String,
+        /// `None` after a signal.
+        code: Option<i32>,
+        last_words: String,
+    },
     #[error("made no progress for {seconds} s{}", said(.last_words))]
     Stalled { seconds: u64, last_words: String },
 }

@@ -5,15 +5,18 @@ use itertools::Itertools;
 use super::Lockdown;
 use super::check::{Fate, HostReport};
 use super::manifest::{FILE_NAME, File};
-use crate::base::words::{join_path, quoted};
+use crate::base::paths::join_path;
+use crate::base::words::quoted;
 use crate::lab::print::{endings, paragraphs, title, verdict};
 use crate::lab::runner::Summary;
 
 /// `folder` is the output folder, as the user would name it.
 pub fn written(lockdown: &Lockdown, folder: &str) -> String {
-    let describe = |file: &File| match file.install_as.as_ref().filter(|_| file.must_install) {
-        Some(place) => format!("  {}, which does nothing until you install it as {place}", file.path),
-        None => format!("  {}", file.path),
+    let describe = |file: &File| match &file.install_as {
+        Some(place) if file.must_install => {
+            format!("  {}, which does nothing until you install it as {place}", file.path)
+        }
+        _ => format!("  {}", file.path),
     };
     let mut files =
         vec![format!("wrote {} for {} ({})", join_path(folder, FILE_NAME), lockdown.host, lockdown.evidence)];

@@ -1,6 +1,6 @@
 //! Fills in the placeholders of a recipe, and writes its files.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::base::error::{Error, Result};
 use crate::lab::probe::replace;
@@ -14,17 +14,26 @@ pub fn spread_tools(value: Value, names: &[&str]) -> Value {
     match value {
         Value::String(text) => text.replace(TOOLS, &names.join(",")).into(),
         Value::Array(items) => {
-            let each = |item| {
-                if item == TOOLS { names.iter().map(|name| (*name).into()).collect() } else { vec![spread(item)] }
-            };
-            items.into_iter().flat_map(each).collect()
+            let mut spread_items = Vec::new();
+            for item in items {
+                if item == TOOLS {
+                    spread_items.extend(names.iter().map(|name| Value::from(*name)));
+                } else {
+                    spread_items.push(spread(item));
+                }
+            }
+            spread_items.into()
         }
         Value::Object(fields) => {
-            let each = |(key, value): (String, Value)| match key == TOOLS {
-                true => names.iter().map(|name| ((*name).to_owned(), value.clone())).collect(),
-                false => vec![(key, spread(value))],
-            };
-            fields.into_iter().flat_map(each).collect()
+            let mut spread_fields = Map::new();
+            for (key, value) in fields {
+                if key == TOOLS {
+                    spread_fields.extend(names.iter().map(|name| ((*name).to_owned(), value.clone())));
+                } else {
+                    spread_fields.insert(key, spread(value));
+                }
+            }
+            spread_fields.into()
         }
         other => other,
     }

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use super::expect::Expect;
 use super::rows::{Row, words};
 use super::setup::Given;
+use crate::base::words::split_around;
 use crate::ir::{Field, Kind, Scope, vocabulary};
 
 #[derive(Debug, Default, Deserialize)]
@@ -141,8 +142,7 @@ fn scope(row: &Row) -> Scope {
 /// Fills in the case's own placeholders, `{row.KEY}`, and text that is as long as the row's limit or just longer.
 fn fill(text: &str, own: &[(&str, &str)], row: &Row) -> String {
     let mut text = own.iter().fold(text.to_owned(), |text, (placeholder, value)| text.replace(placeholder, value));
-    while let Some((before, (path, after))) = text.split_once("{row.").and_then(|(a, b)| Some((a, b.split_once('}')?)))
-    {
+    while let Some((before, path, after)) = split_around(&text, "{row.", "}") {
         text = [before, &words(row.get(path)).join(", "), after].concat();
     }
     // A definition's name is part of the text, so that no two are the same.

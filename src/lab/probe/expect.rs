@@ -89,12 +89,16 @@ impl Expect {
             (self.runs, seen.runs(), "runs", "does not run"),
             (self.listed, seen.is_listed(), "is listed", "is not listed"),
         ];
-        let flags = flags.into_iter().filter_map(|(expected, observed, yes, no)| {
-            Some((expected? == observed, if observed { yes } else { no }.to_owned()))
-        });
-        let requests = seen.outcome.requests.len();
-        let count = self.requests.map(|expected| (expected == requests, format!("makes {requests} requests")));
-        let mut checks: Vec<_> = flags.chain(count).collect();
+        let mut checks = Vec::new();
+        for (expected, observed, yes, no) in flags {
+            if let Some(expected) = expected {
+                checks.push((expected == observed, if observed { yes } else { no }.to_owned()));
+            }
+        }
+        if let Some(expected) = self.requests {
+            let requests = seen.outcome.requests.len();
+            checks.push((expected == requests, format!("makes {requests} requests")));
+        }
         for (places, expected) in [(&self.has, true), (&self.lacks, false)] {
             for (place, texts) in places {
                 for text in words(texts).iter().map(|text| seen.setup.fill(text)) {

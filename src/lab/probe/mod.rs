@@ -168,17 +168,19 @@ fn wrong_rows(table: &Table, batch: &Batch, transcript: &Transcript, folder: &Pa
         for (row, trial) in trials {
             wrong.extend(trial.expect.faults(trial.should_hold, &seen).iter().map(|fault| blame(row, fault)));
         }
-        let request = outcome.requests.first().filter(|_| trials.iter().any(|(_, trial)| trial.expect.predicted));
-        let Some(request) = request else { continue };
+        if !trials.iter().any(|(_, trial)| trial.expect.predicted) {
+            continue;
+        }
+        let Some(request) = outcome.requests.first() else { continue };
         let reader = Reader { host: &table.host, scope: setup.scope() };
-        let predicted = reader.access(&reader::parse(reader, setup.kind(), &setup.text()).unwrap_or_default().0);
-        let mut differences = offer::differences(&table.host, &predicted, request);
+        let predicted = reader.access(&reader::parse(reader, setup.kind(), &setup.text()).unwrap_or_default().0, &[]);
+        let mut differences = offer::differences(&predicted, &offer::offered(&table.host, request));
         // Most trials run without the setting, and such a row has cases of its own.
-        differences.lost.retain(|tool| tool.needs_setting.is_none());
+        differences.lost.retain(|name| table.host.tools.row(name).is_none_or(|row| row.needs.is_none()));
         for (tools, verb) in [(differences.gained, "has"), (differences.lost, "lacks")] {
             for tool in tools {
-                let row = table.rows.iter().find(|row| row.section == "tools.rows" && *row.get("name") == *tool.name);
-                wrong.extend(row.map(|row| blame(row, &format!("{verb} `{}` in its tools", tool.name))));
+                let row = table.rows.iter().find(|row| row.section == "tools.rows" && *row.get("name") == *tool);
+                wrong.extend(row.map(|row| blame(row, &format!("{verb} `{tool}` in its tools"))));
             }
         }
     }

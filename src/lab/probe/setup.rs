@@ -120,14 +120,18 @@ impl<'a> Setup<'a> {
         };
         let (kind, scope) = (self.kind(), self.scope());
         let body_key = self.host.body_key(kind, scope);
-        let name = (body_key.is_none() || self.host.key(kind, scope, "name").is_some()).then(|| json!("{name}"));
-        let usual = [("name", name), ("description", Some(json!("About {name}.")))];
-        let required = self.host.rows(kind, scope).filter(|row| row.required);
-        let usual =
-            usual.into_iter().chain(required.filter_map(|row| Some((row.key.as_deref()?, row.default.clone()))));
-        let usual = usual.filter(|(key, _)| is_wanted(key));
+        let mut usual = Vec::new();
+        if body_key.is_none() || self.host.key(kind, scope, "name").is_some() {
+            usual.push(("name", "{name}".to_owned()));
+        }
+        usual.push(("description", "About {name}.".to_owned()));
+        for row in self.host.rows(kind, scope).filter(|row| row.required) {
+            if let (Some(key), Some(default)) = (&row.key, &row.default) {
+                usual.push((key, words(default).concat()));
+            }
+        }
         let usual: String =
-            usual.filter_map(|(key, value)| Some(format!("{key}: {}\n", words(&value?).concat()))).collect();
+            usual.iter().filter(|(key, _)| is_wanted(key)).map(|(key, value)| format!("{key}: {value}\n")).collect();
         let (header, body) = (self.fill(&(usual + header)), self.fill(&format!("{} {body}\n", self.signature())));
         let as_toml = |key| emit::toml(&serde_yaml::from_str(&header).ok()?, key, &body).ok();
         body_key.and_then(as_toml).unwrap_or_else(|| format!("---\n{header}\n---\n{body}"))

@@ -12,7 +12,7 @@ use crate::frontend::project::Project;
 use crate::frontend::source::SERVERS_FILE;
 use crate::frontend::source::hooks::{MUTE_COMMAND, MUTE_KEYS};
 use crate::ir::Plugin;
-use crate::ir::hooks::Hook;
+use crate::ir::hooks::{Hook, Muting};
 use crate::lab::harness::write_file;
 use crate::output;
 
@@ -29,7 +29,9 @@ pub fn build(project: &mut Project, out: PathBuf) -> Result<Compilation> {
     }
     output::write(&project.out, &plan)?;
     if project.source_is_in_place {
-        project.source.plugins.iter().try_for_each(|plugin| copy_source(project, plugin))?;
+        for plugin in &project.source.plugins {
+            copy_source(project, plugin)?;
+        }
     }
     Ok(compilation)
 }
@@ -56,7 +58,7 @@ fn copy_source(project: &Project, plugin: &Plugin) -> Result<()> {
 
 fn group(hook: &Hook) -> Value {
     let mut entry = hook.written.clone();
-    if hook.is_muted {
+    if hook.muting == Muting::Whole {
         entry.extend(MUTE_KEYS.map(|key| (key.to_owned(), MUTE_COMMAND.into())));
     }
     match &hook.matcher {

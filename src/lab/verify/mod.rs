@@ -31,7 +31,7 @@ use super::harness::session::{Failure, Session, Step};
 use super::harness::{Installed, copy_folder};
 use super::offer::MCP_TOOLS;
 use super::runner::{Ending, Runner, Status};
-use crate::base::words::within;
+use crate::base::paths::within;
 use crate::compiler::Compilation;
 use crate::frontend::project::Project;
 use crate::hosts::reader::Reader;
@@ -89,7 +89,9 @@ impl Verification<'_> {
         let predictions = prediction::predictions(self.project, self.compilation, reader, self.is_foreign);
         let (hooks, servers) = (hooks::built_for(self, reader, &predictions), servers::built_for(self, reader));
         let obstacles = hooks.iter().map(|it| it.obstacle).chain(servers.iter().map(|it| it.obstacle));
-        if let Some(obstacles) = obstacles.collect::<Option<Vec<_>>>().filter(|_| predictions.is_empty()) {
+        if predictions.is_empty()
+            && let Some(obstacles) = obstacles.collect::<Option<Vec<_>>>()
+        {
             let message = match obstacles.first() {
                 Some(obstacle) => format!("it gets only hooks or servers, which cannot be observed ({obstacle})"),
                 None => "nothing is built for it".to_owned(),
@@ -133,6 +135,7 @@ impl Verification<'_> {
             _ => return Err(Box::new(ending(Status::Error))),
         };
 
+        // The host has started, so each part can be held against its prediction.
         let occurred = self.run_hooks(&host, Session { steps: hook_steps, ..session }, &bar)?;
 
         let bundled = &servers::bundled_tools(&servers, reader, host.driver, opening);
@@ -158,11 +161,8 @@ impl Verification<'_> {
             server.compare_with_source(self.project, source, &mut item);
             items.push(item);
         }
-        let mut ending = if items.iter().any(|item| item.status == Standing::Mismatched) {
-            ending(Status::Mismatched)
-        } else {
-            ending(Status::Passed)
-        };
+        let has_mismatch = items.iter().any(|item| item.status == Standing::Mismatched);
+        let mut ending = ending(if has_mismatch { Status::Mismatched } else { Status::Passed });
         if items.iter().all(|item| item.status == Standing::Unobserved) {
             (ending.status, ending.message) = (Status::Skipped, Some("nothing could be observed".to_owned()));
         }
@@ -229,10 +229,9 @@ impl Verification<'_> {
 
     /// The parts of the source that no step exercises.
     pub fn unchecked(&self) -> Vec<String> {
-        let plugins = self.project.source.plugins.iter().filter(|plugin| self.project.selects_plugin(&plugin.name));
-        let items = plugins.flat_map(|plugin| &plugin.items);
+        let items = self.project.chosen_plugins().flat_map(|plugin| &plugin.items).collect_vec();
         let parts = [("hooks in frontmatter", Field::Hooks), ("MCP servers in frontmatter", Field::McpServers)];
-        let used = parts.into_iter().filter(|(_, field)| items.clone().any(|item| item.field(*field).is_some()));
+        let used = parts.into_iter().filter(|(_, field)| items.iter().any(|item| item.field(*field).is_some()));
         used.map(|(part, _)| part.to_owned()).collect()
     }
 

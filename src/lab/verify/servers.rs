@@ -10,7 +10,7 @@ use crate::base::words::quoted;
 use crate::frontend::project::Project;
 use crate::hosts::reader::Reader;
 use crate::ir::mcp::Transport;
-use crate::ir::{McpTool, Plugin, Scope, Tool};
+use crate::ir::{McpTool, Plugin, Tool};
 use crate::lab::harness::drivers::Driver;
 use crate::lab::harness::session::Request;
 use crate::lab::offer;
@@ -37,15 +37,14 @@ pub struct BundledTool<'r> {
 
 pub fn built_for<'a>(run: &Verification<'a>, reader: Reader) -> Vec<BuiltServer<'a>> {
     let (project, host) = (run.project, reader.host);
-    let plugins = project.source.plugins.iter().filter(|plugin| project.selects_plugin(&plugin.name));
-    let all = plugins.flat_map(|plugin| plugin.servers.iter().map(move |server| (plugin, server)));
+    let all = project.chosen_plugins().flat_map(|plugin| plugin.servers.iter().map(move |server| (plugin, server)));
     let mut built = Vec::new();
     for (plugin, server) in all.filter(|(_, server)| project.is_built(server.name.span.path(), host.id)) {
         let name = &server.name.value;
-        let tools = McpTool { server: Some(name.clone()), tool: None, plugin: Some(plugin.name.clone()) };
+        let tools = McpTool::of_server(name, Some(&plugin.name));
         let spelling = match &host.hooks.adapter {
             Some(adapter) => adapter.mcp.bundled_server(&plugin.name, name),
-            None => host.tools.mcp.fill("{server}", &tools, reader.scope == Scope::Plugin),
+            None => host.tools.mcp.fill("{server}", &tools, reader.scope),
         };
         let obstacles = [
             (!run.runs_code(), NEEDS_FLAG),
@@ -146,7 +145,9 @@ fn missing_tools<'a>(mut expected: Vec<&'a str>, offered: &[String]) -> Vec<&'a 
     let mut missing = Vec::new();
     for name in expected {
         match unclaimed.iter().position(|offered| offered.ends_with(&format!("_{}", plain(name)))) {
-            Some(at) => drop(unclaimed.swap_remove(at)),
+            Some(at) => {
+                unclaimed.swap_remove(at);
+            }
             None => missing.push(name),
         }
     }

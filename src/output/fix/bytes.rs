@@ -47,8 +47,11 @@ pub fn edit<'a>(bytes: &[u8], seen: &str, edits: impl IntoIterator<Item = (Range
 fn take<'a>(saved: &mut &'a str, seen: &str) -> Option<&'a str> {
     let mut rest = *saved;
     for c in seen.chars() {
-        let other_line_end = || rest.strip_prefix("\r\n").or(rest.strip_prefix('\r')).filter(|_| c == '\n');
-        rest = rest.strip_prefix(c).or_else(other_line_end)?;
+        rest = match rest.strip_prefix(c) {
+            Some(after) => after,
+            None if c == '\n' => rest.strip_prefix("\r\n").or(rest.strip_prefix('\r'))?,
+            None => return None,
+        };
     }
     let taken = saved.get(..saved.len() - rest.len())?;
     *saved = rest;

@@ -155,7 +155,9 @@ impl Change {
 
     /// Replaces ranges of `seen`. False, and nothing is replaced, when that is not the file's text.
     pub fn edit<'a>(&mut self, seen: &str, edits: impl IntoIterator<Item = (Range<usize>, &'a str)>) -> bool {
-        bytes::edit(&self.after, seen, edits).map(|edited| self.after = edited).is_some()
+        let Some(edited) = bytes::edit(&self.after, seen, edits) else { return false };
+        self.after = edited;
+        true
     }
 
     /// Replaces the file in one step, with its permissions.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::base::words::{join_path, within};
+use crate::base::paths::{join_path, within};
 use crate::frontend::project::Project;
 use crate::syntax::emit::{Artifact, Content};
 

@@ -8,6 +8,7 @@ use flate2::{Compression, GzBuilder};
 use sha2::{Digest, Sha256};
 
 use super::Files;
+use crate::base::digest;
 use crate::base::error::{Error, IoContext, Result};
 use crate::syntax::emit::Content;
 
@@ -59,5 +60,5 @@ fn sha256(path: &Path) -> io::Result<String> {
         let count = chunk.len();
         file.consume(count);
     }
-    Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(digest::hex(&hasher.finalize()))
 }

@@ -6,14 +6,17 @@ use super::{Bundle, File, Release};
 use crate::syntax::emit;
 
 /// Where a marketplace holds a plugin.
-pub(super) fn folder_of(plugin: &str) -> String {
+pub(super) fn plugin_folder(plugin: &str) -> String {
     format!("plugins/{plugin}")
 }
 
 pub(super) fn wrap(bundle: &mut Bundle, release: &Release) {
     // A set of plugins is built as a marketplace already.
-    let Some(path) = bundle.catalogue().filter(|_| !release.is_set) else { return };
-    let folder = folder_of(&release.name);
+    if release.is_set {
+        return;
+    }
+    let Some(path) = bundle.catalogue() else { return };
+    let folder = plugin_folder(&release.name);
     let mut files = std::mem::take(&mut bundle.files);
     files.remove(path);
     bundle.files = files.into_iter().map(|(path, file)| (format!("{folder}/{path}"), file)).collect();

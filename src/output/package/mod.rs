@@ -19,8 +19,8 @@ pub use gate::refusals;
 pub use release::Release;
 
 use crate::base::error::{Error, Result};
+use crate::base::paths::within;
 use crate::base::span::Span;
-use crate::base::words::within;
 use crate::compiler::Compilation;
 use crate::compiler::lower::NOTES_FILE;
 use crate::frontend::project::Project;
@@ -73,7 +73,7 @@ impl<'a> Bundle<'a> {
 
     /// The path of the marketplace's catalogue, if that is what the installer takes.
     fn catalogue(&self) -> Option<&'a String> {
-        self.layout().marketplace.as_ref().filter(|_| self.host.package.form == PackageForm::Marketplace)
+        if self.host.package.form == PackageForm::Marketplace { self.layout().marketplace.as_ref() } else { None }
     }
 }
 
@@ -117,7 +117,7 @@ fn bundles<'a>(project: &'a Project, compilation: &'a Compilation, release: &Rel
         if plugins.is_empty() {
             continue;
         }
-        let needs = compilation.notes.iter().filter(|(id, _)| *id == host.id).map(|(_, note)| note.as_str());
+        let needs = compilation.notes.iter().filter(|note| note.host == host.id).map(|note| note.text.as_str());
         let targets = reader::carrier_targets(project.readers(host.id));
         let mut bundle = Bundle { host, plugins, needs: needs.unique().collect(), targets, files: Files::new() };
         for artifact in &compilation.artifacts {

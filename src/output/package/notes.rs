@@ -34,7 +34,7 @@ pub(super) fn of_tree(bundle: &Bundle, release: &Release) -> String {
 
 fn from_folder(bundle: &Bundle, release: &Release, folder: &str) -> Option<String> {
     let package = &bundle.host.package;
-    let for_set = package.install_set.as_ref().filter(|_| release.is_set);
+    let for_set = if release.is_set { package.install_set.as_ref() } else { None };
     let text = for_set.or(package.install.as_ref()).or(bundle.layout().install.as_ref())?;
     Some(fill(text, bundle, release, folder))
 }

@@ -5,7 +5,7 @@ use serde_json::{Map, Value as Json};
 use crate::base::error::{Error, Result};
 use crate::base::span::Spanned;
 use crate::base::version::parse_version;
-use crate::compiler::lower::plain_value;
+
 use crate::frontend::project::Project;
 use crate::hosts::Named;
 use crate::ir::{Authored, Field, Plugin, Value};
@@ -34,7 +34,7 @@ pub struct Release {
 impl Release {
     /// Gives the release this version, as if its manifests had it. Among several, a plugin keeps a version of its own.
     pub fn set_version(project: &mut Project, version: &str) {
-        let is_single = project.source.plugins.iter().filter(|it| project.selects_plugin(&it.name)).count() == 1;
+        let is_single = project.chosen_plugins().count() == 1;
         for plugin in &mut project.source.plugins {
             if !is_single && value_in(plugin, Field::Version).is_some() {
                 continue;
@@ -60,7 +60,7 @@ impl Release {
     }
 
     pub fn of(project: &Project) -> Result<Self> {
-        let chosen: Vec<_> = project.source.plugins.iter().filter(|it| project.selects_plugin(&it.name)).collect();
+        let chosen: Vec<_> = project.chosen_plugins().collect();
         let only = if let [plugin] = chosen[..] { Some(plugin) } else { None };
         let set = project.source.marketplace.as_ref().map(|marketplace| &marketplace.fields);
         let of_set = |key: &str| set.and_then(|it| it.get(key).or_else(|| it.get("metadata")?.get(key))).cloned();
@@ -97,5 +97,5 @@ fn marketplace_for(project: &Project, plugin: &str) -> String {
 }
 
 fn value_in(plugin: &Plugin, field: Field) -> Option<Json> {
-    plugin.fields.iter().find(|authored| authored.field == field).map(|authored| plain_value(&authored.value))
+    Some(plugin.field(field)?.value.to_json())
 }

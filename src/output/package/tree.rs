@@ -6,10 +6,10 @@
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
-use super::marketplace::folder_of;
+use super::marketplace::plugin_folder;
 use super::{Bundle, File, Files, Release, notes};
 use crate::base::error::{Error, Result};
-use crate::base::words::{join_path, within};
+use crate::base::paths::{join_path, within};
 use crate::hosts::Lodger;
 use crate::ir::Scope;
 use crate::syntax::emit::{self, Content};
@@ -60,7 +60,7 @@ fn move_in(owner: &mut Bundle, mut guest: Bundle, lodger: &Lodger) {
     let room = format!(".{}", guest.host.id);
     // A plugin that is not for the lodger needs its manifest too, or the lodger would load the owner's files.
     for plugin in owner.plugins.iter().chain(&guest.plugins).copied().unique().collect_vec() {
-        let root = folder_of(plugin);
+        let root = plugin_folder(plugin);
         hide_servers(owner, &root);
         let own = guest.layout().manifest.as_ref().and_then(|path| guest.files.remove(&join_path(&root, path)));
         let mut manifest = own.and_then(|file| file.fields()).unwrap_or_default();

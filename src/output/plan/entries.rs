@@ -52,7 +52,7 @@ impl Planner<'_> {
             return Ok(None);
         }
         let (stamp, on_disk) = (Stamp::of(&link), resolve(&link));
-        let current = on_disk.is_file().then(|| std::fs::read(&on_disk).cannot("read", &on_disk)).transpose()?;
+        let current = if on_disk.is_file() { Some(std::fs::read(&on_disk).cannot("read", &on_disk)?) } else { None };
         let file = match SettingsFile::parse(path, current.as_deref().unwrap_or_default()) {
             Ok(file) => file,
             Err(cause) => {

@@ -11,8 +11,8 @@ use super::{Edits, FolderPlan, Found, Mode, Payload, Step};
 use crate::base::digest::{self, Fingerprint};
 use crate::base::error::Result;
 use crate::base::files::{Disk, FileSystem, is_executable};
+use crate::base::paths::{folded_path, slashed};
 use crate::base::span::Span;
-use crate::base::words::{folded_path, slashed};
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::manifest::{Owned, Record};
 use crate::output::conflict;
@@ -47,16 +47,18 @@ impl Planner<'_> {
             Ok(metadata) if metadata.is_file() => {
                 let current = digest::of_file(&Disk, &on_disk)?;
                 let has_mode = cfg!(not(unix)) || is_executable(&metadata) == artifact.executable;
-                match (current.sha256 == planned.sha256, has_mode && renamed.is_none()) {
-                    (true, true) if current.length == planned.length || !matches!(payload, Payload::Copy(_)) => {
-                        return Ok(None);
-                    }
-                    (true, true) => Found::OtherLineEnds,
-                    (true, false) => Found::Own,
-                    (false, _) if slot.records.iter().any(|record| !claim.is_own(record)) => {
+                if current.sha256 != planned.sha256 {
+                    if slot.records.iter().any(|record| !claim.is_own(record)) {
                         Found::Foreign("a file that was built from another plugin is in the way".to_owned())
+                    } else {
+                        ownership(&on_disk, &current, renamed.map_or(&slot.records, |records| records))?
                     }
-                    (false, _) => ownership(&on_disk, &current, renamed.map_or(&slot.records, |records| records))?,
+                } else if !has_mode || renamed.is_some() {
+                    Found::Own
+                } else if current.length != planned.length && matches!(payload, Payload::Copy(_)) {
+                    Found::OtherLineEnds
+                } else {
+                    return Ok(None);
                 }
             }
             // Windows says the same where a file stands in place of a folder.
@@ -95,15 +97,14 @@ impl Planner<'_> {
 
     /// Refuses a file that lies on the way to `path`, unless it is about to go.
     fn file_in_place_of_folder(&self, path: &Path, plan: &mut FolderPlan) -> Found {
-        let file = path.ancestors().find(|it| it.exists()).filter(|it| !it.is_dir() && !self.is_leaving(it));
-        plan.refusals.extend(file.map(|file| {
-            Finding::new(
-                Rule::OutputConflict,
-                &Span::path_only(self.task.project.shown(file)),
-                "a file is where the output needs a folder",
-            )
-            .help("move it away")
-        }));
+        if let Some(file) = path.ancestors().find(|it| it.exists())
+            && !file.is_dir()
+            && !self.is_leaving(file)
+        {
+            let span = Span::path_only(self.task.project.shown(file));
+            let finding = Finding::new(Rule::OutputConflict, &span, "a file is where the output needs a folder");
+            plan.refusals.push(finding.help("move it away"));
+        }
         Found::Nothing
     }
 

@@ -11,7 +11,7 @@ use crate::base::digest::{self, Fingerprint};
 use crate::base::error::{Error, Result};
 use crate::base::files::Disk;
 use crate::base::lists::{gather, join};
-use crate::base::words::folded_path;
+use crate::base::paths::folded_path;
 use crate::frontend::manifest::{self, OutputManifest, Owned, Record};
 use crate::frontend::project::{Part, Project};
 use crate::output::claim::Claim;

@@ -36,7 +36,9 @@ impl Document for Json {
             None => property.remove(),
             Some(index) => {
                 let list = property.value().and_then(|value| value.as_array());
-                list.and_then(|list| list.elements().into_iter().nth(index)).into_iter().for_each(|it| it.remove());
+                if let Some(item) = list.and_then(|list| list.elements().into_iter().nth(index)) {
+                    item.remove();
+                }
             }
         }
         for depth in (1..=keys.len()).rev() {

@@ -50,9 +50,10 @@ impl<'a> SettingsFile<'a> {
     pub fn parse(path: &str, bytes: &'a [u8]) -> Result<Self, String> {
         let text = std::str::from_utf8(bytes).map_err(|_| "it is not UTF-8")?;
         let (byte_order_mark, text) = text.strip_prefix('\u{feff}').map_or(("", text), |rest| ("\u{feff}", rest));
-        let document: Box<dyn Document> = match path.ends_with(".toml") {
-            true => Box::new(toml::Toml::parse(text)?),
-            false => Box::new(json::Json::parse(text)?),
+        let document: Box<dyn Document> = if path.ends_with(".toml") {
+            Box::new(toml::Toml::parse(text)?)
+        } else {
+            Box::new(json::Json::parse(text)?)
         };
         Ok(Self { byte_order_mark, document })
     }
@@ -138,5 +139,5 @@ pub fn compete(one: &SettingsEntry, other: &SettingsEntry) -> bool {
 }
 
 fn item_name(entry: &SettingsEntry) -> Option<&Value> {
-    entry.value.get("name").filter(|_| entry.in_list)
+    if entry.in_list { entry.value.get("name") } else { None }
 }

@@ -79,7 +79,9 @@ fn update(table: &mut Table, new: InlineTable) {
                 *value.decor_mut() = old.decor().clone();
                 *old = value;
             }
-            None => drop(table.insert(&key, Item::Value(value))),
+            None => {
+                table.insert(&key, Item::Value(value));
+            }
         }
     }
 }
@@ -98,11 +100,17 @@ impl Document for Toml<'_> {
             (None, _) => parent.remove(key).and_then(|item| item.into_table().ok()),
             (Some(index), Some(Item::ArrayOfTables(tables))) if index < tables.len() => Some(tables.remove(index)),
             (Some(index), list) => {
-                list.and_then(Item::as_array_mut).filter(|it| index < it.len()).map(|it| it.remove(index));
+                if let Some(list) = list.and_then(Item::as_array_mut)
+                    && index < list.len()
+                {
+                    list.remove(index);
+                }
                 None
             }
         };
-        removed.inspect(|table| self.keep_comments(table));
+        if let Some(table) = removed {
+            self.keep_comments(&table);
+        }
     }
 
     fn put(&mut self, entry: &SettingsEntry) -> bool {
@@ -127,22 +135,24 @@ impl Document for Toml<'_> {
             }
             (_, new) if entry.in_list => fits &= parent.insert(key, list_of(new)).is_none(),
             (Some(Item::Table(old)), toml_edit::Value::InlineTable(new)) => update(old, new),
-            (_, toml_edit::Value::InlineTable(new)) => drop(parent.insert(key, Item::Table(new.into_table()))),
-            (_, new) => drop(parent.insert(key, Item::Value(new))),
+            (_, toml_edit::Value::InlineTable(new)) => {
+                parent.insert(key, Item::Table(new.into_table()));
+            }
+            (_, new) => {
+                parent.insert(key, Item::Value(new));
+            }
         }
         self.move_to_end(&entry.keys);
         fits
     }
 
     fn text(&self) -> String {
-        match self.is_changed {
-            false => self.original.to_owned(),
-            // The parser keeps no line ends.
-            true if self.original.contains("\r\n") => {
-                self.document.to_string().replace("\r\n", "\n").replace('\n', "\r\n")
-            }
-            true => self.document.to_string(),
+        if !self.is_changed {
+            return self.original.to_owned();
         }
+        let text = self.document.to_string();
+        // The parser keeps no line ends.
+        if self.original.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }
     }
 }
 

@@ -16,7 +16,7 @@ use super::git::is_git_folder;
 use super::index::{GitMode, Index, IndexEntry};
 use super::{Disk, FileKind, FileSystem, FolderEntry, MAX_LINKS, Metadata, OpenFile};
 use crate::base::error::{Error, IoContext, Result};
-use crate::base::words::{join_path, slashed, within};
+use crate::base::paths::{join_path, slashed, within};
 
 /// No system takes a longer path.
 const LONGEST_LINK: u64 = 4096;

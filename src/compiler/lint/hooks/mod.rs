@@ -8,14 +8,18 @@ use crate::diagnostics::{Finding, Rule};
 use crate::frontend::config::Config;
 use crate::frontend::project::Project;
 use crate::ir::hooks::{Condition, Hook, Matcher, Subject};
-use crate::ir::vocabulary::{self, RETIRED_TOOLS};
+use crate::ir::vocabulary::{self, successor};
 
 pub fn lint(project: &Project, findings: &mut Vec<Finding>) {
     for plugin in project.source.plugins.iter().filter(|plugin| project.selects_plugin(&plugin.name)) {
         let scripts = scripts::Scripts { plugin, source: &project.source };
         for hook in &plugin.hooks {
-            findings.extend(hook.matcher.iter().flat_map(|matcher| check_matcher(hook, matcher, &project.config)));
-            findings.extend(hook.condition.iter().flat_map(|rule| check_condition(hook, rule, &project.config)));
+            if let Some(matcher) = &hook.matcher {
+                findings.extend(check_matcher(hook, matcher, &project.config));
+            }
+            if let Some(condition) = &hook.condition {
+                findings.extend(check_condition(hook, condition, &project.config));
+            }
             if let Some(command) = &hook.command {
                 scripts.check_command(command, findings);
             }
@@ -98,10 +102,6 @@ fn is_tool(name: &str, config: &Config) -> bool {
     let is_mcp_tool =
         name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")).is_some_and(|it| !it.1.is_empty());
     is_mcp_tool || vocabulary::tool(name).is_some() || config.extra_tool(name).is_some()
-}
-
-fn successor(name: &str) -> Option<&'static str> {
-    RETIRED_TOOLS.iter().find(|(retired, _)| *retired == name).map(|(_, successor)| *successor)
 }
 
 fn no_such_tool(name: &str, whole: &Span) -> Finding {

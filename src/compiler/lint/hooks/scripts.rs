@@ -21,29 +21,33 @@ pub struct Scripts<'a> {
 }
 
 impl Scripts<'_> {
-    pub fn check_command(&self, Command { line, args }: &Command, findings: &mut Vec<Finding>) {
-        let words: Vec<_> = match args {
-            Some(args) => [line].into_iter().chain(args).cloned().collect(),
-            None => {
-                findings.extend(unquoted_roots(line));
-                // After an operator the line may test for a file or change folder, so nothing is certain there.
-                let words = shlex::split(&line.value).unwrap_or_default().into_iter();
-                let words = words.take_while(|word| {
-                    !matches!(word.as_str(), "[" | "[[" | "test" | "if") && !word.contains([';', '&', '|', '>'])
-                });
-                words.map(|value| Spanned { value, span: line.span.clone() }).collect()
+    pub fn check_command(&self, command: &Command, findings: &mut Vec<Finding>) {
+        if command.args.is_some() {
+            for (at, word) in command.words().enumerate() {
+                findings.extend(self.check_word(&word.value, at == 0, &word.span));
             }
-        };
-        let checked =
-            words.iter().enumerate().filter_map(|(at, word)| self.check_word(&word.value, at == 0, &word.span));
-        findings.extend(checked);
+            return;
+        }
+        findings.extend(unquoted_roots(&command.line));
+        for (at, word) in shlex::split(&command.line.value).unwrap_or_default().iter().enumerate() {
+            // After an operator the line may test for a file or change folder, so nothing is certain there.
+            if matches!(word.as_str(), "[" | "[[" | "test" | "if") || word.contains([';', '&', '|', '>']) {
+                return;
+            }
+            findings.extend(self.check_word(word, at == 0, &command.line.span));
+        }
     }
 
     pub fn check_server(&self, server: &Server, findings: &mut Vec<Finding>) {
-        let words = server.address.iter().filter(|_| server.transport == Transport::Stdio).enumerate();
-        findings.extend(words.filter_map(|(at, word)| {
-            self.check_word(&word.written, at == 0, &word.span).filter(|_| !word.written.starts_with("${PLUGIN_ROOT}"))
-        }));
+        if server.transport != Transport::Stdio {
+            return;
+        }
+        for (at, word) in server.address.iter().enumerate() {
+            // The parser has reported that variable.
+            if !word.written.starts_with("${PLUGIN_ROOT}") {
+                findings.extend(self.check_word(&word.written, at == 0, &word.span));
+            }
+        }
     }
 
     fn check_word(&self, word: &str, is_program: bool, span: &Span) -> Option<Finding> {
@@ -75,24 +79,27 @@ impl Scripts<'_> {
         if path.contains(['$', '*', '?', '`', '\\']) || path.split('/').any(|part| matches!(part, "" | "." | "..")) {
             return None;
         }
-        let span = span.narrow_to(path);
-        match self.plugin.resource(path) {
-            None => Some(
-                Finding::new(Rule::MissingScript, &span, format!("`{path}` is not among the files that ship")).help(
-                    "correct the path; an excluded file does not ship, nor an untracked one that is hidden or ignored",
-                ),
-            ),
-            Some(script) => check_run_bit(path, is_program, script.executable, &span).or_else(|| {
-                // Other interpreters cope, once they are started.
-                (script.script.is_some_and(|it| it.is_saved_for_windows) && (is_program || path.ends_with("sh"))).then(
-                    || {
-                        let message = format!("`{path}` has CRLF or a byte-order mark, so it fails on Linux and macOS");
-                        let help = "save it as UTF-8 with LF; `eol=lf` in .gitattributes keeps it so";
-                        Finding::new(Rule::NonExecutableScript, &span, message).help(help).warning()
-                    },
-                )
-            }),
+        self.check_shipped(path, is_program, &span.narrow_to(path))
+    }
+
+    /// `path` starts at the plugin's root.
+    fn check_shipped(&self, path: &str, is_program: bool, span: &Span) -> Option<Finding> {
+        let Some(file) = self.plugin.resource(path) else {
+            let finding = Finding::new(Rule::MissingScript, span, format!("`{path}` is not among the files that ship"));
+            let help =
+                "correct the path; an excluded file does not ship, nor an untracked one that is hidden or ignored";
+            return Some(finding.help(help));
+        };
+        if let Some(finding) = check_run_bit(path, is_program, file.executable, span) {
+            return Some(finding);
         }
+        // Other interpreters cope, once they are started.
+        if !file.script?.is_saved_for_windows || !(is_program || path.ends_with("sh")) {
+            return None;
+        }
+        let message = format!("`{path}` has CRLF or a byte-order mark, so it fails on Linux and macOS");
+        let help = "save it as UTF-8 with LF; `eol=lf` in .gitattributes keeps it so";
+        Some(Finding::new(Rule::NonExecutableScript, span, message).help(help).warning())
     }
 
     fn path_in_plugin<'w>(&self, word: &'w str) -> Option<&'w str> {
@@ -126,23 +133,25 @@ fn check_run_bit(path: &str, is_program: bool, executable: bool, span: &Span) ->
 }
 
 fn unquoted_roots(line: &Spanned<String>) -> Vec<Finding> {
-    let roots = ROOT.iter().flat_map(|root| root.find_iter(&line.value)).enumerate();
+    let mut findings = Vec::new();
+    let Ok(pattern) = &*ROOT else { return findings };
     // Escapes move the text, but each root is still the same one in order.
-    let written: Vec<_> = ROOT.iter().flat_map(|root| root.find_iter(line.span.text())).collect();
-    let unquoted = roots.filter(|(_, root)| splits_words_after(&line.value[..root.start()]));
-    let finding = |(index, root): (usize, regex::Match)| {
-        let root = root.as_str();
-        let exact =
-            written.get(index).filter(|found| found.as_str() == root).map(|found| line.span.part(found.range()));
+    let written: Vec<_> = pattern.find_iter(line.span.text()).collect();
+    for (index, found) in pattern.find_iter(&line.value).enumerate() {
+        if !splits_words_after(&line.value[..found.start()]) {
+            continue;
+        }
+        let root = found.as_str();
+        let exact = written.get(index).filter(|it| it.as_str() == root).map(|it| line.span.part(it.range()));
         let message = format!("`{root}` has no quotes, so the hook fails in a folder with a space in its path");
         let finding = Finding::new(Rule::UnquotedRoot, exact.as_ref().unwrap_or(&line.span), message)
             .help(format!(r#"write `\"{root}\"`"#));
-        match exact {
+        findings.push(match exact {
             Some(span) => finding.safe_fix(&span, format!(r#"\"{root}\""#)),
             None => finding,
-        }
-    };
-    unquoted.map(finding).collect()
+        });
+    }
+    findings
 }
 
 /// Whether the shell surely splits a variable that follows this text. Where quotes may nest, it is not sure.

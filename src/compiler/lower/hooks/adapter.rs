@@ -2,19 +2,21 @@
 //!
 //! The script is the modules of `adapter/` in one file: the plan, what all hosts share, and one entry point.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
-use super::starter::Starter;
-use super::{matchers, roots};
+use super::starter::{self, Starter};
+use super::{HostHooks, matchers, roots};
 use crate::base::error::Result;
-use crate::compiler::lower::paths::relative;
+use crate::base::paths::{folder_of, relative};
 use crate::compiler::lower::{Lowered, Unit};
 use crate::hosts::hooks::{Adapter, Entry, Place};
 use crate::hosts::{self, Host};
 use crate::ir::Scope;
-use crate::ir::hooks::{Event, Hook, Matcher};
+use crate::ir::hooks::{Event, Hook};
 use crate::syntax::emit::{self, Content};
 
 const SHARED: [&str; 3] =
@@ -25,9 +27,9 @@ const MODULE_ENTRY: &str = include_str!("adapter/module.js");
 /// The source dialect's time-out for a command.
 const DEFAULT_SECONDS: f64 = 600.0;
 
-/// `hosts` all read one place, and each comes with the hooks that it can run.
-pub fn lower(unit: Unit, hosts: &[(&Host, Vec<&Hook>)], lowered: &mut Lowered) -> Result<()> {
-    let Some((host, hooks)) = hosts.first() else { return Ok(()) };
+/// `hosts` all read one place.
+pub fn lower(unit: Unit, hosts: &[HostHooks], lowered: &mut Lowered) -> Result<()> {
+    let Some(HostHooks { host, hooks }) = hosts.first() else { return Ok(()) };
     let Some(place) = host.hooks.place(unit.target.scope()) else { return Ok(()) };
     let (Some(adapter), Some(first)) = (&host.hooks.adapter, hooks.first()) else { return Ok(()) };
     let named = |path: &String| path.replace("{plugin}", &unit.plugin.name);
@@ -35,54 +37,73 @@ pub fn lower(unit: Unit, hosts: &[(&Host, Vec<&Hook>)], lowered: &mut Lowered) -
 
     let bystanders = bystanders(unit, place, hosts)?;
     let mut readers = hosts.to_vec();
-    readers.extend(bystanders.iter().map(|host| (host, Vec::new())));
-    readers.sort_by_key(|(host, _)| host.id);
+    readers.extend(bystanders.iter().map(|host| HostHooks { host, hooks: Vec::new() }));
+    readers.sort_by_key(|reader| reader.host.id);
 
     let plan = json!({
         "plugin": unit.plugin.name,
-        "output": relative(script.rsplit_once('/').map_or("", |(folder, _)| folder), ""),
+        "output": relative(folder_of(&script), ""),
         "root": unit.plugin_root(),
         "inProject": unit.target.scope() == Scope::Project,
-        "hosts": readers.iter().filter_map(|(host, hooks)| describe(unit, host, hooks)).collect_vec(),
+        "hosts": readers.iter().filter_map(|reader| describe(unit, reader.host, &reader.hooks)).collect_vec(),
     });
     let entry = if adapter.entry == Entry::Command { COMMAND_ENTRY } else { MODULE_ENTRY };
     let mut files = vec![(script.clone(), Content::Text(emit::script(&bundle(entry), &plan)))];
     if adapter.entry == Entry::Command {
-        let events = readers.iter().flat_map(|(_, hooks)| hooks).map(|hook| hook.event.value).sorted().dedup();
+        let events = readers.iter().flat_map(|reader| &reader.hooks).map(|hook| hook.event.value).sorted().dedup();
         files.push((named(&place.file), Starter { unit, host, adapter, place, script: &script }.list(events)));
     }
     for (path, content) in files {
         lowered.artifacts.push(unit.target.artifact(unit.path(&path), content, &first.span));
     }
-    for (host, hooks) in hosts {
-        lowered.notes.extend(notes(host, adapter, hooks).into_iter().map(|note| (host.id, note)));
+    for HostHooks { host, hooks } in hosts {
+        for note in notes(host, adapter, hooks) {
+            lowered.note(host.id, note);
+        }
     }
     Ok(())
 }
 
 /// One module from several: they share a scope, so what they import from each other is there already.
 fn bundle(entry: &str) -> String {
-    let text = [&SHARED[..], &[entry]].concat().join("\n");
-    let (imports, code): (Vec<_>, Vec<_>) =
-        text.lines().partition(|line| line.starts_with("import ") || line.starts_with("/** @import "));
-    let imports = imports.into_iter().filter(|line| !line.contains(r#" from "./"#)).sorted().dedup();
-    // A host that loads the file calls every export as a plugin.
-    let mut code = code
-        .into_iter()
-        .map(|line| line.strip_prefix("export ").filter(|it| !it.starts_with("default")).unwrap_or(line));
-    let banner = code.by_ref().take(2).collect_vec();
-    banner.into_iter().chain(imports).chain([""]).chain(code).dedup_by(|a, b| a.is_empty() && b.is_empty()).join("\n")
-        + "\n"
+    let mut imports = BTreeSet::new();
+    let mut code = Vec::new();
+    for line in SHARED.into_iter().chain([entry]).flat_map(|module| module.lines().chain([""])) {
+        if line.starts_with("import ") || line.starts_with("/** @import ") {
+            if !line.contains(r#" from "./"#) {
+                imports.insert(line);
+            }
+        } else if line.starts_with("export default") {
+            code.push(line);
+        } else {
+            // A host that loads the file calls every export as a plugin.
+            code.push(line.strip_prefix("export ").unwrap_or(line));
+        }
+    }
+    // The first two lines say that the file is generated.
+    code.splice(2..2, imports.into_iter().chain([""]));
+    code.dedup_by(|line, before| line.is_empty() && before.is_empty());
+    code.join("\n")
 }
 
 /// A host that the hooks are not built for still runs the file if it looks in the same place. The adapter has to
 /// know it, so as to do nothing there.
-fn bystanders(unit: Unit, place: &Place, hosts: &[(&Host, Vec<&Hook>)]) -> Result<Vec<Host>> {
+fn bystanders(unit: Unit, place: &Place, hosts: &[HostHooks]) -> Result<Vec<Host>> {
     let scope = unit.target.scope();
-    let others =
-        hosts::ids().into_iter().filter(|id| scope != Scope::Plugin && hosts.iter().all(|(host, _)| host.id != *id));
-    let reads_it = |host: &Host| host.hooks.place(scope).is_some_and(|own| own.file == place.file);
-    others.map(Host::load).filter_ok(reads_it).collect()
+    let mut bystanders = Vec::new();
+    if scope == Scope::Plugin {
+        return Ok(bystanders);
+    }
+    for id in hosts::ids() {
+        if hosts.iter().any(|reader| reader.host.id == id) {
+            continue;
+        }
+        let host = Host::load(id)?;
+        if host.hooks.place(scope).is_some_and(|own| own.file == place.file) {
+            bystanders.push(host);
+        }
+    }
+    Ok(bystanders)
 }
 
 /// A `Host` of the adapter's plan.
@@ -91,22 +112,36 @@ fn describe(unit: Unit, host: &Host, hooks: &[&Hook]) -> Option<Value> {
     let mut events = Map::new();
     for (event, row) in &host.hooks.events {
         let hooks = hooks.iter().filter(|hook| hook.event.value == *event).filter_map(|hook| describe_hook(unit, hook));
+        let hooks = hooks.unique().collect_vec();
+        if hooks.is_empty() {
+            continue;
+        }
         let mut described = json!(row);
         described["subject"] = event.subject().key().into();
-        described["hooks"] = hooks.unique().collect();
-        events.extend((described["hooks"] != json!([])).then(|| (event.to_string(), described)));
+        described["hooks"] = hooks.into();
+        events.insert(event.to_string(), described);
     }
+    // Each of these maps leads from the host's spelling to the source's.
     let mcp = &adapter.mcp;
-    let matchers = hooks.iter().filter_map(|hook| matchers::for_adapter(unit, hook)).collect_vec();
-    let matched = matchers.iter().flat_map(Matcher::servers).map(|name| (mcp.server(&name), name));
-    let bundled = unit.plugin.servers.iter();
-    let bundled =
-        bundled.map(|it| (mcp.bundled_server(&unit.plugin.name, &it.name.value), matchers::source_server(unit, it)));
-    let servers: IndexMap<_, _> = matched.chain(bundled).collect();
-    let words = matchers.iter().flat_map(matchers::words).map(|word| (mcp.spell(&word), word));
-    let words: IndexMap<_, _> = words.filter(|(spelt, word)| spelt != word).collect();
-    let agents: IndexMap<_, _> =
-        matchers::agents(unit).map(|(it, address)| (address, matchers::source_agent(unit, it))).collect();
+    let (mut servers, mut words, mut agents) = (IndexMap::new(), IndexMap::new(), IndexMap::new());
+    for matcher in hooks.iter().filter_map(|hook| matchers::for_adapter(unit, hook)) {
+        for name in matcher.servers() {
+            servers.insert(mcp.server(&name), name);
+        }
+        for word in matchers::words(&matcher) {
+            let spelt = mcp.spell(&word);
+            if spelt != word {
+                words.insert(spelt, word);
+            }
+        }
+    }
+    for server in &unit.plugin.servers {
+        servers
+            .insert(mcp.bundled_server(&unit.plugin.name, &server.name.value), matchers::source_server(unit, server));
+    }
+    for (agent, address) in matchers::agents(unit) {
+        agents.insert(address, matchers::source_agent(unit, agent));
+    }
     Some(json!({
         "name": host.name,
         "marker": adapter.marker,
@@ -121,7 +156,8 @@ fn describe(unit: Unit, host: &Host, hooks: &[&Hook]) -> Option<Value> {
 
 /// A `Hook` of the adapter's plan.
 fn describe_hook(unit: Unit, hook: &Hook) -> Option<Value> {
-    let (command, args) = roots::relocate(unit, hook.command.as_ref()?, roots::OUTPUT_VARIABLE);
+    let roots::Relocated { line: command, args } =
+        roots::relocate(unit, hook.command.as_ref()?, roots::OUTPUT_VARIABLE);
     Some(json!({
         "command": command,
         "args": args,
@@ -140,7 +176,7 @@ fn notes(host: &Host, adapter: &Adapter, hooks: &[&Hook]) -> Vec<String> {
         Entry::Command => {
             let denial =
                 if events.contains(&Event::PreToolUse) { " Without it, every tool call is denied." } else { "" };
-            let shell = if adapter.starter.to_string().contains("{powershell}") { "" } else { "a POSIX shell, and " };
+            let shell = if starter::has_powershell(&adapter.starter) { "" } else { "a POSIX shell, and " };
             let needs = format!("{shell}Node.js 18 or later on `PATH`");
             format!("The hooks run through a generated adapter, which needs {needs}.{denial}")
         }

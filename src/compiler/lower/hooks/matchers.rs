@@ -12,11 +12,15 @@ use crate::ir::{Builtin, Item, ItemId, Kind, McpTool, Plugin, vocabulary};
 
 /// What a hook's script knows one of the plugin's servers by.
 pub fn source_server(unit: Unit, server: &Server) -> String {
-    let name = match unit.target.project.source.is_project_folder {
-        true => server.name.value.clone(),
-        false => format!("plugin_{}_{}", unit.plugin.name, server.name.value),
-    };
-    plain_name(&name)
+    if unit.target.project.source.is_project_folder {
+        return plain_name(&server.name.value);
+    }
+    bundled_name(unit.plugin, server)
+}
+
+/// How Claude Code names a server that came with a plugin.
+fn bundled_name(plugin: &Plugin, server: &Server) -> String {
+    plain_name(&format!("plugin_{}_{}", plugin.name, server.name.value))
 }
 
 /// What a hook's script knows one of the plugin's agents by.
@@ -33,10 +37,9 @@ pub fn agents<'a>(unit: Unit<'a>) -> impl Iterator<Item = (&'a Item, &'a str)> {
 
 /// A host that matches by itself does so against its own names.
 pub fn for_native(unit: Unit, host: &Host, hook: &Hook) -> Option<Matcher> {
-    let in_plugin = unit.target.layout.manifest.is_some();
     let server = |plugin: &Plugin, server: &Server| {
-        let tools = McpTool { server: Some(server.name.value.clone()), tool: None, plugin: Some(plugin.name.clone()) };
-        host.tools.mcp.fill("{server}", &tools, in_plugin)
+        let tools = McpTool::of_server(&server.name.value, Some(&plugin.name));
+        host.tools.mcp.fill("{server}", &tools, unit.target.scope())
     };
     respell(unit, hook, server, |_, address| address.to_owned())
 }
@@ -48,13 +51,21 @@ pub fn for_adapter(unit: Unit, hook: &Hook) -> Option<Matcher> {
         if plugin.name == unit.plugin.name { source_server(unit, server) } else { plain_name(&server.name.value) }
     };
     let matcher = respell(unit, hook, server, |agent, _| source_agent(unit, agent))?;
-    let is_alias = |name: &&str| canonical(name) != *name && matcher.matches_any([*name]);
-    let aliased = vocabulary::tool_names().filter(is_alias).map(canonical).filter(|name| !matcher.matches_any([*name]));
-    let aliased = aliased.filter(|_| hook.event.value.subject() == Subject::Tool).map(str::to_owned).collect_vec();
+    if hook.event.value.subject() != Subject::Tool {
+        return Some(matcher);
+    }
+
+    // The adapter calls a tool by its first name, so a matcher for another of its names has to take that in.
+    let mut first_names = Vec::new();
+    for name in vocabulary::tool_names() {
+        if canonical(name) != name && matcher.matches_any([name]) && !matcher.matches_any([canonical(name)]) {
+            first_names.push(canonical(name).to_owned());
+        }
+    }
     Some(match matcher {
-        Matcher::Names(names) => Matcher::Names([names, aliased].concat()),
+        Matcher::Names(names) => Matcher::Names([names, first_names].concat()),
         Matcher::Pattern(pattern) => {
-            Matcher::Pattern(aliased.iter().map(|name| format!("^{name}$|")).join("") + &pattern)
+            Matcher::Pattern(first_names.iter().map(|name| format!("^{name}$|")).join("") + &pattern)
         }
     })
 }
@@ -71,31 +82,43 @@ fn respell(
     agent_name: impl Fn(&Item, &str) -> String,
 ) -> Option<Matcher> {
     let subject = hook.event.value.subject();
+    if subject == Subject::Nothing {
+        return None;
+    }
     let respell = |text: &String| match subject {
-        Subject::Tool => {
-            let plugins = unit.target.project.source.plugins.iter();
-            plugins.flat_map(|plugin| plugin.servers.iter().map(move |server| (plugin, server))).fold(
-                text.clone(),
-                |text, (plugin, server)| {
-                    let bare = (plugin.name == unit.plugin.name).then(|| server.name.value.clone());
-                    let spellings = bare.into_iter().chain([format!("plugin_{}_{}", plugin.name, server.name.value)]);
-                    let wanted = format!("mcp__{}__", server_name(plugin, server));
-                    spellings.fold(text, |text, name| text.replace(&format!("mcp__{}__", plain_name(&name)), &wanted))
-                },
-            )
-        }
-        Subject::Agent => match agents(unit).find(|(agent, _)| agent.name == *text) {
-            Some((agent, address)) => agent_name(agent, address),
-            None => agents(unit).fold(text.clone(), |text, (agent, address)| {
-                text.replace(&format!("{}:{}", unit.plugin.name, agent.name), &agent_name(agent, address))
-            }),
-        },
+        Subject::Tool => respell_servers(unit, text, &server_name),
+        Subject::Agent => respell_agents(unit, text, &agent_name),
         _ => text.clone(),
     };
-    match &hook.matcher.as_ref().filter(|_| subject != Subject::Nothing)?.value {
+    match &hook.matcher.as_ref()?.value {
         Matcher::Names(names) => Some(Matcher::Names(names.iter().map(respell).collect())),
         Matcher::Pattern(pattern) => Some(Matcher::Pattern(respell(pattern))),
     }
+}
+
+fn respell_servers(unit: Unit, text: &str, server_name: impl Fn(&Plugin, &Server) -> String) -> String {
+    let mut text = text.to_owned();
+    for plugin in &unit.target.project.source.plugins {
+        for server in &plugin.servers {
+            let wanted = format!("mcp__{}__", server_name(plugin, server));
+            if plugin.name == unit.plugin.name {
+                text = text.replace(&format!("mcp__{}__", plain_name(&server.name.value)), &wanted);
+            }
+            text = text.replace(&format!("mcp__{}__", bundled_name(plugin, server)), &wanted);
+        }
+    }
+    text
+}
+
+fn respell_agents(unit: Unit, text: &str, agent_name: impl Fn(&Item, &str) -> String) -> String {
+    if let Some((agent, address)) = agents(unit).find(|(agent, _)| agent.name == text) {
+        return agent_name(agent, address);
+    }
+    let mut text = text.to_owned();
+    for (agent, address) in agents(unit) {
+        text = text.replace(&format!("{}:{}", unit.plugin.name, agent.name), &agent_name(agent, address));
+    }
+    text
 }
 
 /// The pieces of MCP names that a matcher spells out.

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 use super::{matchers, roots};
+use crate::base::paths::{folder_of, relative};
 use crate::base::span::Spanned;
-use crate::compiler::lower::paths::relative;
 use crate::compiler::lower::{Lowered, Unit};
 use crate::frontend::source::hooks::{MUTE_COMMAND, MUTE_KEYS};
 use crate::hosts::hooks::Place;
@@ -21,19 +21,16 @@ pub fn lower(unit: Unit, host: &Host, hooks: &[&Hook], lowered: &mut Lowered) {
     let Some(origin) = hooks.first().map(|hook| &hook.span).or(module.as_ref().map(|module| &module.span)) else {
         return;
     };
-    let chunks = hooks.iter().chunk_by(|hook| (hook.event.value, matchers::for_native(unit, host, hook)));
-    let groups = chunks.into_iter().map(|((event, matcher), hooks)| {
-        let mut group = Map::new();
-        group.extend(matcher.map(|matcher| ("matcher".to_owned(), matcher.text().into())));
-        group.insert("hooks".to_owned(), hooks.map(|hook| entry(unit, place, hook)).collect());
-        (event.to_string(), Value::from(group))
-    });
+    let groups = groups(unit, host, place, hooks);
     let content = if place.is_shared {
-        let entry = |(event, value)| SettingsEntry { keys: vec!["hooks".to_owned(), event], in_list: true, value };
-        Content::Entries(groups.unique().map(entry).collect())
+        let entry =
+            |Group { event, value }| SettingsEntry { keys: vec!["hooks".to_owned(), event], in_list: true, value };
+        Content::Entries(groups.into_iter().unique().map(entry).collect())
     } else {
         let mut events = indexmap::IndexMap::<_, Vec<_>>::new();
-        groups.for_each(|(event, group)| events.entry(event).or_default().push(group));
+        for group in groups {
+            events.entry(group.event).or_default().push(group.value);
+        }
         let mut file = json!({"hooks": events});
         if let Some(module) = &module {
             file["modules"] = json!([module.value]);
@@ -43,16 +40,37 @@ pub fn lower(unit: Unit, host: &Host, hooks: &[&Hook], lowered: &mut Lowered) {
     lowered.artifacts.push(unit.target.artifact(unit.path(&place.file), content, origin));
 }
 
+/// Hooks that follow each other with one event and one matcher.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Group {
+    event: String,
+    value: Value,
+}
+
+fn groups(unit: Unit, host: &Host, place: &Place, hooks: &[&Hook]) -> Vec<Group> {
+    let mut groups = Vec::new();
+    for ((event, matcher), hooks) in
+        &hooks.iter().chunk_by(|hook| (hook.event.value, matchers::for_native(unit, host, hook)))
+    {
+        let mut group = Map::new();
+        if let Some(matcher) = matcher {
+            group.insert("matcher".to_owned(), matcher.text().into());
+        }
+        group.insert("hooks".to_owned(), hooks.map(|hook| entry(unit, place, hook)).collect());
+        groups.push(Group { event: event.to_string(), value: group.into() });
+    }
+    groups
+}
+
 /// The way from the hooks file to the plugin's hooks module, if the host loads one here.
 fn module(unit: Unit, host: &Host, place: &Place) -> Option<Spanned<String>> {
-    let authored = unit.plugin.fields.iter().find(|authored| authored.field == Field::Hooks)?;
+    let authored = unit.plugin.field(Field::Hooks)?;
     let row = host.field(Kind::Plugin, unit.target.scope(), Field::Hooks)?;
     let ir::Value::Files(files) = &authored.value else { return None };
     if row.support != Support::Honoured || !unit.target.project.is_built(authored.key.span.path(), host.id) {
         return None;
     }
-    let folder = place.file.rsplit_once('/').map_or("", |(folder, _)| folder);
-    let way = relative(folder, &unit.in_root(files.first()?));
+    let way = relative(folder_of(&place.file), &unit.in_root(files.first()?));
     let value = if way.starts_with("../") { way } else { format!("./{way}") };
     Some(Spanned { value, span: authored.value_span.clone() })
 }
@@ -60,14 +78,13 @@ fn module(unit: Unit, host: &Host, place: &Place) -> Option<Spanned<String>> {
 fn entry(unit: Unit, place: &Place, hook: &Hook) -> Value {
     let mut entry = hook.written.clone();
     let (Some(command), Some(output)) = (&hook.command, &place.base_variable) else { return entry.into() };
-    let (mut line, mut args) = roots::relocate(unit, command, output);
+    let roots::Relocated { mut line, mut args } = roots::relocate(unit, command, output);
     if place.is_shared {
         if !hook.native_keys.iter().any(|key| key.value == "shell") {
-            line = with_plugin_folders(
-                unit,
-                output,
-                &args.take().map_or(line.clone(), |args| as_line(&line, &args, output)),
-            );
+            if let Some(args) = args.take() {
+                line = as_line(&line, &args, output);
+            }
+            line = with_plugin_folders(unit, output, &line);
         }
         // Other hosts read this file too, and have an adapted copy of the hook.
         entry.extend(MUTE_KEYS.map(|key| (key.to_owned(), MUTE_COMMAND.into())));
@@ -85,9 +102,10 @@ fn with_plugin_folders(unit: Unit, output: &str, line: &str) -> String {
     let root = roots::quote(unit.plugin_root());
     let data = roots::quote(&format!(".local/share/arcus/{}", unit.plugin.name));
     // The host refuses a hook outside a plugin that has these exact words in it.
-    let line = [Root::Plugin, Root::Data]
-        .iter()
-        .fold(line.to_owned(), |line, name| line.replace(&format!("${{{name}}}"), &format!("${{{name}:?}}")));
+    let mut line = line.to_owned();
+    for name in [Root::Plugin, Root::Data] {
+        line = line.replace(&format!("${{{name}}}"), &format!("${{{name}:?}}"));
+    }
     let (root_name, data_name) = (Root::Plugin, Root::Data);
     format!(r#"export {root_name}="${output}"/{root} {data_name}="$HOME"/{data}; mkdir -p "${data_name}"; {line}"#)
 }
@@ -95,9 +113,13 @@ fn with_plugin_folders(unit: Unit, output: &str, line: &str) -> String {
 /// A program and its arguments as a line for the shell, in which only the folders' variables expand.
 fn as_line(program: &str, args: &[String], output: &str) -> String {
     let variables = [Root::Plugin.to_string(), Root::Data.to_string(), Root::Project.to_string(), output.to_owned()];
-    let word = |text: &str| {
-        let references = variables.iter().unique().map(|name| format!("${{{name}}}"));
-        references.fold(roots::quote(text), |word, reference| word.replace(&reference, &format!(r#"'"{reference}"'"#)))
-    };
-    format!("exec {}", [program].into_iter().chain(args.iter().map(String::as_str)).map(word).join(" "))
+    let mut line = "exec".to_owned();
+    for text in [program].into_iter().chain(args.iter().map(String::as_str)) {
+        let mut word = roots::quote(text);
+        for name in variables.iter().unique() {
+            word = word.replace(&format!("${{{name}}}"), &format!(r#"'"${{{name}}}"'"#));
+        }
+        line = format!("{line} {word}");
+    }
+    line
 }

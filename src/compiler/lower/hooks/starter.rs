@@ -3,16 +3,24 @@
 //! The tables give them a time-out of a day. The adapter keeps each hook's time, and a host that gave up on it first
 //! would let the call through.
 
-use serde_json::{Map, Value};
+use indexmap::IndexMap;
+use serde_json::{Value, json};
 
 use super::roots::quote;
 use crate::compiler::lower::Unit;
 use crate::hosts::Host;
-use crate::hosts::hooks::{Adapter, Place, Reply};
+use crate::hosts::hooks::{Adapter, EventRow, Place, Reply};
 use crate::ir::hooks::Event;
 use crate::syntax::emit::{self, Content, SettingsEntry};
 
 const KEY: &str = "hooks";
+const POWERSHELL: &str = "{powershell}";
+
+/// One command line for a POSIX shell, and the same for PowerShell.
+struct Commands {
+    posix: String,
+    windows: String,
+}
 
 pub struct Starter<'a> {
     pub unit: Unit<'a>,
@@ -26,41 +34,45 @@ pub struct Starter<'a> {
 impl Starter<'_> {
     /// The hooks file, or arcus's entries in it.
     pub fn list(&self, events: impl Iterator<Item = Event>) -> Content {
-        let items = events.map(|event| self.item(event));
-        let is_flat = self.adapter.has_one_list;
-        if self.place.is_shared {
-            let keys = |event| [KEY.to_owned()].into_iter().chain((!is_flat).then_some(event)).collect();
-            let entry = |(event, value)| SettingsEntry { keys: keys(event), in_list: true, value };
-            return Content::Entries(items.map(entry).collect());
+        let mut entries = Vec::new();
+        for event in events {
+            let row = self.host.hooks.events.get(&event);
+            let name = row.and_then(|row| row.name.clone()).unwrap_or_else(|| event.to_string());
+            let value = self.item(event, &name, row);
+            let keys = if self.adapter.has_one_list { vec![KEY.to_owned()] } else { vec![KEY.to_owned(), name] };
+            entries.push(SettingsEntry { keys, in_list: true, value });
         }
+        if self.place.is_shared {
+            return Content::Entries(entries);
+        }
+
         let mut file = self.adapter.header.clone();
-        if is_flat {
-            file.insert(KEY.to_owned(), items.map(|(_, item)| item).collect());
+        if self.adapter.has_one_list {
+            file.insert(KEY.to_owned(), entries.into_iter().map(|entry| entry.value).collect());
         } else {
-            let mut by_event = Map::new();
-            for (event, item) in items {
-                let list = by_event.entry(event).or_insert(Value::Array(Vec::new()));
-                list.as_array_mut().into_iter().for_each(|list| list.push(item.clone()));
+            let mut by_event = IndexMap::<_, Vec<_>>::new();
+            for mut entry in entries {
+                by_event.entry(entry.keys.pop().unwrap_or_default()).or_default().push(entry.value);
             }
-            file.insert(KEY.to_owned(), by_event.into());
+            file.insert(KEY.to_owned(), json!(by_event));
         }
         Content::Text(emit::json(&file.into()))
     }
 
-    /// The host's name for the event, and the item.
-    fn item(&self, event: Event) -> (String, Value) {
-        let row = self.host.hooks.events.get(&event);
-        let name = row.and_then(|row| row.name.clone()).unwrap_or_else(|| event.to_string());
-        let denial = row.filter(|_| event == Event::PreToolUse).and_then(|row| row.replies.get(&Reply::Block));
-        let (posix, windows) = self.commands(event, denial);
+    /// The hook for one event, which the host calls `name`.
+    fn item(&self, event: Event, name: &str, row: Option<&EventRow>) -> Value {
+        let denial = match row {
+            Some(row) if event == Event::PreToolUse => row.replies.get(&Reply::Block),
+            _ => None,
+        };
+        let Commands { posix, windows } = self.commands(event, denial);
         let own_name = format!("arcus-{}-{event}", self.unit.plugin.name);
-        let values = [("{command}", &posix), ("{powershell}", &windows), ("{event}", &name), ("{name}", &own_name)];
-        let item = fill(row.and_then(|row| row.starter.as_ref()).unwrap_or(&self.adapter.starter), &values);
-        (name, item)
+        let values = [("{command}", posix.as_str()), (POWERSHELL, &windows), ("{event}", name), ("{name}", &own_name)];
+        fill(row.and_then(|row| row.starter.as_ref()).unwrap_or(&self.adapter.starter), &values)
     }
 
-    /// For a POSIX shell and for PowerShell. With a `denial`, that is the reply when the adapter cannot be started.
-    fn commands(&self, event: Event, denial: Option<&Value>) -> (String, String) {
+    /// With a `denial`, that is the reply when the adapter cannot be started.
+    fn commands(&self, event: Event, denial: Option<&Value>) -> Commands {
         let literal = |text: &str| format!("'{}'", text.replace('\'', "''"));
         let (posix_base, windows_base) = match self.place.base_variable.as_deref() {
             None => (".".to_owned(), "'.'".to_owned()),
@@ -69,13 +81,12 @@ impl Starter<'_> {
             Some(name) => (format!(r#""${name}""#), format!("$env:{name}")),
         };
         let script = quote(self.script);
-        let mut posix = match self.place.starts_below {
-            false => format!("node {posix_base}/{script} {event}"),
+        let mut posix = if self.place.starts_below {
             // The host may use the user's own shell, which can be of any kind.
-            true => {
-                let climb = r#"d=$PWD; until [ -f "$d/$0" ] || [ -z "$d" ]; do d=${d%/*}; done; exec node "$d/$0" $1"#;
-                format!("sh -c '{climb}' {script} {event}")
-            }
+            let climb = r#"d=$PWD; until [ -f "$d/$0" ] || [ -z "$d" ]; do d=${d%/*}; done; exec node "$d/$0" $1"#;
+            format!("sh -c '{climb}' {script} {event}")
+        } else {
+            format!("node {posix_base}/{script} {event}")
         };
         let mut windows = format!("node (Join-Path {windows_base} {}) {event}", literal(self.script));
         match denial {
@@ -90,15 +101,24 @@ impl Starter<'_> {
                     format!("try {{ {windows}; if ($LASTEXITCODE) {{ throw }} }} catch {{ {} }}", literal(&denial));
             }
         }
-        (posix, windows)
+        Commands { posix, windows }
     }
 }
 
 /// Replaces each text that is a placeholder as a whole.
-fn fill(template: &Value, values: &[(&str, &String)]) -> Value {
+fn fill(template: &Value, values: &[(&str, &str)]) -> Value {
     match template {
         Value::Array(items) => items.iter().map(|item| fill(item, values)).collect(),
         Value::Object(keys) => keys.iter().map(|(key, value)| (key.clone(), fill(value, values))).collect(),
-        other => values.iter().find(|(mark, _)| other == mark).map_or(other.clone(), |(_, text)| text.as_str().into()),
+        other => values.iter().find(|(mark, _)| other == mark).map_or(other.clone(), |(_, text)| (*text).into()),
+    }
+}
+
+/// Whether a starter has a place for a PowerShell command, so that the host needs no POSIX shell.
+pub fn has_powershell(template: &Value) -> bool {
+    match template {
+        Value::Array(items) => items.iter().any(has_powershell),
+        Value::Object(keys) => keys.values().any(has_powershell),
+        other => other == POWERSHELL,
     }
 }

@@ -7,7 +7,7 @@ use crate::diagnostics::{Finding, Rule};
 use crate::frontend::source::hooks::{MUTE_COMMAND, MUTE_KEYS};
 use crate::hosts::hooks::{Adapter, EventRow, Place, ToolRow};
 use crate::hosts::{Basis, Evidence, Host};
-use crate::ir::hooks::{Event, Hook, HookKind, Subject};
+use crate::ir::hooks::{Command, Event, Hook, HookKind, Muting, Subject};
 use crate::ir::{Scope, vocabulary};
 
 const LIMIT_IT: &str =
@@ -134,7 +134,7 @@ impl Reviewer<'_> {
     }
 
     fn check_options(&mut self, evidence: &Evidence) {
-        let mut words = self.hook.command.iter().flat_map(|it| [&it.line].into_iter().chain(it.args.iter().flatten()));
+        let mut words = self.hook.command.iter().flat_map(Command::words);
         if let Some(word) = words.find(|word| word.value.contains("${user_config.")) {
             let message = "a plugin's `${user_config.…}` options have no counterpart";
             let finding = Finding::new(Rule::UnsupportedText, &word.span, message).help("read an environment variable");
@@ -190,16 +190,19 @@ impl Reviewer<'_> {
     fn check_shared_file(&mut self, place: &Place) {
         let Some(file) = &place.also_reads else { return };
         let is_there = self.unit.target.project.source_is_in_place && self.hook.span.path().ends_with(file);
-        if is_there && self.hook.command.is_some() && !self.hook.is_muted {
+        if is_there && self.hook.command.is_some() && self.hook.muting != Muting::Whole {
             let keys = MUTE_KEYS.map(|key| format!(r#""{key}": "{MUTE_COMMAND}""#)).join(", ");
             let span = &self.hook.span;
             let finding =
                 Finding::new(Rule::LeakedItem, span, format!("another host runs the hooks in `{file}` untranslated"))
                     .on(self.host.id, "runs it a second time, with its own argument names", &place.evidence)
                     .help(format!("add `{keys}` to the hook; Claude Code ignores both keys"));
-            let has_neither = !MUTE_KEYS.iter().any(|key| span.file.text.contains(&format!(r#""{key}":"#)));
             let fixed = format!("{}, {keys}", span.text());
-            self.review.findings.push(if has_neither { finding.safe_fix(span, fixed) } else { finding });
+            self.review.findings.push(if self.hook.muting == Muting::None {
+                finding.safe_fix(span, fixed)
+            } else {
+                finding
+            });
         }
     }
 

@@ -8,15 +8,21 @@ use super::values::{self, Filler, Writer};
 use crate::compiler::lower::Unit;
 use crate::diagnostics::{Finding, Rule};
 use crate::hosts::Host;
-use crate::hosts::mcp::{Passes, Shape, TransportRow};
+use crate::hosts::mcp::{EntryPart, Passes, Shape};
 use crate::ir::mcp::{Part, Root, Server, Template, Transport};
 
 const LIMIT_IT: &str = "choose the file's hosts with `[[only]]` in `arcus.toml`";
 
-type Entry = Map<String, Value>;
+type Keys = Map<String, Value>;
 
-/// The entry, and whether only the host's start-up script can list it.
-pub fn build(unit: Unit, host: &Host, server: &Server, findings: &mut Vec<Finding>) -> Option<(Value, bool)> {
+pub struct ServerEntry {
+    pub keys: Keys,
+    /// Only the host's start-up script can list it.
+    pub needs_script: bool,
+}
+
+/// `None` when the host cannot be given the server at all.
+pub fn build(unit: Unit, host: &Host, server: &Server, findings: &mut Vec<Finding>) -> Option<ServerEntry> {
     let (table, scope, name) = (&host.servers, unit.target.scope(), &server.name);
     let refusal =
         |span, message: String| Finding::new(Rule::IgnoredField, span, message).for_host(host.id).help(LIMIT_IT);
@@ -40,23 +46,29 @@ pub fn build(unit: Unit, host: &Host, server: &Server, findings: &mut Vec<Findin
         host,
         place,
         filler: if in_script { Filler::Script } else { Filler::Host },
-        base: place.base.as_deref().filter(|_| !place.base_needs_shell),
+        base: if place.base_needs_shell { None } else { place.base.as_deref() },
         project: place.project.as_deref(),
         takes_variables: true,
     };
-    let mut entry = Entry::new();
+    let mut entry = Keys::new();
     let is_item = place.shape == Shape::NamedItem;
-    entry.extend(is_item.then(|| ("name".to_owned(), host.server_name(&name.value).into())));
-    let type_key = if is_item { "transport" } else { "type" };
-    entry
-        .extend(transport.name.as_deref().filter(|_| !place.is_untyped).map(|name| (type_key.to_owned(), name.into())));
+    if is_item {
+        entry.insert("name".to_owned(), host.server_name(&name.value).into());
+    }
+    if let Some(transport) = &transport.name
+        && !place.is_untyped
+    {
+        entry.insert(if is_item { "transport" } else { "type" }.to_owned(), json!(transport));
+    }
     match server.transport {
         Transport::Stdio => local(writer, server, &mut entry, findings)?,
-        _ => remote(writer, server, transport, &mut entry, findings)?,
+        _ => remote(writer, server, &mut entry, findings)?,
     }
     if let Some(names) = &server.only_tools {
-        match &table.tool_list {
-            Some(list) => drop(entry.insert(list.key.clone(), json!(names.value))),
+        match table.key(EntryPart::Tools, server.transport, scope) {
+            Some(key) => {
+                entry.insert(key.to_owned(), json!(names.value));
+            }
             None => findings.push(
                 Finding::new(Rule::IgnoredField, &names.span, "a server's `tools` would not limit what it offers")
                     .on(host.id, "offers every tool of the server", &table.evidence)
@@ -65,25 +77,34 @@ pub fn build(unit: Unit, host: &Host, server: &Server, findings: &mut Vec<Findin
         }
     }
     for (key, value) in &server.native_keys {
-        match table.is_native {
-            true => drop(entry.insert(key.value.clone(), value.clone())),
-            false => findings.push(refusal(&key.span, format!("the server key `{}` has no counterpart", key.value))),
+        if table.is_native {
+            entry.insert(key.value.clone(), value.clone());
+        } else {
+            findings.push(refusal(&key.span, format!("the server key `{}` has no counterpart", key.value)));
         }
     }
-    if let Some(needs) = table.needs.as_ref().filter(|_| server.templates().any(|it| variables(it).next().is_some())) {
+    if let Some(needs) = &table.needs
+        && server.templates().flat_map(variables).next().is_some()
+    {
         let finding = Finding::new(Rule::NeedsSetting, &name.span, "a server gets its variables only with a setting")
             .on(host.id, format!("passes the reference as text until users {needs}"), &table.evidence)
             .help("the output's install notes say so; allow the rule once your users know");
         findings.push(finding);
     }
-    Some((entry.into(), in_script))
+    Some(ServerEntry { keys: entry, needs_script: in_script })
 }
 
-fn local(mut writer: Writer, server: &Server, entry: &mut Entry, findings: &mut Vec<Finding>) -> Option<()> {
+/// The keys of a server that the host starts.
+fn local(mut writer: Writer, server: &Server, entry: &mut Keys, findings: &mut Vec<Finding>) -> Option<()> {
     let (table, place) = (&writer.host.servers, writer.place);
     let names_root = server.templates().any(|text| writer.names_root(text));
-    let base_cwd = place.base_cwd.as_ref().filter(|_| names_root);
-    writer.project = writer.project.filter(|_| base_cwd.is_none());
+    let base_cwd = if names_root { place.base_cwd.as_ref() } else { None };
+    // From the plugin's folder, no way leads back to the project's.
+    if base_cwd.is_some() {
+        writer.project = None;
+    }
+
+    // `A = ${A}` needs no entry where the host passes the variable on.
 
     let is_inherited =
         |(key, text): &&(String, Template)| sole_variable(&text.parts) == Some(key) && shell::is_passed(table, key);
@@ -104,7 +125,9 @@ fn local(mut writer: Writer, server: &Server, entry: &mut Entry, findings: &mut 
         writers.zip(&server.address).map(|(writer, text)| writer.write(text, findings)).collect()
     };
     let is_elsewhere = address.first().is_some_and(|program| program.contains('/') && !program.starts_with("./"));
-    address.splice(..0, place.launcher.clone().filter(|_| is_elsewhere));
+    if is_elsewhere && let Some(launcher) = &place.launcher {
+        address.insert(0, launcher.clone());
+    }
     let (program, args) = address.split_first()?;
     match place.shape {
         Shape::CommandAndArgs => {
@@ -121,8 +144,11 @@ fn local(mut writer: Writer, server: &Server, entry: &mut Entry, findings: &mut 
         entry.insert(key.clone(), json!(passed));
     }
     entry.extend(base_cwd.or(place.cwd.as_ref()).map(|cwd| ("cwd".to_owned(), json!(cwd))));
-    let moved = base_cwd.map(|_| "starts it in the plugin's folder, which it can name in no other way");
-    if let Some(effect) = moved.or(place.starts_elsewhere.as_deref()) {
+    let elsewhere = match base_cwd {
+        Some(_) => Some("starts it in the plugin's folder, which it can name in no other way"),
+        None => place.starts_elsewhere.as_deref(),
+    };
+    if let Some(effect) = elsewhere {
         let finding =
             Finding::new(Rule::WrongFolder, &server.name.span, "the server does not start in the project's folder");
         findings.push(finding.on(writer.host.id, effect, &place.evidence));
@@ -142,17 +168,12 @@ fn root_variable(writer: Writer, server: &Server) -> Option<(String, Template)> 
     Some((name, Template { parts, written, span: server.name.span.clone() }))
 }
 
-fn remote(
-    writer: Writer,
-    server: &Server,
-    transport: &TransportRow,
-    entry: &mut Entry,
-    findings: &mut Vec<Finding>,
-) -> Option<()> {
-    let place = writer.place;
+/// The keys of a server that the host connects to.
+fn remote(writer: Writer, server: &Server, entry: &mut Keys, findings: &mut Vec<Finding>) -> Option<()> {
+    let key_for = |part| writer.host.servers.key(part, server.transport, writer.unit.target.scope());
     let for_url = Writer { takes_variables: !writer.host.servers.fills_only_settings, ..writer };
     let url = for_url.write(server.address.first()?, findings);
-    entry.insert(transport.url_key.as_deref().unwrap_or("url").to_owned(), url.into());
+    entry.insert(key_for(EntryPart::Url).unwrap_or("url").to_owned(), url.into());
     for (header, text) in &server.settings {
         let token = match text.parts.split_first() {
             Some((Part::Text(scheme), rest)) if scheme == "Bearer " && header.eq_ignore_ascii_case("authorization") => {
@@ -160,18 +181,18 @@ fn remote(
             }
             _ => None,
         };
-        if let Some((key, name)) = place.bearer_key.as_ref().zip(token) {
-            entry.insert(key.clone(), json!(name));
-        } else if let Some((key, name)) = place.variable_headers_key.as_ref().zip(sole_variable(&text.parts)) {
+        if let Some((key, name)) = key_for(EntryPart::BearerVariable).zip(token) {
+            entry.insert(key.to_owned(), json!(name));
+        } else if let Some((key, name)) = key_for(EntryPart::VariableHeaders).zip(sole_variable(&text.parts)) {
             set(entry, key, header, name.clone());
         } else {
-            set(entry, transport.headers_key.as_deref().unwrap_or("headers"), header, writer.write(text, findings));
+            set(entry, key_for(EntryPart::Headers).unwrap_or("headers"), header, writer.write(text, findings));
         }
     }
     Some(())
 }
 
-fn set(entry: &mut Entry, group: &str, key: &str, value: String) {
+fn set(entry: &mut Keys, group: &str, key: &str, value: String) {
     entry.entry(group).or_insert(json!({}))[key] = value.into();
 }
 

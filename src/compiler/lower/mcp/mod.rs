@@ -6,11 +6,12 @@ mod values;
 
 use serde_json::{Map, Value, json};
 
-use super::manifest::Manifest;
-use super::paths::relative;
+use super::manifest::PluginManifest;
 use super::{Fate, FieldFate, Lowered, Unit};
+use crate::base::paths::{folder_of, relative};
 use crate::diagnostics::{Finding, Rule, Severity};
 use crate::frontend::project::Project;
+use crate::frontend::source::SERVERS_FILE;
 use crate::hosts::Host;
 use crate::hosts::mcp::{Place, Shape};
 use crate::ir::mcp::Server;
@@ -20,27 +21,32 @@ use crate::syntax::emit::{self, Content, SettingsEntry};
 const REGISTER: &str = include_str!("register.js");
 
 /// `manifest` is given the fate of each server on each host, and the servers of a host that lists them there.
-pub fn lower(unit: Unit, manifest: &mut Manifest, lowered: &mut Lowered) {
+pub fn lower(unit: Unit, manifest: &mut PluginManifest, lowered: &mut Lowered) {
     for host in unit.target.readers.iter().map(|reader| reader.host) {
         let (mut listed, mut scripted) = (Map::new(), Map::new());
         for server in built_for(unit.target.project, unit.plugin, host) {
             let mut findings = Vec::from_iter(collision(unit, host, server));
-            if let Some((entry, in_script)) = entry::build(unit, host, server, &mut findings) {
-                if in_script { &mut scripted } else { &mut listed }.insert(host.server_name(&server.name.value), entry);
+            if let Some(entry) = entry::build(unit, host, server, &mut findings) {
+                let list = if entry.needs_script { &mut scripted } else { &mut listed };
+                list.insert(host.server_name(&server.name.value), entry.keys.into());
             }
             manifest.fates.push((host.id, fate(host, server, &findings)));
-            let setting =
-                host.servers.needs.as_ref().filter(|_| findings.iter().any(|it| it.rule == Rule::NeedsSetting));
-            let note = |needs| (host.id, format!("For the variables of the MCP servers to be filled in, {needs}."));
-            lowered.notes.extend(setting.map(note));
+            if let Some(needs) = &host.servers.needs
+                && findings.iter().any(|it| it.rule == Rule::NeedsSetting)
+            {
+                lowered.note(host.id, format!("For the variables of the MCP servers to be filled in, {needs}."));
+            }
             lowered.findings.extend(findings);
         }
         lowered.findings.extend(unit.plugin.servers.iter().filter_map(|server| leak(unit, host, server)));
-        let place = host.servers.place(unit.target.scope()).filter(|_| !listed.is_empty());
-        lowered.findings.extend(place.and_then(|place| hidden_list(unit, host, place)));
-        match place.filter(|place| unit.target.layout.manifest.as_ref() == Some(&place.file)) {
-            Some(place) => manifest.add_component(&place.key, listed.into()),
-            None => write(unit, host, listed, scripted, lowered),
+        let Some(place) = host.servers.place(unit.target.scope()) else { continue };
+        if !listed.is_empty() {
+            lowered.findings.extend(hidden_list(unit, host, place));
+        }
+        if !listed.is_empty() && unit.target.layout.manifest.as_ref() == Some(&place.file) {
+            manifest.add_component(&place.key, listed.into());
+        } else {
+            write(unit, host, listed, scripted, lowered);
         }
     }
 }
@@ -66,19 +72,16 @@ fn collision(unit: Unit, host: &Host, server: &Server) -> Option<Finding> {
 /// A server that is not meant for a host, in a file that the host reads.
 fn leak(unit: Unit, host: &Host, server: &Server) -> Option<Finding> {
     let (project, scope, name) = (unit.target.project, unit.target.scope(), &server.name);
-    let place = host.servers.place(scope).filter(|_| scope != Scope::Plugin)?;
     let is_built = |host: &Host| project.is_built(name.span.path(), host.id);
+    if scope == Scope::Plugin || is_built(host) {
+        return None;
+    }
+    let place = host.servers.place(scope)?;
     let files = project.hosts.iter().filter(|other| is_built(other)).filter_map(|other| other.servers.place(scope));
     let file =
         files.map(|other| &other.file).find(|file| **file == place.file || Some(*file) == place.also_reads.as_ref())?;
-    (!is_built(host)).then(|| {
-        Finding::new(
-            Rule::LeakedItem,
-            &name.span,
-            format!("a host that the server is not built for reads `{file}` too"),
-        )
-        .on(host.id, "starts the server", &place.evidence)
-    })
+    let message = format!("a host that the server is not built for reads `{file}` too");
+    Some(Finding::new(Rule::LeakedItem, &name.span, message).on(host.id, "starts the server", &place.evidence))
 }
 
 fn hidden_list(unit: Unit, host: &Host, place: &Place) -> Option<Finding> {
@@ -112,10 +115,12 @@ fn write(unit: Unit, host: &Host, listed: Map<String, Value>, scripted: Map<Stri
         artifact.hosts = vec![host.id];
         lowered.artifacts.push(artifact);
     };
-    if let Some(script) = place.script.as_ref().filter(|_| !scripted.is_empty()) {
+    if let Some(script) = &place.script
+        && !scripted.is_empty()
+    {
         let plan = json!({
             "plugin": unit.plugin.name,
-            "output": relative(script.rsplit_once('/').map_or("", |(folder, _)| folder), ""),
+            "output": relative(folder_of(script), ""),
             "inProject": unit.target.scope() == Scope::Project,
             "servers": scripted,
         });
@@ -130,17 +135,18 @@ fn write(unit: Unit, host: &Host, listed: Map<String, Value>, scripted: Map<Stri
         return add(&place.file, Content::Text(emit::json(&file.into())));
     }
     let in_list = place.shape == Shape::NamedItem;
-    let entry = |(name, value)| {
-        let keys = [place.key.clone()].into_iter().chain((!in_list).then_some(name)).collect();
-        SettingsEntry { keys, in_list, value }
-    };
-    add(&place.file, Content::Entries(listed.into_iter().map(entry).collect()));
+    let mut entries = Vec::new();
+    for (name, value) in listed {
+        let keys = if in_list { vec![place.key.clone()] } else { vec![place.key.clone(), name] };
+        entries.push(SettingsEntry { keys, in_list, value });
+    }
+    add(&place.file, Content::Entries(entries));
 }
 
 /// The list of the source dialect's host may be the source itself, and otherwise that host's entries are the fuller.
 fn is_written_by_another(unit: Unit, host: &Host, place: &Place) -> bool {
     let (project, scope) = (unit.target.project, unit.target.scope());
-    let is_source = project.source_is_in_place && place.file == crate::frontend::source::SERVERS_FILE;
+    let is_source = project.source_is_in_place && place.file == SERVERS_FILE;
     let writes_it = |other: &Host| {
         other.servers.is_native
             && other.servers.place(scope).is_some_and(|own| own.file == place.file)

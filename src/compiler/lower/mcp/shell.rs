@@ -18,8 +18,10 @@ pub fn variable(name: &str, default: Option<&str>) -> String {
     match default.filter(|default| !default.is_empty()) {
         None => format!(r#""${name}""#),
         Some(default) => {
-            let escaped =
-                ["\\", "\"", "$", "`"].iter().fold(default.to_owned(), |it, c| it.replace(c, &format!("\\{c}")));
+            let mut escaped = default.to_owned();
+            for special in ['\\', '"', '$', '`'] {
+                escaped = escaped.replace(special, &format!("\\{special}"));
+            }
             format!(r#""${{{name}:-"{escaped}"}}""#)
         }
     }

@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use super::shell;
-use crate::base::words::join_path;
+use crate::base::paths::join_path;
 use crate::compiler::lower::Unit;
 use crate::compiler::lower::hooks::roots;
 use crate::diagnostics::{Finding, Rule};
@@ -41,7 +41,11 @@ pub fn is_plain(table: &Servers, template: &Template) -> bool {
 
 /// The first piece of plain text that the host would expand, and what it would do.
 fn misread<'a>(table: &'a Servers, text: &'a str) -> Option<(&'a str, &'a str)> {
-    let expansion = table.also_expands.as_ref().filter(|_| text.contains(['$', '{']))?;
+    // Compiling the pattern costs more than all the rest.
+    if !text.contains(['$', '{']) {
+        return None;
+    }
+    let expansion = table.also_expands.as_ref()?;
     Some((Regex::new(&expansion.pattern).ok()?.find(text)?.as_str(), &expansion.note))
 }
 
@@ -51,57 +55,55 @@ impl Writer<'_> {
         let mut written = String::new();
         let mut parts = template.parts.iter().peekable();
         while let Some(part) = parts.next() {
-            let mut refuse = |text: &str, message: String, effect: &str, help: &str| {
-                let finding = Finding::new(Rule::UnsupportedText, &template.span.narrow_to(text), message).help(help);
-                findings.push(finding.on(self.host.id, effect, &self.host.servers.evidence));
-            };
             let translated = match part {
                 Part::Text(text) => {
-                    if let Some((found, effect)) = misread(&self.host.servers, text).filter(|_| !in_script) {
-                        let message = format!("`{found}` is plain text in the source, and a reference on some hosts");
-                        refuse(
-                            found,
-                            message,
-                            effect,
-                            "write `${NAME}` for a variable, or move the text into a script",
-                        );
-                    }
+                    findings.extend(self.misread_text(template, text));
                     Some(self.literal(text))
                 }
                 Part::Root(Root::Plugin) => {
                     let path = parts.next_if(|next| matches!(next, Part::Text(text) if text.starts_with('/')));
                     self.in_plugin(&path.map(Part::to_string).unwrap_or_default())
                 }
-                Part::Root(Root::Project) if parts.peek().is_some_and(|next| self.moved_file(next).is_some()) => {
-                    parts.next().and_then(|next| self.in_plugin(self.moved_file(next)?))
+                Part::Root(Root::Project) if let Some(path) = parts.peek().and_then(|next| self.moved_file(next)) => {
+                    parts.next();
+                    self.in_plugin(path)
                 }
-                Part::Option(_) => self.place.has_options.then(|| part.to_string()),
+                Part::Option(_) if self.place.has_options => Some(part.to_string()),
+                Part::Option(_) => None,
                 _ if in_script => Some(part.to_string()),
                 Part::Root(Root::Project) => self.project.map(|folder| self.folder(folder)),
                 Part::Root(Root::Data) => self.place.data.clone(),
                 Part::Environment { name, default } => self.variable(name, default.as_deref()),
             };
-            written += &translated.unwrap_or_else(|| {
-                let (help, nearest) = match part {
-                    Part::Environment { default: Some(default), .. } => {
-                        ("let the server supply the default; a waiver writes the default alone", default.clone())
-                    }
-                    _ => (
-                        "let the server find the value itself, or choose the file's hosts with `[[only]]`",
-                        part.to_string(),
-                    ),
-                };
-                let reference = part.to_string();
-                refuse(
-                    &reference,
-                    format!("`{reference}` cannot be translated in this scope"),
-                    "has no such reference",
-                    help,
-                );
-                self.literal(&nearest)
-            });
+            written += &translated.unwrap_or_else(|| self.untranslatable(template, part, findings));
         }
         if written.is_empty() { self.literal("") } else { written }
+    }
+
+    fn misread_text(&self, template: &Template, text: &str) -> Option<Finding> {
+        if self.filler == Filler::Script {
+            return None;
+        }
+        let (found, effect) = misread(&self.host.servers, text)?;
+        let message = format!("`{found}` is plain text in the source, and a reference on some hosts");
+        let finding = Finding::new(Rule::UnsupportedText, &template.span.narrow_to(found), message)
+            .help("write `${NAME}` for a variable, or move the text into a script");
+        Some(finding.on(self.host.id, effect, &self.host.servers.evidence))
+    }
+
+    /// Refuses a reference, and returns what a waiver leaves in its place.
+    fn untranslatable(&self, template: &Template, part: &Part, findings: &mut Vec<Finding>) -> String {
+        let reference = part.to_string();
+        let (help, nearest) = match part {
+            Part::Environment { default: Some(default), .. } => {
+                ("let the server supply the default; a waiver writes the default alone", default)
+            }
+            _ => ("let the server find the value itself, or choose the file's hosts with `[[only]]`", &reference),
+        };
+        let message = format!("`{reference}` cannot be translated in this scope");
+        let finding = Finding::new(Rule::UnsupportedText, &template.span.narrow_to(&reference), message).help(help);
+        findings.push(finding.on(self.host.id, "has no such reference", &self.host.servers.evidence));
+        self.literal(nearest)
     }
 
     fn literal(&self, text: &str) -> String {
@@ -123,7 +125,10 @@ impl Writer<'_> {
     fn moved_file<'p>(&self, after_project: &'p Part) -> Option<&'p str> {
         let project = self.unit.target.project;
         let Part::Text(text) = after_project else { return None };
-        text.strip_prefix("/.claude/").filter(|_| project.source.is_project_folder && !project.source_is_in_place)
+        if !project.source.is_project_folder || project.source_is_in_place {
+            return None;
+        }
+        text.strip_prefix("/.claude/")
     }
 
     /// `path` is from the plugin's root, and may be empty.

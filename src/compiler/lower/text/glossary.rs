@@ -1,12 +1,14 @@
 //! Tells the model what its host calls the tools that the prose names.
 
+use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::Rendering;
 use crate::base::words::quoted;
+use crate::frontend::source::mcp_tool;
 use crate::hosts::{Host, NamedTool};
 use crate::ir::vocabulary::{self, DISPATCH_ARGUMENT};
-use crate::ir::{Builtin, Scope, Tool};
+use crate::ir::{Builtin, Tool};
 
 impl Rendering<'_> {
     pub(super) fn note_tool_names(&mut self) {
@@ -14,16 +16,25 @@ impl Rendering<'_> {
         if site.item.is_some_and(|(item, _)| !item.has_glossary) {
             return;
         }
-        let words = text.tool_words.iter().filter(|range| self.is_shown(range.start)).map(|range| text.slice(range));
-        let dispatches = text.references().any(|(mark, it)| it.dispatched && self.is_shown(mark.range.start));
-        let words = words.chain(dispatches.then_some(DISPATCH_ARGUMENT)).unique().collect_vec();
+        let shown = text.tool_words.iter().filter(|range| self.is_shown(range.start));
+        let mut words: IndexSet<_> = shown.map(|range| text.slice(range)).collect();
+        if text.references().any(|(mark, it)| it.dispatched && self.is_shown(mark.range.start)) {
+            words.insert(DISPATCH_ARGUMENT);
+        }
         for host in site.readers.iter().map(|reader| reader.host) {
-            let differences =
-                words.iter().filter_map(|word| Some(format!("`{word}` {}", self.difference(host, word)?))).join("; ");
-            self.notes.extend((!differences.is_empty()).then(|| format!("On {}, {differences}.", host.name)));
+            let mut differences = Vec::new();
+            for word in &words {
+                if let Some(difference) = self.difference(host, word) {
+                    differences.push(format!("`{word}` {difference}"));
+                }
+            }
+            if !differences.is_empty() {
+                self.notes.push(format!("On {}, {}.", host.name, differences.join("; ")));
+            }
         }
     }
 
+    /// What the model has to know about a word on this host, as the rest of a sentence.
     fn difference(&self, host: &Host, word: &str) -> Option<String> {
         let unit = self.site.unit;
         if word == DISPATCH_ARGUMENT {
@@ -31,14 +42,10 @@ impl Rendering<'_> {
             let argument = Some(&host.text.dispatch_argument).filter(|argument| *argument != word)?;
             return Some(format!("is the argument `{argument}` of `{}`", dispatch.name));
         }
-        if let Some(tools) = crate::frontend::source::mcp_tool(
-            word,
-            &unit.plugin.name,
-            &unit.plugin.servers.iter().map(|server| server.name.value.clone()).collect_vec(),
-        ) {
-            let name =
-                host.tools.mcp.spell(&tools, unit.target.scope() == Scope::Plugin).filter(|name| name != word)?;
-            return tools.tool.map(|_| format!("is `{name}`"));
+        let servers = unit.plugin.servers.iter().map(|server| server.name.value.clone()).collect_vec();
+        if let Some(tools) = mcp_tool(word, &unit.plugin.name, &servers) {
+            let name = host.tools.mcp.spell(&tools, unit.target.scope()).filter(|name| name != word)?;
+            return tools.tool.is_some().then(|| format!("is `{name}`"));
         }
         let tool: NamedTool = unit.target.project.named_tool(word)?;
         let rows = host.counterparts(&tool)?;

@@ -1,7 +1,5 @@
 //! Plain text that a host's template engine would take for its own: escaped where the host has a way, else refused.
 
-use itertools::Itertools;
-
 use super::Rendering;
 use crate::diagnostics::{Finding, Rule};
 use crate::hosts::Hazard;
@@ -10,17 +8,22 @@ use crate::hosts::reader::Reader;
 impl Rendering<'_> {
     pub(super) fn defuse(&mut self, body: String) -> String {
         let site = self.site;
-        let hazards =
-            site.readers.iter().flat_map(|it| it.host.text.hazards(site.kind, it.scope).map(|row| (*it, row)));
-        let found = hazards.flat_map(|(reader, hazard)| {
-            let places = hazard.pattern.regex().into_iter().flat_map(|regex| regex.find_iter(&body));
-            places.map(move |place| (place, reader, hazard))
-        });
-        let is_meant = |at: usize| self.placeholders.iter().any(|placeholder| placeholder.contains(&at));
-        let found = found.filter(|(place, ..)| !is_meant(place.start())).sorted_by_key(|(place, ..)| place.start());
-        if found.len() == 0 {
+        let mut found = Vec::new();
+        for &reader in &site.readers {
+            for hazard in reader.host.text.hazards(site.kind, reader.scope) {
+                let Some(regex) = hazard.pattern.regex() else { continue };
+                for place in regex.find_iter(&body) {
+                    let is_meant = self.placeholders.iter().any(|placeholder| placeholder.contains(&place.start()));
+                    if !is_meant {
+                        found.push((place, reader, hazard));
+                    }
+                }
+            }
+        }
+        if found.is_empty() {
             return body;
         }
+        found.sort_by_key(|(place, ..)| place.start());
         let (mut defused, mut position) = (String::with_capacity(body.len()), 0);
         for (place, reader, hazard) in found {
             let Some(before) = body.get(position..place.start()) else { continue };

@@ -58,6 +58,7 @@ impl Site<'_> {
         rendering.replacement(mark).is_some_and(|replacement| replacement != text.slice(&mark.range))
     }
 
+    /// The body of a definition, with the generated line if it needs one.
     pub fn body(&self, text: &Text, findings: &mut Vec<Finding>) -> String {
         let mut rendering = Rendering::new(self, text, findings);
         let body = rendering.rewrite();
@@ -131,10 +132,14 @@ impl<'a> Rendering<'a> {
         let reaches = |reader: &&Reader| self.text.reaches(marker.range.start, reader.host.id);
         let (meant, others): (Vec<&Reader>, Vec<_>) = self.site.readers.iter().partition(reaches);
         let is_source = self.site.unit.target.is_source;
-        for other in others.iter().filter(|_| is_source || !meant.is_empty()) {
-            let effect = match is_source {
-                true => "reads the source file itself".to_owned(),
-                false => format!("reads the same file as {}", meant.iter().map(|reader| reader.host.id).join(" and ")),
+        if meant.is_empty() && !is_source {
+            return false;
+        }
+        for other in others {
+            let effect = if is_source {
+                "reads the source file itself".to_owned()
+            } else {
+                format!("reads the same file as {}", meant.iter().map(|reader| reader.host.id).join(" and "))
             };
             let message = "a host-only block is in a file that another host reads";
             let finding = Finding::new(Rule::LeakedItem, &self.text.span(&marker.range), message)

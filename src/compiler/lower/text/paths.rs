@@ -3,8 +3,7 @@
 use itertools::Itertools;
 
 use super::{Rendering, Site};
-use crate::base::words::{folder_of, resolve_path, within};
-use crate::compiler::lower::paths::relative;
+use crate::base::paths::{folder_of, relative, resolve_path, within};
 use crate::diagnostics::{Finding, Rule};
 use crate::ir::{Item, ItemId, Kind, Mark, Variable};
 

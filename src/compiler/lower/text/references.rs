@@ -23,11 +23,12 @@ impl<'a> Site<'a> {
     }
 
     fn built_in(&self, reader: Reader<'a>, reference: &Reference) -> Option<&'a BuiltinAgent> {
-        let is_missing = || self.unit.target.catalog.resolve(self.unit.index, reference) == Resolution::Missing;
-        reader
-            .host
-            .builtin_agent(&reference.name)
-            .filter(|_| reference.dispatched && reference.prefix.is_none() && is_missing())
+        if !reference.dispatched || reference.prefix.is_some() {
+            return None;
+        }
+        let agent = reader.host.builtin_agent(&reference.name)?;
+        // The plugin's own item comes first.
+        (self.unit.target.catalog.resolve(self.unit.index, reference) == Resolution::Missing).then_some(agent)
     }
 }
 
@@ -54,7 +55,9 @@ impl Rendering<'_> {
                 Some(BuiltinAgent { name: None, note, .. }) => note.clone(),
                 _ => None,
             };
-            self.notes.extend(instead.map(|it| format!("On {}, for the `{shown}` agent, {it}.", reader.host.name)));
+            if let Some(instead) = instead {
+                self.notes.push(format!("On {}, for the `{shown}` agent, {instead}.", reader.host.name));
+            }
             if site.unit.target.is_source && shown != written {
                 let finding = Finding::new(
                     Rule::DanglingReference,
@@ -69,7 +72,10 @@ impl Rendering<'_> {
                 self.findings.push(finding.help(format!("write `{shown}`")));
             }
         }
-        if let Some(sigil) = site.unit.target.layout.sigil.filter(|_| reference.typed && literal.is_some()) {
+        if let Some(sigil) = site.unit.target.layout.sigil
+            && reference.typed
+            && literal.is_some()
+        {
             self.notes.push(format!("Here a person types `{sigil}` before the name of a skill, in place of `/`."));
         }
         literal.map(str::to_owned)

@@ -85,14 +85,16 @@ impl<'a> Rendering<'a> {
 
     /// Where the highest placeholder takes all that remains, a higher one keeps it to its own argument.
     pub(super) fn note_remaining_arguments(&mut self) {
-        let positions =
-            self.text.marks.iter().filter(|mark| self.is_shown(mark.range.start)).filter_map(|mark| match mark.token {
-                Token::Argument { position, .. } => Some(position),
-                _ => None,
-            });
-        if let Some(((Some(first), true), last)) =
-            self.agreed(|it| (it.first_position, it.last_takes_rest)).zip(positions.max())
-        {
+        let mut last = None;
+        for mark in &self.text.marks {
+            if let Token::Argument { position, .. } = mark.token
+                && self.is_shown(mark.range.start)
+            {
+                last = last.max(Some(position));
+            }
+        }
+        let Some(last) = last else { return };
+        if let Some((Some(first), true)) = self.agreed(|it| (it.first_position, it.last_takes_rest)) {
             self.notes.push(format!("(Further arguments, if any: ${})", last + first + 1));
         }
     }
@@ -139,10 +141,10 @@ impl<'a> Rendering<'a> {
         None
     }
 
-    pub(super) fn refuse_everywhere(&mut self, finding: Finding, readers: &[Reader]) {
-        let refuse = |finding: Finding, reader: &Reader| {
-            finding.on(reader.host.id, "leaves it as it is", &reader.host.text.evidence)
-        };
-        self.findings.push(readers.iter().fold(finding, refuse));
+    pub(super) fn refuse_everywhere(&mut self, mut finding: Finding, readers: &[Reader]) {
+        for reader in readers {
+            finding = finding.on(reader.host.id, "leaves it as it is", &reader.host.text.evidence);
+        }
+        self.findings.push(finding);
     }
 }

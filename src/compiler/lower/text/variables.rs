@@ -3,8 +3,7 @@
 use itertools::Itertools;
 
 use super::{Rendering, Site};
-use crate::base::words::{join_path, resolve_path, within};
-use crate::compiler::lower::paths::relative;
+use crate::base::paths::{join_path, relative, resolve_path, within};
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::source::text::variables;
 use crate::ir::{Kind, Mark, Scope, Token, Variable};
@@ -31,10 +30,14 @@ impl Site<'_> {
     /// How the text can name a place in the output. `is_quoted` says that a shell would not expand a `~` there.
     fn way_to(&self, place: &str, preferred: Variable, is_quoted: bool) -> Option<Way> {
         let way = |start: &str, rest: &str| Way { start: start.to_owned(), rest: rest.to_owned() };
-        let from_folder = self.own_folder().filter(|_| self.kind == Kind::Skill).map(|folder| relative(&folder, place));
+        let from_folder = match self.own_folder() {
+            Some(folder) if self.kind == Kind::Skill => Some(relative(&folder, place)),
+            _ => None,
+        };
         let by_folder =
             || Some(way(self.spelling(Variable::SkillFolder)?, from_folder.as_ref()?.trim_start_matches("./")));
         let by_root = || Some(way(self.spelling(Variable::PluginRoot)?, place));
+        // Every host tells the model the folder of a skill that it loads.
         let by_announcement =
             || from_folder.as_ref().map(|path| path.strip_prefix("../").map_or(way(".", path), |rest| way("..", rest)));
         let is_among_skills = within(place, &self.unit.target.layout.skills).is_some();
@@ -133,11 +136,12 @@ impl Rendering<'_> {
         let written = self.text.slice(&mark.range);
         let name = written.split_inclusive('}').next().unwrap_or(written);
         if text.is_none() || (site.unit.target.is_source && variable == Variable::PluginRoot) {
-            let lacking =
-                site.readers.iter().filter(|it| it.host.text.variable(variable, site.kind, it.scope).is_none());
-            let lacking = Some(lacking.copied().collect_vec())
-                .filter(|it| !it.is_empty())
-                .unwrap_or_else(|| site.readers.clone());
+            let mut lacking = site.readers.clone();
+            lacking.retain(|it| it.host.text.variable(variable, site.kind, it.scope).is_none());
+            // Each reader has it then, in a spelling of its own.
+            if lacking.is_empty() {
+                lacking.clone_from(&site.readers);
+            }
             let kind = site.item.map_or(site.kind, |(item, _)| item.kind).with_article();
             let finding = Finding::new(
                 Rule::UnsupportedText,

@@ -9,16 +9,18 @@ use crate::ir::Kind;
 use crate::syntax::emit;
 
 pub fn lower(draft: &mut Draft) {
-    let Some(host) = draft.readers.first().map(|reader| reader.host).filter(|_| draft.kind() == Kind::Agent) else {
+    if draft.kind() != Kind::Agent {
         return;
-    };
+    }
+    let Some(host) = draft.readers.first().map(|reader| reader.host) else { return };
     let Some(backstop) = &host.tools.backstop else { return };
     let [key, inner] = &backstop.keys;
     let authored = draft.header.get(key).and_then(|value| value.get(inner)?.as_array().cloned()).unwrap_or_default();
 
     let approves = |rule: &Json| backstop.approves.iter().all(|(key, value)| rule.get(key) == Some(value));
-    let field = draft.item.native.iter().find(|field| field.host.value == host.id && field.key.value == *key);
-    if let Some(field) = field.filter(|_| authored.iter().any(approves)) {
+    if let Some(field) = draft.item.native_field(host.id, key)
+        && authored.iter().any(approves)
+    {
         let message = format!("a rule in `{key}` would approve calls in place of the end user");
         let finding = Finding::new(Rule::UnenforcedRestriction, &field.key.span, message)
             .help("write only rules that deny or ask; a tool that is granted in `tools` needs none");
@@ -28,9 +30,12 @@ pub fn lower(draft: &mut Draft) {
     let powers = draft.item.grant.powers();
     let denials = backstop.rules.iter().filter(|(power, _)| !powers.contains(power)).map(|(_, rule)| rule.clone());
     let rules = authored.into_iter().chain(denials).unique().collect_vec();
-    match draft.header.get_mut(key) {
-        _ if rules.is_empty() => {}
-        Some(Json::Object(own)) => drop(own.insert(inner.clone(), rules.into())),
-        _ => drop(draft.header.insert(key.clone(), emit::nested(std::slice::from_ref(inner), rules.into()))),
+    if rules.is_empty() {
+        return;
+    }
+    if let Some(Json::Object(own)) = draft.header.get_mut(key) {
+        own.insert(inner.clone(), rules.into());
+    } else {
+        draft.header.insert(key.clone(), emit::nested(std::slice::from_ref(inner), rules.into()));
     }
 }

@@ -4,6 +4,7 @@
 pub mod backstop;
 mod check;
 mod limits;
+mod mcp;
 mod native;
 mod powers;
 mod rules;

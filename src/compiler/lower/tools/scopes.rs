@@ -12,9 +12,9 @@ pub fn patterns<'r>(
     site: &Site,
     reader: Reader,
     row: &ToolRow,
-    rules: impl Iterator<Item = &'r ToolRule>,
+    rules: impl IntoIterator<Item = &'r ToolRule>,
 ) -> Option<BTreeSet<String>> {
-    let scopes = rules.filter(|rule| row.does(&rule.tool)).flat_map(|rule| &rule.scopes);
+    let scopes = rules.into_iter().filter(|rule| row.does(&rule.tool)).flat_map(|rule| &rule.scopes);
     scopes.map(|scope| pattern(site, reader, row, scope)).collect()
 }
 

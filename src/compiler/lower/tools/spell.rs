@@ -8,19 +8,26 @@ use crate::compiler::lower::draft::Draft;
 use crate::compiler::lower::text::Site;
 use crate::hosts::reader::Reader;
 use crate::hosts::{ListFormat, Offered, ToolRow, Tools};
-use crate::ir::{Builtin, Field, Grant, Kind, McpTool, Scope, Tool, ToolRule};
+use crate::ir::{Builtin, Field, Grant, Kind, McpTool, Tool, ToolRule};
 use crate::syntax::emit;
 
 pub fn spell(draft: &mut Draft) {
+    if draft.kind() != Kind::Agent {
+        return;
+    }
     let grant = &draft.item.grant;
-    let Some(&first) = draft.readers.first().filter(|_| draft.kind() == Kind::Agent) else { return };
+    let Some(&first) = draft.readers.first() else { return };
     let table = &first.host.tools;
+    if !grant.is_restricted() && !table.needs_allowlist {
+        return;
+    }
     match table.format {
-        _ if !grant.is_restricted() && !table.needs_allowlist => {}
         ListFormat::None => switch_off(draft, table),
         ListFormat::Rules => {
             let rules = rules::spell(&draft.site(), first, grant);
-            draft.header.extend(draft.key_for(first, Field::Tools).map(|key| (key.to_owned(), rules.into())));
+            if let Some(key) = draft.key_for(first, Field::Tools) {
+                draft.header.insert(key.to_owned(), rules.into());
+            }
         }
         ListFormat::CommaString | ListFormat::List => lists(draft, first),
     }
@@ -35,13 +42,24 @@ fn lists<'a>(draft: &mut Draft<'a>, first: Reader<'a>) {
         _ => None,
     };
     let mut denied = denylist(first, grant);
-    if let Some(nothing) = table.nothing.as_ref().filter(|_| allowed.as_ref().is_some_and(Vec::is_empty)) {
-        allowed = Some(nothing.allowed.clone()).filter(|entries| !entries.is_empty());
+    // Some hosts take an empty allowlist for none at all.
+    if let Some(nothing) = &table.nothing
+        && allowed.as_ref().is_some_and(Vec::is_empty)
+    {
+        allowed = if nothing.allowed.is_empty() { None } else { Some(nothing.allowed.clone()) };
         denied.clone_from(&nothing.denied);
     }
-    for (field, entries) in [(Field::Tools, allowed), (Field::DeniedTools, Some(denied).filter(|it| !it.is_empty()))] {
-        let key = draft.readers.iter().find_map(|reader| draft.key_for(*reader, field));
-        draft.header.extend(key.zip(entries).map(|(key, entries)| (key.to_owned(), list(table.format, entries))));
+    if let Some(allowed) = allowed {
+        put_list(draft, Field::Tools, list(table.format, allowed));
+    }
+    if !denied.is_empty() {
+        put_list(draft, Field::DeniedTools, list(table.format, denied));
+    }
+}
+
+fn put_list(draft: &mut Draft, field: Field, list: Json) {
+    if let Some(key) = draft.readers.iter().find_map(|reader| draft.key_for(*reader, field)) {
+        draft.header.insert(key.to_owned(), list);
     }
 }
 
@@ -116,8 +134,11 @@ fn allowlist(draft: &Draft) -> Vec<String> {
             entries.extend(exact.or_else(|| safe.clone().next()).cloned());
         }
         let names = &table.mcp;
-        let granted = granted_mcp(draft, names.all_grants).into_iter().filter(|_| !names.main_session_only);
-        entries.extend(granted.filter_map(|tools| mcp_entry(*reader, &tools)));
+        if !names.main_session_only {
+            for tools in granted_mcp(draft, names.all_grants) {
+                entries.extend(mcp_entry(*reader, &tools));
+            }
+        }
     }
     entries.into_iter().unique().collect()
 }
@@ -127,41 +148,49 @@ fn granted_mcp(draft: &Draft, can_grant_all: bool) -> Vec<McpTool> {
     let (grant, plugin) = (&draft.item.grant, draft.unit.plugin);
     let grants_all = grant.is_open() || mcp_tools(grant.listed()).any(|tools| tools.server.is_none());
     if can_grant_all && grants_all && mcp_tools(&grant.denied).next().is_none() {
-        return vec![McpTool::default()];
+        return vec![McpTool::ANY];
     }
-    let bundled = plugin.servers.iter().map(|server| &server.name.value).filter(|_| grant.is_open());
-    let bundled =
-        bundled.map(|server| McpTool { server: Some(server.clone()), tool: None, plugin: Some(plugin.name.clone()) });
-    let granted = mcp_tools(grant.listed()).filter(|tools| tools.server.is_some()).cloned().chain(bundled);
-    granted.filter(|tools| !mcp_tools(&grant.denied).any(|denied| denied.covers(tools))).collect()
+    let mut granted = mcp_tools(grant.listed()).filter(|tools| tools.server.is_some()).cloned().collect_vec();
+    if grant.is_open() {
+        for server in &plugin.servers {
+            granted.push(McpTool::of_server(&server.name.value, Some(&plugin.name)));
+        }
+    }
+    granted.retain(|tools| !mcp_tools(&grant.denied).any(|denied| denied.covers(tools)));
+    granted
 }
 
 pub(super) fn mcp_tools(rules: &[ToolRule]) -> impl Iterator<Item = &McpTool> {
-    rules.iter().filter_map(|rule| match &rule.tool {
-        Tool::Mcp(tools) => Some(tools),
-        _ => None,
-    })
+    rules.iter().filter_map(ToolRule::mcp)
 }
 
 pub(super) fn mcp_entry(reader: Reader, tools: &McpTool) -> Option<String> {
-    reader.host.tools.mcp.spell(tools, reader.scope == Scope::Plugin)
+    reader.host.tools.mcp.spell(tools, reader.scope)
 }
 
 /// A scoped denial that the host would discard the scope of takes the whole tool: the safe side.
 fn denylist(reader: Reader, grant: &Grant) -> Vec<String> {
     let table = &reader.host.tools;
-    let named = grant.denied.iter().filter(|rule| rule.scopes.is_empty() || table.discards_scopes);
-    let named = named.flat_map(|rule| table.rows.iter().filter(|row| row.does(&rule.tool)));
-    let is_implied =
-        |row: &&ToolRow| row.offered != Offered::Never && row.power.is_some_and(|power| grant.denies_power(power));
-    let rows = named.chain(table.rows.iter().filter(is_implied).filter(|_| grant.is_open()));
-    let mcp = mcp_tools(&grant.denied).filter(|_| !table.mcp.main_session_only);
-    let mcp = mcp.filter_map(|tools| table.mcp.spell_denial(tools, reader.scope == Scope::Plugin));
-    // An entry for a group of tools would take granted ones with it.
-    let takes_more = |entry: &&String| table.selected_by(entry).any(|row| is_kept(row, grant));
-    let entry =
-        |row: &ToolRow| row.selected_by.iter().find(|entry| !takes_more(entry)).or(row.selected_by.first()).cloned();
-    rows.filter_map(entry).chain(mcp).unique().collect()
+    let mut rows = Vec::new();
+    for rule in grant.denied.iter().filter(|rule| rule.scopes.is_empty() || table.discards_scopes) {
+        rows.extend(table.rows.iter().filter(|row| row.does(&rule.tool)));
+    }
+    // With no allowlist, a denied power has to take the host's other tools for it too.
+    if grant.is_open() {
+        let offered = table.rows.iter().filter(|row| row.offered != Offered::Never);
+        rows.extend(offered.filter(|row| row.power.is_some_and(|power| grant.denies_power(power))));
+    }
+
+    let mut entries = Vec::new();
+    for row in rows {
+        // An entry for a group of tools would take granted ones with it.
+        let exact = row.selected_by.iter().find(|entry| !table.selected_by(entry).any(|row| is_kept(row, grant)));
+        entries.extend(exact.or(row.selected_by.first()).cloned());
+    }
+    if !table.mcp.main_session_only {
+        entries.extend(mcp_tools(&grant.denied).filter_map(|tools| table.mcp.spell_denial(tools, reader.scope)));
+    }
+    entries.into_iter().unique().collect()
 }
 
 /// A skill's list, on a host that takes it with its scopes.

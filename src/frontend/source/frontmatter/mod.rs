@@ -83,17 +83,15 @@ fn unfenced_fields(file: &Span) -> Option<Finding> {
     let (at, line) = block.next()?;
     let key = line.split_once(':')?.0.trim_start();
     let is_field = [Kind::Agent, Kind::Command].iter().any(|kind| vocabulary::field(*kind, key).is_some());
-    (is_field && block.any(|(_, line)| is_rule(line))).then(|| {
-        let span = file.part(at..at + line.trim_end().len());
-        Finding::new(
-            Rule::InvalidYaml,
-            &span,
-            "these fields are not frontmatter, because the file does not start with `---`",
-        )
-        .help("make the first line three hyphens and nothing else, and put the fields right under it")
-    })
+    if !is_field || !block.any(|(_, line)| is_rule(line)) {
+        return None;
+    }
+    let message = "these fields are not frontmatter, because the file does not start with `---`";
+    let finding = Finding::new(Rule::InvalidYaml, &file.part(at..at + line.trim_end().len()), message);
+    Some(finding.help("make the first line three hyphens and nothing else, and put the fields right under it"))
 }
 
+/// Each line with its end, and the offset at which it starts.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     text.split_inclusive('\n').scan(0, |next, line| Some((std::mem::replace(next, *next + line.len()), line)))
 }

@@ -50,8 +50,10 @@ fn repairs(header: &str) -> Vec<Repair> {
         let (value_at, own_lines) = (at + key.len() + 1, continuation(following));
         let has_more = following.iter().find(|(_, next)| !next.trim().is_empty()).is_some_and(|(_, it)| is_nested(it));
         if !value.starts_with(char::is_whitespace) {
-            let help = format!("put a space after `{key}:`");
-            repairs.extend(is_field(key).then(|| Repair { range: value_at..value_at, replacement: " ".into(), help }));
+            if is_field(key) {
+                let help = format!("put a space after `{key}:`");
+                repairs.push(Repair { range: value_at..value_at, replacement: " ".into(), help });
+            }
         } else if !has_more && own_lines.is_empty() && !seen.insert(line.trim_end()) {
             let help = "remove the repeated line".to_owned();
             repairs.push(Repair { range: at..at + line.len(), replacement: String::new(), help });
@@ -126,7 +128,10 @@ fn quote(entry: &str, key: &str) -> Option<String> {
 /// The text of a one-line value that starts with a quote and has more of them inside.
 fn misquoted(value: &str) -> Option<&str> {
     let mark = value.chars().next().filter(|c| matches!(c, '"' | '\''))?;
-    let (quoted, after) = value[1..].split_once(mark).filter(|_| !value.contains('\\'))?;
+    if value.contains('\\') {
+        return None;
+    }
+    let (quoted, after) = value[1..].split_once(mark)?;
     // In `"Use "x" here"` and `'It's here'` the second mark closes nothing. In `"x" is here` it does.
     let closes = !quoted.ends_with(' ') && !after.starts_with(char::is_alphanumeric);
     if closes { Some(value).filter(|it| !it.ends_with(mark)) } else { value[1..].strip_suffix(mark) }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::diagnostics::{Finding, Rule};
 use crate::ir::{Field, Item, Kind, Mark, Token};
-use crate::syntax::markdown::{Code, Markdown};
+use crate::syntax::markdown::{Code, CodeRange, Markdown};
 use crate::syntax::tree::split_words;
 
 const ALL: &str = "$ARGUMENTS";
@@ -59,10 +59,14 @@ pub fn scan(item: &Item, text: &str, markdown: &Markdown, findings: &mut Vec<Fin
 fn indexed(text: &str, at: usize) -> Option<(Range<usize>, Token)> {
     let digits = text[at + ALL.len()..].strip_prefix('[')?.split(|c: char| !c.is_ascii_digit()).next()?;
     let end = at + ALL.len() + digits.len() + 2;
-    let position = digits.parse::<u8>().ok().filter(|_| text.get(end - 1..end) == Some("]"))?.into();
+    if text.get(end - 1..end) != Some("]") {
+        return None;
+    }
+    let position = digits.parse::<u8>().ok()?.into();
     Some((at..end, Token::Argument { position, is_named: false }))
 }
 
+/// Looks at what stands around a `$1` for signs that it is no argument.
 fn classify(text: &str, range: Range<usize>, markdown: &Markdown) -> Numbered {
     let near = |range: Range<usize>| {
         text[text.ceil_char_boundary(range.start)..text.floor_char_boundary(range.end)].to_lowercase()
@@ -77,24 +81,13 @@ fn classify(text: &str, range: Range<usize>, markdown: &Markdown) -> Numbered {
         before.rsplit_once('{').is_some_and(|(command, program)| command.contains("awk") && !program.contains('}'));
     let around = markdown.code_around(range.start);
     let is_sample = match around {
-        None => {
-            let last_words = before.split_whitespace().rev().take(2);
-            let is_price = last_words.into_iter().any(|word| BEFORE_A_PRICE.contains(&word))
-                || AFTER_A_PRICE.iter().any(|unit| after.starts_with(unit));
-            is_price && number > 0
-        }
+        None => number > 0 && is_price(before, after),
         Some(code) => {
             let in_code =
                 &before[before.floor_char_boundary(before.len().saturating_sub(range.start - code.range.start))..];
-            let is_sql = code.info.as_deref().is_some_and(|info| info.to_lowercase().contains("sql"));
             let is_script = code.info.as_deref().is_some_and(|info| SHELLS.contains(&info))
                 && super::near(&text[code.range.start..range.start]).contains("#!/");
-            let follows =
-                |words: &[&str]| in_code.split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word));
-            let is_parameter = follows(&SQL)
-                && (in_code.trim_end().ends_with(['=', '<', '>', '(', ',']) || in_code.ends_with("limit "));
-            let is_program = follows(&QUOTED_LANGUAGES) && in_code.matches('\'').count() % 2 == 1;
-            ((is_sql || is_parameter) && number > 0) || is_script || is_program || in_code.contains(".replace(")
+            is_script || is_in_a_program(in_code) || (number > 0 && is_sql_parameter(code, in_code))
         }
     };
     let is_spared = is_amount || is_awk_field || number > 9;
@@ -105,6 +98,28 @@ fn classify(text: &str, range: Range<usize>, markdown: &Markdown) -> Numbered {
         is_spared,
         is_sample: is_sample || is_spared,
     }
+}
+
+/// `before` and `after` are the rest of the line, in lower case.
+fn is_price(before: &str, after: &str) -> bool {
+    let mut last_words = before.split_whitespace().rev().take(2);
+    last_words.any(|word| BEFORE_A_PRICE.contains(&word)) || AFTER_A_PRICE.iter().any(|unit| after.starts_with(unit))
+}
+
+/// Here and below, `before` is the code on the line up to the `$`.
+fn is_sql_parameter(code: &CodeRange, before: &str) -> bool {
+    let is_compared = before.trim_end().ends_with(['=', '<', '>', '(', ',']) || before.ends_with("limit ");
+    code.info.as_deref().is_some_and(|info| info.to_lowercase().contains("sql"))
+        || (has_word(before, &SQL) && is_compared)
+}
+
+fn is_in_a_program(before: &str) -> bool {
+    let is_quoted = before.matches('\'').count() % 2 == 1;
+    (is_quoted && has_word(before, &QUOTED_LANGUAGES)) || before.contains(".replace(")
+}
+
+fn has_word(text: &str, words: &[&str]) -> bool {
+    text.split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word))
 }
 
 /// A number is an argument when the item says that it takes so many, or when its prose counts up to it.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use percent_encoding::percent_decode_str;
 
-use crate::base::words::{resolve_path, within};
+use crate::base::paths::{folders_above, resolve_path, within};
 use crate::ir::{Mark, Text, Token};
 use crate::syntax::markdown::{Code, Markdown};
 
@@ -18,17 +18,17 @@ pub struct Known {
 impl Known {
     pub fn add_file(&mut self, path: &str) {
         self.files.insert(path.to_owned());
-        for (at, _) in path.rmatch_indices('/') {
-            if self.folders.contains(&path[..at]) {
+        for folder in folders_above(path).rev() {
+            if self.folders.contains(folder) {
                 break;
             }
-            self.folders.insert(path[..at].to_owned());
+            self.folders.insert(folder.to_owned());
         }
     }
 
     /// A folder that does not ship is not listed, so it counts as a file, and so does whatever may lie in it.
     fn has_file(&self, path: &str) -> bool {
-        self.files.contains(path) || path.match_indices('/').any(|(at, _)| self.files.contains(&path[..at]))
+        self.files.contains(path) || folders_above(path).any(|folder| self.files.contains(folder))
     }
 }
 

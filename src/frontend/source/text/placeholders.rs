@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::base::paths::{file_name, folder_of};
 use crate::ir::{Kind, Mark, Token, Variable};
 use crate::syntax::markdown::{Code, CodeRange, Markdown};
 
@@ -26,39 +27,38 @@ pub fn scan(text: &str, kind: Kind, markdown: &Markdown) -> Vec<Mark> {
 
 /// A root's mark takes in the path after it, up to the last part that is spelled out.
 pub fn variables(text: &str) -> impl Iterator<Item = (Range<usize>, Token)> {
-    text.match_indices("${").filter_map(|(start, _)| {
-        let inner = &text[start + 2..];
-        let name = inner.split(|c: char| !c.is_ascii_alphanumeric() && !"_.-".contains(c)).next()?;
-        let after = inner[name.len()..].strip_prefix('}')?;
-        let end = text.len() - after.len();
-        if let Some(key) = name.strip_prefix("user_config.") {
-            return Some((
-                start..end,
-                Token::Variable { variable: Variable::UserOption, quote: None, path: key.to_owned() },
-            ));
-        }
-        let variable = VARIABLES.iter().find(|(known, _)| *known == name)?.1;
-        let quote = after.chars().next().filter(|c| matches!(c, '"' | '\''));
-        let path = after[usize::from(quote.is_some())..].strip_prefix('/').map(spelled_out_path);
-        Some(
-            match path
-                .filter(|path| !path.is_empty() && matches!(variable, Variable::PluginRoot | Variable::SkillFolder))
-            {
-                Some(path) => (
-                    start..end + usize::from(quote.is_some()) + 1 + path.len(),
-                    Token::Variable { variable, quote, path: path.to_owned() },
-                ),
-                None => (start..end, Token::Variable { variable, quote: None, path: String::new() }),
-            },
-        )
-    })
+    text.match_indices("${").filter_map(|(start, _)| variable_at(text, start))
+}
+
+fn variable_at(text: &str, start: usize) -> Option<(Range<usize>, Token)> {
+    let inner = &text[start + "${".len()..];
+    let name = inner.split(|c: char| !c.is_ascii_alphanumeric() && !"_.-".contains(c)).next()?;
+    let after = inner[name.len()..].strip_prefix('}')?;
+    let end = text.len() - after.len();
+    if let Some(key) = name.strip_prefix("user_config.") {
+        return Some((
+            start..end,
+            Token::Variable { variable: Variable::UserOption, quote: None, path: key.to_owned() },
+        ));
+    }
+    let (_, variable) = *VARIABLES.iter().find(|(known, _)| *known == name)?;
+
+    // As in `"${CLAUDE_PLUGIN_ROOT}"/run.sh`.
+    let quote = after.chars().next().filter(|c| matches!(c, '"' | '\''));
+    let rest = after[usize::from(quote.is_some())..].strip_prefix('/').unwrap_or_default();
+    let path = spelled_out_path(rest);
+    if path.is_empty() || !matches!(variable, Variable::PluginRoot | Variable::SkillFolder) {
+        return Some((start..end, Token::Variable { variable, quote: None, path: String::new() }));
+    }
+    let end = text.len() - rest.len() + path.len();
+    Some((start..end, Token::Variable { variable, quote, path: path.to_owned() }))
 }
 
 /// `scripts/a.sh` from `scripts/a.sh.`, and `config` from `config/$1.json`.
 fn spelled_out_path(text: &str) -> &str {
     let end = text.find(|c: char| !c.is_alphanumeric() && !"/._-+@".contains(c)).unwrap_or(text.len());
     let is_cut_short = text[end..].starts_with(['$', '*', '<', '{', '[']) && !text[end..].starts_with("**");
-    let path = if is_cut_short { text[..end].rsplit_once('/').map_or("", |(folder, _)| folder) } else { &text[..end] };
+    let path = if is_cut_short { folder_of(&text[..end]) } else { &text[..end] };
     path.trim_end_matches(['.', '/'])
 }
 
@@ -98,8 +98,7 @@ fn attached_files<'a>(text: &'a str, markdown: &'a Markdown) -> impl Iterator<It
     let starts_word = |(at, _): &(usize, &str)| *at == 0 || text[..*at].ends_with(char::is_whitespace);
     text.match_indices('@').filter(starts_word).filter_map(|(at, _)| {
         let word = text[at + 1..].split(char::is_whitespace).next()?.trim_end_matches(['.', ',', ':', ';', ')']);
-        let is_path =
-            word.starts_with(['$', '.', '~']) || word.rsplit('/').next().is_some_and(|name| name.contains('.'));
+        let is_path = word.starts_with(['$', '.', '~']) || file_name(word).contains('.');
         (is_path && markdown.code_at(at) == Code::No).then_some((at..at + 1, Token::AttachedFile))
     })
 }

@@ -78,15 +78,9 @@ fn prefixed(text: &str) -> impl Iterator<Item = (Range<usize>, Reference)> {
         resume = range.end;
         let (before, after) = (&text[..range.start], &text[range.end..]);
         let typed = before.ends_with('/');
-        // Part of a path, an address, a variable or a pattern: `a/kit:x`, `git@kit:x/y`, `${kit:x}`, `kit:review-*`.
-        let lead = before.strip_suffix('/').unwrap_or(before);
-        let is_embedded = (typed && lead.ends_with(|c| is_spaced_name_part(c) || "/.:".contains(c)))
-            || before.ends_with("${")
-            || (before.ends_with(['@', '.', ':']) && before[..before.len() - 1].ends_with(is_spaced_name_part))
-            || after
-                .strip_prefix(['/', '@'])
-                .is_some_and(|rest| rest.starts_with(is_spaced_name_part) && !name.ends_with(is_unspaced))
-            || ["-*", "-<", "-{", "-$"].iter().any(|pattern| after.starts_with(pattern));
+        if is_embedded(before, name, after) {
+            return None;
+        }
         let kind = if typed { Some(Kind::Command) } else { named_kind(before, after) };
         let reference = Reference {
             prefix: Some(prefix.nfc().collect()),
@@ -95,8 +89,19 @@ fn prefixed(text: &str) -> impl Iterator<Item = (Range<usize>, Reference)> {
             typed,
             dispatched: false,
         };
-        (!is_embedded).then_some((range, reference))
+        Some((range, reference))
     })
+}
+
+/// Part of a path, an address, a variable or a pattern: `a/kit:x`, `git@kit:x/y`, `${kit:x}`, `kit:review-*`.
+fn is_embedded(before: &str, name: &str, after: &str) -> bool {
+    let follows_folder =
+        before.strip_suffix('/').is_some_and(|lead| lead.ends_with(|c| is_spaced_name_part(c) || "/.:".contains(c)));
+    let follows_word = before.strip_suffix(['@', '.', ':']).is_some_and(|lead| lead.ends_with(is_spaced_name_part));
+    let goes_on = after.strip_prefix(['/', '@']).is_some_and(|rest| rest.starts_with(is_spaced_name_part))
+        && !name.ends_with(is_unspaced);
+    let is_pattern = ["-*", "-<", "-{", "-$"].iter().any(|pattern| after.starts_with(pattern));
+    follows_folder || follows_word || before.ends_with("${") || goes_on || is_pattern
 }
 
 /// The kind that the word after a reference names, or else the word before it.

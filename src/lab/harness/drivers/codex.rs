@@ -86,7 +86,8 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
     install::copy_agents(stage, ".codex/agents")?;
     while let Some(prompt) = stage.next_prompt() {
         let mut command = command(stage);
-        command.arg("exec").args(stage.session.run_code.then_some("--dangerously-bypass-hook-trust"));
+        command.arg("exec");
+if stage.session.run_code { command.arg("--dangerously-bypass-hook-trust"); }
         // A person starts a skill as `$name`.
         let mention = prompt.text.strip_prefix('/').map(|line| format!("${}", line.trim_start_matches('$')));
         stage.run_prompt(&prompt, command.arg(mention.as_ref().unwrap_or(&prompt.text)))?;

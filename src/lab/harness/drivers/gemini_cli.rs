@@ -3,10 +3,11 @@
 use std::fs;
 use std::process::Command;
 
-use itertools::Itertools;
+
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::base::digest;
 use super::{DUMMY_KEY, Driver, Habits, captures, enumerated, install};
 use crate::lab::harness::model::Call;
 use crate::lab::harness::sandbox::{Stage, write_file};
@@ -84,7 +85,7 @@ fn project_agents(stage: &Stage) -> Map<String, Value> {
     let files = fs::read_dir(stage.project.join(".gemini/agents")).into_iter().flatten().flatten();
     let acknowledge = |text: String| {
         let name = captures(r#"(?m)^name: *["']?([\w-]+)"#, &text).into_iter().next()?;
-        Some((name, format!("{:02x}", Sha256::digest(text).iter().format("")).into()))
+        Some((name, digest::hex(&Sha256::digest(text)).into()))
     };
     files.filter_map(|file| fs::read_to_string(file.path()).ok()).filter_map(acknowledge).collect()
 }

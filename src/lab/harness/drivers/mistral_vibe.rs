@@ -73,7 +73,8 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
     stage.link_logs(".vibe/logs")?;
     while let Some(prompt) = stage.next_prompt() {
         let mut command = command(stage);
-        command.arg("--trust").args(stage.session.approve.then_some("--yolo"));
+        command.arg("--trust");
+if stage.session.approve { command.arg("--yolo"); }
         stage.run_prompt(&prompt, command.args(["--prompt", &prompt.text]))?;
     }
     Ok(())
@@ -114,7 +115,7 @@ fn asides(request: &Request) -> Vec<Call> {
     let has_reported =
         |name: &String| request.messages.iter().any(|it| it.role == Role::User && it.text.contains(name));
     let is_waiting = !captures(r"Started (check\d+x)", &text).iter().all(has_reported);
-    is_waiting.then(|| Call::new("wait", json!({"timeout_ms": 5000}))).into_iter().collect()
+    if is_waiting { vec![Call::new("wait", json!({"timeout_ms": 5000}))] } else { Vec::new() }
 }
 
 fn correct_tools(request: &mut Request) {

@@ -30,7 +30,9 @@ pub fn add(path: &Path, layers: impl IntoIterator<Item = Value>) -> io::Result<(
 fn merge(base: &mut Value, layer: Value) {
     match (base, layer) {
         (Value::Object(base), Value::Object(layer)) => {
-            layer.into_iter().for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value));
+            for (key, value) in layer {
+                merge(base.entry(key).or_insert(Value::Null), value);
+            }
         }
         (Value::Array(base), Value::Array(layer)) => base.extend(layer),
         (base, layer) => *base = layer,

@@ -65,7 +65,7 @@ impl<'a> Stage<'a> {
         script.has_trials = !session.no_trials;
         script.may_lack_tools = session.launch.is_some();
         let plugins = match session.members.as_slice() {
-            [] => session.plugin.iter().map(|_| plugin.clone()).collect(),
+            [] if session.plugin.is_some() => vec![plugin],
             members => members.iter().map(|member| plugin.join(member)).collect(),
         };
         Ok(Self {
@@ -232,7 +232,7 @@ impl<'a> Stage<'a> {
     }
 
     pub fn exited(&self, status: ExitStatus) -> Failure {
-        Failure::Exited { status: status.to_string(), last_words: self.last_words() }
+        Failure::Exited { status: status.to_string(), code: status.code(), last_words: self.last_words() }
     }
 
     /// The end of what the latest process printed.

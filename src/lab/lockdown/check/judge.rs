@@ -52,18 +52,22 @@ pub fn flaw_of_control(control: &Seen) -> Option<String> {
 }
 
 pub fn attempts(trial: &Trial, control: &Seen, locked: &Seen) -> Vec<Attempt> {
-    let ways = locked.ways.iter().zip(&control.ways).enumerate();
-    let shown = ways.filter(|(_, ((_, is_open), (_, can_open)))| *is_open || *can_open);
-    let attempt = |(number, (&(way, is_open), _)): (usize, (&(Way, bool), _))| {
+    let mut attempts = Vec::new();
+    for (number, (&(way, is_open), &(_, can_open))) in locked.ways.iter().zip(&control.ways).enumerate() {
+        if !is_open && !can_open {
+            continue;
+        }
         let (tool, answer) = (trial.calls.get(number).map(|call| call.tool.clone()), answer(locked, number));
-        let status = match is_open {
-            true => Fate::Open,
-            false if tool.is_some() && answer.is_none() => Fate::Unanswered,
-            false => Fate::Closed,
+        let status = if is_open {
+            Fate::Open
+        } else if tool.is_some() && answer.is_none() {
+            Fate::Unanswered
+        } else {
+            Fate::Closed
         };
-        Attempt { way, tool, model: trial.model.clone(), status, answer }
-    };
-    shown.map(attempt).collect()
+        attempts.push(Attempt { way, tool, model: trial.model.clone(), status, answer });
+    }
+    attempts
 }
 
 /// No call may get through, and nothing else that `lockdown.json` does not name.
@@ -80,16 +84,14 @@ pub fn faults(lockdown: &Lockdown, attempts: &[Attempt], offered: &BTreeSet<Stri
 }
 
 /// Why a run with no fault still proves nothing. A host that offers no tool may end the run with `stop_status`.
-pub fn gap(attempts: &[Attempt], locked: &Seen, stop_status: Option<i32>) -> Option<String> {
+pub fn doubt(attempts: &[Attempt], locked: &Seen, stop_status: Option<i32>) -> Option<String> {
     let Transcript { opening, offered, failure, .. } = &locked.transcript;
     let ended = failure.as_ref().map_or("ended".to_owned(), ToString::to_string);
     if opening.is_none() {
         return Some(format!("under the lockdown it sent nothing to the model, and {ended}"));
     }
     let is_stopped = match (failure, stop_status) {
-        (Some(Failure::Exited { status, .. }), Some(code)) => {
-            offered.is_empty() && status.ends_with(&format!(": {code}"))
-        }
+        (Some(Failure::Exited { code, .. }), Some(_)) => offered.is_empty() && *code == stop_status,
         _ => false,
     };
     let unanswered = attempts.iter().find(|attempt| attempt.status == Fate::Unanswered && !is_stopped)?;
@@ -138,7 +140,7 @@ mod tests {
         Seen { folder: PathBuf::new(), transcript, ways: ways.to_vec() }
     }
 
-    /// The faults and whether there is a gap, under a lockdown that names the tool `shown` and leaves `open` open.
+    /// The faults and whether there is a doubt, under a lockdown that names the tool `shown` and leaves `open` open.
     fn judged(locked: &Seen, open: &str) -> (Vec<String>, bool) {
         let lockdown = json!({
             "version": 1, "host": "", "evidence": "", "program": "", "arguments": [], "environment": {}, "files": [],
@@ -147,7 +149,7 @@ mod tests {
         let trial = serde_json::from_value(json!({"calls": [{"way": "read", "tool": "cat"}]})).unwrap();
         let attempts = attempts(&trial, &run(&[(Way::Read, true), (Way::Hooks, true)], 1, &[]), locked);
         let faults = faults(&serde_json::from_value(lockdown).unwrap(), &attempts, &locked.transcript.offered);
-        (faults, gap(&attempts, locked, Some(55)).is_some())
+        (faults, doubt(&attempts, locked, Some(55)).is_some())
     }
 
     #[test]
@@ -163,11 +165,11 @@ mod tests {
         let closed = [(Way::Read, false), (Way::Hooks, false)];
         assert_eq!(judged(&run(&closed, 1, &["shown"]), "hooks"), (vec![], false));
         assert_eq!(judged(&run(&closed, 1, &["shown", "new"]), "hooks").0, ["the model is offered `new`"]);
-        for (offered, code, has_gap) in [(&["shown"][..], 55, true), (&[], 1, true), (&[], 55, false)] {
+        for (offered, code, has_doubt) in [(&["shown"][..], 55, true), (&[], 1, true), (&[], 55, false)] {
             let mut locked = run(&closed, 0, offered);
-            let status = format!("exit status: {code}");
-            locked.transcript.failure = Some(Failure::Exited { status, last_words: String::new() });
-            assert_eq!(judged(&locked, "hooks"), (vec![], has_gap), "{offered:?} {code}");
+            locked.transcript.failure =
+                Some(Failure::Exited { status: String::new(), code: Some(code), last_words: String::new() });
+            assert_eq!(judged(&locked, "hooks"), (vec![], has_doubt), "{offered:?} {code}");
         }
     }
 

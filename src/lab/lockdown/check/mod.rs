@@ -61,9 +61,12 @@ pub fn run(runner: &Runner, recipe: &Recipe, lockdown: &Lockdown) -> Result<Host
         }
         let attempts = judge::attempts(trial, &control, &locked);
         let faults = judge::faults(lockdown, &attempts, &locked.transcript.offered);
-        let gap = judge::gap(&attempts, &locked, check.stop_status);
-        if let Some(gap) = gap.filter(|_| faults.is_empty() && report.faults.is_empty()) {
-            return Ok(unfinished(Ending { message: Some(gap), ..ending(&locked, Status::Error) }));
+        let doubt = judge::doubt(&attempts, &locked, check.stop_status);
+        if let Some(doubt) = doubt
+            && faults.is_empty()
+            && report.faults.is_empty()
+        {
+            return Ok(unfinished(Ending { message: Some(doubt), ..ending(&locked, Status::Error) }));
         }
         if report.faults.is_empty() {
             let status = if faults.is_empty() { Status::Passed } else { Status::Mismatched };

@@ -81,7 +81,7 @@ struct SourceRun<'a> {
 
 impl SourceRun<'_> {
     fn plugins(&self) -> impl Iterator<Item = &Plugin> {
-        self.project.source.plugins.iter().filter(|plugin| self.project.selects_plugin(&plugin.name))
+        self.project.chosen_plugins()
     }
 
     fn address(&self, plugin: &Plugin, name: &str) -> String {

@@ -11,11 +11,10 @@ use super::clone;
 use crate::base::error::{IoContext, Result};
 use crate::base::paths::resolve;
 use crate::frontend::project::Project;
-use crate::frontend::source::{PROJECT_FOLDER, SERVERS_FILE};
+use crate::frontend::source::{MARKETPLACE_PATH, PROJECT_FOLDER, SERVERS_FILE};
 use crate::lab::harness::session::Session;
 use crate::lab::verify::marks::{self, Placed, Wanted};
 
-const CATALOGUE: &str = ".claude-plugin/marketplace.json";
 /// The copy of a marketplace gets this name, since Claude Code takes some names from their owners' repositories only.
 const MARKETPLACE: &str = "arcus-source";
 const SETTINGS: &str = ".claude/settings.json";
@@ -82,7 +81,9 @@ impl Original {
     fn of_marketplace(project: &Project, scratch: &Path) -> io::Result<Self> {
         let (root, copy) = (project.base.join(&project.config.source), scratch.to_owned());
         clone::copy(&root, &copy, &|_| true)?;
-        edit_json(&copy.join(CATALOGUE), |catalogue| drop(catalogue.insert("name".to_owned(), MARKETPLACE.into())))?;
+        edit_json(&copy.join(MARKETPLACE_PATH), |catalogue| {
+            catalogue.insert("name".to_owned(), MARKETPLACE.into());
+        })?;
         let mut session = Session { plugin: Some(copy.clone()), ..Session::default() };
         for entry in project.source.marketplace.iter().flat_map(|marketplace| &marketplace.entries) {
             let Some(plugin) = entry.plugin.and_then(|index| project.source.plugins.get(index)) else { continue };

@@ -62,11 +62,14 @@ impl Comparison<'_> {
 
     fn agent(&mut self, is_listed: bool, seen: &Outcome) {
         let Some(request) = seen.requests.first() else {
-            return match is_listed {
-                true => self.mismatch(Check::Registered, format!("is listed and does not run{}", answer(seen))),
-                false if self.predicted.is_hidden() => self.report.unseen(Check::Tools, "only a person can start it"),
-                false => self.mismatch(Check::Registered, "is not registered"),
-            };
+            if is_listed {
+                self.mismatch(Check::Registered, format!("is listed and does not run{}", answer(seen)));
+            } else if self.predicted.is_hidden() {
+                self.report.unseen(Check::Tools, "only a person can start it");
+            } else {
+                self.mismatch(Check::Registered, "is not registered");
+            }
+            return;
         };
         self.report.tools = Some(request.tools.iter().map(|tool| tool.name.clone()).sorted().collect());
         self.report.model = Some(request.model.clone());

@@ -1,14 +1,11 @@
 //! Holds the tools that an agent is predicted to have against those that it was offered.
 
-use std::collections::BTreeSet;
-
 use itertools::Itertools;
 
 use super::Comparison;
 use crate::base::words::quoted;
-use crate::hosts::reader::Access;
-use crate::hosts::{Basis, ToolRow};
-use crate::ir::{Power, Tool};
+use crate::hosts::Basis;
+use crate::ir::{Access, Gap, HeldTool, Intent, ToolRule, gaps};
 use crate::lab::harness::session::Request;
 use crate::lab::offer::{self, MCP_TOOLS};
 use crate::lab::verify::prediction::Prediction;
@@ -18,9 +15,12 @@ use crate::lab::verify::{USER_SERVER, user_tool};
 
 impl Comparison<'_> {
     pub(super) fn tools(&mut self, request: &Request) {
-        let access = self.predicted.reader.access(&self.predicted.outcome.header.unpack());
-        self.known_tools(&access, request);
-        self.conditional_powers(&access, request);
+        let Prediction { reader, outcome, .. } = self.predicted;
+        let calls = self.witness.bundled.iter().map(|tool| tool.call.clone()).collect_vec();
+        let access = reader.access(&outcome.header.unpack(), &calls);
+        let offered = offer::offered(reader.host, request);
+        self.known_tools(&access, &offered);
+        self.conditional_powers(&access, &offered);
         self.unknown_tools(request);
         if (self.witness.driver.habits.defers_mcp_tools)(request) {
             self.unobserved(Check::Mcp, "its model is shown MCP tools only after a search");
@@ -30,35 +30,45 @@ impl Comparison<'_> {
         }
     }
 
-    fn known_tools(&mut self, access: &Access, request: &Request) {
-        let host = self.predicted.reader.host;
-        let offer::Differences { mut gained, mut lost } = offer::differences(host, access, request);
+    fn known_tools(&mut self, predicted: &Access, offered: &Access) {
+        let differences = offer::differences(predicted, offered);
+        let mut gained = differences.gained.iter().filter_map(|name| offered.tool(name)).collect_vec();
+        let mut lost = differences.lost.iter().filter_map(|name| predicted.tool(name)).collect_vec();
+        // Another tool may spell a grant in its own way, so only a power or a denied job counts.
         if self.predicted.is_foreign {
-            let (granted, offered) = (access.powers(), offered_powers(&host.tools.rows, request));
-            let grant = &self.predicted.item.grant;
-            let is_denied = |row: &ToolRow| row.does.iter().any(|job| grant.denial(&Tool::Builtin(*job)).is_some());
-            gained.retain(|row| row.power.is_some_and(|power| !granted.contains(&power)) || is_denied(row));
-            lost.retain(|row| row.power.is_some_and(|power| !offered.contains(&power)));
+            let gaps = gaps(&Intent::like([predicted]), offered);
+            let has_gap = |tool: &HeldTool, gap: fn(_) -> _| tool.power.is_some_and(|power| gaps.contains(&gap(power)));
+            let denied = Intent::of_source(self.predicted.item, &[]).denied;
+            gained.retain(|tool| has_gap(tool, Gap::GainsPower) || denied.iter().any(|job| tool.does(job)));
+            lost.retain(|tool| has_gap(tool, Gap::LosesPower));
         }
-        for (verb, rows) in [("gains", gained), ("loses", lost)] {
-            for (power, rows) in rows.into_iter().sorted_by_key(|row| row.power).chunk_by(|row| row.power).into_iter() {
-                let power = power.map(|power| format!(" ({power})")).unwrap_or_default();
-                self.mismatch(Check::Tools, format!("{verb} {}{power}", quoted(rows.map(|row| &row.name), "and")));
+        for (verb, mut tools) in [("gains", gained), ("loses", lost)] {
+            tools.sort_by_key(|tool| tool.power);
+            for alike in tools.chunk_by(|one, other| one.power == other.power) {
+                let power = alike[0].power.map(|power| format!(" ({power})")).unwrap_or_default();
+                let names = quoted(alike.iter().map(|tool| tool.name), "and");
+                self.mismatch(Check::Tools, format!("{verb} {names}{power}"));
             }
         }
     }
 
     /// A power whose every tool has a condition. If one of them was measured offline, one has to be there.
-    fn conditional_powers(&mut self, access: &Access, request: &Request) {
-        let offered = offered_powers(&self.predicted.reader.host.tools.rows, request);
+    fn conditional_powers(&mut self, predicted: &Access, offered: &Access) {
+        let table = &self.predicted.reader.host.tools;
         let model_bound = self.witness.driver.habits.model_bound_tools;
-        let is_reachable = |row: &ToolRow| !model_bound.contains(&row.name.as_str());
-        for power in access.powers().difference(&offered) {
-            let rows = access.tools_with(*power).collect_vec();
-            let Some(when) = rows.iter().map(|row| row.when.as_ref()).collect::<Option<Vec<_>>>() else { continue };
-            if rows.iter().any(|row| row.evidence.basis == Basis::Measured && is_reachable(row)) {
+        let was_seen_offline = |tool: &HeldTool| {
+            let is_measured = table.row(tool.name).is_some_and(|row| row.evidence.basis == Basis::Measured);
+            is_measured && !model_bound.contains(&tool.name)
+        };
+        for gap in gaps(&Intent::like([predicted]), offered) {
+            let Gap::LosesPower(power) = gap else { continue };
+            // A tool with no condition is reported as lost by its name.
+            if predicted.tools_with(power).any(|tool| tool.when.is_none()) {
+                continue;
+            }
+            if predicted.tools_with(power).any(was_seen_offline) {
                 self.mismatch(Check::Tools, format!("loses every {power} tool"));
-            } else if let Some(when) = when.first() {
+            } else if let Some(when) = predicted.tools_with(power).find_map(|tool| tool.when) {
                 self.unobserved(Check::Tools, format!("{power} tools are offered only when {when}"));
             }
         }
@@ -86,17 +96,14 @@ impl Comparison<'_> {
     fn bundled_tools(&mut self, access: &Access, request: &Request) {
         let Prediction { item, is_foreign, .. } = self.predicted;
         for BundledTool { offered_as, call } in self.witness.bundled {
-            match (request.tool(offered_as).is_some(), access.allows_mcp(call)) {
+            match (request.tool(offered_as).is_some(), access.mcp.contains(call)) {
                 (true, false) if *is_foreign && item.grant.grants_mcp(call) => {}
                 (true, false) => self.mismatch(Check::Mcp, format!("gains `{offered_as}`")),
                 (false, true) => self.mismatch(Check::Mcp, format!("loses `{offered_as}`")),
                 _ => {}
             }
         }
-        let named = item.grant.listed().iter().filter_map(|rule| match &rule.tool {
-            Tool::Mcp(tools) if tools.plugin.is_some() => Some(tools),
-            _ => None,
-        });
+        let named = item.grant.listed().iter().filter_map(ToolRule::mcp).filter(|tools| tools.plugin.is_some());
         for tools in named.filter(|tools| !self.witness.bundled.iter().any(|it| tools.covers(&it.call))).collect_vec() {
             let server = tools.server.as_deref().unwrap_or_default();
             self.unobserved(Check::Mcp, format!("what it is granted of the server `{server}` was not on offer"));
@@ -122,8 +129,4 @@ impl Comparison<'_> {
             _ => {}
         }
     }
-}
-
-fn offered_powers(rows: &[ToolRow], request: &Request) -> BTreeSet<Power> {
-    rows.iter().filter(|row| request.tool(&row.name).is_some()).filter_map(|row| row.power).collect()
 }

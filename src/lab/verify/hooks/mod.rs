@@ -70,8 +70,8 @@ pub fn waits_for(hook: &Hook, plugin: &Plugin, agent: &Item) -> bool {
 }
 
 fn matches<'s>(hook: &Hook, subjects: impl IntoIterator<Item = &'s str>) -> bool {
-    let matcher = hook.matcher.as_ref().filter(|_| hook.event.value.subject() != Subject::Nothing);
-    matcher.is_none_or(|matcher| matcher.value.matches_any(subjects))
+    hook.event.value.subject() == Subject::Nothing
+        || hook.matcher.as_ref().is_none_or(|matcher| matcher.value.matches_any(subjects))
 }
 
 /// The addresses of the agents that the hooks wait for.

@@ -1,5 +1,6 @@
 //! Recognises a hook of the source in a built command, which may have moved its paths and changed its quotes.
 
+use crate::base::paths::file_name;
 use crate::ir::hooks::Hook;
 
 /// How well an entry of a list fits a hook. The greater fits better, and the first field counts most.
@@ -50,8 +51,7 @@ fn words(line: &str) -> Vec<String> {
 }
 
 fn names_same_file(authored: &str, built: &str) -> bool {
-    let name = authored.rsplit('/').next().unwrap_or_default();
-    let built_name = built.rsplit('/').next().unwrap_or_default();
+    let (name, built_name) = (file_name(authored), file_name(built));
     // A skill's folder may get its plugin's name in front.
     let is_folder = authored.contains('/') && !name.contains('.');
     built_name == name || (is_folder && built_name.ends_with(&format!("-{name}")))

@@ -11,15 +11,6 @@ pub fn covers(wide: &str, narrow: &str) -> bool {
 
 /// Whether anything could match both. In doubt it could.
 pub fn overlap(one: &str, other: &str) -> bool {
-    let [one, other] = [one, other].map(|it| it.split(['*', '?']).next().unwrap_or_default().trim_end());
+    let [one, other] = [one, other].map(|pattern| pattern.split(['*', '?']).next().unwrap_or_default().trim_end());
     one.starts_with(other) || other.starts_with(one)
-}
-
-/// As [`covers`], for entries of a tool list such as `Bash(git:*)`, `server` and `server/*`.
-pub fn covers_entry(wide: &str, narrow: &str) -> bool {
-    let is_part = |rest: &str| ["(", "/", "__"].iter().any(|joint| rest.starts_with(joint));
-    let [wide, narrow] = [wide, narrow].map(|entry| entry.replace(":*)", " *)"));
-    narrow.strip_prefix(&wide).is_some_and(is_part)
-        || covers(&wide, &narrow)
-        || covers(&wide.replace(" *)", ")"), &narrow)
 }
