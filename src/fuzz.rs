@@ -10,7 +10,7 @@ use crate::compiler::compile;
 use crate::diagnostics::{Rule, Verdict, render};
 use crate::frontend::native::{Search, Survey, Tables};
 use crate::frontend::project::{Options, Project};
-use crate::frontend::source::definition::{self, Place};
+use crate::frontend::source::definition::{self, DefinitionPath};
 use crate::frontend::source::fields::Context;
 use crate::frontend::source::frontmatter;
 use crate::ir::Kind;
@@ -53,7 +53,7 @@ fn compile_as(choice: usize, file: Span) {
     let (kind, path) = kinds[choice % kinds.len()];
     PROJECT.with_borrow_mut(|project| {
         let context = Context { config: &project.config, plugin: "review-kit", servers: &[] };
-        let place = Place { kind, path: path.to_owned(), stem: "x".to_owned() };
+        let place = DefinitionPath { kind, path: path.to_owned(), stem: "x".to_owned() };
         project.findings.clear();
         let item = definition::parse(&place, Ok(file), &context, &mut project.findings);
         let plugin = &mut project.source.plugins[0];

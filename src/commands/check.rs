@@ -12,14 +12,14 @@ use crate::base::words::{count, printable};
 use crate::compiler;
 use crate::diagnostics::Verdict;
 use crate::frontend::project::{Options, Project, Purpose};
-use crate::output::fix::{self, Change};
+use crate::output::fix::{self, FixedFile};
 use crate::output::{self, install};
 
 /// Do all that `build` does but the writing
 #[derive(Args)]
 #[command(after_help = "Examples:\n  arcus check --drift --format github\n  arcus check --diff --unsafe-fixes")]
 #[command(group(ArgGroup::new("fixing").args(["fix", "diff"]).multiple(true)))]
-pub struct Check {
+pub struct CheckArgs {
     #[command(flatten)]
     gate: Gate,
     /// Fail when the output folder is not what a build would leave
@@ -36,7 +36,7 @@ pub struct Check {
     diff: bool,
 }
 
-impl Check {
+impl CheckArgs {
     pub fn run(self, folder: &Path) -> Result<Status> {
         let format = self.gate.format;
         let options = Options { is_brief: true, purpose: Purpose::Install, ..self.gate.clone().options() };
@@ -58,7 +58,7 @@ impl Check {
         }
         let summary = summary::of_check(&project, &compilation) + &self.untried_fixes(&compilation.verdict);
         if self.diff {
-            terminal::print(&changes.iter().map(Change::diff).collect::<String>());
+            terminal::print(&changes.iter().map(FixedFile::diff).collect::<String>());
             terminal::eprint(&format!("would fix {}\n{summary}", count(changes.len(), "file")));
         } else {
             format.print(&compilation.verdict, &summary);

@@ -21,7 +21,7 @@ use crate::output::{self, Claim, Edits, Installed, Written};
 /// Remove what arcus wrote and nobody has edited, its entries in settings files included
 #[derive(Args)]
 #[command(after_help = "Examples:\n  arcus clean\n  arcus clean --scope user --plugin kit")]
-pub struct Clean {
+pub struct CleanArgs {
     /// Only this host's files; may be repeated [default: every host's]
     #[arg(long = "host", value_name = "ID", value_delimiter = ',')]
     hosts: Vec<String>,
@@ -39,7 +39,7 @@ pub struct Clean {
     force: bool,
 }
 
-impl Clean {
+impl CleanArgs {
     pub fn run(self, folder: &Path) -> Result<Status> {
         let Self { hosts, scope, plugins, out, force } = self;
         let project =

@@ -16,7 +16,7 @@ use crate::syntax::emit;
 /// Print shell completions, the manual page, or the JSON Schema of arcus.toml
 #[derive(Args)]
 #[command(after_help = "Examples:\n  source <(arcus generate completions bash)\n  arcus generate man | man -l -")]
-pub struct Generate {
+pub struct GenerateArgs {
     #[command(subcommand)]
     what: What,
 }
@@ -31,7 +31,7 @@ enum What {
     Schema,
 }
 
-impl Generate {
+impl GenerateArgs {
     pub fn run(self) -> Result<Status> {
         let mut bytes = Vec::new();
         match self.what {

@@ -18,7 +18,7 @@ use crate::lab::runner::{HostOptions, Runner};
 #[command(after_help = "Example:\n  arcus lockdown --host gemini-cli --out lockdown --verify")]
 #[command(group(ArgGroup::new("run").args(["host_bin", "timeout"]).multiple(true).requires("verify")))]
 #[command(mut_arg("browser", |browser| browser.hide(true)))]
-pub struct Lockdown {
+pub struct LockdownArgs {
     /// The command-line host
     #[arg(long, value_name = "ID")]
     host: String,
@@ -38,7 +38,7 @@ pub struct Lockdown {
     recipe: Option<PathBuf>,
 }
 
-impl Lockdown {
+impl LockdownArgs {
     pub fn run(self, folder: &Path) -> Result<Status> {
         let base = dunce::canonicalize(folder).cannot("open", folder)?;
         let recipe = Recipe::load(&self.host, self.recipe.map(|path| base.join(path)).as_deref())?;

@@ -33,26 +33,26 @@ struct Cli {
     #[arg(short = 'C', global = true, value_name = "DIR", default_value = ".", hide_default_value = true)]
     folder: PathBuf,
     #[command(subcommand)]
-    command: Command,
+    command: CliCommand,
 }
 
 #[derive(Subcommand)]
-enum Command {
-    Init(init::command::Init),
-    Build(build::Build),
-    Check(check::Check),
-    Clean(clean::Clean),
-    Explain(explain::Explain),
-    Package(package::Package),
-    Audit(audit::command::Audit),
-    Import(import::command::Import),
-    Diff(diff::command::Diff),
-    Hosts(hosts::Hosts),
-    Rules(rules::Rules),
-    Verify(verify::Verify),
-    Probe(probe::Probe),
-    Lockdown(lockdown::Lockdown),
-    Generate(generate::Generate),
+enum CliCommand {
+    Init(init::command::InitArgs),
+    Build(build::BuildArgs),
+    Check(check::CheckArgs),
+    Clean(clean::CleanArgs),
+    Explain(explain::ExplainArgs),
+    Package(package::PackageArgs),
+    Audit(audit::command::AuditArgs),
+    Import(import::command::ImportArgs),
+    Diff(diff::command::DiffArgs),
+    Hosts(hosts::HostsArgs),
+    Rules(rules::RulesArgs),
+    Verify(verify::VerifyArgs),
+    Probe(probe::ProbeArgs),
+    Lockdown(lockdown::LockdownArgs),
+    Generate(generate::GenerateArgs),
     #[command(subcommand, hide = true)]
     Harness(crate::lab::harness::Hidden),
 }
@@ -85,21 +85,21 @@ pub fn run() -> ExitCode {
 fn dispatch(Cli { folder, command }: Cli) -> Result<Status> {
     checkout::locate(&folder);
     match command {
-        Command::Init(command) => command.run(&folder),
-        Command::Build(command) => command.run(&folder),
-        Command::Check(command) => command.run(&folder),
-        Command::Clean(command) => command.run(&folder),
-        Command::Explain(command) => command.run(&folder),
-        Command::Package(command) => command.run(&folder),
-        Command::Audit(command) => command.run(&folder),
-        Command::Import(command) => command.run(&folder),
-        Command::Diff(command) => command.run(&folder),
-        Command::Hosts(command) => command.run(),
-        Command::Rules(command) => Ok(command.run()),
-        Command::Verify(command) => command.run(&folder),
-        Command::Probe(command) => command.run(&folder),
-        Command::Lockdown(command) => command.run(&folder),
-        Command::Generate(command) => command.run(),
-        Command::Harness(command) => command.run().map(|()| Status::Passed),
+        CliCommand::Init(command) => command.run(&folder),
+        CliCommand::Build(command) => command.run(&folder),
+        CliCommand::Check(command) => command.run(&folder),
+        CliCommand::Clean(command) => command.run(&folder),
+        CliCommand::Explain(command) => command.run(&folder),
+        CliCommand::Package(command) => command.run(&folder),
+        CliCommand::Audit(command) => command.run(&folder),
+        CliCommand::Import(command) => command.run(&folder),
+        CliCommand::Diff(command) => command.run(&folder),
+        CliCommand::Hosts(command) => command.run(),
+        CliCommand::Rules(command) => Ok(command.run()),
+        CliCommand::Verify(command) => command.run(&folder),
+        CliCommand::Probe(command) => command.run(&folder),
+        CliCommand::Lockdown(command) => command.run(&folder),
+        CliCommand::Generate(command) => command.run(),
+        CliCommand::Harness(command) => command.run().map(|()| Status::Passed),
     }
 }

@@ -24,7 +24,7 @@ const USUAL_FOLDER: &str = "packages";
 #[command(after_help = "Examples:\n  arcus package --set-version v1.2.0\n  arcus package --tree ../release")]
 #[command(mut_arg("out", |out| out.help("The folder for the archives [default: dist/packages]")))]
 #[command(mut_arg("scope", |scope| scope.hide(true)))]
-pub struct Package {
+pub struct PackageArgs {
     #[command(flatten)]
     gate: Gate,
     /// Release under this version, in place of the manifest's; a leading `v` is dropped
@@ -38,7 +38,7 @@ pub struct Package {
     force: bool,
 }
 
-impl Package {
+impl PackageArgs {
     pub fn run(self, folder: &Path) -> Result<Status> {
         let (format, options) = (self.gate.format, self.gate.options());
         if options.scope.is_some_and(|scope| scope != Scope::Plugin) {

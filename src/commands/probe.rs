@@ -11,13 +11,13 @@ use super::common::terminal;
 use crate::base::error::Result;
 use crate::hosts;
 use crate::lab::print;
-use crate::lab::probe::{self, Table};
+use crate::lab::probe::{self, ProbedTable};
 use crate::lab::runner::{HostOptions, Runner};
 
 /// Measure the hosts' capability tables again on the installed versions
 #[derive(Args)]
 #[command(after_help = "Example:\n  arcus probe --host copilot-cli")]
-pub struct Probe {
+pub struct ProbeArgs {
     /// Only this host; may be repeated [default: every host that is installed]
     #[arg(long = "host", value_name = "ID", value_delimiter = ',')]
     hosts: Vec<String>,
@@ -34,14 +34,14 @@ pub struct Probe {
     only: Vec<String>,
 }
 
-impl Probe {
+impl ProbeArgs {
     pub fn run(self, folder: &Path) -> Result<Status> {
         for id in &self.hosts {
             hosts::check_id(id)?;
         }
         let ids = hosts::ids().into_iter().filter(|id| self.hosts.is_empty() || self.hosts.iter().any(|it| it == id));
         let edited = self.tables.map(|tables| folder.join(tables));
-        let tables = ids.map(|id| Table::load(id, edited.as_deref())).collect::<Result<Vec<_>>>()?;
+        let tables = ids.map(|id| ProbedTable::load(id, edited.as_deref())).collect::<Result<Vec<_>>>()?;
         let runner = Runner::new(&self.running, &self.hosts, folder)?;
         let reports = tables.par_iter().map(|table| probe::probe(&runner, table, &self.only));
         let reports = reports.collect::<Result<Vec<_>>>()?;

@@ -6,12 +6,12 @@ use super::Status;
 use super::common::args::PageFormat;
 use crate::base::page::Page;
 use crate::diagnostics::Rule;
-use crate::diagnostics::reference::{self, Entry};
+use crate::diagnostics::reference::{self, RuleEntry};
 
 /// List the rules, or show one rule's reason and remedy
 #[derive(Args)]
 #[command(after_help = "Example:\n  arcus rules ignored-field")]
-pub struct Rules {
+pub struct RulesArgs {
     /// The rule's name, as a finding shows it
     #[arg(value_parser = Rule::named)]
     rule: Option<Rule>,
@@ -20,9 +20,9 @@ pub struct Rules {
     format: PageFormat,
 }
 
-impl Rules {
+impl RulesArgs {
     pub fn run(self) -> Status {
-        let entries = self.rule.map_or_else(reference::all, |rule| vec![Entry::of(rule)]);
+        let entries = self.rule.map_or_else(reference::all, |rule| vec![RuleEntry::of(rule)]);
         let mut page = if self.rule.is_some() { Page::default() } else { reference::overview(&entries) };
         if self.rule.is_some() || self.format == PageFormat::Markdown {
             for entry in &entries {

@@ -22,7 +22,7 @@ use crate::lab::{self, runner};
 /// Run the real hosts offline, and check that every part of the plugin arrives as the compiler predicts
 #[derive(Args)]
 #[command(after_help = "Example:\n  arcus verify --host claude-code --host opencode")]
-pub struct Verify {
+pub struct VerifyArgs {
     #[command(flatten)]
     selection: Selection,
     /// Verify the files in DIR/<host>, or else in DIR, whichever tool wrote them
@@ -41,7 +41,7 @@ pub struct Verify {
     format: Format,
 }
 
-impl Verify {
+impl VerifyArgs {
     pub fn run(self, folder: &Path) -> Result<Status> {
         let runner = Runner::new(&self.running, &self.selection.hosts, folder)?;
         // Loaded as for a real build, which decides whether a `.claude/` folder is read where it lies.
@@ -81,7 +81,7 @@ impl Verify {
         let unchecked = verification.unchecked();
         let source = verification.baseline.into_inner().map(|baseline| baseline.ending);
         // That the source ran is no pass for any build.
-        let troubled_source = source.iter().filter(|ending| ending.status != runner::Status::Passed);
+        let troubled_source = source.iter().filter(|ending| ending.status != runner::RunStatus::Passed);
         let summary = runner.finish(reports.iter().map(|report| &report.ending).chain(troubled_source))?;
         match self.format {
             Format::Human => {
@@ -111,12 +111,12 @@ fn installed_folder(built: &Path, reader: Reader, project: &Project) -> Result<P
     }
 }
 
-impl From<runner::Status> for Status {
-    fn from(status: runner::Status) -> Self {
+impl From<runner::RunStatus> for Status {
+    fn from(status: runner::RunStatus) -> Self {
         match status {
-            runner::Status::Passed => Self::Passed,
-            runner::Status::Mismatched => Self::Findings,
-            runner::Status::Skipped | runner::Status::Error => Self::CouldNotRun,
+            runner::RunStatus::Passed => Self::Passed,
+            runner::RunStatus::Mismatched => Self::Findings,
+            runner::RunStatus::Skipped | runner::RunStatus::Error => Self::CouldNotRun,
         }
     }
 }

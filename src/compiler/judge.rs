@@ -112,7 +112,7 @@ fn start(finding: &Finding, severity: Severity) -> Diagnostic {
 
 /// The rule's own, in the style of other help: lower case, and no full stop.
 fn remedy(rule: Rule) -> String {
-    let mut remedy = reference::Entry::of(rule).remedy;
+    let mut remedy = reference::RuleEntry::of(rule).remedy;
     if let Some(first) = remedy.get_mut(..1) {
         first.make_ascii_lowercase();
     }

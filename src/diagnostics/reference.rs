@@ -9,7 +9,7 @@ use crate::diagnostics::Rule;
 
 /// A rule's documentation. It is also the wire format of `rules --format json`: add to it, and change nothing.
 #[derive(Serialize)]
-pub struct Entry {
+pub struct RuleEntry {
     pub name: String,
     pub default: String,
     pub waivable: bool,
@@ -18,7 +18,7 @@ pub struct Entry {
     pub remedy: String,
 }
 
-impl Entry {
+impl RuleEntry {
     pub fn of(rule: Rule) -> Self {
         let documentation = rule.get_documentation().unwrap_or_default();
         let mut paragraphs = documentation.trim().split("\n\n").map(|it| it.split_whitespace().join(" ")).collect_vec();
@@ -42,11 +42,11 @@ impl Entry {
     }
 }
 
-pub fn all() -> Vec<Entry> {
-    Rule::VARIANTS.iter().copied().map(Entry::of).collect()
+pub fn all() -> Vec<RuleEntry> {
+    Rule::VARIANTS.iter().copied().map(RuleEntry::of).collect()
 }
 
-pub fn overview(entries: &[Entry]) -> Page {
+pub fn overview(entries: &[RuleEntry]) -> Page {
     let mut page = Page::default();
     page.heading(1, "Rules");
     let rows = entries.iter().map(|entry| vec![code(&entry.name), entry.default.clone(), entry.summary.clone()]);

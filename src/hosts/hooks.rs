@@ -16,20 +16,20 @@ use crate::ir::hooks::Event;
 pub struct Hooks {
     /// In a scope with no row, the host runs no hook.
     #[serde(default)]
-    pub(super) scope: ByScope<Place>,
+    pub(super) scope: ByScope<HooksPlace>,
     /// Without one, the host runs the source's hooks as they are, and needs neither `events` nor `tools`.
     pub adapter: Option<Adapter>,
     #[serde(default)]
     pub events: BTreeMap<Event, EventRow>,
     /// By the name that the host gives a hook.
     #[serde(default)]
-    pub tools: IndexMap<String, ToolRow>,
+    pub tools: IndexMap<String, HookToolRow>,
 }
 
 /// `{plugin}` is filled in.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Place {
+pub struct HooksPlace {
     pub file: String,
     /// The file is the user's, and arcus owns only its own entries.
     #[serde(default)]
@@ -54,7 +54,7 @@ pub struct Place {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Adapter {
-    pub entry: Entry,
+    pub entry: EntryPoint,
     /// A variable that this host sets for a hook, and the others that read the same file do not.
     pub marker: Option<String>,
     pub mcp: McpName,
@@ -80,7 +80,7 @@ pub struct Adapter {
 /// How the host reaches the adapter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Entry {
+pub enum EntryPoint {
     /// It starts Node.js for each event.
     Command,
     /// It loads the adapter into its own process.
@@ -170,7 +170,7 @@ pub enum Reply {
 /// `Tool` in the adapter says what each key means.
 #[derive(Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub struct ToolRow {
+pub struct HookToolRow {
     pub name: String,
     #[serde(default)]
     pub arguments: IndexMap<String, String>,
@@ -186,12 +186,12 @@ pub struct ToolRow {
 }
 
 impl Hooks {
-    pub fn place(&self, scope: Scope) -> Option<&Place> {
+    pub fn place(&self, scope: Scope) -> Option<&HooksPlace> {
         self.scope.get(scope)
     }
 }
 
-impl ToolRow {
+impl HookToolRow {
     /// The source's tools that a call can stand for. A patch also adds and deletes files.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         [self.name.as_str()].into_iter().chain(self.patch.is_some().then_some("Write"))

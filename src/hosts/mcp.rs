@@ -38,7 +38,7 @@ pub struct Servers {
     pub transports: BTreeMap<Transport, TransportRow>,
     /// In a scope with no row, arcus cannot give the host a server.
     #[serde(default)]
-    pub(super) scope: ByScope<Place>,
+    pub(super) scope: ByScope<ServersPlace>,
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,
@@ -73,7 +73,7 @@ pub enum EntryPart {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Shape {
+pub enum EntryShape {
     /// `command`, `args` and `env`.
     #[default]
     CommandAndArgs,
@@ -113,11 +113,11 @@ pub struct TransportRow {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Place {
+pub struct ServersPlace {
     /// `{plugin}` is filled in. It may be the plugin's manifest.
     pub file: String,
     #[serde(default)]
-    pub shape: Shape,
+    pub shape: EntryShape,
     /// The entries of this file name no transport.
     #[serde(default)]
     pub is_untyped: bool,
@@ -162,7 +162,7 @@ pub struct Place {
 }
 
 impl Servers {
-    pub fn place(&self, scope: Scope) -> Option<&Place> {
+    pub fn place(&self, scope: Scope) -> Option<&ServersPlace> {
         self.scope.get(scope)
     }
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use wildmatch::WildMatch;
 
 use super::{Evidence, Host, ProbeName};
-use crate::ir::{Release, Tier};
+use crate::ir::{ModelRelease, Tier};
 
 /// As a provider or as a mapped model, it pins nothing.
 pub const INHERIT: &str = "inherit";
@@ -83,14 +83,14 @@ impl Models {
         self.resolves.iter().any(|form| WildMatch::new_case_insensitive(form).matches(id))
     }
 
-    pub fn efforts_of(&self, release: &Release) -> Option<&Efforts> {
-        self.efforts.iter().find(|row| row.releases.iter().any(|name| Release::of(name).as_ref() == Some(release)))
+    pub fn efforts_of(&self, release: &ModelRelease) -> Option<&Efforts> {
+        self.efforts.iter().find(|row| row.releases.iter().any(|name| ModelRelease::of(name).as_ref() == Some(release)))
     }
 }
 
 impl Provider {
-    pub fn release(&self, release: &Release) -> Option<&String> {
-        self.tiers.values().chain(&self.releases).find(|id| Release::of(id).as_ref() == Some(release))
+    pub fn release(&self, release: &ModelRelease) -> Option<&String> {
+        self.tiers.values().chain(&self.releases).find(|id| ModelRelease::of(id).as_ref() == Some(release))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The paths of a table that follow when the end user moves the host's folder.
 
 use super::Host;
-use super::hooks::Entry;
+use super::hooks::EntryPoint;
 
 /// What a path of the table leads to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,7 +28,7 @@ impl Host {
         patterns.extend(layout.reserved.iter_mut().flat_map(|reserved| &mut reserved.paths));
 
         if let Some(place) = &mut self.hooks.scope.user {
-            let is_module = self.hooks.adapter.as_ref().is_some_and(|adapter| adapter.entry == Entry::Module);
+            let is_module = self.hooks.adapter.as_ref().is_some_and(|adapter| adapter.entry == EntryPoint::Module);
             if is_module {
                 scripts.push(&mut place.file)
             } else {

@@ -110,7 +110,7 @@ pub enum Event {
 
 /// What an event's matcher is held against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Subject {
+pub enum MatchSubject {
     Tool,
     Agent,
     /// One of a few words, under this key of the payload.
@@ -122,24 +122,24 @@ pub enum Subject {
 }
 
 impl Event {
-    pub fn subject(self) -> Subject {
+    pub fn subject(self) -> MatchSubject {
         use Event::*;
         match self {
-            PreToolUse | PermissionRequest | PermissionDenied | PostToolUse | PostToolUseFailure => Subject::Tool,
-            SubagentStart | SubagentStop => Subject::Agent,
-            SessionStart => Subject::Word("source", &["startup", "resume", "clear", "compact", "fork"]),
-            SessionEnd => Subject::Word(
+            PreToolUse | PermissionRequest | PermissionDenied | PostToolUse | PostToolUseFailure => MatchSubject::Tool,
+            SubagentStart | SubagentStop => MatchSubject::Agent,
+            SessionStart => MatchSubject::Word("source", &["startup", "resume", "clear", "compact", "fork"]),
+            SessionEnd => MatchSubject::Word(
                 "reason",
                 &["clear", "resume", "logout", "prompt_input_exit", "bypass_permissions_disabled", "other"],
             ),
-            PreCompact | PostCompact => Subject::Word("trigger", &["manual", "auto"]),
-            UserPromptSubmit | Stop => Subject::Nothing,
-            _ => Subject::Other,
+            PreCompact | PostCompact => MatchSubject::Word("trigger", &["manual", "auto"]),
+            UserPromptSubmit | Stop => MatchSubject::Nothing,
+            _ => MatchSubject::Other,
         }
     }
 }
 
-impl Subject {
+impl MatchSubject {
     /// The key of the payload that holds it.
     pub fn key(self) -> Option<&'static str> {
         match self {

@@ -11,9 +11,9 @@ pub struct Server {
     pub name: Spanned<String>,
     pub transport: Transport,
     /// The program and its arguments, or the URL alone.
-    pub address: Vec<Template>,
+    pub address: Vec<ServerText>,
     /// The program's environment, or the request's headers.
-    pub settings: Vec<(String, Template)>,
+    pub settings: Vec<(String, ServerText)>,
     /// The tools that the model is offered, when not all.
     pub only_tools: Option<Spanned<Vec<String>>>,
     /// The keys that only a host which reads the source dialect can honour.
@@ -21,7 +21,7 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn templates(&self) -> impl Iterator<Item = &Template> {
+    pub fn templates(&self) -> impl Iterator<Item = &ServerText> {
         self.address.iter().chain(self.settings.iter().map(|(_, value)| value))
     }
 }
@@ -39,14 +39,14 @@ pub enum Transport {
 
 /// Text with references that the host fills in when it starts the server. arcus never does.
 #[derive(Clone, Debug)]
-pub struct Template {
-    pub parts: Vec<Part>,
+pub struct ServerText {
+    pub parts: Vec<ServerTextPart>,
     pub written: String,
     pub span: Span,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Part {
+pub enum ServerTextPart {
     Text(String),
     Environment {
         name: String,
@@ -68,7 +68,7 @@ pub enum Root {
     Project,
 }
 
-impl std::fmt::Display for Part {
+impl std::fmt::Display for ServerTextPart {
     /// As the source dialect writes it.
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {

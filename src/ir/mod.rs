@@ -26,7 +26,7 @@ pub use gaps::{Gap, WayToWrite, gaps};
 pub use grant::{Grant, ToolRule};
 pub use intent::{Intent, Writing};
 pub use item::{Item, NativeField, Skipped};
-pub use model::{Model, Release, Tier};
+pub use model::{Model, ModelRelease, Tier};
 pub use owner::{Owner, Owners};
 pub use plugin::{Marketplace, MarketplaceEntry, Plugin, ProjectScript, Source, Workflow};
 pub use scope::Scope;

@@ -20,7 +20,7 @@ pub enum Tier {
 impl Tier {
     /// Of a tier word, or of any provider's id for a release.
     pub fn of(id: &str) -> Option<Self> {
-        id.parse().ok().or_else(|| Some(Release::of(id)?.tier))
+        id.parse().ok().or_else(|| Some(ModelRelease::of(id)?.tier))
     }
 }
 
@@ -37,19 +37,19 @@ impl Model {
         match self {
             Self::Inherit => None,
             Self::Tier(tier) => Some(*tier),
-            Self::Named(id) => Release::of(id).map(|release| release.tier),
+            Self::Named(id) => ModelRelease::of(id).map(|release| release.tier),
         }
     }
 }
 
 /// One version of one tier, whichever provider serves it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Release {
+pub struct ModelRelease {
     pub tier: Tier,
     pub version: Vec<u8>,
 }
 
-impl Release {
+impl ModelRelease {
     /// Reads `claude-sonnet-4-6`, `eu.anthropic.claude-sonnet-4-6-20260101-v1:0`, `Claude Sonnet 4.6 (copilot)`.
     pub fn of(id: &str) -> Option<Self> {
         let mut words = id.split(|c: char| !c.is_ascii_alphanumeric());
@@ -60,7 +60,7 @@ impl Release {
 }
 
 /// As `sonnet-4.6`.
-impl fmt::Display for Release {
+impl fmt::Display for ModelRelease {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{}-{}", self.tier, self.version.iter().join("."))
     }

@@ -6,8 +6,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::probe;
-use super::runner::{Ending, Status, Summary};
-use super::verify::{self, ItemReport, Remark, Standing};
+use super::runner::{Ending, RunStatus, Summary};
+use super::verify::{self, ItemReport, ItemStatus, Remark};
 use crate::base::words::{count, printable, series};
 use crate::diagnostics::render;
 
@@ -18,7 +18,7 @@ pub fn json(hosts: &[impl Serialize], summary: &Summary) -> Value {
 }
 
 pub fn plugin(
-    reports: &[verify::HostReport],
+    reports: &[verify::VerifyReport],
     source: Option<&Ending>,
     unchecked: &[String],
     summary: &Summary,
@@ -40,15 +40,15 @@ pub fn plugin(
 fn source_run(ending: &Ending) -> Vec<String> {
     let (host, reason) = (title(ending), ending.message.as_deref().unwrap_or_default());
     let mut lines = vec![match ending.status {
-        Status::Passed | Status::Mismatched => format!("compared with the source on {host}"),
-        Status::Skipped => format!("not compared with the source on {host}: {reason}"),
-        Status::Error => format!("error: the source on {host}: {reason}"),
+        RunStatus::Passed | RunStatus::Mismatched => format!("compared with the source on {host}"),
+        RunStatus::Skipped => format!("not compared with the source on {host}: {reason}"),
+        RunStatus::Error => format!("error: the source on {host}: {reason}"),
     }];
     lines.extend(ending.log.iter().map(|log| format!("log of the source: {}", log.display())));
     lines
 }
 
-pub fn tables(reports: &[probe::HostReport], summary: &Summary) -> String {
+pub fn tables(reports: &[probe::ProbeReport], summary: &Summary) -> String {
     let mut lines = Vec::new();
     for report in reports.iter().filter(|report| report.rows > 0) {
         let host = title(&report.ending);
@@ -71,7 +71,7 @@ pub fn tables(reports: &[probe::HostReport], summary: &Summary) -> String {
 }
 
 /// One line for each part of the plugin, one column for each host that ran.
-fn grid(reports: &[verify::HostReport]) -> Vec<String> {
+fn grid(reports: &[verify::VerifyReport]) -> Vec<String> {
     let reports = reports.iter().filter(|report| !report.items.is_empty()).collect_vec();
     if reports.is_empty() {
         return Vec::new();
@@ -97,15 +97,15 @@ fn grid(reports: &[verify::HostReport]) -> Vec<String> {
 
 fn cell(item: &ItemReport) -> &'static str {
     match item.status {
-        Standing::Ok => "ok",
-        Standing::Partial => "partial",
-        Standing::Unobserved => "unobserved",
-        Standing::Mismatched => "MISMATCH",
+        ItemStatus::Ok => "ok",
+        ItemStatus::Partial => "partial",
+        ItemStatus::Unobserved => "unobserved",
+        ItemStatus::Mismatched => "MISMATCH",
     }
 }
 
 /// One cause on one host is one entry, which lists the parts that it touches.
-fn remarks(reports: &[verify::HostReport], heading: &str, of: impl Fn(&ItemReport) -> &Vec<Remark>) -> Vec<String> {
+fn remarks(reports: &[verify::VerifyReport], heading: &str, of: impl Fn(&ItemReport) -> &Vec<Remark>) -> Vec<String> {
     let mut causes: IndexMap<_, Vec<&str>> = IndexMap::new();
     for (host, item) in reports.iter().flat_map(|report| report.items.iter().map(|item| (report.ending.host, item))) {
         for remark in of(item) {
@@ -132,9 +132,9 @@ pub fn endings<'a>(endings: impl Iterator<Item = &'a Ending>, summary: &Summary)
         let host = title(ending);
         has_run |= ending.version.is_some();
         lines.extend(ending.message.iter().map(|message| match ending.status {
-            Status::Skipped => format!("skipped {host}: {message}"),
-            Status::Error => format!("error: {host}: {message}"),
-            Status::Passed | Status::Mismatched => format!("{host} {message}"),
+            RunStatus::Skipped => format!("skipped {host}: {message}"),
+            RunStatus::Error => format!("error: {host}: {message}"),
+            RunStatus::Passed | RunStatus::Mismatched => format!("{host} {message}"),
         }));
         lines.extend(ending.log.iter().map(|log| format!("log of {}: {}", ending.host, log.display())));
     }
@@ -150,10 +150,10 @@ pub fn title(ending: &Ending) -> String {
 
 pub fn verdict(summary: &Summary, tally: &str) -> String {
     let word = match summary.status {
-        Status::Passed => "passed",
-        Status::Mismatched => "failed",
-        Status::Skipped => "could not run any host",
-        Status::Error => "could not finish",
+        RunStatus::Passed => "passed",
+        RunStatus::Mismatched => "failed",
+        RunStatus::Skipped => "could not run any host",
+        RunStatus::Error => "could not finish",
     };
     if tally.is_empty() { word.to_owned() } else { format!("{word}: {tally}") }
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use tempfile::TempDir;
 
 use super::harness::session::{Failure, Session, Transcript};
-use super::harness::{HOST_LOG, Installed, Launcher, drivers};
+use super::harness::{FoundHost, HOST_LOG, Launcher, drivers};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::words::choose_from;
 use crate::hosts;
@@ -36,7 +36,7 @@ fn host_and_path(text: &str) -> Result<(String, PathBuf), String> {
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Status {
+pub enum RunStatus {
     /// The host cannot be run, or is not installed and nobody asked for it by name.
     Skipped,
     Passed,
@@ -49,7 +49,7 @@ pub enum Status {
 #[derive(Debug, Serialize)]
 pub struct Ending {
     pub host: &'static str,
-    pub status: Status,
+    pub status: RunStatus,
     pub version: Option<String>,
     /// Why the host was skipped or did not finish.
     pub message: Option<String>,
@@ -58,13 +58,13 @@ pub struct Ending {
 }
 
 impl Ending {
-    pub fn new(host: &'static str, status: Status) -> Self {
+    pub fn new(host: &'static str, status: RunStatus) -> Self {
         Self { host, status, version: None, message: None, log: None }
     }
 
     /// The host's files could not be prepared.
     pub fn failed(host: &'static str, error: std::io::Error) -> Self {
-        Self { message: Some(Failure::from(error).to_string()), ..Self::new(host, Status::Error) }
+        Self { message: Some(Failure::from(error).to_string()), ..Self::new(host, RunStatus::Error) }
     }
 }
 
@@ -95,22 +95,22 @@ impl<'a> Runner<'a> {
         self.scratch.path().join(name)
     }
 
-    pub fn find(&self, id: &'static str) -> Result<Installed, Box<Ending>> {
+    pub fn find(&self, id: &'static str) -> Result<FoundHost, Box<Ending>> {
         let given = self.options.host_bin.iter().rfind(|(host, _)| host == id).map(|(_, path)| self.base.join(path));
         let browser = self.options.browser.as_ref().map(|path| self.base.join(path));
         let Some(driver) = drivers::find(id) else {
             let message = Some("arcus cannot check it, since no build of it runs offline".to_owned());
-            return Err(Box::new(Ending { message, ..Ending::new(id, Status::Skipped) }));
+            return Err(Box::new(Ending { message, ..Ending::new(id, RunStatus::Skipped) }));
         };
-        Installed::find(driver, given.as_deref(), browser.as_deref()).map_err(|message| {
+        FoundHost::find(driver, given.as_deref(), browser.as_deref()).map_err(|message| {
             let is_named = given.is_some() || self.named.iter().any(|host| host == id);
-            let status = if is_named { Status::Error } else { Status::Skipped };
+            let status = if is_named { RunStatus::Error } else { RunStatus::Skipped };
             Box::new(Ending { message: Some(message), ..Ending::new(id, status) })
         })
     }
 
     /// A bar on a terminal's standard error, for all the steps that the host will take.
-    pub fn bar(&self, host: &Installed, steps: usize) -> ProgressBar {
+    pub fn bar(&self, host: &FoundHost, steps: usize) -> ProgressBar {
         let style = ProgressStyle::with_template("{prefix:12} {bar:30} {pos}/{len} {elapsed}");
         let bar = ProgressBar::new(steps as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         let bar = self.bars.add(bar.with_prefix(host.driver.id));
@@ -118,7 +118,7 @@ impl<'a> Runner<'a> {
         bar
     }
 
-    pub fn run(&self, host: &Installed, session: Session, folder: &Path, bar: &ProgressBar) -> Transcript {
+    pub fn run(&self, host: &FoundHost, session: Session, folder: &Path, bar: &ProgressBar) -> Transcript {
         let mut shown = 0;
         self.launcher.run(host, session, folder, |done| {
             bar.inc(done.saturating_sub(shown) as u64);
@@ -127,11 +127,11 @@ impl<'a> Runner<'a> {
     }
 
     /// The end of a run in `folder`. Its log is worth keeping unless it passed.
-    pub fn ending(host: &Installed, status: Status, transcript: &Transcript, folder: &Path) -> Ending {
+    pub fn ending(host: &FoundHost, status: RunStatus, transcript: &Transcript, folder: &Path) -> Ending {
         Ending {
             version: transcript.version.clone(),
             message: transcript.failure.as_ref().map(ToString::to_string),
-            log: (status != Status::Passed).then(|| folder.join(HOST_LOG)),
+            log: (status != RunStatus::Passed).then(|| folder.join(HOST_LOG)),
             ..Ending::new(host.driver.id, status)
         }
     }
@@ -144,13 +144,13 @@ impl<'a> Runner<'a> {
         }
         self.scratch.disable_cleanup(endings.clone().any(|ending| ending.log.is_some()));
         let worst = endings.map(|ending| ending.status).max();
-        Ok(Summary { status: worst.unwrap_or(Status::Skipped), not_isolated: self.launcher.not_isolated })
+        Ok(Summary { status: worst.unwrap_or(RunStatus::Skipped), not_isolated: self.launcher.not_isolated })
     }
 }
 
 pub struct Summary {
     /// The worst of the hosts' endings, so `Skipped` means that none ran.
-    pub status: Status,
+    pub status: RunStatus,
     /// Why the hosts ran without a network namespace, if they did.
     pub not_isolated: Option<String>,
 }

@@ -9,7 +9,7 @@ use crate::base::files::Disk;
 use crate::base::paths::join_path;
 use crate::base::words::{choose_from, quoted};
 use crate::frontend::manifest::{self, ListedEntry, Record};
-use crate::frontend::project::{Part, Project};
+use crate::frontend::project::{Piece, Project};
 
 pub struct Installed<'a> {
     project: &'a Project,
@@ -33,7 +33,7 @@ impl<'a> Installed<'a> {
         self.records.iter().filter(|record| self.claim.is_own(record))
     }
 
-    pub fn has(&self, part: &Part) -> bool {
+    pub fn has(&self, part: &Piece) -> bool {
         let entry = part.entry.as_ref().map(ListedEntry::of);
         self.own().any(|record| record.path == part.path && record.entry() == entry.as_ref())
     }

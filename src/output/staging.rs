@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::plan::{Mode, Payload, Step};
+use super::plan::{FileStep, Mode, Payload};
 use crate::base::error::{IoContext, Result};
 
 const NAME: &str = ".arcus-staging";
@@ -36,7 +36,7 @@ impl<'a> Staging<'a> {
         fs::remove_dir_all(&self.folder).cannot("remove", &self.folder)
     }
 
-    pub fn fill(&self, steps: &[&Step]) -> Result<()> {
+    pub fn fill(&self, steps: &[&FileStep]) -> Result<()> {
         fs::create_dir_all(&self.tree).cannot("write in", self.out)?;
         // Keeps what a killed build leaves out of a commit.
         self.put_aside(".gitignore", "*\n").cannot("write in", self.out)?;
@@ -60,7 +60,7 @@ impl<'a> Staging<'a> {
     }
 }
 
-fn create(step: &Step, staged: &Path) -> io::Result<()> {
+fn create(step: &FileStep, staged: &Path) -> io::Result<()> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, if step.mode == Mode::Executable { 0o777 } else { 0o666 });

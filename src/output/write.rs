@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::plan::{FolderPlan, Found, Plan, Step};
+use super::plan::{FileStep, FolderPlan, Occupant, Plan};
 use super::staging::Staging;
 use super::stamp::Stamp;
 use crate::base::error::{IoContext, Result};
@@ -107,7 +107,7 @@ impl FolderWrite<'_> {
 }
 
 /// Tries each folder that will change, since permission bits do not tell about owners and mounts.
-fn check_writable(steps: &[Step]) -> Result<()> {
+fn check_writable(steps: &[FileStep]) -> Result<()> {
     let folders = steps.iter().filter_map(|step| step.on_disk.parent()).unique();
     for folder in folders.filter_map(|folder| folder.ancestors().find(|it| it.is_dir())).unique() {
         // The error's kind alone, which does not have the name of the trial file.
@@ -119,7 +119,7 @@ fn check_writable(steps: &[Step]) -> Result<()> {
 /// Keeps what is about to be replaced and is not arcus's own, in a new numbered folder.
 fn back_up(out: &Path, changes: &[FolderWrite]) -> Result<Option<PathBuf>> {
     let steps = changes.iter().flat_map(|change| &change.plan.steps);
-    let foreign = steps.filter(|step| matches!(step.found, Found::Foreign(_))).collect_vec();
+    let foreign = steps.filter(|step| matches!(step.found, Occupant::Foreign(_))).collect_vec();
     if foreign.is_empty() {
         return Ok(None);
     }
@@ -131,7 +131,7 @@ fn back_up(out: &Path, changes: &[FolderWrite]) -> Result<Option<PathBuf>> {
     hide_from_git(&backups)?;
     let free = (1..).map(|number: u64| backups.join(number.to_string())).find(|it| it.symlink_metadata().is_err());
     let folder = free.unwrap_or(backups);
-    for Step { on_disk, .. } in foreign {
+    for FileStep { on_disk, .. } in foreign {
         // A file in a moved folder is kept under its whole path.
         let names = on_disk.strip_prefix(out).unwrap_or(on_disk).components();
         let kept = folder.join(names.filter(|name| matches!(name, Component::Normal(_))).collect::<PathBuf>());

@@ -47,7 +47,7 @@ static TOKEN: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
     )
 });
 
-pub struct Value {
+pub struct FoundValue {
     /// Without its quotes.
     pub range: Range<usize>,
     /// It starts with the name of a program.
@@ -65,7 +65,7 @@ pub fn settings_part<'a>(path: &str, text: &'a str) -> &'a str {
 }
 
 /// The values that may hold a secret.
-pub fn private(path: &str, text: &str) -> Vec<Value> {
+pub fn private(path: &str, text: &str) -> Vec<FoundValue> {
     let text = settings_part(path, text);
     let is_all_settings = is_json(path) && !MANIFESTS.iter().any(|name| path.ends_with(name));
     let mut values = Vec::new();
@@ -73,7 +73,7 @@ pub fn private(path: &str, text: &str) -> Vec<Value> {
         return values;
     }
     let Ok(tokens) = &*TOKEN else { return values };
-    let mut place = Place { text, is_json: is_json(path), brackets: 0, holder: None, own_keys: None };
+    let mut place = Nesting { text, is_json: is_json(path), brackets: 0, holder: None, own_keys: None };
     let (mut key, mut is_first_value) = ("", false);
     for token in tokens.captures_iter(text) {
         let group = |names: [&str; 3]| names.into_iter().find_map(|name| token.name(name));
@@ -86,7 +86,7 @@ pub fn private(path: &str, text: &str) -> Vec<Value> {
             }
             let is_public = PUBLIC_KEYS.contains(&key) && place.own_keys.is_none();
             if (is_all_settings || place.holder.is_some()) && !is_public {
-                values.push(Value { range: found.range(), is_command: key == "command" && is_first_value });
+                values.push(FoundValue { range: found.range(), is_command: key == "command" && is_first_value });
             }
             is_first_value = false;
         } else if token.name("open").is_some() {
@@ -103,7 +103,7 @@ fn is_json(path: &str) -> bool {
 }
 
 /// Whether the reading is under one of the `HOLDERS`.
-struct Place<'a> {
+struct Nesting<'a> {
     text: &'a str,
     is_json: bool,
     brackets: usize,
@@ -113,7 +113,7 @@ struct Place<'a> {
     own_keys: Option<usize>,
 }
 
-impl Place<'_> {
+impl Nesting<'_> {
     fn enter(&mut self, key: &str, at: usize) {
         let depth = if self.is_json { self.brackets } else { self.column(at) };
         if self.holder.is_some_and(|inside| depth < inside) {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::values::Value;
+use super::values::FoundValue;
 
 /// Keys and tokens have a run of letters and digits this long. Names and model ids do not.
 const RANDOM_RUN: usize = 16;
@@ -42,7 +42,7 @@ static HARMLESS: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
 });
 
 /// The parts of a value that are not shown.
-pub fn hidden_in(text: &str, value: &Value) -> Vec<Range<usize>> {
+pub fn hidden_in(text: &str, value: &FoundValue) -> Vec<Range<usize>> {
     let (Ok(words), Ok(harmless)) = (&*WORD, &*HARMLESS) else { return vec![value.range.clone()] };
     let start = value.range.start;
     let mut hidden = Vec::new();

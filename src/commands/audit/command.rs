@@ -19,7 +19,7 @@ use crate::ir::Scope;
 /// Report what each host really does with the hand-written files in its folders
 #[derive(Args)]
 #[command(after_help = "Examples:\n  arcus audit\n  arcus audit --host claude-code,vscode --format github")]
-pub struct Audit {
+pub struct AuditArgs {
     /// A project, a plugin or an APM package
     #[arg(value_name = "DIR", default_value = ".")]
     dir: PathBuf,
@@ -40,7 +40,7 @@ pub struct Audit {
     format: GateFormat,
 }
 
-impl Audit {
+impl AuditArgs {
     pub fn run(self, base: &Path) -> Result<Status> {
         let Self { dir, hosts, scope, strict, allowed, format } = self;
         for id in &hosts {

@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use super::{Check, Harm};
+use super::{FileAudit, Harm};
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::native::Reading;
 use crate::frontend::source::arcus_block;
 use crate::hosts::{FieldRow, Form, INHERIT, Quirk, Support};
 use crate::ir::{Field, Kind, vocabulary};
 
-impl<'a> Check<'a> {
+impl<'a> FileAudit<'a> {
     pub(super) fn keys(&mut self) {
         for (key, value) in &self.file.header {
             let is_own = self.audit.config.own_fields.iter().any(|own| own.value == *key);

@@ -1,12 +1,12 @@
 //! Files that a host drops, half reads, or does not start on.
 
-use super::{Check, Harm};
+use super::{FileAudit, Harm};
 use crate::diagnostics::{Finding, Rule};
-use crate::frontend::native::{Lapse, Reading, State};
+use crate::frontend::native::{Lapse, LoadState, Reading};
 use crate::hosts::reader::Fault;
 use crate::hosts::{Quirk, Support};
 
-impl Check<'_> {
+impl FileAudit<'_> {
     pub(super) fn loading(&mut self) {
         let file = self.file;
         for reading in self.audit.readings(file) {
@@ -19,14 +19,14 @@ impl Check<'_> {
                 Some(Lapse::Unparsed | Lapse::Unseen(_)) => &reading.lapses[..1],
                 _ => &reading.lapses,
             };
-            let is_harmless = matches!(reading.state, State::Dropped | State::Unknown);
+            let is_harmless = matches!(reading.state, LoadState::Dropped | LoadState::Unknown);
             if file.is_readme() && is_harmless {
                 continue;
             }
             for lapse in causes {
                 let harm = match lapse {
                     _ if is_harmless => Harm::Loss,
-                    Lapse::Fault(_, State::Loaded) => Harm::Loss,
+                    Lapse::Fault(_, LoadState::Loaded) => Harm::Loss,
                     _ => Harm::Danger,
                 };
                 if let Some(finding) = self.lapse(reading, lapse) {
@@ -84,20 +84,20 @@ impl Check<'_> {
             .help("put the value in quotes, and indent with spaces")
     }
 
-    fn fault(&self, reading: &Reading, fault: &Fault, state: State) -> Option<Finding> {
+    fn fault(&self, reading: &Reading, fault: &Fault, state: LoadState) -> Option<Finding> {
         let (file, host) = (self.file, reading.reader.host);
         let (Fault::WrongType(row) | Fault::OverLimit(row) | Fault::Missing(row)) = fault else {
             let Fault::UnknownKey(key) = fault else { return None };
             let finding = Finding::new(Rule::UnknownField, &file.key_span(key), format!("`{key}` is not accepted"));
             // A key that is merely ignored is judged with the others.
-            return (state != State::Loaded)
+            return (state != LoadState::Loaded)
                 .then(|| reading.with_quirk(finding.help("remove the key"), Quirk::UnknownKey));
         };
         let key = row.key.as_deref()?;
         let span = file.key_span(key);
         let is_harmless = row.support == Support::Ignored || row.fields.iter().any(|it| it.only_describes(file.kind));
         match fault {
-            Fault::WrongType(_) if state == State::Loaded && is_harmless => None,
+            Fault::WrongType(_) if state == LoadState::Loaded && is_harmless => None,
             Fault::WrongType(_) => {
                 let finding = Finding::new(Rule::InvalidValue, &span, format!("`{key}` has to be {}", row.expected()));
                 Some(reading.with_quirk(finding.help("change the value"), Quirk::WrongType))

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use crate::compiler::Judge;
 use crate::diagnostics::{Finding, Severity, Verdict};
 use crate::frontend::config::Config;
-use crate::frontend::native::{File, Reading, Survey};
+use crate::frontend::native::{NativeFile, Reading, Survey};
 use crate::frontend::project::Options;
 use crate::ir::Kind;
 
@@ -53,7 +53,7 @@ impl<'a> Audit<'a> {
 
     pub fn verdict(&self) -> Verdict {
         let of_file = |file| {
-            let mut check = Check { audit: self, file, findings: Vec::new() };
+            let mut check = FileAudit { audit: self, file, findings: Vec::new() };
             check.loading();
             check.keys();
             check.model();
@@ -84,12 +84,12 @@ impl<'a> Audit<'a> {
     }
 
     /// The readings of a file that are reported on.
-    fn readings(&self, file: &'a File<'a>) -> Vec<&'a Reading<'a>> {
+    fn readings(&self, file: &'a NativeFile<'a>) -> Vec<&'a Reading<'a>> {
         file.readings.iter().filter(|it| !it.is_hidden && self.hosts.contains(&it.id())).collect_vec()
     }
 
     /// Nothing is built here, so every finding can be accepted.
-    fn weighed(&self, finding: Finding, file: &File, reading: &Reading, harm: Harm) -> Finding {
+    fn weighed(&self, finding: Finding, file: &NativeFile, reading: &Reading, harm: Harm) -> Finding {
         let fails = !self.options.hosts.is_empty()
             || reading.id() == file.author().id()
             || (harm == Harm::Danger && self.in_use.contains(&(reading.id(), reading.kind)));
@@ -98,13 +98,13 @@ impl<'a> Audit<'a> {
 }
 
 /// The findings of one file.
-struct Check<'a> {
+struct FileAudit<'a> {
     audit: &'a Audit<'a>,
-    file: &'a File<'a>,
+    file: &'a NativeFile<'a>,
     findings: Vec<Finding>,
 }
 
-impl<'a> Check<'a> {
+impl<'a> FileAudit<'a> {
     fn report(&mut self, reading: &Reading, harm: Harm, finding: Finding) {
         self.findings.push(self.audit.weighed(finding, self.file, reading, harm));
     }

@@ -5,15 +5,15 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Audit, Check, Harm};
+use super::{Audit, FileAudit, Harm};
 use crate::base::span::Span;
 use crate::diagnostics::{Finding, Rule};
-use crate::frontend::native::File;
+use crate::frontend::native::NativeFile;
 use crate::frontend::source::text;
 use crate::ir::{Scope, Token, Variable};
 use crate::syntax::markdown::Code;
 
-impl Check<'_> {
+impl FileAudit<'_> {
     /// A root that no path follows is plain text, as it is in a source.
     pub(super) fn variables(&mut self) {
         let body = &self.file.body;
@@ -45,7 +45,7 @@ impl Audit<'_> {
     /// `kit:reviewer`, where the agent is plain `reviewer`. One such word may be chance, so it takes two names.
     pub(super) fn prefixes(&self) -> Vec<Finding> {
         let files = &self.survey.files;
-        let names: HashSet<_> = files.iter().map(File::name).collect();
+        let names: HashSet<_> = files.iter().map(NativeFile::name).collect();
         let loose = files.par_iter().filter(|file| file.scope != Scope::Plugin);
         let found: Vec<_> = loose.flat_map_iter(|file| prefixed(file, &names).map(move |it| (file, it))).collect();
         let distinct = found.iter().map(|(_, (prefix, span))| (prefix, span.text())).unique().counts_by(|it| it.0);
@@ -65,7 +65,7 @@ impl Audit<'_> {
     }
 }
 
-fn prefixed(file: &File, names: &HashSet<&str>) -> impl Iterator<Item = (String, Span)> + use<> {
+fn prefixed(file: &NativeFile, names: &HashSet<&str>) -> impl Iterator<Item = (String, Span)> + use<> {
     let body = text::scan(&file.body, &mut Vec::new());
     let real = body.references().filter(|(mark, it)| mark.code != Code::Block && names.contains(it.name.as_str()));
     real.filter_map(|(mark, it)| Some((it.prefix.clone()?, body.span(&mark.range)))).collect_vec().into_iter()

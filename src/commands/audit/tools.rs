@@ -2,22 +2,22 @@
 
 use itertools::Itertools;
 
-use super::{Check, Harm};
+use super::{FileAudit, Harm};
 use crate::base::words::{nearest, quoted, series};
 use crate::diagnostics::{Finding, Rule};
-use crate::frontend::native::{List, Reading, State, powers_beyond};
+use crate::frontend::native::{LoadState, Reading, ToolList, powers_beyond};
 use crate::hosts::Quirk;
 use crate::hosts::reader::Meaning;
 use crate::ir::{Field, Gap, Kind, Power, Writing, gaps, vocabulary};
 
-impl Check<'_> {
+impl FileAudit<'_> {
     pub(super) fn tools(&mut self) {
         let file = self.file;
         if file.kind != Kind::Agent {
             return;
         }
         for reading in self.audit.readings(file) {
-            let is_strict = reading.outcome(Quirk::UnknownTool).is_some_and(|state| state != State::Loaded);
+            let is_strict = reading.outcome(Quirk::UnknownTool).is_some_and(|state| state != LoadState::Loaded);
             if reading.is_whole() || is_strict {
                 for list in reading.lists(file) {
                     for entry in &list.entries {
@@ -38,8 +38,8 @@ impl Check<'_> {
     }
 
     /// `is_strict` says that an entry which the host does not know costs it the file.
-    fn entry(&mut self, reading: &Reading, list: &List, entry: &str, is_strict: bool) {
-        let List { key, denies, .. } = *list;
+    fn entry(&mut self, reading: &Reading, list: &ToolList, entry: &str, is_strict: bool) {
+        let ToolList { key, denies, .. } = *list;
         let (file, host) = (self.file, reading.reader.host);
         let is_known_to = |other: &Reading| other.reader.meaning(&file.folder, entry) != Meaning::Unknown;
         let legacy = host.loading.entries.as_ref().and_then(|it| Some((it.legacy.get(entry)?, &it.evidence)));

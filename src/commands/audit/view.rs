@@ -6,26 +6,28 @@ use serde::Serialize;
 use super::Audit;
 use crate::base::page::Page;
 use crate::base::words::{count, printable, series};
-use crate::commands::common::grid::{Cell, Content, Grid};
+use crate::commands::common::grid::{Cell, CellContent, Grid};
 use crate::commands::common::json_powers::{self, JsonPowers};
 use crate::diagnostics::{Verdict, render};
-use crate::frontend::native::{File, Reading, State};
+use crate::frontend::native::{LoadState, NativeFile, Reading};
 use crate::ir::{Access, Kind};
 
 /// What one host makes of one file.
-struct Seen<'a> {
-    file: &'a File<'a>,
+struct HostView<'a> {
+    file: &'a NativeFile<'a>,
     reading: &'a Reading<'a>,
     access: Option<Access<'a>>,
     model: Option<String>,
 }
 
 impl<'a> Audit<'a> {
-    fn seen(&self, file: &'a File<'a>) -> Vec<Seen<'a>> {
+    fn seen(&self, file: &'a NativeFile<'a>) -> Vec<HostView<'a>> {
         let known = file.named_mcp();
         let readings =
             self.readings(file).into_iter().sorted_by_key(|it| self.hosts.iter().position(|id| *id == it.id()));
-        readings.map(|reading| Seen { file, reading, access: reading.access(&known), model: reading.model() }).collect()
+        readings
+            .map(|reading| HostView { file, reading, access: reading.access(&known), model: reading.model() })
+            .collect()
     }
 
     /// A row for each agent, and one more for a copy that some host lists beside its own.
@@ -37,12 +39,12 @@ impl<'a> Audit<'a> {
         let mut rows = Vec::new();
         for agent in &agents {
             let own_first = agent.iter().sorted_by_key(|seen| !seen.reading.is_own());
-            let (mut main, mut beside) = (Vec::<&Seen>::new(), Vec::new());
+            let (mut main, mut beside) = (Vec::<&HostView>::new(), Vec::new());
             for seen in own_first {
                 let is_taken = main.iter().any(|other| other.reading.id() == seen.reading.id());
                 if is_taken { beside.push(seen) } else { main.push(seen) }
             }
-            let cells = |row: &[&'_ Seen<'a>]| {
+            let cells = |row: &[&'_ HostView<'a>]| {
                 hosts.iter().map(|id| row.iter().position(|it| it.reading.id() == *id)).collect_vec()
             };
             let Some(first) = agent.first() else { continue };
@@ -68,7 +70,7 @@ impl<'a> Audit<'a> {
         if !files.is_empty() {
             lines.push(format!("audited {kinds} on {}", series(&self.hosts, "and")));
             let readings = files.iter().flat_map(|file| self.readings(file));
-            for id in readings.filter(|it| it.state == State::StopsHost).map(Reading::id).unique() {
+            for id in readings.filter(|it| it.state == LoadState::StopsHost).map(Reading::id).unique() {
                 lines.push(format!("  {id} does not start with these files"));
             }
             let guests = self.hosts.iter().filter(|id| self.in_use.iter().all(|(used, _)| used != *id)).join(", ");
@@ -102,11 +104,11 @@ impl<'a> Audit<'a> {
     }
 }
 
-fn cell<'a>(seen: Option<&'a Seen>) -> Cell<'a> {
+fn cell<'a>(seen: Option<&'a HostView>) -> Cell<'a> {
     let content = match seen {
-        Some(Seen { access: Some(access), .. }) => Content::Powers(access),
-        Some(seen) => Content::Words(seen.reading.state.to_string().replace('-', " ")),
-        None => Content::Words(String::new()),
+        Some(HostView { access: Some(access), .. }) => CellContent::Powers(access),
+        Some(seen) => CellContent::Words(seen.reading.state.to_string().replace('-', " ")),
+        None => CellContent::Words(String::new()),
     };
     Cell { content, model: seen.and_then(|seen| seen.model.as_deref()), mark: None }
 }
@@ -128,7 +130,7 @@ struct AuditedOnHost<'a> {
     powers: Option<JsonPowers<'a>>,
 }
 
-fn on_host<'a>(seen: &'a Seen) -> AuditedOnHost<'a> {
+fn on_host<'a>(seen: &'a HostView) -> AuditedOnHost<'a> {
     let (host, status) = (seen.reading.id(), seen.reading.state.to_string());
     AuditedOnHost { host, status, model: seen.model.as_deref(), powers: seen.access.as_ref().map(json_powers::powers) }
 }

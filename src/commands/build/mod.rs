@@ -19,7 +19,7 @@ use crate::output::{self, Installed, install};
 /// Compile the source and write each host's files
 #[derive(Args)]
 #[command(after_help = "Examples:\n  arcus build --host opencode --out dist\n  arcus build --watch")]
-pub struct Build {
+pub struct BuildArgs {
     #[command(flatten)]
     gate: Gate,
     /// Back up and replace edited or unlisted files that are in the way
@@ -30,7 +30,7 @@ pub struct Build {
     watch: bool,
 }
 
-impl Build {
+impl BuildArgs {
     pub fn run(self, folder: &Path) -> Result<Status> {
         let options = Options { is_brief: true, purpose: Purpose::Install, ..self.gate.clone().options() };
         if self.watch {

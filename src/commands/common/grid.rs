@@ -6,7 +6,7 @@ use strum::VariantArray;
 use crate::base::page::{Page, code};
 use crate::base::paths::file_name;
 
-use crate::ir::{Access, Power, Release};
+use crate::ir::{Access, ModelRelease, Power};
 
 /// How many hosts stand side by side in 80 columns, and how wide each may be.
 const HOSTS_ACROSS: usize = 4;
@@ -21,24 +21,24 @@ pub struct Grid<'a> {
 }
 
 pub struct Cell<'a> {
-    pub content: Content<'a>,
+    pub content: CellContent<'a>,
     pub model: Option<&'a str>,
-    pub mark: Option<Mark>,
+    pub mark: Option<CellMark>,
 }
 
-pub enum Content<'a> {
+pub enum CellContent<'a> {
     Powers(&'a Access<'a>),
     /// A word or two in place of powers.
     Words(String),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Mark {
+pub enum CellMark {
     Fails,
     Waived,
 }
 
-impl Mark {
+impl CellMark {
     fn sign_and_word(self) -> (char, &'static str) {
         match self {
             Self::Fails => ('!', "fails"),
@@ -60,12 +60,12 @@ impl Grid<'_> {
         }
         let cells = || self.rows.iter().flat_map(|(_, cells)| cells);
         let mut legend = Vec::new();
-        if cells().any(|cell| matches!(cell.content, Content::Powers(_))) {
+        if cells().any(|cell| matches!(cell.content, CellContent::Powers(_))) {
             let letters = Power::VARIANTS.iter().map(|power| format!("{} {power}", letter(*power))).join("  ");
             legend.push(format!("{letters}  m MCP"));
             legend.push("A capital is limited to some commands, paths, names or servers.".to_owned());
         }
-        let marks = cells().filter_map(|cell| cell.mark).sorted().dedup().map(Mark::sign_and_word);
+        let marks = cells().filter_map(|cell| cell.mark).sorted().dedup().map(CellMark::sign_and_word);
         let marks = marks.map(|(sign, word)| format!("{sign} {word}")).join("  ");
         if !marks.is_empty() {
             legend.push(marks);
@@ -88,8 +88,8 @@ impl Grid<'_> {
 impl Cell<'_> {
     fn compact(&self) -> String {
         let content = match &self.content {
-            Content::Powers(powers) => letters(powers),
-            Content::Words(words) => words.clone(),
+            CellContent::Powers(powers) => letters(powers),
+            CellContent::Words(words) => words.clone(),
         };
         let mark = self.mark.map(|mark| format!(" {}", mark.sign_and_word().0)).unwrap_or_default();
         [content + &mark].into_iter().chain(self.model.map(short_model)).join("\n")
@@ -97,8 +97,8 @@ impl Cell<'_> {
 
     fn full(&self) -> String {
         let content = match &self.content {
-            Content::Powers(powers) => powers.in_words(),
-            Content::Words(words) => words.clone(),
+            CellContent::Powers(powers) => powers.in_words(),
+            CellContent::Words(words) => words.clone(),
         };
         let mark = self.mark.map(|mark| format!("({})", mark.sign_and_word().1));
         [content].into_iter().chain(self.model.map(code)).chain(mark).join("\n")
@@ -139,7 +139,7 @@ fn letters(access: &Access) -> String {
 
 /// `sonnet-4.6` whichever provider serves it; any other id without its provider, and cut to fit.
 fn short_model(id: &str) -> String {
-    let name = match Release::of(id) {
+    let name = match ModelRelease::of(id) {
         Some(release) => release.to_string(),
         None => file_name(id).to_owned(),
     };

@@ -12,7 +12,7 @@ use crate::commands::common::terminal;
 /// Show the powers, models, hooks, servers and waivers that changed since a git revision
 #[derive(Args)]
 #[command(after_help = "Example:\n  arcus diff origin/main --deny-widening --format markdown")]
-pub struct Diff {
+pub struct DiffArgs {
     /// The commit to compare the working tree with
     #[arg(value_name = "REV", default_value = "HEAD")]
     revision: String,
@@ -26,7 +26,7 @@ pub struct Diff {
     format: PageFormat,
 }
 
-impl Diff {
+impl DiffArgs {
     pub fn run(self, folder: &Path) -> Result<Status> {
         let diff = match crate::commands::diff::diff(folder, &self.revision, &self.selection.options())? {
             Ok(diff) => diff,

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{Change, Side, Verb, agents, keys, secrets, shown};
-use crate::compiler::explanation::{self, Built, State, Subject};
+use crate::compiler::explanation::{self, BuildState, Built, Subject};
 use crate::ir::{Field, Item, Kind, Plugin, Value};
 
 /// One item on one side.
@@ -30,7 +30,7 @@ impl<'a> Version<'a> {
     }
 
     fn is_broken(&self) -> bool {
-        self.subject.hosts.iter().any(|on_host| matches!(on_host.state, State::Broken))
+        self.subject.hosts.iter().any(|on_host| matches!(on_host.state, BuildState::Broken))
     }
 
     /// `what` follows the item's name.

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use crate::compiler::explanation::{State, Subject};
+use crate::compiler::explanation::{BuildState, Subject};
 use crate::ir::{ItemId, Kind};
 
 /// Draws the subjects that `is_wanted` picks, their instructions either way, and the items at the other end.
 pub fn render(subjects: &[Subject], instructions: &[(ItemId, ItemId)], is_wanted: impl Fn(&Subject) -> bool) -> String {
-    let is_built = |subject: &&Subject| subject.hosts.iter().any(|it| !matches!(it.state, State::NotBuilt));
+    let is_built = |subject: &&Subject| subject.hosts.iter().any(|it| !matches!(it.state, BuildState::NotBuilt));
     let items: BTreeMap<_, _> = subjects.iter().filter(is_built).filter_map(|it| Some((it.item?, it))).collect();
     let edges = instructions.iter().sorted().dedup().filter_map(|(from, to)| {
         let (source, target) = (items.get(from)?, items.get(to)?);

@@ -21,18 +21,18 @@ use crate::frontend::project::Project;
 /// Show what each agent really gets on each host, and each field's fate
 #[derive(Args)]
 #[command(after_help = "Example:\n  arcus explain security-reviewer --host opencode")]
-pub struct Explain {
+pub struct ExplainArgs {
     /// An agent, skill, command or plugin, or its file [default: a grid of all]
     name: Option<String>,
     #[command(flatten)]
     selection: Selection,
     /// How the answer is printed
     #[arg(long, default_value = "human")]
-    format: Format,
+    format: ExplainFormat,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
+enum ExplainFormat {
     Human,
     Json,
     Markdown,
@@ -40,7 +40,7 @@ enum Format {
     Mermaid,
 }
 
-impl Explain {
+impl ExplainArgs {
     pub fn run(self, folder: &Path) -> Result<Status> {
         let project = Project::load(folder, self.selection.options())?;
         let (catalog, compilation) = (project.catalog(), compiler::compile(&project)?);
@@ -48,7 +48,7 @@ impl Explain {
         let mut subjects = explanation::gather(&project, &catalog, &compilation);
         if subjects.is_empty() {
             // A fault in arcus.toml or the marketplace left the source unread.
-            let format = if self.format == Format::Json { args::Format::Json } else { args::Format::Human };
+            let format = if self.format == ExplainFormat::Json { args::Format::Json } else { args::Format::Human };
             format.print(verdict, "");
             return Ok(Status::Findings);
         }
@@ -58,18 +58,18 @@ impl Explain {
         {
             return Err(no_such_item(name, &subjects));
         }
-        if self.format == Format::Mermaid {
+        if self.format == ExplainFormat::Mermaid {
             let plugins: Vec<_> = subjects.iter().filter(|it| it.item.is_none() && is_wanted(it)).collect();
             let is_drawn = |it: &Subject| is_wanted(it) || plugins.iter().any(|plugin| plugin.name == it.plugin);
             terminal::print(&mermaid::render(&subjects, &lint::instructions(&catalog), is_drawn));
             return Ok(Status::Passed);
         }
         subjects.retain(is_wanted);
-        if self.format == Format::Json {
+        if self.format == ExplainFormat::Json {
             terminal::print_json(&json::render(&project, &subjects, verdict));
             return Ok(Status::Passed);
         }
-        let is_markdown = self.format == Format::Markdown;
+        let is_markdown = self.format == ExplainFormat::Markdown;
         let mut page = Page::default();
         if self.name.is_some() {
             for subject in &subjects {

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use crate::base::page::{Page, code};
 use crate::base::words::{count, quoted};
-use crate::commands::common::grid::{Cell, Content, Grid, Mark};
-use crate::compiler::explanation::{Built, Note, OnHost, Standing, State, Subject};
+use crate::commands::common::grid::{Cell, CellContent, CellMark, Grid};
+use crate::compiler::explanation::{BuildState, Built, Note, NoteStatus, OnHost, Subject};
 use crate::compiler::lower::Fate;
 use crate::diagnostics::{Severity, Verdict};
 use crate::ir::{HeldTool, Kind};
@@ -23,12 +23,13 @@ pub fn grids<'a>(subjects: &'a [Subject], hosts: &'a [&'static str]) -> Vec<Grid
 
 fn cell<'a>(on_host: &'a OnHost) -> Cell<'a> {
     let content = match on_host.built() {
-        Some(Built { access: Some(access), .. }) => Content::Powers(access),
-        Some(built) if built.outcome.item.is_some() => Content::Words(built.outcome.kind.to_string()),
-        _ => Content::Words(on_host.state.word().to_owned()),
+        Some(Built { access: Some(access), .. }) => CellContent::Powers(access),
+        Some(built) if built.outcome.item.is_some() => CellContent::Words(built.outcome.kind.to_string()),
+        _ => CellContent::Words(on_host.state.word().to_owned()),
     };
     let refusals = on_host.notes.iter().filter(|note| note.refuses);
-    let mark = refusals.map(|note| if note.standing == Standing::Error { Mark::Fails } else { Mark::Waived }).min();
+    let mark =
+        refusals.map(|note| if note.standing == NoteStatus::Error { CellMark::Fails } else { CellMark::Waived }).min();
     Cell { content, model: on_host.built().and_then(|built| built.model.as_deref()), mark }
 }
 
@@ -46,13 +47,17 @@ pub fn add_subject(page: &mut Page, subject: &Subject) {
         page.heading(2, on_host.host);
         let mut remarks = Vec::new();
         match &on_host.state {
-            State::Built(built) => {
+            BuildState::Built(built) => {
                 page.facts(facts(built));
                 remarks.extend(field_details(built).chain(built.outcome.remarks.iter().cloned()));
             }
-            State::NotBuilt if subject.item.is_none() => page.paragraph("Not built: nothing in it is for this host."),
-            State::NotBuilt => page.paragraph("Not built: `arcus: hosts` or an `[[only]]` entry leaves this host out."),
-            State::Broken => page.paragraph("Broken: nothing can be said until its errors are mended."),
+            BuildState::NotBuilt if subject.item.is_none() => {
+                page.paragraph("Not built: nothing in it is for this host.")
+            }
+            BuildState::NotBuilt => {
+                page.paragraph("Not built: `arcus: hosts` or an `[[only]]` entry leaves this host out.")
+            }
+            BuildState::Broken => page.paragraph("Broken: nothing can be said until its errors are mended."),
         }
         remarks.extend(on_host.notes.iter().map(note));
         page.list(remarks);

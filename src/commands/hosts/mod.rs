@@ -12,7 +12,7 @@ use crate::hosts;
 /// List the hosts, or show one host's capability table
 #[derive(Args)]
 #[command(after_help = "Example:\n  arcus hosts opencode")]
-pub struct Hosts {
+pub struct HostsArgs {
     /// The host's id, as `--host` takes it
     id: Option<String>,
     /// How the answer is printed
@@ -20,7 +20,7 @@ pub struct Hosts {
     format: PageFormat,
 }
 
-impl Hosts {
+impl HostsArgs {
     pub fn run(self) -> Result<Status> {
         let ids = self.id.as_deref().map_or(hosts::all_ids(), |id| vec![id]);
         let tables = ids.into_iter().map(page::table).collect::<Result<Vec<_>>>()?;

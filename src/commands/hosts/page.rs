@@ -7,28 +7,28 @@ use crate::base::error::Result;
 use crate::base::page::{MORE, Page, code};
 use crate::hosts;
 
-type Table = Map<String, Value>;
+type TomlTable = Map<String, Value>;
 
 /// A column that fewer than one row in this many has shares the column [`MORE`].
 const RARE: usize = 3;
 const LAST_COLUMNS: [&str; 3] = [MORE, "note", "evidence"];
 
 /// The table as it is written, after the host's `id` and whether it is built by `default`.
-pub fn table(id: &str) -> Result<Table> {
+pub fn table(id: &str) -> Result<TomlTable> {
     let (id, text) = hosts::check_any_id(id)?;
-    let mut written: Table = toml::from_str(text).map_err(|error| hosts::broken_table(id, &error))?;
+    let mut written: TomlTable = toml::from_str(text).map_err(|error| hosts::broken_table(id, &error))?;
     // The place among the hosts is no fact about this one.
     written.shift_remove("order");
     let added = [("id", Value::from(id)), ("default", hosts::DEFAULT_IDS.contains(&id).into())];
     Ok(added.into_iter().map(|(key, value)| (key.to_owned(), value)).chain(written).collect())
 }
 
-fn text<'a>(table: &'a Table, key: &str) -> &'a str {
+fn text<'a>(table: &'a TomlTable, key: &str) -> &'a str {
     table.get(key).and_then(Value::as_str).unwrap_or_default()
 }
 
-pub fn overview(tables: &[Table]) -> Page {
-    let row = |table: &Table| {
+pub fn overview(tables: &[TomlTable]) -> Page {
+    let row = |table: &TomlTable| {
         let built = if table.get("default") == Some(&Value::Bool(true)) { "by default" } else { "on request" };
         [&code(text(table, "id")), text(table, "name"), text(table, "version"), built].map(str::to_owned).to_vec()
     };
@@ -38,7 +38,7 @@ pub fn overview(tables: &[Table]) -> Page {
     page
 }
 
-pub fn page(table: &Table) -> Page {
+pub fn page(table: &TomlTable) -> Page {
     let mut page = Page::default();
     page.heading(1, text(table, "name"));
     page.paragraph(
@@ -50,7 +50,7 @@ pub fn page(table: &Table) -> Page {
 }
 
 /// The plain values of a table, then a section for each table or list of rows in it.
-fn add_section(page: &mut Page, path: &[&str], table: &Table) {
+fn add_section(page: &mut Page, path: &[&str], table: &TomlTable) {
     let (sections, facts): (Vec<_>, Vec<_>) = table.iter().partition(|(_, value)| is_section(value));
     if !path.is_empty() && !facts.is_empty() {
         page.heading(2, code(path.join(".")));
@@ -76,7 +76,7 @@ fn is_section(value: &Value) -> bool {
     }
 }
 
-fn add_rows(page: &mut Page, rows: &[&Table]) {
+fn add_rows(page: &mut Page, rows: &[&TomlTable]) {
     let keys = rows.iter().flat_map(|row| row.keys()).map(String::as_str).unique();
     let is_common = |key: &&str| {
         LAST_COLUMNS.contains(key) || rows.iter().filter(|row| row.contains_key(*key)).count() * RARE >= rows.len()
@@ -86,7 +86,7 @@ fn add_rows(page: &mut Page, rows: &[&Table]) {
         columns.push(MORE);
     }
     columns.sort_by_key(|column| LAST_COLUMNS.iter().position(|last| last == column));
-    let cell = |row: &Table, column: &str| match row.get(column) {
+    let cell = |row: &TomlTable, column: &str| match row.get(column) {
         Some(value) => shown(value),
         None if column == MORE => {
             rare.iter().filter_map(|key| Some(format!("{key}: {}", shown(row.get(*key)?)))).join("\n")

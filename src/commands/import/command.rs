@@ -19,7 +19,7 @@ use crate::frontend::native::{Search, Survey, Tables};
 /// Turn the hosts' own agents, skills and commands into one arcus source
 #[derive(Args)]
 #[command(after_help = "Example:\n  arcus import --out agents-source")]
-pub struct Import {
+pub struct ImportArgs {
     /// A project or an APM package
     #[arg(value_name = "DIR", default_value = ".")]
     dir: PathBuf,
@@ -34,7 +34,7 @@ pub struct Import {
     format: Format,
 }
 
-impl Import {
+impl ImportArgs {
     pub fn run(self, base: &Path) -> Result<Status> {
         for id in &self.hosts {
             crate::hosts::check_id(id)?;

@@ -3,16 +3,16 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::item::{Draft, drifted};
+use super::item::{MergedItem, drifted};
 use super::{is_source_dialect, left_out};
 use crate::diagnostics::Finding;
-use crate::frontend::native::{File, Reading};
+use crate::frontend::native::{NativeFile, Reading};
 use crate::frontend::source::{arcus_block, definition};
 use crate::hosts::reader::Header;
 use crate::hosts::{FieldRow, Form, Support};
 use crate::ir::{Field, Kind, vocabulary};
 
-impl Draft<'_> {
+impl MergedItem<'_> {
     /// Tools and models have passes of their own.
     pub(super) fn add_fields(&mut self, stem: &str, findings: &mut Vec<Finding>) {
         self.add_name(stem, findings);
@@ -54,7 +54,7 @@ impl Draft<'_> {
         }
     }
 
-    fn add_field(&mut self, file: &File, key: &str, value: &Value, findings: &mut Vec<Finding>) {
+    fn add_field(&mut self, file: &NativeFile, key: &str, value: &Value, findings: &mut Vec<Finding>) {
         let (kind, span) = (self.kind, file.key_span(key));
         let acts = |row: &&FieldRow| matches!(row.support, Support::Honoured | Support::Advisory);
         let rows = file.owners().filter_map(|reading| Some((reading, reading.row(key).filter(acts)?))).collect_vec();
@@ -103,7 +103,7 @@ impl Draft<'_> {
     }
 
     /// What a host assumes of a file that does not say, where a build would assume otherwise.
-    fn add_unwritten(&mut self, file: &File) {
+    fn add_unwritten(&mut self, file: &NativeFile) {
         let author = file.author();
         for row in author.reader.host.rows(author.kind, author.reader.scope) {
             let unsaid = row.key.as_ref().filter(|key| !file.header.contains_key(*key)).zip(row.absent.clone());

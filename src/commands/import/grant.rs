@@ -6,20 +6,20 @@ use itertools::Itertools;
 use strum::VariantArray;
 
 use super::is_source_dialect;
-use crate::frontend::native::{File, Reading};
+use crate::frontend::native::{NativeFile, Reading};
 use crate::hosts::reader::Header;
 use crate::hosts::{ListFormat, Offered, ScopeKind, ToolRow};
 use crate::ir::{Access, Builtin, Field, Kind, Limits, McpTool, Power, vocabulary};
 
 /// What one host gives one copy.
 struct Holding<'a> {
-    file: &'a File<'a>,
+    file: &'a NativeFile<'a>,
     reading: &'a Reading<'a>,
     access: Access<'a>,
 }
 
 /// Whether a copy has a job. The limits are in the source's spelling.
-enum Answer {
+enum JobAnswer {
     Yes(Limits),
     No,
     /// The file could not have said either.
@@ -37,7 +37,7 @@ struct Shared {
 }
 
 /// Writes the lists. Those of a file in the source dialect stay as they are, unless another copy is narrower.
-pub fn write(copies: &[&File], header: &mut Header) {
+pub fn write(copies: &[&NativeFile], header: &mut Header) {
     let first = copies[0];
     let (mut written, mut denied) = (Vec::new(), Vec::new());
     if is_source_dialect(first) {
@@ -88,7 +88,7 @@ fn job_of(entry: &str) -> Option<Builtin> {
 }
 
 /// Whether another copy takes something away from this one.
-pub fn is_narrowed(file: &File, copies: &[&File]) -> bool {
+pub fn is_narrowed(file: &NativeFile, copies: &[&NativeFile]) -> bool {
     if copies.len() == 1 {
         return false;
     }
@@ -102,7 +102,7 @@ pub fn is_narrowed(file: &File, copies: &[&File]) -> bool {
 
 impl Shared {
     /// What `files` share. The MCP tools that are asked about are those that `copies` name.
-    fn of(files: &[&File], copies: &[&File]) -> Self {
+    fn of(files: &[&NativeFile], copies: &[&NativeFile]) -> Self {
         let asked = named_servers(copies);
         let holdings = holdings(files, &asked);
         let mut shared = Self { any_mcp: holdings.iter().all(|it| it.access.is_open_to_mcp()), ..Self::default() };
@@ -112,12 +112,12 @@ impl Shared {
             let is_unheld = power != Power::Skill
                 && !holdings.is_empty()
                 && holdings.iter().all(|holding| !holding.access.powers.contains(&power));
-            match holdings.iter().map(|holding| holding.answer(job)).fold(Answer::Silent, Answer::and) {
-                Answer::Yes(limits) => {
+            match holdings.iter().map(|holding| holding.answer(job)).fold(JobAnswer::Silent, JobAnswer::and) {
+                JobAnswer::Yes(limits) => {
                     shared.jobs.insert(job, limits);
                 }
-                Answer::Silent if !is_unheld => {}
-                Answer::Silent | Answer::No => {
+                JobAnswer::Silent if !is_unheld => {}
+                JobAnswer::Silent | JobAnswer::No => {
                     shared.refused.insert(job);
                 }
             }
@@ -164,7 +164,7 @@ impl Shared {
 }
 
 /// A server with a dot in its name is an editor's extension, unless the source dialect names it.
-fn named_servers(copies: &[&File]) -> Vec<McpTool> {
+fn named_servers(copies: &[&NativeFile]) -> Vec<McpTool> {
     let mut named = Vec::new();
     for file in copies {
         for tools in file.named_mcp() {
@@ -177,7 +177,7 @@ fn named_servers(copies: &[&File]) -> Vec<McpTool> {
 }
 
 /// One for each host that has a say in what `files` hold.
-fn holdings<'a>(files: &[&'a File<'a>], asked: &[McpTool]) -> Vec<Holding<'a>> {
+fn holdings<'a>(files: &[&'a NativeFile<'a>], asked: &[McpTool]) -> Vec<Holding<'a>> {
     let mut holdings = Vec::new();
     for file in files {
         for reading in file.owners().filter(|reading| reading.reader.host.tools.format != ListFormat::None) {
@@ -194,7 +194,7 @@ fn holdings<'a>(files: &[&'a File<'a>], asked: &[McpTool]) -> Vec<Holding<'a>> {
     holdings
 }
 
-impl Answer {
+impl JobAnswer {
     fn and(self, other: Self) -> Self {
         match (self, other) {
             (Self::No, _) | (_, Self::No) => Self::No,
@@ -212,27 +212,27 @@ impl Answer {
 }
 
 impl<'a> Holding<'a> {
-    fn new(file: &'a File<'a>, reading: &'a Reading<'a>, asked: &[McpTool]) -> Self {
+    fn new(file: &'a NativeFile<'a>, reading: &'a Reading<'a>, asked: &[McpTool]) -> Self {
         Self { file, reading, access: reading.reader.access(&reading.meant(file), asked) }
     }
 
-    fn answer(&self, job: Builtin) -> Answer {
+    fn answer(&self, job: Builtin) -> JobAnswer {
         let host = self.reading.reader.host;
         let doing = host.tools.rows.iter().filter(|row| row.does.contains(&job) && row.offered != Offered::Never);
         // A tool that does several jobs comes with each of them, so it proves none.
         let rows = doing.min_set_by_key(|row| row.does.len());
         for row in &rows {
             if let Some(tool) = self.access.tool(&row.name) {
-                return Answer::within(in_source_spelling(row, &tool.limits));
+                return JobAnswer::within(in_source_spelling(row, &tool.limits));
             }
         }
         let lacks_power = job.power().is_some_and(|power| host.offers(power) && !self.access.powers.contains(&power));
         if rows.is_empty() {
-            return if lacks_power { Answer::No } else { Answer::Silent };
+            return if lacks_power { JobAnswer::No } else { JobAnswer::Silent };
         }
         let is_overlooked = job.is_sibling() && !lacks_power && !is_source_dialect(self.file);
         let is_by_request = rows.iter().all(|row| row.offered == Offered::WhenSelected && !self.denies(row));
-        if is_overlooked || (self.access.is_open_to_mcp() && is_by_request) { Answer::Silent } else { Answer::No }
+        if is_overlooked || (self.access.is_open_to_mcp() && is_by_request) { JobAnswer::Silent } else { JobAnswer::No }
     }
 
     fn denies(&self, row: &ToolRow) -> bool {

@@ -5,25 +5,25 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::ignored::{self, Ignored};
-use super::settings::Settings;
-use super::{Content, Files, arguments, grant, is_source_dialect};
+use super::settings::ImportSettings;
+use super::{NewContent, NewFiles, arguments, grant, is_source_dialect};
 use crate::base::error::{IoContext, Result};
 use crate::base::paths::join_path;
 use crate::base::span::Span;
 
 use crate::diagnostics::{Finding, Rule, Severity};
-use crate::frontend::native::{File, Lapse, State, Survey, drift};
+use crate::frontend::native::{Lapse, LoadState, NativeFile, Survey, drift};
 use crate::frontend::source::{arcus_block, definition};
 use crate::hosts::reader::{Fault, Header};
 use crate::ir::{Field, Kind};
 use crate::syntax::emit;
 
-pub struct Draft<'a> {
+pub struct MergedItem<'a> {
     pub kind: Kind,
     /// In the new source.
     pub path: String,
     /// Never empty. The first gives the body, and every value on which they disagree.
-    pub copies: Vec<&'a File<'a>>,
+    pub copies: Vec<&'a NativeFile<'a>>,
     pub header: Header,
     /// The `arcus:` block: by host, the keys in its own spelling.
     pub native: IndexMap<&'static str, Header>,
@@ -36,8 +36,8 @@ pub struct Draft<'a> {
     pub hosts: Vec<&'static str>,
 }
 
-impl<'a> Draft<'a> {
-    pub fn new(files: &[&'a File<'a>], settings: &Settings, findings: &mut Vec<Finding>) -> Option<Self> {
+impl<'a> MergedItem<'a> {
+    pub fn new(files: &[&'a NativeFile<'a>], settings: &ImportSettings, findings: &mut Vec<Finding>) -> Option<Self> {
         let copies = usable(files, findings);
         let first = *copies.first()?;
         findings.extend(drift(&copies).into_iter().map(|finding| finding.warning().help(MERGED)));
@@ -98,7 +98,7 @@ impl<'a> Draft<'a> {
         &self,
         survey: &Survey,
         ignored: &Ignored,
-        files: &mut Files,
+        files: &mut NewFiles,
         findings: &mut Vec<Finding>,
     ) -> Result<()> {
         let first = self.copies[0];
@@ -106,7 +106,7 @@ impl<'a> Draft<'a> {
             let message = format!("two items would be written to `{}`", self.path);
             findings.push(Finding::new(Rule::NameCollision, &first.span.first_line(), message));
         }
-        files.insert(self.path.clone(), Content::Text(self.text()?));
+        files.insert(self.path.clone(), NewContent::Text(self.text()?));
         let Some(to) = self.path.strip_suffix("/SKILL.md") else { return Ok(()) };
         for copy in &self.copies {
             let [from, shown] = [&copy.path, copy.span.path()].map(|it| it.trim_end_matches("/SKILL.md"));
@@ -117,7 +117,8 @@ impl<'a> Draft<'a> {
                     continue;
                 }
                 let on_disk = survey.root.path.join(from).join(inner);
-                let Content::Copy(kept) = files.entry(join_path(to, inner)).or_insert(Content::Copy(on_disk.clone()))
+                let NewContent::Copy(kept) =
+                    files.entry(join_path(to, inner)).or_insert(NewContent::Copy(on_disk.clone()))
                 else {
                     continue;
                 };
@@ -135,13 +136,13 @@ impl<'a> Draft<'a> {
 const MERGED: &str =
     "the source has the powers that all copies share, and the first copy's text; each host keeps its model";
 
-pub fn drifted(file: &File, span: &Span, message: String) -> Finding {
+pub fn drifted(file: &NativeFile, span: &Span, message: String) -> Finding {
     Finding::new(Rule::DriftedCopy, span, message).for_host(file.author().id()).help(MERGED).warning()
 }
 
 /// The copies that say what the item may do, the source dialect's first. Any other fails the import, since
 /// to guess at it or to go without it could widen an agent.
-fn usable<'a>(files: &[&'a File<'a>], findings: &mut Vec<Finding>) -> Vec<&'a File<'a>> {
+fn usable<'a>(files: &[&'a NativeFile<'a>], findings: &mut Vec<Finding>) -> Vec<&'a NativeFile<'a>> {
     let mut sound = Vec::new();
     for &file in files {
         let unread = file.fault.clone().filter(|fault| fault.severity == Severity::Error);
@@ -154,7 +155,7 @@ fn usable<'a>(files: &[&'a File<'a>], findings: &mut Vec<Finding>) -> Vec<&'a Fi
     sound
 }
 
-fn wrongly_typed_list(file: &File) -> Option<Finding> {
+fn wrongly_typed_list(file: &NativeFile) -> Option<Finding> {
     if file.kind != Kind::Agent {
         return None;
     }
@@ -162,7 +163,7 @@ fn wrongly_typed_list(file: &File) -> Option<Finding> {
         let Lapse::Fault(Fault::WrongType(row), state) = lapse else { continue };
         let Some(key) = &row.key else { continue };
         let is_list = row.fields.iter().any(|field| matches!(field, Field::Tools | Field::DeniedTools));
-        if is_list || (*state == State::StopsHost && key == "tools") {
+        if is_list || (*state == LoadState::StopsHost && key == "tools") {
             let message = format!("`{key}` has to be {}", row.expected());
             return Some(
                 Finding::new(Rule::InvalidValue, &file.key_span(key), message).help("mend it, then import again"),
@@ -173,7 +174,7 @@ fn wrongly_typed_list(file: &File) -> Option<Finding> {
 }
 
 /// The body, with a command's placeholders as the source dialect counts and spells them.
-fn body(file: &File) -> String {
+fn body(file: &NativeFile) -> String {
     match file.author().reader.host.text.template(file.kind) {
         Some(template) if file.kind == Kind::Command && !is_source_dialect(file) => {
             arguments::respell(file.body.text(), template)

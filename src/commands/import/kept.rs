@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::rules::{after_merge, asks};
-use crate::frontend::native::{File, Reading};
+use crate::frontend::native::{NativeFile, Reading};
 use crate::hosts::reader::{Header, Meaning};
 use crate::hosts::{ListFormat, Offered};
 use crate::ir::Field;
@@ -26,7 +26,7 @@ pub fn with_closings(author: &Reading, rules: &Header, built: Option<&Value>) ->
 }
 
 /// Whether an entry has a meaning that the neutral lists cannot hold.
-fn is_extra(file: &File, entry: &str, rule: Option<&Value>) -> bool {
+fn is_extra(file: &NativeFile, entry: &str, rule: Option<&Value>) -> bool {
     let (reader, table) = (file.author().reader, &file.author().reader.host.tools);
     let is_neutral = match reader.meaning(&file.folder, entry) {
         Meaning::Mcp(tools) => !tools.server.iter().any(|server| server.contains('.')),
@@ -39,7 +39,7 @@ fn is_extra(file: &File, entry: &str, rule: Option<&Value>) -> bool {
     !is_neutral || rule.is_some_and(asks)
 }
 
-pub fn differs(file: &File, meant: &Header, built: &Header) -> bool {
+pub fn differs(file: &NativeFile, meant: &Header, built: &Header) -> bool {
     let (author, known) = (file.author(), file.named_mcp());
     let gives = |header| {
         let access = author.reader.access(header, &known).as_offered();
@@ -57,7 +57,7 @@ pub fn differs(file: &File, meant: &Header, built: &Header) -> bool {
 }
 
 /// The part of a copy's list that has no neutral form, and that reopens nothing which another copy closes.
-pub fn extras(file: &File, written: &Value, header: &Header) -> Option<Value> {
+pub fn extras(file: &NativeFile, written: &Value, header: &Header) -> Option<Value> {
     let reader = file.author().reader;
     let built = file.author().key_for(Field::Tools).and_then(|key| header.get(key));
     let extras = reader.written_entries(written).into_iter().filter(|entry| is_extra(file, entry, written.get(entry)));

@@ -24,23 +24,23 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use self::ignored::Ignored;
-use self::item::Draft;
-use self::settings::Settings;
+use self::item::MergedItem;
+use self::settings::ImportSettings;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::files::is_executable;
 use crate::base::paths::{folders_above, join_path, within};
 use crate::base::span::Span;
 use crate::compiler::Judge;
 use crate::diagnostics::{Diagnostic, Finding, Rule, Verdict};
-use crate::frontend::native::{File, Survey};
+use crate::frontend::native::{NativeFile, Survey};
 use crate::frontend::{config, source};
 use crate::ir::Scope;
 
 /// By their paths in the new source.
-type Files = BTreeMap<String, Content>;
+type NewFiles = BTreeMap<String, NewContent>;
 
 #[derive(PartialEq)]
-enum Content {
+enum NewContent {
     Text(String),
     Copy(PathBuf),
 }
@@ -77,8 +77,8 @@ pub fn import(survey: &Survey, named: &[String], out: &Path, shown: &str) -> Res
         };
         return Err(Error::Usage(format!("{} has nothing to import; {why}", survey.root.path.display())));
     }
-    let mut settings = Settings::new(survey, &items, named);
-    let mut drafts = items.iter().filter_map(|files| Draft::new(files, &settings, &mut findings)).collect_vec();
+    let mut settings = ImportSettings::new(survey, &items, named);
+    let mut drafts = items.iter().filter_map(|files| MergedItem::new(files, &settings, &mut findings)).collect_vec();
     settings.own_fields = drafts.iter().flat_map(|draft| draft.own_fields.iter().cloned()).sorted().dedup().collect();
     let mut files = settings.files(survey, &ignored, &mut findings);
     for draft in &drafts {
@@ -96,7 +96,7 @@ pub fn import(survey: &Survey, named: &[String], out: &Path, shown: &str) -> Res
         return Ok(imported);
     }
     trial::settle(&mut drafts, &mut settings, &mut files, &mut imported)?;
-    files.insert(config::FILE_NAME.to_owned(), Content::Text(settings.to_toml()));
+    files.insert(config::FILE_NAME.to_owned(), NewContent::Text(settings.to_toml()));
     for (path, content) in &files {
         create(out, path, content)?;
     }
@@ -105,7 +105,11 @@ pub fn import(survey: &Survey, named: &[String], out: &Path, shown: &str) -> Res
 }
 
 /// The copies of each item that is imported.
-fn wanted_items<'a>(survey: &'a Survey, ignored: &Ignored, findings: &mut Vec<Finding>) -> Vec<Vec<&'a File<'a>>> {
+fn wanted_items<'a>(
+    survey: &'a Survey,
+    ignored: &Ignored,
+    findings: &mut Vec<Finding>,
+) -> Vec<Vec<&'a NativeFile<'a>>> {
     let mut items = Vec::new();
     for mut copies in survey.items() {
         copies.retain(|file| file.scope != Scope::Plugin && !file.is_readme());
@@ -126,7 +130,7 @@ fn in_the_way<'a>(out: &Path, path: &'a str) -> Option<&'a str> {
     blocked.or_else(|| out.join(path).symlink_metadata().is_ok().then_some(path))
 }
 
-fn judge(findings: Vec<Finding>, settings: &Settings) -> Verdict {
+fn judge(findings: Vec<Finding>, settings: &ImportSettings) -> Verdict {
     let judge = Judge {
         hosts: &crate::hosts::ids(),
         levels: &Default::default(),
@@ -138,14 +142,14 @@ fn judge(findings: Vec<Finding>, settings: &Settings) -> Verdict {
     judge.judge(findings, |_| false)
 }
 
-fn create(folder: &Path, path: &str, content: &Content) -> Result<()> {
+fn create(folder: &Path, path: &str, content: &NewContent) -> Result<()> {
     let path = folder.join(path);
     let write = || {
         fs::create_dir_all(path.parent().unwrap_or(folder))?;
         let mut file = OpenOptions::new().write(true).create_new(true).open(&path)?;
         match content {
-            Content::Text(text) => std::io::Write::write_all(&mut file, text.as_bytes()),
-            Content::Copy(from) => {
+            NewContent::Text(text) => std::io::Write::write_all(&mut file, text.as_bytes()),
+            NewContent::Copy(from) => {
                 let mut original = fs::File::open(from)?;
                 std::io::copy(&mut original, &mut file)?;
                 let metadata = original.metadata()?;
@@ -160,7 +164,7 @@ fn create(folder: &Path, path: &str, content: &Content) -> Result<()> {
 }
 
 /// Whether the file is in the source dialect already.
-fn is_source_dialect(file: &File) -> bool {
+fn is_source_dialect(file: &NativeFile) -> bool {
     speaks_source(file.author().reader.host)
 }
 
@@ -168,6 +172,6 @@ fn speaks_source(host: &crate::hosts::Host) -> bool {
     within(&host.layout(Scope::Project).agents, source::PROJECT_FOLDER).is_some()
 }
 
-fn left_out(file: &File, span: &Span, message: String) -> Finding {
+fn left_out(file: &NativeFile, span: &Span, message: String) -> Finding {
     Finding::new(Rule::NotImported, span, message).for_host(file.author().id())
 }

@@ -4,16 +4,16 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::fields::is_written_as_read;
-use super::item::Draft;
-use super::settings::Settings;
+use super::item::MergedItem;
+use super::settings::ImportSettings;
 use super::{is_source_dialect, left_out};
 use crate::diagnostics::Finding;
-use crate::frontend::native::{File, Reading};
+use crate::frontend::native::{NativeFile, Reading};
 use crate::hosts::INHERIT;
 use crate::ir::{Field, Tier};
 
-impl Draft<'_> {
-    pub(super) fn add_model(&mut self, settings: &Settings, findings: &mut Vec<Finding>) {
+impl MergedItem<'_> {
+    pub(super) fn add_model(&mut self, settings: &ImportSettings, findings: &mut Vec<Finding>) {
         let first = self.copies[0];
         if !is_source_dialect(first) && is_written_as_read(first.author()) {
             let word = pins(first, first.author()).first().and_then(|id| Tier::of(id));
@@ -45,7 +45,7 @@ impl Draft<'_> {
 }
 
 /// The ids of a file that a host can resolve.
-fn pins(file: &File, reading: &Reading) -> Vec<String> {
+fn pins(file: &NativeFile, reading: &Reading) -> Vec<String> {
     let header = reading.meant(file);
     let Some(value) = reading.key_for(Field::Model).and_then(|key| header.get(key)) else { return Vec::new() };
     let ids = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str);

@@ -3,14 +3,14 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::item::Draft;
+use super::item::MergedItem;
 use super::rules::is_own_restriction;
 use crate::base::words::{quoted, series};
 use crate::frontend::native::Reading;
 use crate::hosts::FieldRow;
 use crate::ir::Field;
 
-impl Draft<'_> {
+impl MergedItem<'_> {
     /// The hosts that loaded some copy, also from another's folder.
     pub(super) fn readings(&self) -> impl Iterator<Item = &Reading<'_>> {
         self.copies.iter().flat_map(|file| &file.readings).filter(|reading| !reading.is_hidden)

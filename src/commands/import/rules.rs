@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
-use crate::frontend::native::File;
+use crate::frontend::native::NativeFile;
 use crate::hosts::reader::{Header, Meaning};
 
 pub fn asks(rule: &Value) -> bool {
@@ -16,14 +16,14 @@ fn has_action(rule: &Value, action: &str) -> bool {
 }
 
 /// Whether a rule restricts in a way that the neutral lists cannot.
-pub fn is_own_restriction(file: &File, key: &str, rule: &Value) -> bool {
+pub fn is_own_restriction(file: &NativeFile, key: &str, rule: &Value) -> bool {
     let actions = rule.as_object().into_iter().flatten();
     let mut after_denial = actions.skip_while(|(pattern, action)| *pattern == "*" || *action != "deny");
     asks(rule) || is_own_denial(file, key, rule) || after_denial.any(|(_, action)| action != "deny")
 }
 
 /// Whether a rule denies something that has no neutral name.
-fn is_own_denial(file: &File, key: &str, rule: &Value) -> bool {
+fn is_own_denial(file: &NativeFile, key: &str, rule: &Value) -> bool {
     let reader = file.author().reader;
     let has_name = key == "*"
         || reader.host.tools.mcp.all.as_deref() == Some(key)
@@ -35,7 +35,7 @@ fn is_own_denial(file: &File, key: &str, rule: &Value) -> bool {
 /// The `ask` of a copy for each tool that a merge leaves it, and its denials that have no neutral name.
 ///
 /// A build puts these after `built`, its own rules, where none may reopen what those close.
-pub fn after_merge(file: &File, written: &Header, built: &Header, is_open_to_mcp: bool) -> Header {
+pub fn after_merge(file: &NativeFile, written: &Header, built: &Header, is_open_to_mcp: bool) -> Header {
     let table = &file.author().reader.host.tools;
     let all_mcp = table.mcp.all.as_ref();
     let tools = table.rows.iter().filter_map(|row| row.selected_by.first());

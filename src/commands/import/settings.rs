@@ -6,13 +6,13 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::ignored::{self, Ignored};
-use super::{Content, Files, package, speaks_source};
+use super::{NewContent, NewFiles, package, speaks_source};
 use crate::base::globs;
 use crate::base::paths::folder_of;
 use crate::base::span::Span;
 
 use crate::diagnostics::{Finding, Rule, Sink};
-use crate::frontend::native::{File, Survey};
+use crate::frontend::native::{NativeFile, Survey};
 use crate::frontend::source::{HOOKS_FILE, MANIFEST_PATH};
 use crate::hosts::Host;
 use crate::ir::{Scope, Tier};
@@ -22,7 +22,7 @@ use crate::syntax::emit;
 const SERVERS_FILE: &str = "servers.json";
 const KEPT: &str = "Kept as it was imported, so that the host gives what it gave before.";
 
-pub struct Settings {
+pub struct ImportSettings {
     pub hosts: Vec<&'static str>,
     /// For each host that has a choice of them, the one that its files pin.
     providers: BTreeMap<&'static str, String>,
@@ -33,9 +33,9 @@ pub struct Settings {
     pub waivers: BTreeMap<(Rule, &'static str), BTreeSet<String>>,
 }
 
-impl Settings {
+impl ImportSettings {
     /// The hosts are those named, or else those that have files in a folder of their own.
-    pub fn new(survey: &Survey, items: &[Vec<&File>], named: &[String]) -> Self {
+    pub fn new(survey: &Survey, items: &[Vec<&NativeFile>], named: &[String]) -> Self {
         let files = || items.iter().flatten();
         let mut used: BTreeSet<_> =
             files().flat_map(|file| &file.readings).filter(|it| it.is_own()).map(|it| it.id()).collect();
@@ -101,8 +101,8 @@ impl Settings {
     }
 
     /// Hooks and servers come along from the source dialect alone. The other hosts' are named in a finding.
-    pub fn files(&mut self, survey: &Survey, ignored: &Ignored, findings: &mut Vec<Finding>) -> Files {
-        let mut files = Files::new();
+    pub fn files(&mut self, survey: &Survey, ignored: &Ignored, findings: &mut Vec<Finding>) -> NewFiles {
+        let mut files = NewFiles::new();
         let mut read = |path: &str, key: &str| {
             let text = survey.root.settings_file(path)?.text().to_owned();
             if ignored.has(path) {
@@ -112,7 +112,7 @@ impl Settings {
             let document = findings.ok(crate::syntax::json::parse(&Span::file(survey.root.shown_path(path), text)))?;
             let value = document.get(key)?.to_json();
             self.taken_over.push(format!("`{key}` from `{}`", survey.root.shown_path(path)));
-            Some(Content::Text(emit::json(&json!({ key: value }))))
+            Some(NewContent::Text(emit::json(&json!({ key: value }))))
         };
         let mut taken = Vec::new();
         for host in survey.tables.hosts.iter().filter(|host| speaks_source(host)) {
@@ -143,7 +143,7 @@ impl Settings {
         if files.contains_key(SERVERS_FILE) {
             manifest["mcpServers"] = format!("./{SERVERS_FILE}").into();
         }
-        files.insert(MANIFEST_PATH.to_owned(), Content::Text(emit::json(&manifest)));
+        files.insert(MANIFEST_PATH.to_owned(), NewContent::Text(emit::json(&manifest)));
         files
     }
 }

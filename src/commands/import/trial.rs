@@ -6,12 +6,12 @@ use std::path::Path;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::item::Draft;
+use super::item::MergedItem;
 use super::kept::{differs, extras, with_closings};
 use super::reach::restricts;
 use super::rules::is_own_restriction;
-use super::settings::Settings;
-use super::{Content, Files, Imported, create, grant, is_source_dialect};
+use super::settings::ImportSettings;
+use super::{Imported, NewContent, NewFiles, create, grant, is_source_dialect};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::span::Span;
 use crate::base::words::series;
@@ -24,33 +24,38 @@ use crate::frontend::source::arcus_block;
 use crate::hosts::reader::{self, Header};
 use crate::ir::{Field, Gap, Intent, Item, Kind, Power, gaps};
 
-struct Trial {
+struct TrialBuild {
     project: Project,
     compilation: Compilation,
     /// The index of each outcome, by the path of its source and by its host.
     outcomes: HashMap<(String, &'static str), usize>,
 }
 
-pub fn settle(drafts: &mut [Draft], settings: &mut Settings, files: &mut Files, imported: &mut Imported) -> Result<()> {
+pub fn settle(
+    drafts: &mut [MergedItem],
+    settings: &mut ImportSettings,
+    files: &mut NewFiles,
+    imported: &mut Imported,
+) -> Result<()> {
     let stage = tempfile::tempdir().cannot("create", &std::env::temp_dir())?;
-    let copy = |files: &Files, are_resources: bool| {
-        let mut chosen = files.iter().filter(|(_, content)| matches!(content, Content::Copy(_)) == are_resources);
+    let copy = |files: &NewFiles, are_resources: bool| {
+        let mut chosen = files.iter().filter(|(_, content)| matches!(content, NewContent::Copy(_)) == are_resources);
         chosen.try_for_each(|(path, content)| create(stage.path(), path, content))
     };
     copy(files, false)?;
-    create(stage.path(), crate::frontend::config::FILE_NAME, &Content::Text(settings.to_toml()))?;
-    let trial = Trial::run(stage.path(), predict)?;
+    create(stage.path(), crate::frontend::config::FILE_NAME, &NewContent::Text(settings.to_toml()))?;
+    let trial = TrialBuild::run(stage.path(), predict)?;
     for draft in drafts.iter_mut() {
         let is_kept = trial.confine_fields(draft) | trial.keep_tools(draft) | trial.keep_body(draft);
         imported.held_back.extend(draft.hold_back(&settings.hosts));
         if is_kept || !draft.hosts.is_empty() {
             let (path, text) = (stage.path().join(&draft.path), draft.text()?);
             std::fs::write(&path, &text).cannot("write", &path)?;
-            files.insert(draft.path.clone(), Content::Text(text));
+            files.insert(draft.path.clone(), NewContent::Text(text));
         }
     }
     copy(files, true)?;
-    let trial = Trial::run(stage.path(), compile).map_err(|error| match error {
+    let trial = TrialBuild::run(stage.path(), compile).map_err(|error| match error {
         Error::NothingToCompile(_) if !imported.held_back.is_empty() => {
             Error::Usage(format!("nothing is left for the chosen hosts: {}", imported.held_back.join("; ")))
         }
@@ -79,7 +84,7 @@ pub fn settle(drafts: &mut [Draft], settings: &mut Settings, files: &mut Files, 
 }
 
 /// Such a finding tells of what the host did before the import as well.
-fn is_about_kept_value(draft: &Draft, item: &Item, rule: Rule, host: &str, span: &Span) -> bool {
+fn is_about_kept_value(draft: &MergedItem, item: &Item, rule: Rule, host: &str, span: &Span) -> bool {
     if rule == Rule::HostOnlyTool {
         let mut same = draft.copies.iter().filter(|file| file.body.text() == draft.copies[0].body.text());
         return same.any(|file| file.readings.iter().any(|it| it.id() == host && !it.is_hidden));
@@ -93,7 +98,7 @@ fn is_about_kept_value(draft: &Draft, item: &Item, rule: Rule, host: &str, span:
     is_kept && rule.can_be_waived()
 }
 
-impl Trial {
+impl TrialBuild {
     fn run(stage: &Path, build: fn(&Project) -> Result<Compilation>) -> Result<Self> {
         let project = Project::load(stage, Options::default())?;
         let (compilation, catalog) = (build(&project)?, project.catalog());
@@ -103,15 +108,15 @@ impl Trial {
         Ok(Self { project, compilation, outcomes })
     }
 
-    fn outcome(&self, draft: &Draft, host: &'static str) -> Option<&Outcome> {
+    fn outcome(&self, draft: &MergedItem, host: &'static str) -> Option<&Outcome> {
         self.compilation.outcomes.get(*self.outcomes.get(&(draft.path.clone(), host))?)
     }
 
-    fn header(&self, draft: &Draft, host: &'static str) -> Option<Header> {
+    fn header(&self, draft: &MergedItem, host: &'static str) -> Option<Header> {
         self.outcome(draft, host).map(|outcome| outcome.header.unpack())
     }
 
-    fn keep_body(&self, draft: &mut Draft) -> bool {
+    fn keep_body(&self, draft: &mut MergedItem) -> bool {
         let first = draft.copies[0];
         let is_longer = |outcome: &Outcome| {
             let artifacts = &self.compilation.artifacts;
@@ -127,7 +132,7 @@ impl Trial {
     }
 
     /// A host that is new to the item must not get it without a field that may restrict it, so that is left to decide.
-    fn confine_fields(&self, draft: &mut Draft) -> bool {
+    fn confine_fields(&self, draft: &mut MergedItem) -> bool {
         let had_it = |key: &str, id: &str| {
             // A host that only read another's folder gets an agent of its own now, which must not be the wider one.
             let row_and_value = draft.copies[0].author().row(key).zip(draft.header.get(key));
@@ -150,7 +155,7 @@ impl Trial {
         has_changed
     }
 
-    fn keep_tools(&self, draft: &mut Draft) -> bool {
+    fn keep_tools(&self, draft: &mut MergedItem) -> bool {
         let before = draft.native.clone();
         for file in draft.copies.clone().into_iter().filter(|file| file.kind == Kind::Agent && !is_source_dialect(file))
         {
@@ -192,7 +197,7 @@ impl Trial {
     }
 
     /// What the hosts that had the agent would gain or lose, and what any other would give beyond every copy.
-    fn changes(&self, draft: &Draft) -> Vec<String> {
+    fn changes(&self, draft: &MergedItem) -> Vec<String> {
         let owners = draft.copies.iter().flat_map(|file| file.owners()).unique_by(|it| it.id()).collect_vec();
         let mut hosts_by_change = BTreeMap::<String, Vec<&str>>::new();
         let mut copies = Vec::new();

@@ -18,7 +18,7 @@ use crate::frontend::project::{Options, Project};
 /// Adopt the plugin here by writing arcus.toml, or start a new one
 #[derive(Args)]
 #[command(after_help = "Example:\n  arcus init --narrow")]
-pub struct Init {
+pub struct InitArgs {
     /// Also write `[[only]]` entries that keep from each host what it cannot carry
     #[arg(long)]
     narrow: bool,
@@ -27,7 +27,7 @@ pub struct Init {
     new: bool,
 }
 
-impl Init {
+impl InitArgs {
     pub fn run(self, folder: &Path) -> Result<Status> {
         let choices = init::Choices { narrows: self.narrow, starts_new: self.new };
         let done = init::init(&dunce::canonicalize(folder).cannot("open", folder)?, choices)?;

@@ -24,9 +24,9 @@ use crate::frontend::config::{self, Config};
 use crate::frontend::project::{Options, Project};
 use crate::frontend::source::MANIFEST_PATH;
 use crate::hosts;
-use crate::output::fix::Change;
+use crate::output::fix::FixedFile;
 use crate::syntax::read;
-use settings::Settings;
+use settings::InitSettings;
 
 /// How many folders down a plugin is looked for.
 const SEARCH_DEPTH: usize = 3;
@@ -52,7 +52,7 @@ pub fn init(base: &Path, Choices { narrows, starts_new }: Choices) -> Result<Don
         let refusal = "arcus.toml exists already; edit it, or let `arcus init --narrow` add `[[only]]` entries";
         return if narrows { narrow_further(base) } else { Err(Error::Usage(refusal.to_owned())) };
     }
-    let (mut settings, mut done) = (Settings::default(), Done::default());
+    let (mut settings, mut done) = (InitSettings::default(), Done::default());
     if !has_source(base)? {
         settings.source = if starts_new { None } else { nested_plugin(base)? };
         if settings.source.is_none() {
@@ -89,7 +89,7 @@ fn narrow_further(base: &Path) -> Result<Done> {
     if narrowed.is_empty() {
         return Ok(Done::default());
     }
-    let mut change = Change::of(&path, config::FILE_NAME)?;
+    let mut change = FixedFile::of(&path, config::FILE_NAME)?;
     let end = file.range.end;
     if !change.edit(file.text(), [(end..end, narrow::to_toml(&narrowed).as_str())]) {
         return Err(Error::Usage("arcus.toml was changed meanwhile".to_owned()));

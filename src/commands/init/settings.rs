@@ -6,13 +6,13 @@ use crate::base::words::quoted;
 use crate::hosts;
 
 #[derive(Default)]
-pub struct Settings {
+pub struct InitSettings {
     pub source: Option<String>,
     pub reference_prefix: Option<String>,
     pub own_fields: Vec<String>,
 }
 
-impl Settings {
+impl InitSettings {
     /// Authored text goes into values only, never into a comment, which a line break would end.
     pub fn to_toml(&self) -> String {
         let hosts = Value::from(hosts::DEFAULT_IDS.to_vec());

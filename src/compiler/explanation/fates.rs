@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Note, Standing};
+use super::{Note, NoteStatus};
 use crate::base::span::Span;
 use crate::compiler::lower::{Fate, FieldFate};
 use crate::diagnostics::Rule;
@@ -19,7 +19,7 @@ pub fn settle(field: &FieldFate, notes: &[Note], whole: &Span) -> FieldFate {
         detail: notes.iter().map(|note| note.message).unique().join("; "),
         ..field.clone()
     };
-    let errors = own.iter().filter(|note| note.standing == Standing::Error).collect_vec();
+    let errors = own.iter().filter(|note| note.standing == NoteStatus::Error).collect_vec();
     if !errors.is_empty() {
         return settled(Fate::Refused, errors);
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::{Built, Note, OnHost, Standing, State, Subject, fates};
+use super::{BuildState, Built, Note, NoteStatus, OnHost, Subject, fates};
 use crate::compiler::Compilation;
 use crate::compiler::lower::{Fate, Outcome};
 use crate::diagnostics::{Level, Occurrence, Severity, Verdict, Waived};
@@ -34,10 +34,10 @@ pub fn gather<'a>(project: &'a Project, catalog: &Catalog<'a>, compilation: &'a 
             let mut notes = notes.remove(&(owner, host)).unwrap_or_default();
             notes.sort_by_key(|note| (note.standing, note.span.order()));
             let state = match (outcomes.get(&(owner, host)), item) {
-                (Some(outcome), _) => State::Built(Box::new(built(project, plugin, item, outcome, &notes))),
-                (None, Some(item)) if project.is_built(item.file.path(), host) => State::Broken,
-                (None, None) if notes.iter().any(|note| note.standing == Standing::Error) => State::Broken,
-                (None, _) => State::NotBuilt,
+                (Some(outcome), _) => BuildState::Built(Box::new(built(project, plugin, item, outcome, &notes))),
+                (None, Some(item)) if project.is_built(item.file.path(), host) => BuildState::Broken,
+                (None, None) if notes.iter().any(|note| note.standing == NoteStatus::Error) => BuildState::Broken,
+                (None, _) => BuildState::NotBuilt,
             };
             hosts.push(OnHost { host, state, notes });
         }
@@ -68,7 +68,7 @@ fn notes<'a>(
         let (rule, message) = (diagnostic.rule, diagnostic.message.as_str());
         let is_error = diagnostic.severity == Severity::Error;
         let is_lowered = level(rule) == Some(Level::Warning) && rule.default_severity() == Severity::Error;
-        let standing = if is_error { Standing::Error } else { Standing::Warning };
+        let standing = if is_error { NoteStatus::Error } else { NoteStatus::Warning };
         for Occurrence { host, span } in &diagnostic.occurrences {
             all.push((*host, Note { rule, standing, message, span, reason: None, refuses: is_error || is_lowered }));
         }
@@ -76,7 +76,7 @@ fn notes<'a>(
     for Waived { finding, host, reason } in &verdict.waived {
         let (rule, message, span) = (finding.rule, finding.message.as_str(), &finding.span);
         let refuses = finding.severity == Severity::Error || level(rule) == Some(Level::Error);
-        all.push((*host, Note { rule, standing: Standing::Waived, message, span, reason: Some(reason), refuses }));
+        all.push((*host, Note { rule, standing: NoteStatus::Waived, message, span, reason: Some(reason), refuses }));
     }
     let owners = Owners::new(catalog);
     let mut notes = HashMap::<_, Vec<_>>::new();

@@ -26,11 +26,11 @@ pub struct Subject<'a> {
 
 pub struct OnHost<'a> {
     pub host: &'static str,
-    pub state: State<'a>,
+    pub state: BuildState<'a>,
     pub notes: Vec<Note<'a>>,
 }
 
-pub enum State<'a> {
+pub enum BuildState<'a> {
     Built(Box<Built<'a>>),
     /// The author chose other hosts for it.
     NotBuilt,
@@ -53,7 +53,7 @@ pub struct Built<'a> {
 #[derive(Clone)]
 pub struct Note<'a> {
     pub rule: Rule,
-    pub standing: Standing,
+    pub standing: NoteStatus,
     pub message: &'a str,
     pub span: &'a Span,
     /// Why the author accepts it.
@@ -64,7 +64,7 @@ pub struct Note<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-pub enum Standing {
+pub enum NoteStatus {
     Error,
     Warning,
     Waived,
@@ -73,13 +73,13 @@ pub enum Standing {
 impl<'a> OnHost<'a> {
     pub fn built(&self) -> Option<&Built<'a>> {
         match &self.state {
-            State::Built(built) => Some(built),
-            State::NotBuilt | State::Broken => None,
+            BuildState::Built(built) => Some(built),
+            BuildState::NotBuilt | BuildState::Broken => None,
         }
     }
 }
 
-impl State<'_> {
+impl BuildState<'_> {
     pub fn word(&self) -> &'static str {
         match self {
             Self::Built(_) => "built",

@@ -8,7 +8,7 @@ use crate::base::paths::join_path;
 use crate::diagnostics::{Finding, Rule};
 use crate::hosts::reader::{self, Fault, Reader};
 use crate::hosts::{FieldRow, Form, Support};
-use crate::ir::{Authored, Field, Kind, Release, Value};
+use crate::ir::{Authored, Field, Kind, ModelRelease, Value};
 
 pub fn lower(draft: &mut Draft) {
     let item = draft.item;
@@ -100,7 +100,7 @@ fn lower_field<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, authored: &Authore
 fn is_level_of_the_model(draft: &Draft, reader: Reader, value: &Value) -> bool {
     let release = match draft.pick_for(reader) {
         Some(pick) => Some(pick.release.clone()),
-        None => reader.model(draft.kind(), &draft.header).and_then(|id| Release::of(&id)),
+        None => reader.model(draft.kind(), &draft.header).and_then(|id| ModelRelease::of(&id)),
     };
     let (Some(release), Value::Word(level)) = (release, value) else { return false };
     reader.host.models.efforts_of(&release).is_some_and(|efforts| efforts.levels.contains(level))

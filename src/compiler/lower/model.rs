@@ -10,7 +10,7 @@ use crate::base::words::{nearest, quoted};
 use crate::diagnostics::{Finding, Rule};
 use crate::hosts::reader::Reader;
 use crate::hosts::{Host, INHERIT, ListReading};
-use crate::ir::{Authored, Field, Kind, Model, NativeField, Release, Tier};
+use crate::ir::{Authored, Field, Kind, Model, ModelRelease, NativeField, Tier};
 
 /// What one reader needs under the key for the model.
 struct Pin<'a> {
@@ -142,7 +142,7 @@ fn model_id(draft: &mut Draft, reader: Reader, authored: &Authored) -> Option<St
         (None, Some(provider), _) => {
             let id = match model {
                 Model::Tier(tier) => provider.tiers.get(tier),
-                _ => Release::of(&word).and_then(|release| provider.release(&release)),
+                _ => ModelRelease::of(&word).and_then(|release| provider.release(&release)),
             };
             let Some(id) = id else {
                 let fate = if matches!(model, Model::Tier(_)) { Fate::Translated } else { Fate::Refused };
@@ -196,7 +196,7 @@ fn meant_word(word: &str) -> Option<&'static str> {
 fn leave_to_the_script(draft: &mut Draft, reader: Reader, authored: &Authored, id: &str) {
     // A package that another tool installs has no script.
     let has_script = draft.unit.target.layout.startup_script.is_some();
-    let release = match Release::of(id) {
+    let release = match ModelRelease::of(id) {
         Some(release) if has_script => release,
         _ => return draft.settle(reader, authored, Fate::Translated, "the session's model"),
     };

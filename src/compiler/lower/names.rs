@@ -46,12 +46,12 @@ impl Names {
         let mut names = catalog.plugins.iter().map(|plugin| Vec::with_capacity(plugin.items.len())).collect_vec();
         let mut owners = HashMap::new();
         for wish in wishes {
-            let is_contested = !contested.is_empty() && contested.contains(&Slot::of(wish.kind, &wish.name));
+            let is_contested = !contested.is_empty() && contested.contains(&NameSlot::of(wish.kind, &wish.name));
             let mut name = namer.name(&wish, is_contested);
             // An item that is built for none of the readers takes no name from another.
             let hosts = namer.hosts_of(wish.id);
             if !hosts.is_empty() {
-                let mut slot = Slot::of(wish.kind, &name.id);
+                let mut slot = NameSlot::of(wish.kind, &name.id);
                 if !namer.is_flat(wish.kind) {
                     slot.plugin = Some(wish.id.plugin);
                 }
@@ -87,24 +87,24 @@ struct Wish {
 
 /// What only one item can have. Skills and commands share their names, and case does not count.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Slot {
+struct NameSlot {
     is_agent: bool,
     name: String,
     /// `None` where all plugins share one set of names.
     plugin: Option<usize>,
 }
 
-impl Slot {
+impl NameSlot {
     fn of(kind: Kind, name: &str) -> Self {
         Self { is_agent: kind == Kind::Agent, name: name.to_lowercase(), plugin: None }
     }
 }
 
-fn wished_by_several_plugins(wishes: &[Wish]) -> HashSet<Slot> {
+fn wished_by_several_plugins(wishes: &[Wish]) -> HashSet<NameSlot> {
     let mut first_plugin = HashMap::new();
     let mut contested = HashSet::new();
     for wish in wishes {
-        let slot = Slot::of(wish.kind, &wish.name);
+        let slot = NameSlot::of(wish.kind, &wish.name);
         if *first_plugin.entry(slot.clone()).or_insert(wish.id.plugin) != wish.id.plugin {
             contested.insert(slot);
         }

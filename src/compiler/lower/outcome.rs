@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::base::span::Span;
 use crate::hosts::reader::Header;
-use crate::ir::{Authored, ItemId, Kind, Release, Skipped};
+use crate::ir::{Authored, ItemId, Kind, ModelRelease, Skipped};
 
 #[derive(Debug)]
 pub struct Outcome {
@@ -33,7 +33,7 @@ pub struct Outcome {
 /// A model for the start-up script to look for among those of the user's provider.
 #[derive(Clone, Debug)]
 pub struct Pick {
-    pub release: Release,
+    pub release: ModelRelease,
     /// The source names this release. Otherwise it names the tier, and any release of that will do.
     pub is_named: bool,
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Checkout;
 use crate::base::span::Span;
-use crate::diagnostics::reference::Entry;
+use crate::diagnostics::reference::RuleEntry;
 use crate::diagnostics::{Diagnostic, Rule};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -33,7 +33,7 @@ pub fn render(diagnostics: &[Diagnostic], checkout: &Checkout) -> String {
 }
 
 fn descriptor(rule: Rule) -> Value {
-    let entry = Entry::of(rule);
+    let entry = RuleEntry::of(rule);
     json!({
         "id": entry.name,
         "shortDescription": {"text": entry.summary},

@@ -18,7 +18,7 @@ pub type Strings = Spanned<Vec<Spanned<String>>>;
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[schemars(title = "arcus.toml")]
-pub struct File {
+pub struct ConfigFile {
     /// The plugin, marketplace or `.claude` folder.
     pub source: Option<String>,
     /// How the output is installed.
@@ -40,10 +40,10 @@ pub struct File {
     #[schemars(with = "Option<Vec<String>>")]
     pub include: Option<Strings>,
     /// Settings for one host.
-    #[schemars(with = "BTreeMap<HostId, Host>")]
-    pub host: IndexMap<Spanned<String>, Host>,
+    #[schemars(with = "BTreeMap<HostId, HostSection>")]
+    pub host: IndexMap<Spanned<String>, HostSection>,
     /// Files that are built for some hosts only.
-    pub only: Vec<Only>,
+    pub only: Vec<OnlySection>,
     /// The level of a rule.
     #[schemars(with = "BTreeMap<RuleName, Level>")]
     pub rules: IndexMap<Spanned<String>, Level>,
@@ -53,7 +53,8 @@ pub struct File {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Host {
+#[schemars(rename = "Host")]
+pub struct HostSection {
     /// Whose ids the tier words become. `inherit` pins nothing.
     #[schemars(with = "Option<String>")]
     pub provider: Option<Spanned<String>>,
@@ -76,7 +77,8 @@ pub struct Host {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Only {
+#[schemars(rename = "Only")]
+pub struct OnlySection {
     /// Patterns, as in `.gitignore`.
     #[schemars(with = "Vec<String>")]
     pub files: Strings,

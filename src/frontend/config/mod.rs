@@ -113,12 +113,12 @@ fn tidy_folder(path: &str) -> String {
     root.to_owned() + &path.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/")
 }
 
-fn deserialize(file: &Span) -> Result<file::File, Finding> {
+fn deserialize(file: &Span) -> Result<file::ConfigFile, Finding> {
     let fault =
         |rule, error: &toml::de::Error| Finding::new(rule, &file.at(error.span().unwrap_or(0..0)), error.message());
     read::check_complexity(file)?;
     let table = DeTable::parse(file.text()).map_err(|error| lookalikes::explain(fault(Rule::InvalidSyntax, &error)))?;
-    let error = match file::File::deserialize(toml::Deserializer::from(table.clone())) {
+    let error = match file::ConfigFile::deserialize(toml::Deserializer::from(table.clone())) {
         Ok(parsed) => return Ok(parsed),
         Err(error) => error,
     };
@@ -154,7 +154,7 @@ impl Checker<'_> {
         ids.get_ref().iter().map(|id| self.host(id)).collect()
     }
 
-    fn host_config(&self, host: file::Host) -> HostConfig {
+    fn host_config(&self, host: file::HostSection) -> HostConfig {
         HostConfig {
             provider: host.provider.map(|provider| self.spanned(&provider)),
             region: host.region.map(|region| self.spanned(&region)),
@@ -179,7 +179,7 @@ impl Checker<'_> {
         self.findings.ok(globs).unwrap_or_default()
     }
 
-    fn only(&mut self, only: &file::Only) -> Only {
+    fn only(&mut self, only: &file::OnlySection) -> Only {
         Only { files: self.globs(&only.files), hosts: self.hosts(&only.hosts), span: self.file.at(only.files.span()) }
     }
 

@@ -8,12 +8,12 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use strum::VariantArray;
 use toml::de::{DeTable, DeValue};
 
-use super::file::{self, File};
+use super::file::{self, ConfigFile};
 use crate::diagnostics::Rule;
 
 pub fn schema() -> serde_json::Value {
     // The draft that editors for TOML know best.
-    SchemaSettings::draft07().into_generator().into_root_schema_for::<File>().to_value()
+    SchemaSettings::draft07().into_generator().into_root_schema_for::<ConfigFile>().to_value()
 }
 
 pub struct UnknownKey {
@@ -25,9 +25,9 @@ pub struct UnknownKey {
 /// The key at `place`, if its table cannot have it.
 pub fn unknown_key(top: &DeTable, place: &Range<usize>) -> Option<UnknownKey> {
     let inside = |key: &str| top.get(key).map(|value| tables_in(value.get_ref())).unwrap_or_default();
-    unknown_in::<File>(vec![top], place)
-        .or_else(|| unknown_in::<file::Host>(inside("host"), place))
-        .or_else(|| unknown_in::<file::Only>(inside("only"), place))
+    unknown_in::<ConfigFile>(vec![top], place)
+        .or_else(|| unknown_in::<file::HostSection>(inside("host"), place))
+        .or_else(|| unknown_in::<file::OnlySection>(inside("only"), place))
         .or_else(|| unknown_in::<file::Waive>(inside("waive"), place))
 }
 

@@ -102,7 +102,7 @@ pub struct OutputManifest {
 
 /// All that a later format is sure to have in common with this one.
 #[derive(Deserialize)]
-struct Format {
+struct Versioned {
     version: u64,
 }
 
@@ -139,13 +139,13 @@ pub fn read(files: &dyn FileSystem, out: &Path) -> Result<OutputManifest> {
 
 /// What can be read of a manifest with a merge conflict, or in a later format. A line that cannot be read owns nothing.
 fn salvage(text: &str) -> Whole {
-    let mut version = serde_json::from_str(text).map_or(0, |format: Format| format.version);
+    let mut version = serde_json::from_str(text).map_or(0, |format: Versioned| format.version);
     let mut files = Vec::new();
     for line in text.lines() {
         let line = line.trim().trim_end_matches(',');
         if let Ok(record) = serde_json::from_str(line) {
             files.push(record);
-        } else if let Ok(format) = serde_json::from_str::<Format>(&format!("{{{line}}}")) {
+        } else if let Ok(format) = serde_json::from_str::<Versioned>(&format!("{{{line}}}")) {
             version = version.max(format.version);
         }
     }

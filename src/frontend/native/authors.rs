@@ -4,19 +4,19 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::{File, Lapse, Reading, State, SurveyedFolder};
+use super::{Lapse, LoadState, NativeFile, Reading, SurveyedFolder};
 use crate::hosts::reader::Fault;
 use crate::hosts::{Clash, Setting, Support};
 
 /// Of the hosts that share a folder, that is one that the user named, or else the one that understands most of it.
-pub fn put_first(files: &mut [File], named: &[String]) {
+pub fn put_first(files: &mut [NativeFile], named: &[String]) {
     let mut puzzles = HashMap::<(String, &str), usize>::new();
     for file in files.iter() {
         for reading in &file.readings {
             *puzzles.entry((file.folder.clone(), reading.id())).or_default() += puzzles_of(file, reading);
         }
     }
-    for File { folder, readings, .. } in files {
+    for NativeFile { folder, readings, .. } in files {
         readings.sort_by_cached_key(|reading| {
             let speaks_another = reading.reader.host.layout(reading.reader.scope).dialect.is_some();
             let is_named = named.iter().any(|id| id == reading.id());
@@ -25,16 +25,16 @@ pub fn put_first(files: &mut [File], named: &[String]) {
     }
 }
 
-fn puzzles_of(file: &File, reading: &Reading) -> usize {
+fn puzzles_of(file: &NativeFile, reading: &Reading) -> usize {
     let unknown = reading.lapses.iter().filter(|lapse| matches!(lapse, Lapse::Fault(Fault::UnknownKey(_), _)));
     let ignored = file.header.keys().filter_map(|key| reading.row(key)).filter(|row| row.support == Support::Ignored);
     unknown.count() + ignored.count() + reading.unknown_entries(file)
 }
 
-pub fn mark_hidden(files: &mut [File], root: &SurveyedFolder) {
+pub fn mark_hidden(files: &mut [NativeFile], root: &SurveyedFolder) {
     let mut own = HashSet::new();
     for file in files.iter() {
-        let loaded = file.readings.iter().filter(|reading| reading.is_own() && reading.state == State::Loaded);
+        let loaded = file.readings.iter().filter(|reading| reading.is_own() && reading.state == LoadState::Loaded);
         own.extend(loaded.map(|reading| (reading.id(), reading.kind, file.name().to_owned())));
     }
     let mut settings = HashMap::new();

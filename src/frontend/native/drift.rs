@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::{File, Reading, State};
+use super::{LoadState, NativeFile, Reading};
 use crate::base::paths::file_name;
 use crate::base::span::Span;
 use crate::base::words::series;
 use crate::diagnostics::{Finding, Rule, Severity};
 use crate::hosts::{INHERIT, Offered};
-use crate::ir::{Field, Gap, Intent, McpTool, Power, Release, Tier, gaps};
+use crate::ir::{Field, Gap, Intent, McpTool, ModelRelease, Power, Tier, gaps};
 
 /// Holds each copy of an item against the first. Every finding points at both.
-pub fn drift(files: &[&File]) -> Vec<Finding> {
-    let mut loaded = files.iter().filter(|file| file.author().state == State::Loaded && !file.is_readme());
+pub fn drift(files: &[&NativeFile]) -> Vec<Finding> {
+    let mut loaded = files.iter().filter(|file| file.author().state == LoadState::Loaded && !file.is_readme());
     let Some(first) = loaded.next() else { return Vec::new() };
     let mut findings = Vec::new();
     for other in loaded {
@@ -50,10 +50,10 @@ pub fn powers_beyond(one: &Reading, other: &Reading) -> BTreeSet<Power> {
 struct Difference<'a> {
     message: String,
     severity: Severity,
-    sites: [(&'a File<'a>, Span); 2],
+    sites: [(&'a NativeFile<'a>, Span); 2],
 }
 
-fn powers<'a>(wider: &'a File, narrower: &'a File) -> Option<Difference<'a>> {
+fn powers<'a>(wider: &'a NativeFile, narrower: &'a NativeFile) -> Option<Difference<'a>> {
     let asked = [wider.named_mcp(), narrower.named_mcp()].concat();
     let (wide, narrow) = (wider.author().access(&asked)?, narrower.author().access(&asked)?);
     let gaps = gaps(&Intent::like([&narrow]), &wide);
@@ -84,7 +84,7 @@ fn powers<'a>(wider: &'a File, narrower: &'a File) -> Option<Difference<'a>> {
     Some(Difference { message, severity, sites: [wider, narrower].map(|file| (file, file.tools_span())) })
 }
 
-fn model<'a>(first: &'a File, other: &'a File) -> Option<Difference<'a>> {
+fn model<'a>(first: &'a NativeFile, other: &'a NativeFile) -> Option<Difference<'a>> {
     first.author().key_for(Field::Model)?;
     other.author().key_for(Field::Model)?;
     let (one, two) = (pinned_model(first), pinned_model(other));
@@ -102,7 +102,7 @@ fn model<'a>(first: &'a File, other: &'a File) -> Option<Difference<'a>> {
 }
 
 /// A model that a host cannot resolve has a finding of its own, so what is written counts.
-fn pinned_model(file: &File) -> Option<String> {
+fn pinned_model(file: &NativeFile) -> Option<String> {
     if let Some(id) = file.author().model() {
         return Some(id);
     }
@@ -112,20 +112,20 @@ fn pinned_model(file: &File) -> Option<String> {
 
 /// Whichever host or provider spells each.
 fn is_same_model(one: &str, two: &str) -> bool {
-    if let (Some(one), Some(two)) = (Release::of(one), Release::of(two)) {
+    if let (Some(one), Some(two)) = (ModelRelease::of(one), ModelRelease::of(two)) {
         return one == two;
     }
     let bare = |id: &str| file_name(id).split(" (").next().unwrap_or(id).to_lowercase().replace(' ', "-");
     bare(one) == bare(two) || Tier::of(one).is_some_and(|tier| Some(tier) == Tier::of(two))
 }
 
-fn body<'a>(first: &'a File, other: &'a File) -> Option<Difference<'a>> {
+fn body<'a>(first: &'a NativeFile, other: &'a NativeFile) -> Option<Difference<'a>> {
     let (one, two) = (lines(&first.body), lines(&other.body));
     let common = one.iter().zip(&two).take_while(|(one, two)| one.text() == two.text()).count();
     if common == one.len() && common == two.len() {
         return None;
     }
-    let site = |file: &'a File, lines: &[Span]| {
+    let site = |file: &'a NativeFile, lines: &[Span]| {
         (file, lines.get(common).or(lines.last()).cloned().unwrap_or_else(|| file.span.first_line()))
     };
     let message = format!("the copies in `{}` and `{}` have different bodies", first.folder, other.folder);

@@ -4,7 +4,7 @@ use encoding_rs::UTF_8;
 use toml::de::{DeTable, DeValue};
 
 use super::walk::{Sighting, SurveyedFolder};
-use super::{File, HeaderEntry, Reading};
+use super::{HeaderEntry, NativeFile, Reading};
 use crate::base::error::Result;
 use crate::base::span::{Span, Spanned};
 use crate::diagnostics::{Finding, Rule};
@@ -19,7 +19,7 @@ pub struct Surface {
     pub is_unreadable: bool,
 }
 
-pub fn read<'a>(root: &SurveyedFolder, Sighting { path, stem, places }: Sighting<'a>) -> Result<File<'a>> {
+pub fn read<'a>(root: &SurveyedFolder, Sighting { path, stem, places }: Sighting<'a>) -> Result<NativeFile<'a>> {
     let (on_disk, shown, place) = (root.path.join(&path), root.shown_path(&path), &places[0]);
     let bytes = root.files.read(&on_disk)?;
     let (encoding, mark) = read::encoding_of(bytes.as_deref().unwrap_or_default());
@@ -29,7 +29,7 @@ pub fn read<'a>(root: &SurveyedFolder, Sighting { path, stem, places }: Sighting
         None => read::text_file(root.files, &on_disk, &shown)?,
     };
     let span = text.as_ref().map_or_else(|_| Span::path_only(&shown), Span::clone);
-    let mut file = File {
+    let mut file = NativeFile {
         kind: place.kind,
         scope: place.reader.scope,
         path,
@@ -58,7 +58,7 @@ pub fn read<'a>(root: &SurveyedFolder, Sighting { path, stem, places }: Sighting
     Ok(file)
 }
 
-fn read_toml(file: &mut File, reader: Reader) -> Result<(), Finding> {
+fn read_toml(file: &mut NativeFile, reader: Reader) -> Result<(), Finding> {
     let whole = file.span.clone();
     read::check_complexity(&whole)?;
     let (header, body) = reader::parse(reader, file.kind, whole.text()).map_err(|error| {
@@ -80,7 +80,7 @@ fn read_toml(file: &mut File, reader: Reader) -> Result<(), Finding> {
     Ok(())
 }
 
-fn read_markdown(file: &mut File) -> Result<(), Finding> {
+fn read_markdown(file: &mut NativeFile) -> Result<(), Finding> {
     let document = frontmatter::parse_as_written(&file.span)?;
     for entry in &document.entries {
         // An alias does not parse apart from its anchor, and is valid all the same.

@@ -16,7 +16,7 @@ use serde_json::Value;
 
 pub use drift::{drift, powers_beyond};
 pub use places::{Tables, carrier_manifest};
-pub use reading::{Lapse, List, Reading, State};
+pub use reading::{Lapse, LoadState, Reading, ToolList};
 pub use walk::SurveyedFolder;
 
 use crate::base::error::{Error, IoContext, Result};
@@ -32,12 +32,12 @@ pub struct Survey<'a> {
     pub tables: &'a Tables,
     pub root: SurveyedFolder<'a>,
     /// In the order of the hosts whose folders hold them.
-    pub files: Vec<File<'a>>,
+    pub files: Vec<NativeFile<'a>>,
     /// What was wrong with the paths.
     pub findings: Vec<Finding>,
 }
 
-pub struct File<'a> {
+pub struct NativeFile<'a> {
     pub kind: Kind,
     pub scope: Scope,
     /// From the root of the survey, as `folder` is.
@@ -101,8 +101,8 @@ impl<'a> Survey<'a> {
     }
 
     /// The files of each item. Files in different folders are copies when their names or their stems agree.
-    pub fn items(&self) -> Vec<Vec<&File<'a>>> {
-        let (mut items, mut known) = (Vec::<Vec<&File>>::new(), HashMap::<_, usize>::new());
+    pub fn items(&self) -> Vec<Vec<&NativeFile<'a>>> {
+        let (mut items, mut known) = (Vec::<Vec<&NativeFile>>::new(), HashMap::<_, usize>::new());
         for file in &self.files {
             let slug = |name: &str| name.to_lowercase().replace([' ', '_'], "-");
             let keys = [file.name(), &file.stem].map(|name| (file.kind, slug(name)));
@@ -120,7 +120,7 @@ impl<'a> Survey<'a> {
     }
 }
 
-impl<'a> File<'a> {
+impl<'a> NativeFile<'a> {
     /// The reading of the host that the file was written for.
     pub fn author(&self) -> &Reading<'a> {
         &self.readings[0]

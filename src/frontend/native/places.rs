@@ -18,7 +18,7 @@ pub struct Tables {
 
 /// One host's view of one folder.
 #[derive(Clone)]
-pub struct Place<'a> {
+pub struct LoadPlace<'a> {
     pub kind: Kind,
     pub folder: String,
     /// What follows a definition's name: `.agent.md`, or `/SKILL.md`.
@@ -29,7 +29,7 @@ pub struct Place<'a> {
     pub shared: Option<&'a SharedFolder>,
 }
 
-impl<'a> Place<'a> {
+impl<'a> LoadPlace<'a> {
     /// A place of the reader's own, for a path with `{name}` in it.
     fn new(reader: Reader<'a>, kind: Kind, template: &str) -> Option<Self> {
         let (folder, ending) = template.split_once("/{name}")?;
@@ -59,13 +59,13 @@ impl Tables {
         Ok(Self { hosts, carriers: hosts::carriers()? })
     }
 
-    pub(super) fn places(&self, root: &SurveyedFolder, chosen: Option<Scope>) -> Vec<Place<'_>> {
+    pub(super) fn places(&self, root: &SurveyedFolder, chosen: Option<Scope>) -> Vec<LoadPlace<'_>> {
         let readers = self.readers(root, chosen);
         let mut places = Vec::new();
         for &reader in &readers {
             places.extend(in_layout(reader, reader.host.layout(reader.scope)));
             for other in reader.host.loading.places.iter().filter(|other| other.scope == reader.scope) {
-                places.extend(Place::new(reader, other.kind, &other.path));
+                places.extend(LoadPlace::new(reader, other.kind, &other.path));
             }
         }
         for reader in readers {
@@ -75,8 +75,9 @@ impl Tables {
                     None if shared.kind == Kind::Skill => "/SKILL.md",
                     None => ".md",
                 };
-                if let Some(place) = Place::new(reader, shared.kind, &format!("{}/{{name}}{ending}", shared.folder)) {
-                    places.push(Place { shared: Some(shared), ..place });
+                if let Some(place) = LoadPlace::new(reader, shared.kind, &format!("{}/{{name}}{ending}", shared.folder))
+                {
+                    places.push(LoadPlace { shared: Some(shared), ..place });
                 }
             }
         }
@@ -99,7 +100,7 @@ impl Tables {
     }
 
     /// A carrier copies its package's files into the project, for each target that its manifest names.
-    fn carried<'a>(&'a self, carrier: &Carrier, root: &SurveyedFolder) -> Vec<Place<'a>> {
+    fn carried<'a>(&'a self, carrier: &Carrier, root: &SurveyedFolder) -> Vec<LoadPlace<'a>> {
         let targets = named_targets(carrier, root);
         let mut places = Vec::new();
         for host in &self.hosts {
@@ -110,7 +111,7 @@ impl Tables {
             let reader = Reader { host, scope: Scope::Project };
             places.extend(in_layout(reader, &carrier.layout));
             for other in carrier.places.iter().filter(|other| other.host.as_ref().is_none_or(|id| id == host.id)) {
-                places.extend(Place::new(reader, other.kind, &other.path));
+                places.extend(LoadPlace::new(reader, other.kind, &other.path));
             }
         }
         places
@@ -135,9 +136,9 @@ fn has_manifest(host: &Host, root: &SurveyedFolder) -> bool {
     host.layout(Scope::Plugin).manifest.iter().chain(others).any(|path| root.files.is_file(&root.path.join(path)))
 }
 
-fn in_layout<'a>(reader: Reader<'a>, layout: &Layout) -> impl Iterator<Item = Place<'a>> + use<'a> {
-    let agents = Place::new(reader, Kind::Agent, &layout.agents);
-    let skills = Place::new(reader, Kind::Skill, &format!("{}/{{name}}/SKILL.md", layout.skills));
-    let commands = layout.commands.as_ref().and_then(|template| Place::new(reader, Kind::Command, template));
+fn in_layout<'a>(reader: Reader<'a>, layout: &Layout) -> impl Iterator<Item = LoadPlace<'a>> + use<'a> {
+    let agents = LoadPlace::new(reader, Kind::Agent, &layout.agents);
+    let skills = LoadPlace::new(reader, Kind::Skill, &format!("{}/{{name}}/SKILL.md", layout.skills));
+    let commands = layout.commands.as_ref().and_then(|template| LoadPlace::new(reader, Kind::Command, template));
     [agents, skills, commands].into_iter().flatten()
 }

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::File;
+use super::NativeFile;
 use super::meant::Surface;
-use super::places::Place;
+use super::places::LoadPlace;
 use crate::diagnostics::Finding;
 use crate::hosts::reader::{self, Fault, Header, Meaning, Reader};
 use crate::hosts::{Cost, FieldRow, ListFormat, Quirk, QuirkRow, SharedFolder};
@@ -19,7 +19,7 @@ pub struct Reading<'a> {
     pub shared: Option<&'a SharedFolder>,
     /// The keys that the host acts on, respelled for the reader.
     pub header: Header,
-    pub state: State,
+    pub state: LoadState,
     pub lapses: Vec<Lapse<'a>>,
     /// A setting, or a namesake in its own folder, keeps the file from the host.
     pub is_hidden: bool,
@@ -27,7 +27,7 @@ pub struct Reading<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
-pub enum State {
+pub enum LoadState {
     Loaded,
     /// The table does not say what becomes of such a file.
     Unknown,
@@ -45,27 +45,27 @@ pub enum Lapse<'a> {
     /// The key of this row turns the file off.
     Unloaded(&'a FieldRow),
     /// With what it leads to.
-    Fault(Fault<'a>, State),
+    Fault(Fault<'a>, LoadState),
 }
 
 /// An allowlist, a denylist or a map of rules, as it is written.
-pub struct List<'a> {
+pub struct ToolList<'a> {
     pub key: &'a str,
     pub denies: bool,
     pub entries: Vec<String>,
 }
 
 impl<'a> Reading<'a> {
-    pub(super) fn of(file: &File, place: &Place<'a>, surface: &Surface) -> Self {
-        let Place { reader, shared, kind, .. } = *place;
+    pub(super) fn of(file: &NativeFile, place: &LoadPlace<'a>, surface: &Surface) -> Self {
+        let LoadPlace { reader, shared, kind, .. } = *place;
         let kind = if reader.host.rows(kind, reader.scope).next().is_some() { kind } else { Kind::Skill };
-        let (header, state, lapses) = (Header::new(), State::Unknown, Vec::new());
+        let (header, state, lapses) = (Header::new(), LoadState::Unknown, Vec::new());
         let mut reading = Self { reader, kind, shared, header, state, lapses, is_hidden: false };
         if !surface.is_unreadable {
-            reading.state = State::Loaded;
+            reading.state = LoadState::Loaded;
             reading.parse(file, surface);
         }
-        if reading.state == State::Loaded {
+        if reading.state == LoadState::Loaded {
             reading.validate(file);
         }
         reading.header = reader.respelled(kind, &file.folder, std::mem::take(&mut reading.header));
@@ -85,7 +85,7 @@ impl<'a> Reading<'a> {
         if self.has(quirk) { self.reader.host.with_quirk(finding, quirk) } else { finding.for_host(self.id()) }
     }
 
-    fn parse(&mut self, file: &File, surface: &Surface) {
+    fn parse(&mut self, file: &NativeFile, surface: &Surface) {
         if surface.has_mark && self.has(Quirk::ByteOrderMark) && !file.header.is_empty() {
             return self.lapses.push(Lapse::Unseen(Some(Quirk::ByteOrderMark)));
         }
@@ -106,7 +106,7 @@ impl<'a> Reading<'a> {
             }
             _ => {
                 self.lapses.push(Lapse::Unparsed);
-                self.state = self.outcome(Quirk::InvalidYaml).unwrap_or(State::Unknown);
+                self.state = self.outcome(Quirk::InvalidYaml).unwrap_or(LoadState::Unknown);
             }
         }
     }
@@ -116,27 +116,27 @@ impl<'a> Reading<'a> {
         self.has(Quirk::RepairsValues) || (self.has(Quirk::RepairsColons) && value.starts_with(char::is_alphanumeric))
     }
 
-    fn validate(&mut self, file: &File) {
+    fn validate(&mut self, file: &NativeFile) {
         for fault in reader::faults(self.reader, self.kind, &self.header) {
             let state = match &fault {
                 Fault::UnknownKey(_) => self.outcome(Quirk::UnknownKey),
                 Fault::WrongType(_) => self.outcome(Quirk::WrongType),
                 // The host loads a plugin's file with none of its keys, so it needs none of them there.
                 Fault::Missing(_) if self.reader.scope == Scope::Plugin && self.loses_keys() => continue,
-                Fault::Missing(_) => Some(State::Dropped),
+                Fault::Missing(_) => Some(LoadState::Dropped),
                 Fault::OverLimit(_) => None,
             };
-            let state = state.unwrap_or(State::Loaded);
+            let state = state.unwrap_or(LoadState::Loaded);
             self.state = self.state.max(state);
             self.lapses.push(Lapse::Fault(fault, state));
         }
         let set = self.header.iter().filter(|(_, value)| **value == true);
         if let Some(row) = set.filter_map(|(key, _)| self.row(key)).find(|row| row.unloads) {
-            self.state = self.state.max(State::Dropped);
+            self.state = self.state.max(LoadState::Dropped);
             self.lapses.push(Lapse::Unloaded(row));
         }
         if self.unknown_entries(file) > 0 {
-            self.state = self.state.max(self.outcome(Quirk::UnknownTool).unwrap_or(State::Loaded));
+            self.state = self.state.max(self.outcome(Quirk::UnknownTool).unwrap_or(LoadState::Loaded));
         }
         let least = self.reader.host.quirk(Quirk::EmptyBody).map_or(0, |row| row.shorter_than.unwrap_or(1));
         if self.kind == Kind::Agent && file.body.text().trim().chars().take(least).count() < least {
@@ -145,20 +145,20 @@ impl<'a> Reading<'a> {
             if state.is_some() || list.is_some() {
                 self.lapses.push(Lapse::EmptyBody);
             }
-            self.state = self.state.max(state.unwrap_or(State::Loaded));
+            self.state = self.state.max(state.unwrap_or(LoadState::Loaded));
         }
     }
 
     fn loses_keys(&self) -> bool {
-        self.outcome(Quirk::InvalidYaml) == Some(State::Loaded)
+        self.outcome(Quirk::InvalidYaml) == Some(LoadState::Loaded)
     }
 
     /// What a fault leads to, where the table says.
-    pub fn outcome(&self, quirk: Quirk) -> Option<State> {
+    pub fn outcome(&self, quirk: Quirk) -> Option<LoadState> {
         Some(match self.quirk(quirk)?.outcome? {
-            Cost::DropsFile => State::Dropped,
-            Cost::StopsHost => State::StopsHost,
-            Cost::LosesKeys => State::Loaded,
+            Cost::DropsFile => LoadState::Dropped,
+            Cost::StopsHost => LoadState::StopsHost,
+            Cost::LosesKeys => LoadState::Loaded,
         })
     }
 
@@ -172,7 +172,7 @@ impl<'a> Reading<'a> {
 
     /// The host loads the file and sees its whole header.
     pub fn is_whole(&self) -> bool {
-        self.state == State::Loaded && self.lapses.iter().all(|lapse| matches!(lapse, Lapse::Fault(..)))
+        self.state == LoadState::Loaded && self.lapses.iter().all(|lapse| matches!(lapse, Lapse::Fault(..)))
     }
 
     pub fn key_for(&self, field: Field) -> Option<&'a str> {
@@ -185,14 +185,14 @@ impl<'a> Reading<'a> {
 
     /// `None` unless the host loads the file as an agent.
     pub fn access(&self, asked: &[McpTool]) -> Option<Access<'a>> {
-        if self.kind != Kind::Agent || self.state != State::Loaded {
+        if self.kind != Kind::Agent || self.state != LoadState::Loaded {
             return None;
         }
         Some(self.reader.access(&self.header, asked).as_offered())
     }
 
     /// What an agent's lists say by themselves, without the keys for which the host adds tools.
-    pub fn intent(&self, file: &File) -> Intent<'a> {
+    pub fn intent(&self, file: &NativeFile) -> Intent<'a> {
         let mut header = self.header.clone();
         header.retain(|key, _| self.row(key).is_none_or(|row| row.adds_tools.is_empty()));
         let listed = self.reader.access(&header, &[]);
@@ -214,22 +214,22 @@ impl<'a> Reading<'a> {
     }
 
     /// Whether an entry of the list selects a tool that writes.
-    pub fn names_writing(&self, list: &List) -> bool {
+    pub fn names_writing(&self, list: &ToolList) -> bool {
         let mut rows = list.entries.iter().flat_map(|entry| self.reader.host.tools.selected_by(entry));
         rows.any(|row| row.power == Some(Power::Write))
     }
 
     /// The header that the host would act on if it took the file as it is meant.
-    pub fn meant(&self, file: &File) -> Header {
+    pub fn meant(&self, file: &NativeFile) -> Header {
         self.reader.respelled(self.kind, &file.folder, file.header.clone())
     }
 
     pub fn model(&self) -> Option<String> {
-        if self.state == State::Loaded { self.reader.model(self.kind, &self.header) } else { None }
+        if self.state == LoadState::Loaded { self.reader.model(self.kind, &self.header) } else { None }
     }
 
     /// The lists of an agent that this host reads.
-    pub fn lists(&self, file: &File) -> Vec<List<'a>> {
+    pub fn lists(&self, file: &NativeFile) -> Vec<ToolList<'a>> {
         let mut lists = Vec::new();
         if self.kind == Kind::Agent {
             // A map of rules has one key for both.
@@ -238,7 +238,11 @@ impl<'a> Reading<'a> {
                 if let Some(value) = file.header.get(key)
                     && self.row(key).is_some_and(|row| row.accepts(value))
                 {
-                    lists.push(List { key, denies: Some(key) == denies, entries: self.reader.written_entries(value) });
+                    lists.push(ToolList {
+                        key,
+                        denies: Some(key) == denies,
+                        entries: self.reader.written_entries(value),
+                    });
                 }
             }
         }
@@ -246,12 +250,12 @@ impl<'a> Reading<'a> {
             && let Some(Value::Object(names)) = file.header.get(&switches.key)
         {
             let entries = names.keys().filter(|name| !switches.aliases.contains_key(*name)).cloned().collect();
-            lists.push(List { key: &switches.key, denies: true, entries });
+            lists.push(ToolList { key: &switches.key, denies: true, entries });
         }
         lists
     }
 
-    pub fn unknown_entries(&self, file: &File) -> usize {
+    pub fn unknown_entries(&self, file: &NativeFile) -> usize {
         let entries = self.lists(file).into_iter().flat_map(|list| list.entries);
         entries.filter(|entry| self.reader.meaning(&file.folder, entry) == Meaning::Unknown).count()
     }

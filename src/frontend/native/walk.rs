@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
-use super::places::Place;
+use super::places::LoadPlace;
 use crate::base::error::{IoContext, Result};
 use crate::base::files::{FileKind, FileSystem};
 use crate::base::paths::{join_path, slashed};
@@ -32,7 +32,7 @@ pub struct Sighting<'a> {
     pub path: String,
     pub stem: String,
     /// One for each host, and never empty.
-    pub places: Vec<Place<'a>>,
+    pub places: Vec<LoadPlace<'a>>,
 }
 
 impl SurveyedFolder<'_> {
@@ -42,7 +42,7 @@ impl SurveyedFolder<'_> {
 
     pub(super) fn definitions<'p>(
         &self,
-        places: &[Place<'p>],
+        places: &[LoadPlace<'p>],
         findings: &mut Vec<Finding>,
     ) -> Result<Vec<Sighting<'p>>> {
         let mut by_folder = IndexMap::<_, Vec<_>>::new();
@@ -86,9 +86,9 @@ impl SurveyedFolder<'_> {
 }
 
 /// What the file `inner` of one folder is to the hosts that look there. The first place that fits decides its kind.
-fn sighting<'p>(inner: &str, places: &[&Place<'p>]) -> Option<Sighting<'p>> {
+fn sighting<'p>(inner: &str, places: &[&LoadPlace<'p>]) -> Option<Sighting<'p>> {
     let (first, stem) = places.iter().find_map(|place| Some((place, place.stem_of(inner)?)))?;
-    let mut fitting: Vec<Place> = Vec::new();
+    let mut fitting: Vec<LoadPlace> = Vec::new();
     for &place in places {
         let is_new_host = fitting.iter().all(|other| other.reader.host.id != place.reader.host.id);
         if place.kind == first.kind && is_new_host && place.stem_of(inner).is_some() {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 pub use load::read_config;
 pub use moves::Move;
-pub use shares::{Part, Shares};
+pub use shares::{Piece, Shares};
 
 use crate::base::files::{FileSystem, SharedFiles};
 use crate::base::paths::{folders_above, slashed};

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::walk::Found;
+use super::walk::FoundFile;
 use crate::base::error::{IoContext, Result};
 use crate::base::files::FileSystem;
 use crate::base::paths::file_name;
@@ -28,7 +28,7 @@ static ASSIGNMENT: LazyLock<Result<Regex, regex::Error>> =
     LazyLock::new(|| Regex::new(r"^\s*(?:(?:export|local|readonly|const|let|var|my)\s+)*\$?(\w+)\s*(?::[^=]+)?=[^=]"));
 
 /// `None` for a file that is no program.
-pub fn script(files: &dyn FileSystem, file: &Found) -> Result<Option<Script>> {
+pub fn script(files: &dyn FileSystem, file: &FoundFile) -> Result<Option<Script>> {
     let name = file_name(&file.path);
     let ending = name.rsplit_once('.').map(|(_, ending)| ending.to_lowercase());
     let ending = ending.as_deref();

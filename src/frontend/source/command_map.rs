@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::definition::{self, Place};
+use super::definition::{self, DefinitionPath};
 use super::fields::Context;
 use super::manifest::{self, Manifest};
 use super::{Loader, schema};
@@ -70,7 +70,7 @@ impl Loader<'_> {
             let content = node.get("content").and_then(|content| content.text().ok()).unwrap_or_default();
             (format!("commands/{}.md", name.value.replace(':', "/")), Span::file(shown, content.replace("\r\n", "\n")))
         };
-        let place = Place { kind: Kind::Command, path, stem: name.value.clone() };
+        let place = DefinitionPath { kind: Kind::Command, path, stem: name.value.clone() };
         Ok(Some(definition::parse_overruled(&place, Ok(text), &overrides(node), context, self.findings)))
     }
 }

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::definition::Place;
+use super::definition::DefinitionPath;
 use super::manifest::Manifest;
 use super::plugin::Origin;
-use super::walk::Found;
+use super::walk::FoundFile;
 use super::{Loader, command_map, schema};
 use crate::base::files::FileSystem;
 use crate::base::paths::{file_name, folders_above, join_path, within};
@@ -28,7 +28,7 @@ pub struct Places {
 }
 
 pub enum Role {
-    Definition(Place),
+    Definition(DefinitionPath),
     Resource,
     /// A host would load it as a definition, or it belongs to a skill that the manifest does not list.
     Unlisted,
@@ -125,7 +125,7 @@ impl Places {
     }
 
     /// The role of each file, in the same order.
-    pub fn roles(&self, files: &dyn FileSystem, found: &[Found]) -> Vec<Role> {
+    pub fn roles(&self, files: &dyn FileSystem, found: &[FoundFile]) -> Vec<Role> {
         let mut definitions = Vec::with_capacity(found.len());
         let mut skill_folders = HashSet::new();
         let mut unlisted_skills = HashSet::new();
@@ -161,11 +161,11 @@ impl Places {
         roles
     }
 
-    fn definition(&self, path: &str) -> Option<Place> {
+    fn definition(&self, path: &str) -> Option<DefinitionPath> {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
         let (parent, folder_name) = folder.rsplit_once('/').unwrap_or(("", folder));
         let is_skill_file = name.eq_ignore_ascii_case(SKILL_FILE);
-        let place_of = |kind: Kind, stem: String| Some(Place { kind, path: path.to_owned(), stem });
+        let place_of = |kind: Kind, stem: String| Some(DefinitionPath { kind, path: path.to_owned(), stem });
         if is_skill_file && self.single_skills.iter().any(|single| single == folder) {
             return place_of(Kind::Skill, folder_name.to_owned());
         }
@@ -227,7 +227,7 @@ fn is_described(text: &str) -> bool {
 }
 
 /// `commands/readme.md` may be a command that writes one.
-fn is_plain_readme(files: &dyn FileSystem, file: &Found) -> bool {
+fn is_plain_readme(files: &dyn FileSystem, file: &FoundFile) -> bool {
     if !is_readme(file_name(&file.path)) {
         return false;
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::Loader;
 use super::barriers::RootKind;
-use super::walk::Found;
+use super::walk::FoundFile;
 use crate::base::span::Span;
 use crate::ir::Plugin;
 
@@ -19,7 +19,7 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    pub fn of(file: &Found) -> Self {
+    pub fn of(file: &FoundFile) -> Self {
         // An empty file, such as a `.gitkeep`, gives nothing away.
         let unexpected = if file.size == 0 { None } else { file.unexpected.clone() };
         Self { path: file.path.clone(), unexpected }

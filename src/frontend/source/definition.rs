@@ -11,7 +11,7 @@ use crate::syntax::markdown::Markdown;
 use crate::syntax::tree::Entry;
 
 /// Where a definition lies, and what that says about it.
-pub struct Place {
+pub struct DefinitionPath {
     pub kind: Kind,
     /// From the plugin's root.
     pub path: String,
@@ -19,13 +19,18 @@ pub struct Place {
 }
 
 /// A file that does not parse still gives an item with its name, so that references to it do not fail as well.
-pub fn parse(place: &Place, file: Result<Span, Finding>, context: &Context, findings: &mut Vec<Finding>) -> Item {
+pub fn parse(
+    place: &DefinitionPath,
+    file: Result<Span, Finding>,
+    context: &Context,
+    findings: &mut Vec<Finding>,
+) -> Item {
     parse_overruled(place, file, &[], context, findings)
 }
 
 /// The same, with keys from elsewhere that take the place of the frontmatter's.
 pub fn parse_overruled(
-    place: &Place,
+    place: &DefinitionPath,
     file: Result<Span, Finding>,
     overrides: &[Entry],
     context: &Context,

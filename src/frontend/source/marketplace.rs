@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::definition::name_fault;
 use super::plugin::Origin;
 use super::schema::marketplace::{ENTRY_KEYS, KEYS};
-use super::schema::{self, Form};
+use super::schema::{self, JsonForm};
 use super::{Loader, manifest};
 use crate::base::error::Result;
 use crate::base::files::FileSystem;
@@ -19,7 +19,7 @@ use crate::ir::mcp::plain_name;
 use crate::ir::{Field, Kind, Marketplace, MarketplaceEntry, Source, Tool, Value, vocabulary};
 use crate::syntax::tree::{Entry, Node};
 
-type Fields = serde_json::Map<String, serde_json::Value>;
+type JsonFields = serde_json::Map<String, serde_json::Value>;
 
 pub const PATH: &str = ".claude-plugin/marketplace.json";
 
@@ -137,8 +137,8 @@ impl Loader<'_> {
 
     /// Checks an entry's values, and gives those that the built entry has. A local plugin's components move into its
     /// manifest, where they hold however the plugin is installed.
-    fn entry_fields(&mut self, entries: &[Entry], is_remote: bool) -> Fields {
-        let mut fields = Fields::new();
+    fn entry_fields(&mut self, entries: &[Entry], is_remote: bool) -> JsonFields {
+        let mut fields = JsonFields::new();
         for entry in entries {
             let key = entry.key.value.as_str();
             let field = vocabulary::field(Kind::Plugin, key);
@@ -183,7 +183,7 @@ impl Loader<'_> {
     }
 }
 
-fn form_of<'a>(keys: &'a [(&str, Form)], entry: &Entry) -> Option<&'a Form> {
+fn form_of<'a>(keys: &'a [(&str, JsonForm)], entry: &Entry) -> Option<&'a JsonForm> {
     keys.iter().find(|(key, _)| *key == entry.key.value).map(|(_, form)| form)
 }
 
@@ -228,6 +228,6 @@ fn required<'a>(node: &'a Node, key: &str) -> Result<&'a Node, Finding> {
     })
 }
 
-fn to_map<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Fields {
+fn to_map<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> JsonFields {
     entries.into_iter().map(|entry| (entry.key.value.clone(), entry.node.to_json())).collect()
 }

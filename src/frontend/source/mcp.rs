@@ -8,7 +8,7 @@ use super::schema::{
 use crate::base::span::Spanned;
 use crate::base::words::split_around;
 use crate::diagnostics::{Finding, Rule, Sink};
-use crate::ir::mcp::{Part, Server, Template, Transport};
+use crate::ir::mcp::{Server, ServerText, ServerTextPart, Transport};
 use crate::syntax::tree::{Entry, Node};
 
 const LOCAL_KEYS: [&str; 3] = ["command", "args", "env"];
@@ -127,29 +127,29 @@ fn tool_names(
     Ok((!is_all).then(|| Spanned { value: names, span: key.span.clone() }))
 }
 
-fn template(node: &Node, findings: &mut Vec<Finding>) -> Result<Template, Finding> {
+fn template(node: &Node, findings: &mut Vec<Finding>) -> Result<ServerText, Finding> {
     let Spanned { value: written, span } = string(node)?;
     let mut parts = Vec::new();
     let mut rest = written.as_str();
     while let Some((before, inside, after)) = split_around(rest, "${", "}") {
-        parts.push(Part::Text(before.to_owned()));
+        parts.push(ServerTextPart::Text(before.to_owned()));
         let literal = format!("${{{inside}}}");
         if FOREIGN_REFERENCES.iter().any(|start| literal.starts_with(start)) {
             let message = format!("`{literal}` is another host's syntax, so the server would get it as it stands");
             let help = "write `${NAME}`, `${CLAUDE_PLUGIN_ROOT}` or `${CLAUDE_PROJECT_DIR}`; arcus translates them";
             findings.push(Finding::new(Rule::UnsupportedText, &span.narrow_to(&literal), message).help(help));
         }
-        parts.push(reference(inside).unwrap_or(Part::Text(literal)));
+        parts.push(reference(inside).unwrap_or(ServerTextPart::Text(literal)));
         rest = after;
     }
-    parts.push(Part::Text(rest.to_owned()));
-    parts.retain(|part| !matches!(part, Part::Text(text) if text.is_empty()));
-    Ok(Template { parts, written, span })
+    parts.push(ServerTextPart::Text(rest.to_owned()));
+    parts.retain(|part| !matches!(part, ServerTextPart::Text(text) if text.is_empty()));
+    Ok(ServerText { parts, written, span })
 }
 
-fn reference(inside: &str) -> Option<Part> {
+fn reference(inside: &str) -> Option<ServerTextPart> {
     if let Some(key) = inside.strip_prefix("user_config.") {
-        return Some(Part::Option(key.to_owned()));
+        return Some(ServerTextPart::Option(key.to_owned()));
     }
     let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
     let is_name =
@@ -159,7 +159,7 @@ fn reference(inside: &str) -> Option<Part> {
     }
     // A root has a value wherever arcus writes it, so its default never applies.
     Some(match name.parse() {
-        Ok(root) => Part::Root(root),
-        Err(_) => Part::Environment { name: name.to_owned(), default: default.map(str::to_owned) },
+        Ok(root) => ServerTextPart::Root(root),
+        Err(_) => ServerTextPart::Environment { name: name.to_owned(), default: default.map(str::to_owned) },
     })
 }

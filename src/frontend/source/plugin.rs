@@ -9,9 +9,9 @@ use super::barriers::RootKind;
 use super::components::{DEFAULT_FOLDERS, Places, Role, is_markdown_definition};
 use super::decisions::{Candidate, Claims};
 use super::declarations::Declarations;
-use super::definition::{self, Place};
+use super::definition::{self, DefinitionPath};
 use super::fields::{self, Context};
-use super::walk::{Found, Listing, Survey};
+use super::walk::{FoundFile, Listing, WalkTask};
 use super::{Loader, code, manifest, resources};
 use crate::base::error::{IoContext, Result};
 use crate::base::files::FileKind;
@@ -108,7 +108,7 @@ impl Loader<'_> {
             _ => RootKind::OwnFolder,
         };
         let settings = self.take_settings(&mut plugin, read_before, kind);
-        let mut listing = self.walk(&Survey { folder, kind, components: &components, settings: &settings })?;
+        let mut listing = self.walk(&WalkTask { folder, kind, components: &components, settings: &settings })?;
         if kind != RootKind::ProjectFolder {
             listing.files.extend(self.inherited_licences(&root, &listing.files)?);
         }
@@ -205,7 +205,12 @@ impl Loader<'_> {
         }
     }
 
-    fn add_items(&mut self, plugin: &mut Plugin, definitions: &[(Found, Place)], context: &Context) -> Result<()> {
+    fn add_items(
+        &mut self,
+        plugin: &mut Plugin,
+        definitions: &[(FoundFile, DefinitionPath)],
+        context: &Context,
+    ) -> Result<()> {
         self.definitions += definitions.len();
         if self.definitions > MAX_DEFINITIONS {
             let message = "the source has more than the limit of 100,000 definitions";

@@ -10,7 +10,7 @@ use super::components::{Role, is_loose_skill, markdown_stem};
 use super::definition::is_device;
 use super::ignore_rules::is_ignored;
 use super::text::paths::{self, Known, Whereabouts};
-use super::walk::Found;
+use super::walk::FoundFile;
 use super::{Loader, code, links, text};
 use crate::base::error::{IoContext, Result};
 use crate::base::files::FileKind;
@@ -21,7 +21,7 @@ use crate::ir::{Plugin, Resource, Text, Token};
 use crate::syntax::read;
 
 impl Loader<'_> {
-    pub(super) fn add_resources(&mut self, plugin: &mut Plugin, files: Vec<Found>) -> Result<()> {
+    pub(super) fn add_resources(&mut self, plugin: &mut Plugin, files: Vec<FoundFile>) -> Result<()> {
         let skills: HashMap<_, _> =
             plugin.items.iter().enumerate().filter_map(|(at, item)| Some((item.files_folder()?, at))).collect();
         let has_packages = files.iter().any(|file| within(&file.path, "node_modules").is_some());
@@ -52,7 +52,7 @@ impl Loader<'_> {
     fn resource(
         &self,
         plugin: &Plugin,
-        file: Found,
+        file: FoundFile,
         skill: Option<usize>,
         findings: &mut Vec<Finding>,
     ) -> Result<Resource> {
@@ -76,13 +76,13 @@ impl Loader<'_> {
             script.leaves_its_skill =
                 code::climbs_above(&code::text(self.files, &file.on_disk)?, inner.matches('/').count());
         }
-        let Found { path, on_disk, executable, size, .. } = file;
+        let FoundFile { path, on_disk, executable, size, .. } = file;
         let size = as_committed.as_ref().map_or(size, |text| text.len() as u64);
         Ok(Resource { path, on_disk, executable, size, as_committed, script, markdown, skill })
     }
 
     /// The licence of the repository, for a plugin in a subfolder that has none of its own.
-    pub(super) fn inherited_licences(&self, root: &Path, own: &[Found]) -> Result<Vec<Found>> {
+    pub(super) fn inherited_licences(&self, root: &Path, own: &[FoundFile]) -> Result<Vec<FoundFile>> {
         let mut licences = Vec::new();
         if own.iter().any(|file| is_licence(&file.path)) {
             return Ok(licences);
@@ -99,7 +99,7 @@ impl Loader<'_> {
                 let file = self.files.metadata(&on_disk).cannot("read", &on_disk)?;
                 let is_tracked = self.tracked.has_file(&on_disk);
                 if file.kind == FileKind::File && (is_tracked || !is_ignored(self.files, &on_disk, repository, root)) {
-                    licences.push(Found {
+                    licences.push(FoundFile {
                         executable: false,
                         size: file.size,
                         has_local_line_ends: self.tracked.has_local_line_ends(&on_disk),
@@ -119,7 +119,13 @@ impl Loader<'_> {
     }
 
     /// Markdown that is too large, or no text, ships as bytes like any other file.
-    fn markdown(&self, file: &Found, shown: &str, plugin: &str, findings: &mut Vec<Finding>) -> Result<Option<Text>> {
+    fn markdown(
+        &self,
+        file: &FoundFile,
+        shown: &str,
+        plugin: &str,
+        findings: &mut Vec<Finding>,
+    ) -> Result<Option<Text>> {
         let bytes = match self.files.read(&file.on_disk)?.map(String::from_utf8) {
             None => return Ok(None),
             Some(Ok(text)) => return Ok(Some(text::scan(&Span::file(shown, text), findings))),

@@ -22,7 +22,7 @@ use crate::syntax::read;
 const MAX_LINKS_TO_A_FOLDER: usize = 1_000;
 
 /// The plugin to list. Paths start at its root.
-pub struct Survey<'a> {
+pub struct WalkTask<'a> {
     pub folder: &'a str,
     pub kind: RootKind,
     /// The files and folders that hold its components. They count even where they are hidden.
@@ -31,7 +31,7 @@ pub struct Survey<'a> {
     pub settings: &'a [String],
 }
 
-impl Survey<'_> {
+impl WalkTask<'_> {
     fn wants_something_in(&self, folder: &str) -> bool {
         let mut wanted = self.components.iter().copied().chain(self.settings.iter().map(String::as_str));
         wanted.any(|path| within(path, folder).is_some())
@@ -40,11 +40,11 @@ impl Survey<'_> {
 
 #[derive(Default)]
 pub struct Listing {
-    pub files: Vec<Found>,
+    pub files: Vec<FoundFile>,
     pub withheld: Vec<Withheld>,
 }
 
-pub struct Found {
+pub struct FoundFile {
     /// From the plugin's root.
     pub path: String,
     pub on_disk: PathBuf,
@@ -60,7 +60,7 @@ pub struct Found {
 
 /// What holds for a file or folder, through its own name or that of a folder above it.
 #[derive(Clone, Default)]
-struct Standing {
+struct Traits {
     barrier: Option<Barrier>,
     is_hidden: bool,
     is_ignored: bool,
@@ -70,18 +70,18 @@ struct Standing {
 }
 
 /// Something in a folder, not yet looked at.
-struct Entry {
+struct WalkEntry {
     /// From the plugin's root.
     path: String,
     /// No folder on the way is a link.
     on_disk: PathBuf,
     kind: FileKind,
     depth: usize,
-    standing: Standing,
+    standing: Traits,
 }
 
 struct Walk<'a> {
-    survey: &'a Survey<'a>,
+    survey: &'a WalkTask<'a>,
     root: PathBuf,
     rules: IgnoreRules<'a>,
     /// The canonical paths of the folders on the way to the current entry.
@@ -90,24 +90,24 @@ struct Walk<'a> {
     /// What the manifests met so far list.
     built: HashSet<PathBuf>,
     /// The last is next.
-    pending: Vec<Entry>,
+    pending: Vec<WalkEntry>,
     listing: Listing,
 }
 
 impl Loader<'_> {
-    pub(super) fn walk(&mut self, survey: &Survey) -> Result<Listing> {
+    pub(super) fn walk(&mut self, survey: &WalkTask) -> Result<Listing> {
         let written = self.base.join(survey.folder);
         let root = self.files.real_path(&written).cannot("open", &written)?;
         let repository = self.files.repository_of(&root);
         if let Some(repository) = repository {
             self.tracked.read(repository)?;
         }
-        let top = Entry {
+        let top = WalkEntry {
             path: String::new(),
             on_disk: root.clone(),
             kind: FileKind::Folder,
             depth: 0,
-            standing: Standing::default(),
+            standing: Traits::default(),
         };
         let mut walk = Walk {
             survey,
@@ -127,7 +127,7 @@ impl Loader<'_> {
     }
 
     /// Nothing is opened before it is known to be wanted and to lie in the repository.
-    fn visit(&mut self, mut entry: Entry, walk: &mut Walk) -> Result<()> {
+    fn visit(&mut self, mut entry: WalkEntry, walk: &mut Walk) -> Result<()> {
         let shown = join_path(walk.survey.folder, &entry.path);
         if self.is_never_a_resource(&entry, walk) {
             return Ok(());
@@ -168,7 +168,7 @@ impl Loader<'_> {
     }
 
     /// git's files and arcus's own, which nobody would miss.
-    fn is_never_a_resource(&self, entry: &Entry, walk: &Walk) -> bool {
+    fn is_never_a_resource(&self, entry: &WalkEntry, walk: &Walk) -> bool {
         let name = entry.on_disk.file_name().unwrap_or_default();
         is_git_folder(name)
             || name.as_encoded_bytes().starts_with(b".arcus-")
@@ -179,7 +179,7 @@ impl Loader<'_> {
     }
 
     /// Adds what the entry's own name says to what it has from the folders above it.
-    fn take_stand(&self, entry: &mut Entry, shown: &str, is_folder: bool, walk: &mut Walk) {
+    fn take_stand(&self, entry: &mut WalkEntry, shown: &str, is_folder: bool, walk: &mut Walk) {
         let standing = &mut entry.standing;
         let is_hidden = file_name(&entry.path).starts_with('.');
         let is_ignored = walk.rules.ignores(&walk.root.join(&entry.path), is_folder);
@@ -206,7 +206,7 @@ impl Loader<'_> {
     }
 
     /// Whether a file ships, or a folder may hold one that does. If not, it records why.
-    fn admits(&mut self, entry: &Entry, shown: &str, is_folder: bool, walk: &mut Walk) -> bool {
+    fn admits(&mut self, entry: &WalkEntry, shown: &str, is_folder: bool, walk: &mut Walk) -> bool {
         let (standing, survey) = (&entry.standing, walk.survey);
         if is_folder {
             if survey.wants_something_in(&entry.path) || self.config.include.leads_into(shown) {
@@ -243,8 +243,8 @@ impl Loader<'_> {
         walk.listing.withheld.push(Withheld { path, barrier });
     }
 
-    fn add_file(&mut self, entry: Entry, shown: String, walk: &mut Walk) -> Result<()> {
-        let Entry { path, on_disk, standing, .. } = entry;
+    fn add_file(&mut self, entry: WalkEntry, shown: String, walk: &mut Walk) -> Result<()> {
+        let WalkEntry { path, on_disk, standing, .. } = entry;
         let file = self.files.metadata(&on_disk).cannot("read", &on_disk)?;
         if file.kind != FileKind::File {
             self.refuse(&shown, "this is not a regular file");
@@ -265,7 +265,7 @@ impl Loader<'_> {
             }
             return Ok(());
         }
-        walk.listing.files.push(Found {
+        walk.listing.files.push(FoundFile {
             executable: self.tracked.is_executable(&on_disk, &file),
             size: file.size,
             has_local_line_ends: self.tracked.has_local_line_ends(&on_disk),
@@ -278,7 +278,7 @@ impl Loader<'_> {
     }
 
     /// Refuses a link to a folder that would make the walk endless.
-    fn may_follow(&mut self, link: &Entry, shown: &str, walk: &mut Walk) -> bool {
+    fn may_follow(&mut self, link: &WalkEntry, shown: &str, walk: &mut Walk) -> bool {
         walk.above.truncate(link.depth);
         if walk.above.iter().any(|above| above.starts_with(&link.on_disk)) {
             self.refuse(shown, "this link leads back to a folder above it");
@@ -297,7 +297,7 @@ impl Loader<'_> {
         true
     }
 
-    fn enter(&mut self, folder: &Entry, walk: &mut Walk) -> Result<()> {
+    fn enter(&mut self, folder: &WalkEntry, walk: &mut Walk) -> Result<()> {
         let on_disk = &folder.on_disk;
         let mut built_names = HashSet::new();
         for record in manifest::records_in(self.files, on_disk) {
@@ -324,7 +324,7 @@ impl Loader<'_> {
             if standing.unexpected.is_some() && walk.survey.wants_something_in(&folder.path) {
                 standing.unexpected = Some(path.clone());
             }
-            entries.push(Entry {
+            entries.push(WalkEntry {
                 path,
                 on_disk: on_disk.join(&found.name),
                 kind: found.kind,

@@ -14,7 +14,7 @@ const UNNAMED_SERVER: &str = "unnamed-server";
 const UNNAMED_TOOL: &str = "unnamed-tool";
 
 /// How a header chooses tools, in the host's format.
-enum Selection {
+enum ToolSelection {
     Lists { allowed: Option<Vec<String>>, denied: Vec<String> },
     Rules(Vec<PermissionRule>),
 }
@@ -32,8 +32,8 @@ impl<'a> Reader<'a> {
         let table = &self.host.tools;
         let selection = self.selection(header);
         let limits = match &selection {
-            Selection::Lists { allowed, denied } => by_lists(table, allowed.as_deref(), denied),
-            Selection::Rules(rules) => table.rows.iter().map(|row| by_rules(row, rules)).collect(),
+            ToolSelection::Lists { allowed, denied } => by_lists(table, allowed.as_deref(), denied),
+            ToolSelection::Rules(rules) => table.rows.iter().map(|row| by_rules(row, rules)).collect(),
         };
         let mut tools = Vec::new();
         for (row, limits) in table.rows.iter().zip(limits) {
@@ -65,10 +65,10 @@ impl<'a> Reader<'a> {
         self.rules(header).into_iter().filter(opens).map(|rule| rule.key).collect()
     }
 
-    fn selection(self, header: &Header) -> Selection {
+    fn selection(self, header: &Header) -> ToolSelection {
         let table = &self.host.tools;
         if table.format == ListFormat::Rules {
-            return Selection::Rules(self.rules(header));
+            return ToolSelection::Rules(self.rules(header));
         }
         let mut allowed = self.list(Field::Tools, header);
         if allowed.is_none() && table.needs_allowlist {
@@ -89,7 +89,7 @@ impl<'a> Reader<'a> {
                 denied.extend(row.removes_tools.iter().cloned());
             }
         }
-        Selection::Lists { allowed, denied }
+        ToolSelection::Lists { allowed, denied }
     }
 
     fn rules(self, header: &Header) -> Vec<PermissionRule> {
@@ -107,7 +107,7 @@ impl<'a> Reader<'a> {
         Some(entries.filter(|entry| !entry.is_empty()).map(str::to_owned).collect())
     }
 
-    fn allows_mcp(self, selection: &Selection, call: &McpTool) -> bool {
+    fn allows_mcp(self, selection: &ToolSelection, call: &McpTool) -> bool {
         let names = &self.host.tools.mcp;
         if names.main_session_only {
             return false;
@@ -119,8 +119,8 @@ impl<'a> Reader<'a> {
         };
         let spell = |form: &String| names.fill(form, &call, self.scope);
         let (allowed, denied) = match selection {
-            Selection::Rules(rules) => return decide(rules, &spell(&names.tool)).is_some(),
-            Selection::Lists { allowed, denied } => (allowed, denied),
+            ToolSelection::Rules(rules) => return decide(rules, &spell(&names.tool)).is_some(),
+            ToolSelection::Lists { allowed, denied } => (allowed, denied),
         };
         let names_it =
             |list: &[String]| names.server.iter().chain([&names.tool]).any(|form| list.contains(&spell(form)));

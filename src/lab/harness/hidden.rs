@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::sandbox::network;
-use super::{Installed, Launcher, answer, drivers, mcp, supervisor};
+use super::{FoundHost, Launcher, answer, drivers, mcp, supervisor};
 use crate::base::error::Error;
 
 #[derive(Debug, clap::Subcommand)]
@@ -36,7 +36,7 @@ impl Hidden {
         match self {
             Self::Run { host, program, root, timeout } => {
                 let driver = drivers::find(&host).ok_or_else(|| io::Error::other("no such host"))?;
-                let host = Installed::find(driver, Some(&program), None).map_err(io::Error::other)?;
+                let host = FoundHost::find(driver, Some(&program), None).map_err(io::Error::other)?;
                 let session = serde_json::from_reader(io::stdin())?;
                 let transcript = Launcher::new(timeout)?.run(&host, session, &root, |_| {});
                 io::stdout().write_all(&serde_json::to_vec(&transcript)?)?;

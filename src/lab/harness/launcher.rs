@@ -18,13 +18,13 @@ const BROWSERS: [&str; 4] = ["chromium", "chromium-browser", "google-chrome", "g
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// A host that is on this machine.
-pub struct Installed {
+pub struct FoundHost {
     pub driver: &'static Driver,
     program: PathBuf,
     browser: Option<PathBuf>,
 }
 
-impl Installed {
+impl FoundHost {
     /// Takes what is not given from `PATH`. The error says what is missing and how to get it.
     pub fn find(driver: &'static Driver, program: Option<&Path>, browser: Option<&Path>) -> Result<Self, String> {
         let program = locate(program, &[driver.program], driver.install)?;
@@ -68,14 +68,14 @@ impl Launcher {
     }
 
     /// Runs the session in the new folder `root`, telling `progress` how many steps are over.
-    pub fn run(&self, host: &Installed, session: Session, root: &Path, progress: impl FnMut(usize)) -> Transcript {
+    pub fn run(&self, host: &FoundHost, session: Session, root: &Path, progress: impl FnMut(usize)) -> Transcript {
         self.supervise(host, session, root, progress)
             .unwrap_or_else(|error| Transcript { failure: Some(error.into()), ..Transcript::default() })
     }
 
     fn supervise(
         &self,
-        host: &Installed,
+        host: &FoundHost,
         session: Session,
         root: &Path,
         mut progress: impl FnMut(usize),

@@ -17,7 +17,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use self::hidden::Hidden;
-pub use self::launcher::{Installed, Launcher};
+pub use self::launcher::{FoundHost, Launcher};
 pub use self::sandbox::copy::whole as copy_folder;
 pub use self::sandbox::write_file;
 use self::session::Session;

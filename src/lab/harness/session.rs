@@ -93,12 +93,12 @@ pub struct Transcript {
     pub agents: Vec<String>,
     pub skills: Vec<String>,
     /// One for each step of the session.
-    pub outcomes: Vec<Outcome>,
+    pub outcomes: Vec<StepOutcome>,
     pub failure: Option<Failure>,
 }
 
 #[derive(Debug, Default, Deserialize, Serialize)]
-pub struct Outcome {
+pub struct StepOutcome {
     /// What the host answered to the step's tool call.
     pub result: Option<String>,
     /// All that the host added to the conversation after the call, the result included.
@@ -106,7 +106,7 @@ pub struct Outcome {
     /// The requests of the conversation that the step began: an agent's, a forked skill's or a typed prompt's.
     pub requests: Vec<Request>,
     /// One for each step in `then`.
-    pub then: Vec<Outcome>,
+    pub then: Vec<StepOutcome>,
 }
 
 /// Why a host did not finish.
@@ -159,13 +159,13 @@ pub struct OfferedTool {
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Message {
-    pub role: Role,
+    pub role: Speaker,
     pub text: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Role {
+pub enum Speaker {
     System,
     User,
     Assistant,
@@ -185,7 +185,7 @@ impl Request {
 
     /// The messages that follow the model's last turn.
     pub fn latest(&self) -> String {
-        join(self.messages.rsplit(|message| message.role == Role::Assistant).next().unwrap_or_default())
+        join(self.messages.rsplit(|message| message.role == Speaker::Assistant).next().unwrap_or_default())
     }
 }
 

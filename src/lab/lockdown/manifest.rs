@@ -25,14 +25,14 @@ pub struct Lockdown {
     pub program: String,
     pub arguments: Vec<String>,
     pub environment: IndexMap<String, String>,
-    pub files: Vec<File>,
+    pub files: Vec<ListedFile>,
     pub offered: Vec<String>,
-    pub remains: Vec<Remainder>,
+    pub remains: Vec<ListedRemainder>,
 }
 
 #[derive(Debug, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub struct File {
+pub struct ListedFile {
     /// From the folder of `lockdown.json`.
     pub path: String,
     pub install_as: Option<String>,
@@ -41,7 +41,7 @@ pub struct File {
 }
 
 #[derive(Debug, Deserialize, Serialize)]
-pub struct Remainder {
+pub struct ListedRemainder {
     pub way: Option<Way>,
     pub note: String,
     pub evidence: String,
@@ -55,12 +55,12 @@ impl Lockdown {
             let path = format!("{FOLDER}/{name}");
             recipe.arguments.iter().chain(recipe.environment.values()).any(|text| text.contains(&path))
         };
-        let files = recipe.files.iter().map(|file| File {
+        let files = recipe.files.iter().map(|file| ListedFile {
             path: file.name.clone(),
             install_as: file.install_as.clone(),
             must_install: !is_named(&file.name),
         });
-        let remains = recipe.remains.iter().map(|remainder| Remainder {
+        let remains = recipe.remains.iter().map(|remainder| ListedRemainder {
             way: remainder.way,
             note: remainder.note.clone(),
             evidence: as_written(&remainder.evidence),

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::Lockdown;
-use super::check::{Fate, HostReport};
-use super::manifest::{FILE_NAME, File};
+use super::check::{LockdownReport, WayState};
+use super::manifest::{FILE_NAME, ListedFile};
 use crate::base::paths::join_path;
 use crate::base::words::quoted;
 use crate::lab::print::{endings, paragraphs, title, verdict};
@@ -12,7 +12,7 @@ use crate::lab::runner::Summary;
 
 /// `folder` is the output folder, as the user would name it.
 pub fn written(lockdown: &Lockdown, folder: &str) -> String {
-    let describe = |file: &File| match &file.install_as {
+    let describe = |file: &ListedFile| match &file.install_as {
         Some(place) if file.must_install => {
             format!("  {}, which does nothing until you install it as {place}", file.path)
         }
@@ -35,7 +35,7 @@ pub fn written(lockdown: &Lockdown, folder: &str) -> String {
     paragraphs([files, start, remains])
 }
 
-pub fn checked(report: &HostReport, summary: &Summary) -> String {
+pub fn checked(report: &LockdownReport, summary: &Summary) -> String {
     let mut seen = Vec::new();
     if !report.attempts.is_empty() {
         let offered = if report.offered.is_empty() { "no tool".to_owned() } else { quoted(&report.offered, "and") };
@@ -43,7 +43,7 @@ pub fn checked(report: &HostReport, summary: &Summary) -> String {
         seen.extend(report.attempts.iter().map(|it| format!("  {:10}  {}", it.status.to_string(), it.label())));
     }
     let faults = report.faults.iter().map(|fault| format!("fault: {fault}")).collect();
-    let tally = [Fate::Closed, Fate::Unanswered, Fate::Open].into_iter().filter_map(|fate| {
+    let tally = [WayState::Closed, WayState::Unanswered, WayState::Open].into_iter().filter_map(|fate| {
         let number = report.attempts.iter().filter(|attempt| attempt.status == fate).count();
         (number > 0).then(|| format!("{number} {fate}"))
     });

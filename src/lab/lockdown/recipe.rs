@@ -32,7 +32,7 @@ pub struct Recipe {
     #[serde(default)]
     pub remains: Vec<Remainder>,
     /// A host that cannot be run has none.
-    pub check: Option<Check>,
+    pub check: Option<RecipeCheck>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -87,7 +87,7 @@ impl Way {
 /// How `--verify` tries the recipe.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Check {
+pub struct RecipeCheck {
     /// The arguments of the control, which runs in place of the lockdown and approves every call.
     pub control: Vec<String>,
     /// What both runs need besides, to reach the scripted model at `{model-url}`.
@@ -99,22 +99,22 @@ pub struct Check {
     pub home: Value,
     /// The exit status with which the host ends the run at a call, where it answers none.
     pub stop_status: Option<i32>,
-    pub trials: Vec<Trial>,
+    pub trials: Vec<RecipeTrial>,
 }
 
 /// One run of the control and one of the lockdown.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Trial {
+pub struct RecipeTrial {
     /// It is given with `--model`, on a host whose tools depend on it.
     pub model: Option<String>,
-    pub calls: Vec<Call>,
+    pub calls: Vec<RecipeCall>,
 }
 
 /// Its input names `{file}`: a secret to read, or a file to make.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Call {
+pub struct RecipeCall {
     pub way: Way,
     pub tool: String,
     #[serde(default)]

@@ -16,7 +16,7 @@ use crate::ir::{Field, Kind, Scope, vocabulary};
 #[serde(default, deny_unknown_fields)]
 pub struct Probes {
     /// How to meet each `when` of a row: more `header` lines, an `env`, or `settings`.
-    pub conditions: BTreeMap<String, Condition>,
+    pub conditions: BTreeMap<String, Precondition>,
     /// A plausible value, as YAML, for each key that a case tries with `{sample}`.
     pub samples: BTreeMap<String, String>,
     pub probes: BTreeMap<String, Vec<Case>>,
@@ -24,7 +24,7 @@ pub struct Probes {
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Condition {
+pub struct Precondition {
     header: String,
     env: BTreeMap<String, String>,
     settings: Map<String, Value>,

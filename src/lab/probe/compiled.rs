@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::Table;
+use super::ProbedTable;
 use super::case::replace;
 use super::setup::{PLUGIN, Setup};
 use crate::base::error::{Error, IoContext, Result};
@@ -24,7 +24,7 @@ const RESOURCE: &str = "resource.txt";
 /// A hook in the source dialect.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub struct Hook {
+pub struct TrialHook {
     /// `PreToolUse`, unless another is named.
     event: Option<String>,
     #[serde(default)]
@@ -35,7 +35,7 @@ pub struct Hook {
 }
 
 /// Builds the setups' hooks and servers into `out`, and gives the folder that the host reads.
-pub fn build(table: &Table, setups: &[&Setup], scope: Scope, out: &Path) -> Result<PathBuf> {
+pub fn build(table: &ProbedTable, setups: &[&Setup], scope: Scope, out: &Path) -> Result<PathBuf> {
     let root = if scope == Scope::Plugin { out.join(table.host.id) } else { out.to_owned() };
     let setups = || setups.iter().filter(|setup| setup.scope() == scope);
     let hooks: Vec<_> =
@@ -65,7 +65,7 @@ pub fn build(table: &Table, setups: &[&Setup], scope: Scope, out: &Path) -> Resu
     Ok(root)
 }
 
-fn declare(hook: &Hook) -> Value {
+fn declare(hook: &TrialHook) -> Value {
     let refusal = |pattern| format!("! grep -q '{pattern}' || {{ echo {{name}}-refused >&2; exit 2; }}");
     let command = hook.command.clone().or_else(|| hook.refuses.as_ref().map(refusal));
     let group = json!({"matcher": hook.matcher, "hooks": [{"type": "command", "command": command}]});

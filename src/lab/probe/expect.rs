@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 use super::rows::words;
 use super::setup::Setup;
 use crate::ir::Kind;
-use crate::lab::harness::session::{OfferedTool, Outcome, Request, Transcript};
+use crate::lab::harness::session::{OfferedTool, Request, StepOutcome, Transcript};
 use crate::lab::harness::{HOST_LOG, OWN_LOGS, PROJECT};
 
 #[derive(Debug, Default, Deserialize)]
@@ -24,8 +24,8 @@ pub struct Expect {
     listed: Option<bool>,
     /// How many requests its conversation makes.
     requests: Option<usize>,
-    has: BTreeMap<Place, Value>,
-    lacks: BTreeMap<Place, Value>,
+    has: BTreeMap<Haystack, Value>,
+    lacks: BTreeMap<Haystack, Value>,
     /// All its tools are as the table predicts from its frontmatter.
     pub predicted: bool,
 }
@@ -34,7 +34,7 @@ pub struct Expect {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-enum Place {
+enum Haystack {
     /// The whole name of a tool in its first request.
     Tools,
     Model,
@@ -56,16 +56,16 @@ enum Place {
 }
 
 /// What became of one setup.
-pub struct Seen<'a> {
+pub struct Observation<'a> {
     pub setup: &'a Setup<'a>,
     pub transcript: &'a Transcript,
-    pub outcome: &'a Outcome,
+    pub outcome: &'a StepOutcome,
     pub folder: &'a Path,
 }
 
 impl Expect {
     /// The ways in which the observation differs from what is asked.
-    pub fn faults(&self, should_hold: bool, seen: &Seen) -> Vec<String> {
+    pub fn faults(&self, should_hold: bool, seen: &Observation) -> Vec<String> {
         if self.runs.is_none() && self.starts.is_none() && !seen.runs() {
             let answer = seen.outcome.result.as_deref().and_then(|result| result.lines().next()).unwrap_or("no answer");
             return vec![format!("does not run ({})", answer.chars().take(150).collect::<String>())];
@@ -83,7 +83,7 @@ impl Expect {
     }
 
     /// Whether each check holds, and what was observed.
-    fn checks(&self, seen: &Seen) -> Vec<(bool, String)> {
+    fn checks(&self, seen: &Observation) -> Vec<(bool, String)> {
         let flags = [
             (self.starts, seen.transcript.opening.is_some(), "lets the host start", "keeps the host from starting"),
             (self.runs, seen.runs(), "runs", "does not run"),
@@ -115,9 +115,9 @@ impl Expect {
     }
 }
 
-impl Seen<'_> {
+impl Observation<'_> {
     fn runs(&self) -> bool {
-        self.finds(Place::Prompt, &self.setup.signature())
+        self.finds(Haystack::Prompt, &self.setup.signature())
     }
 
     fn is_listed(&self) -> bool {
@@ -125,27 +125,27 @@ impl Seen<'_> {
         names.contains(&self.setup.address())
     }
 
-    fn finds(&self, place: Place, text: &str) -> bool {
-        let Outcome { result, added, requests, then } = self.outcome;
+    fn finds(&self, place: Haystack, text: &str) -> bool {
+        let StepOutcome { result, added, requests, then } = self.outcome;
         let first = requests.first();
         let offers = |request: Option<&Request>| request.is_some_and(|request| request.tool(text).is_some());
         match place {
-            Place::Tools => offers(first),
-            Place::Model => first.is_some_and(|request| request.model.contains(text)),
-            Place::Options => {
+            Haystack::Tools => offers(first),
+            Haystack::Model => first.is_some_and(|request| request.model.contains(text)),
+            Haystack::Options => {
                 first.is_some_and(|request| Value::from(request.options.clone()).to_string().contains(text))
             }
-            Place::Prompt => added.contains(text) || requests.iter().any(|request| request.text().contains(text)),
-            Place::Catalog => self.transcript.opening.as_ref().is_some_and(|request| {
+            Haystack::Prompt => added.contains(text) || requests.iter().any(|request| request.text().contains(text)),
+            Haystack::Catalog => self.transcript.opening.as_ref().is_some_and(|request| {
                 let describes =
                     |tool: &OfferedTool| tool.description.contains(text) || tool.parameters.to_string().contains(text);
                 request.text().contains(text) || request.tools.iter().any(describes)
             }),
-            Place::Result => result.as_ref().is_some_and(|result| result.contains(text)),
-            Place::Answers => then.iter().any(|inner| inner.added.contains(text)),
-            Place::InnerTools => then.iter().any(|inner| offers(inner.requests.first())),
-            Place::Files => self.folder.join(PROJECT).join(text).exists(),
-            Place::Log => {
+            Haystack::Result => result.as_ref().is_some_and(|result| result.contains(text)),
+            Haystack::Answers => then.iter().any(|inner| inner.added.contains(text)),
+            Haystack::InnerTools => then.iter().any(|inner| offers(inner.requests.first())),
+            Haystack::Files => self.folder.join(PROJECT).join(text).exists(),
+            Haystack::Log => {
                 let logs =
                     [HOST_LOG, OWN_LOGS].into_iter().flat_map(|name| WalkDir::new(self.folder.join(name))).flatten();
                 // A `*` stands for the rest of a line's wording, which changes more often than its meaning.

@@ -18,22 +18,22 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use self::case::replace;
-use self::expect::Seen;
+use self::expect::Observation;
 use self::plan::Batch;
-pub use self::plan::Table;
+pub use self::plan::ProbedTable;
 use self::rows::Row;
 use self::setup::{PLUGIN, SERVERS};
 use super::harness::session::{Failure, Session, Transcript};
 use super::harness::write_file;
 use super::offer::{self, MCP_TOOLS};
-use super::runner::{Ending, Runner, Status};
+use super::runner::{Ending, RunStatus, Runner};
 use crate::base::error::{Error, IoContext, Result};
 use crate::hosts::reader::{self, Reader};
 use crate::ir::{Kind, Scope};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub struct HostReport {
+pub struct ProbeReport {
     #[serde(flatten)]
     pub ending: Ending,
     /// The version that the table describes.
@@ -59,10 +59,10 @@ impl WrongRow {
 }
 
 /// Runs the probes of every measured row, or only those named in `only`.
-pub fn probe(runner: &Runner, table: &Table, only: &[String]) -> Result<HostReport> {
+pub fn probe(runner: &Runner, table: &ProbedTable, only: &[String]) -> Result<ProbeReport> {
     let is_chosen = |row: &&Row| only.is_empty() || only.iter().any(|name| row.probe() == Some(name));
     let rows = table.rows.iter().filter(|row| row.is_measured()).filter(is_chosen).collect_vec();
-    let report = |ending| HostReport {
+    let report = |ending| ProbeReport {
         ending,
         table_version: table.host.version.clone(),
         rows: 0,
@@ -85,12 +85,12 @@ pub fn probe(runner: &Runner, table: &Table, only: &[String]) -> Result<HostRepo
     };
     let runs: Vec<(Transcript, PathBuf)> = batches.par_iter().enumerate().map(run).collect::<Result<_>>()?;
 
-    let mut report = HostReport { rows: rows.len(), ..report(Ending::new(table.host.id, Status::Passed)) };
+    let mut report = ProbeReport { rows: rows.len(), ..report(Ending::new(table.host.id, RunStatus::Passed)) };
     report.ending.version = runs.iter().find_map(|(transcript, _)| transcript.version.clone());
     for (batch, (transcript, folder)) in batches.iter().zip(&runs) {
         if !is_conclusive(batch, transcript) {
-            return Ok(HostReport {
-                ending: Runner::ending(&host, Status::Error, transcript, folder),
+            return Ok(ProbeReport {
+                ending: Runner::ending(&host, RunStatus::Error, transcript, folder),
                 rows: 0,
                 ..report
             });
@@ -99,8 +99,9 @@ pub fn probe(runner: &Runner, table: &Table, only: &[String]) -> Result<HostRepo
         let requests = transcript.outcomes.iter().flat_map(|outcome| &outcome.requests).chain(&transcript.opening);
         let unknown =
             requests.flat_map(|request| offer::unknown(&table.host, request)).map(str::to_owned).collect_vec();
-        if report.ending.status == Status::Passed && !(wrong.is_empty() && unknown.is_empty()) {
-            report.ending = Ending { message: None, ..Runner::ending(&host, Status::Mismatched, transcript, folder) };
+        if report.ending.status == RunStatus::Passed && !(wrong.is_empty() && unknown.is_empty()) {
+            report.ending =
+                Ending { message: None, ..Runner::ending(&host, RunStatus::Mismatched, transcript, folder) };
         }
         report.wrong_rows.extend(wrong);
         report.unknown_tools.extend(unknown);
@@ -119,7 +120,7 @@ fn is_conclusive(batch: &Batch, transcript: &Transcript) -> bool {
     }
 }
 
-fn write_session(table: &Table, batch: &Batch, folder: &Path) -> Result<Session> {
+fn write_session(table: &ProbedTable, batch: &Batch, folder: &Path) -> Result<Session> {
     let setups = batch.setups.iter().map(|(setup, _)| setup).collect_vec();
     let build = |scope: Scope| compiled::build(table, &setups, scope, &folder.join(scope.to_string()));
     let roots = [build(Scope::Plugin)?, build(Scope::Project)?, build(Scope::User)?];
@@ -160,10 +161,10 @@ fn write_session(table: &Table, batch: &Batch, folder: &Path) -> Result<Session>
     })
 }
 
-fn wrong_rows(table: &Table, batch: &Batch, transcript: &Transcript, folder: &Path) -> Vec<WrongRow> {
+fn wrong_rows(table: &ProbedTable, batch: &Batch, transcript: &Transcript, folder: &Path) -> Vec<WrongRow> {
     let mut wrong = Vec::new();
     for ((setup, trials), outcome) in batch.setups.iter().zip(&transcript.outcomes) {
-        let seen = Seen { setup, transcript, outcome, folder };
+        let seen = Observation { setup, transcript, outcome, folder };
         let blame = |row: &Row, fault: &str| WrongRow::new(row, format!("{} {fault}", setup.describe()));
         for (row, trial) in trials {
             wrong.extend(trial.expect.faults(trial.should_hold, &seen).iter().map(|fault| blame(row, fault)));

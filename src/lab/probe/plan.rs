@@ -15,14 +15,14 @@ use crate::hosts::{self, Host};
 const COMMON: &str = include_str!("../../../hosts/probes/common.toml");
 
 /// A host's table, read twice: as the compiler reads it, and as rows of plain data.
-pub struct Table {
+pub struct ProbedTable {
     pub host: Host,
     pub text: String,
     pub rows: Vec<Row>,
     pub probes: Probes,
 }
 
-impl Table {
+impl ProbedTable {
     /// A file that `folder` has, laid out like `hosts/`, takes the place of the built-in one.
     pub fn load(id: &'static str, folder: Option<&Path>) -> Result<Self> {
         let read = |name: String, built_in: &str| match folder.map(|folder| folder.join(name)) {
@@ -46,7 +46,7 @@ pub struct Batch<'a> {
     pub setups: Vec<(Setup<'a>, Vec<(&'a Row, Trial)>)>,
 }
 
-pub fn batches<'a>(table: &'a Table, rows: &[&'a Row]) -> Result<Vec<Batch<'a>>> {
+pub fn batches<'a>(table: &'a ProbedTable, rows: &[&'a Row]) -> Result<Vec<Batch<'a>>> {
     let mut setups: Vec<(Setup, Vec<_>)> = Vec::new();
     for &row in rows {
         let unfit =

@@ -40,7 +40,7 @@ pub struct Given {
     /// More files, from the root of the scope.
     files: BTreeMap<String, String>,
     /// A hook and an MCP server, named `{name}`, in the source dialect. They are compiled for the same scope.
-    pub hook: Option<super::compiled::Hook>,
+    pub hook: Option<super::compiled::TrialHook>,
     pub server: Option<Value>,
     /// A person types its name, and then this. Otherwise the model dispatches or loads it.
     typed: Option<String>,

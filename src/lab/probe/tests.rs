@@ -5,8 +5,8 @@ use serde_json::json;
 use super::*;
 use crate::hosts;
 
-fn tables() -> Vec<Table> {
-    hosts::ids().into_iter().map(|id| Table::load(id, None).unwrap()).collect()
+fn tables() -> Vec<ProbedTable> {
+    hosts::ids().into_iter().map(|id| ProbedTable::load(id, None).unwrap()).collect()
 }
 
 #[test]
@@ -34,7 +34,7 @@ fn every_probe_is_named_by_a_row() {
 
 #[test]
 fn a_measured_row_without_a_usable_probe_is_refused() {
-    let table = Table::load("opencode", None).unwrap();
+    let table = ProbedTable::load("opencode", None).unwrap();
     let refusal = |data| table.probes.trials(&Row { section: "tools.rows".to_owned(), data }).unwrap_err();
     assert_eq!(refusal(json!({"name": "read"})), "it is measured, and names no probe");
     assert_eq!(refusal(json!({"name": "read", "probe": "none"})), "there is no probe `none`");
@@ -46,7 +46,7 @@ fn a_measured_row_without_a_usable_probe_is_refused() {
 
 #[test]
 fn what_a_trial_must_show_follows_the_row() {
-    let table = Table::load("claude-code", None).unwrap();
+    let table = ProbedTable::load("claude-code", None).unwrap();
     let demands = |support: &str| {
         let data = json!({"on": ["agent"], "key": "maxTurns", "support": support, "probe": "turn-limit"});
         let trials = table.probes.trials(&Row { section: "fields".to_owned(), data }).unwrap();

@@ -24,13 +24,13 @@ use self::compare::Witness;
 use self::hooks::{BuiltHook, Occurred};
 use self::marks::{Firings, Placed, Wanted};
 use self::prediction::Prediction;
-use self::report::{Check, Part};
-pub use self::report::{ItemReport, Remark, Standing};
+use self::report::{Aspect, PartKind};
+pub use self::report::{ItemReport, ItemStatus, Remark};
 use self::skill_files::LoadedSkill;
 use super::harness::session::{Failure, Session, Step};
-use super::harness::{Installed, copy_folder};
+use super::harness::{FoundHost, copy_folder};
 use super::offer::MCP_TOOLS;
-use super::runner::{Ending, Runner, Status};
+use super::runner::{Ending, RunStatus, Runner};
 use crate::base::paths::within;
 use crate::compiler::Compilation;
 use crate::frontend::project::Project;
@@ -49,7 +49,7 @@ fn user_tool() -> McpTool {
 }
 
 #[derive(Debug, Serialize)]
-pub struct HostReport {
+pub struct VerifyReport {
     #[serde(flatten)]
     pub ending: Ending,
     pub items: Vec<ItemReport>,
@@ -80,11 +80,11 @@ impl Verification<'_> {
     }
 
     /// `files` is the folder that the host installs, or that stands for the project or the home folder.
-    pub fn on(&self, reader: Reader, files: &Path) -> HostReport {
-        self.try_on(reader, files).unwrap_or_else(|ending| HostReport { ending: *ending, items: Vec::new() })
+    pub fn on(&self, reader: Reader, files: &Path) -> VerifyReport {
+        self.try_on(reader, files).unwrap_or_else(|ending| VerifyReport { ending: *ending, items: Vec::new() })
     }
 
-    fn try_on(&self, reader: Reader, files: &Path) -> Result<HostReport, Box<Ending>> {
+    fn try_on(&self, reader: Reader, files: &Path) -> Result<VerifyReport, Box<Ending>> {
         let (runner, id) = (self.runner, reader.host.id);
         let predictions = prediction::predictions(self.project, self.compilation, reader, self.is_foreign);
         let (hooks, servers) = (hooks::built_for(self, reader, &predictions), servers::built_for(self, reader));
@@ -96,7 +96,7 @@ impl Verification<'_> {
                 Some(obstacle) => format!("it gets only hooks or servers, which cannot be observed ({obstacle})"),
                 None => "nothing is built for it".to_owned(),
             };
-            return Err(Box::new(Ending { message: Some(message), ..Ending::new(id, Status::Skipped) }));
+            return Err(Box::new(Ending { message: Some(message), ..Ending::new(id, RunStatus::Skipped) }));
         }
         let host = runner.find(id)?;
         let source = self.source_run();
@@ -124,15 +124,15 @@ impl Verification<'_> {
             // The files are at fault only if the host starts without them.
             (Some(Failure::Exited { .. }), None) if starts_bare() => {
                 let parts = predictions.iter().map(|it| (it.item.kind.into(), &it.name));
-                let parts = parts.chain(hooks.iter().map(|it| (Part::Hook, &it.name)));
-                let parts = parts.chain(servers.iter().map(|it| (Part::Server, &it.name)));
+                let parts = parts.chain(hooks.iter().map(|it| (PartKind::Hook, &it.name)));
+                let parts = parts.chain(servers.iter().map(|it| (PartKind::Server, &it.name)));
                 let mut items = parts.map(|(kind, name)| ItemReport::new(kind, name)).collect_vec();
                 for item in &mut items {
-                    item.mismatch(Check::Registered, "never loads: the host refuses to start");
+                    item.mismatch(Aspect::Registered, "never loads: the host refuses to start");
                 }
-                return Ok(HostReport { ending: ending(Status::Mismatched), items });
+                return Ok(VerifyReport { ending: ending(RunStatus::Mismatched), items });
             }
-            _ => return Err(Box::new(ending(Status::Error))),
+            _ => return Err(Box::new(ending(RunStatus::Error))),
         };
 
         // The host has started, so each part can be held against its prediction.
@@ -161,16 +161,16 @@ impl Verification<'_> {
             server.compare_with_source(self.project, source, &mut item);
             items.push(item);
         }
-        let has_mismatch = items.iter().any(|item| item.status == Standing::Mismatched);
-        let mut ending = ending(if has_mismatch { Status::Mismatched } else { Status::Passed });
-        if items.iter().all(|item| item.status == Standing::Unobserved) {
-            (ending.status, ending.message) = (Status::Skipped, Some("nothing could be observed".to_owned()));
+        let has_mismatch = items.iter().any(|item| item.status == ItemStatus::Mismatched);
+        let mut ending = ending(if has_mismatch { RunStatus::Mismatched } else { RunStatus::Passed });
+        if items.iter().all(|item| item.status == ItemStatus::Unobserved) {
+            (ending.status, ending.message) = (RunStatus::Skipped, Some("nothing could be observed".to_owned()));
         }
-        Ok(HostReport { ending, items })
+        Ok(VerifyReport { ending, items })
     }
 
     /// The first host to ask runs the source, and the others wait for it.
-    fn source_run(&self) -> Option<&baseline::Seen> {
+    fn source_run(&self) -> Option<&baseline::SeenInSource> {
         let original = self.original.as_ref()?;
         self.baseline.get_or_init(|| Baseline::observe(self.runner, self.project, original)).seen.as_ref()
     }
@@ -198,7 +198,7 @@ impl Verification<'_> {
     }
 
     /// Counting takes a run in which each event occurs a known number of times. Without steps there is none.
-    fn run_hooks(&self, host: &Installed, session: Session, bar: &ProgressBar) -> Result<Occurred, Box<Ending>> {
+    fn run_hooks(&self, host: &FoundHost, session: Session, bar: &ProgressBar) -> Result<Occurred, Box<Ending>> {
         let (id, steps) = (host.driver.id, session.steps.clone());
         if steps.is_empty() {
             return Ok(Occurred::default());
@@ -207,7 +207,7 @@ impl Verification<'_> {
         marks::relay_context(&folder).map_err(|error| Ending::failed(id, error))?;
         let transcript = self.runner.run(host, Session { approve: true, no_trials: true, ..session }, &folder, bar);
         if transcript.failure.is_some() {
-            return Err(Box::new(Runner::ending(host, Status::Error, &transcript, &folder)));
+            return Err(Box::new(Runner::ending(host, RunStatus::Error, &transcript, &folder)));
         }
         Ok(Occurred::new(&steps, &transcript, Firings::read(&folder)))
     }

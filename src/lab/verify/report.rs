@@ -6,9 +6,9 @@ use crate::ir::Kind;
 
 #[derive(Debug, Serialize)]
 pub struct ItemReport {
-    pub kind: Part,
+    pub kind: PartKind,
     pub name: String,
-    pub status: Standing,
+    pub status: ItemStatus,
     /// What an agent that ran was offered or a server offers, and the model id that the provider got.
     pub tools: Option<Vec<String>>,
     pub model: Option<String>,
@@ -20,7 +20,7 @@ pub struct ItemReport {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Part {
+pub enum PartKind {
     Agent,
     Skill,
     Command,
@@ -32,7 +32,7 @@ pub enum Part {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Standing {
+pub enum ItemStatus {
     Ok,
     Partial,
     /// Nothing of it was seen.
@@ -42,7 +42,7 @@ pub enum Standing {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Remark {
-    pub check: Check,
+    pub check: Aspect,
     pub message: String,
     /// The end of what a hook printed on its standard error.
     #[serde(rename = "error-output", skip_serializing_if = "Option::is_none")]
@@ -52,7 +52,7 @@ pub struct Remark {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Check {
+pub enum Aspect {
     Registered,
     Body,
     Arguments,
@@ -67,7 +67,7 @@ pub enum Check {
     Source,
 }
 
-impl From<Kind> for Part {
+impl From<Kind> for PartKind {
     fn from(kind: Kind) -> Self {
         match kind {
             Kind::Agent => Self::Agent,
@@ -78,30 +78,30 @@ impl From<Kind> for Part {
 }
 
 impl ItemReport {
-    pub fn new(kind: Part, name: &str) -> Self {
+    pub fn new(kind: PartKind, name: &str) -> Self {
         let (mismatches, unobserved) = (Vec::new(), Vec::new());
-        Self { kind, name: name.to_owned(), status: Standing::Ok, tools: None, model: None, mismatches, unobserved }
+        Self { kind, name: name.to_owned(), status: ItemStatus::Ok, tools: None, model: None, mismatches, unobserved }
     }
 
-    pub fn mismatch(&mut self, check: Check, message: impl Into<String>) {
+    pub fn mismatch(&mut self, check: Aspect, message: impl Into<String>) {
         self.mismatch_with_output(check, message, "");
     }
 
-    pub fn mismatch_with_output(&mut self, check: Check, message: impl Into<String>, errors: &str) {
-        self.status = Standing::Mismatched;
+    pub fn mismatch_with_output(&mut self, check: Aspect, message: impl Into<String>, errors: &str) {
+        self.status = ItemStatus::Mismatched;
         add(&mut self.mismatches, Remark { check, message: message.into(), error_output: excerpt(errors) });
     }
 
     /// One check could not be made.
-    pub fn unobserved(&mut self, check: Check, message: impl Into<String>) {
-        self.status = self.status.max(Standing::Partial);
+    pub fn unobserved(&mut self, check: Aspect, message: impl Into<String>) {
+        self.status = self.status.max(ItemStatus::Partial);
         add(&mut self.unobserved, Remark { check, message: message.into(), error_output: None });
     }
 
     /// No check could be made.
-    pub fn unseen(&mut self, check: Check, message: impl Into<String>) {
+    pub fn unseen(&mut self, check: Aspect, message: impl Into<String>) {
         self.unobserved(check, message);
-        self.status = self.status.max(Standing::Unobserved);
+        self.status = self.status.max(ItemStatus::Unobserved);
     }
 }
 

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::baseline::Seen;
+use super::baseline::SeenInSource;
 use super::prediction::shown_name;
-use super::report::{Check, ItemReport, Part};
+use super::report::{Aspect, ItemReport, PartKind};
 use super::{NEEDS_FLAG, NO_BASELINE, Verification};
 use crate::base::words::quoted;
 use crate::frontend::project::Project;
@@ -78,9 +78,9 @@ impl BuiltServer<'_> {
     }
 
     pub fn compare(&self, reader: Reader, driver: &Driver, opening: &Request, bundled: &[BundledTool]) -> ItemReport {
-        let mut report = ItemReport::new(Part::Server, &self.name);
+        let mut report = ItemReport::new(PartKind::Server, &self.name);
         if let Some(obstacle) = self.obstacle {
-            report.unseen(Check::Mcp, obstacle);
+            report.unseen(Aspect::Mcp, obstacle);
             return report;
         }
         let own = bundled.iter().filter(|it| it.call.plugin == self.tools.plugin && self.tools.covers(&it.call));
@@ -99,37 +99,37 @@ impl BuiltServer<'_> {
             reader.host.hooks.adapter.as_ref().is_some_and(|it| it.mcp.reported_name_limit.is_some());
 
         if own.is_empty() && uses_reported_names && offer::unknown(reader.host, opening).count() > bundled.len() {
-            report.unseen(Check::Mcp, "the host names tools after what a server calls itself, and none has this name");
+            report.unseen(Aspect::Mcp, "the host names tools after what a server calls itself, and none has this name");
         } else if own.is_empty() {
-            report.mismatch(Check::Mcp, format!("offers no tool as `{}*`", self.prefix(driver)));
+            report.mismatch(Aspect::Mcp, format!("offers no tool as `{}*`", self.prefix(driver)));
         } else if !missing.is_empty() {
             report
-                .mismatch(Check::Mcp, format!("does not offer {}, which an agent is granted", quoted(missing, "and")));
+                .mismatch(Aspect::Mcp, format!("does not offer {}, which an agent is granted", quoted(missing, "and")));
         }
         report
     }
 
     /// Adds to the `report` of [`Self::compare`] which of the source's tools the server lacks.
-    pub fn compare_with_source(&self, project: &Project, source: Option<&Seen>, report: &mut ItemReport) {
+    pub fn compare_with_source(&self, project: &Project, source: Option<&SeenInSource>, report: &mut ItemReport) {
         // A server that offers nothing has been reported for that.
         let offered = report.tools.clone().unwrap_or_default();
         if offered.is_empty() {
             return;
         }
-        let Some(source) = source else { return report.unobserved(Check::Source, NO_BASELINE) };
+        let Some(source) = source else { return report.unobserved(Aspect::Source, NO_BASELINE) };
         let expected = source.tools_of(project, self.plugin, self.tools.server.as_deref().unwrap_or_default());
         if expected.is_empty() {
-            return report.unobserved(Check::Source, "it offered Claude Code no tool from the source");
+            return report.unobserved(Aspect::Source, "it offered Claude Code no tool from the source");
         }
         let missing = missing_tools(expected, &offered);
         if missing.is_empty() {
             return;
         }
         if missing.len() <= offered.iter().filter(|name| name.len() >= LONGEST_NAME).count() {
-            report.unobserved(Check::Mcp, "has tools whose names the host cuts short");
+            report.unobserved(Aspect::Mcp, "has tools whose names the host cuts short");
         } else {
             report.mismatch(
-                Check::Mcp,
+                Aspect::Mcp,
                 format!("does not offer {}, which it does in the source", quoted(missing, "and")),
             );
         }

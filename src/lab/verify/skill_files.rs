@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::NO_BASELINE;
-use super::baseline::{Original, Seen, can_run};
+use super::baseline::{Original, SeenInSource, can_run};
 use super::prediction::Prediction;
-use super::report::{Check, ItemReport};
+use super::report::{Aspect, ItemReport};
 use crate::base::paths::{join_path, resolve};
 use crate::base::words::quoted;
 use crate::frontend::project::Project;
 use crate::ir::{Item, Plugin};
-use crate::lab::harness::session::Outcome;
+use crate::lab::harness::session::StepOutcome;
 use crate::lab::harness::{HOME, PROJECT};
 
 const DEFINITION: &str = "SKILL.md";
@@ -38,7 +38,7 @@ pub fn in_clone(project: &Project, original: &Original, plugin: &Plugin, item: &
 }
 
 /// All that the model was told when a skill was loaded or typed.
-pub fn told(outcome: &Outcome) -> String {
+pub fn told(outcome: &StepOutcome) -> String {
     let mut text = outcome.added.clone();
     if let Some(request) = outcome.requests.first() {
         text.push('\n');
@@ -90,17 +90,17 @@ pub struct LoadedSkill<'a> {
 }
 
 impl LoadedSkill<'_> {
-    pub fn compare(&self, original: &Original, source: Option<&Seen>, report: &mut ItemReport) {
+    pub fn compare(&self, original: &Original, source: Option<&SeenInSource>, report: &mut ItemReport) {
         let files = self.wanted_files(original);
         if files.is_empty() {
             return;
         }
-        let Some(source) = source else { return report.unobserved(Check::Source, NO_BASELINE) };
+        let Some(source) = source else { return report.unobserved(Aspect::Source, NO_BASELINE) };
         let Some(expected) = source.folder_of(self.predicted.item) else {
-            return report.unobserved(Check::Source, "Claude Code did not load it from the source");
+            return report.unobserved(Aspect::Source, "Claude Code did not load it from the source");
         };
         let Some(found) = base_folder(&self.text, self.run) else {
-            return report.unobserved(Check::Files, "the model was not told where its files are");
+            return report.unobserved(Aspect::Files, "the model was not told where its files are");
         };
         let (mut missing, mut unrunnable) = (Vec::new(), Vec::new());
         for file in files.iter().filter(|file| expected.join(file).is_file()) {
@@ -111,10 +111,10 @@ impl LoadedSkill<'_> {
             }
         }
         if !missing.is_empty() {
-            report.mismatch(Check::Files, format!("lacks {}, which it has in the source", some_of(&missing)));
+            report.mismatch(Aspect::Files, format!("lacks {}, which it has in the source", some_of(&missing)));
         }
         if !unrunnable.is_empty() {
-            report.mismatch(Check::Files, format!("cannot run {}, which it can in the source", some_of(&unrunnable)));
+            report.mismatch(Aspect::Files, format!("cannot run {}, which it can in the source", some_of(&unrunnable)));
         }
     }
 

@@ -26,7 +26,7 @@ const MAX_ROUNDS: usize = 100;
 
 /// A file with its fixes applied, not yet saved.
 #[derive(Clone)]
-pub struct Change {
+pub struct FixedFile {
     pub shown: String,
     pub fixes: usize,
     on_disk: PathBuf,
@@ -35,10 +35,10 @@ pub struct Change {
 }
 
 /// By their canonical paths, since links can give one file several names.
-type Changes = BTreeMap<PathBuf, Change>;
+type FixedFiles = BTreeMap<PathBuf, FixedFile>;
 
-pub fn plan(folder: &Path, options: &Options, with_unsafe: bool) -> Result<Vec<Change>> {
-    let mut changes = Changes::new();
+pub fn plan(folder: &Path, options: &Options, with_unsafe: bool) -> Result<Vec<FixedFile>> {
+    let mut changes = FixedFiles::new();
     let mut chooser = Chooser { with_unsafe, ..Chooser::default() };
     let mut project = load_with(&changes, folder, options)?;
     for _ in 0..MAX_ROUNDS {
@@ -69,7 +69,7 @@ pub fn plan(folder: &Path, options: &Options, with_unsafe: bool) -> Result<Vec<C
 }
 
 /// The project as it would be with the changes saved.
-fn load_with(changes: &Changes, folder: &Path, options: &Options) -> Result<Project> {
+fn load_with(changes: &FixedFiles, folder: &Path, options: &Options) -> Result<Project> {
     let mut unsaved = Unsaved::over(options.files.clone());
     for (path, change) in changes {
         unsaved.set(path, change.after.clone());
@@ -120,11 +120,11 @@ fn identity(path: &Path, fix: &Fix) -> (PathBuf, String, String) {
 }
 
 /// False when the file does not hold the text that the fixes point into.
-fn apply(changes: &mut Changes, path: &Path, fixes: &[Fix]) -> Result<bool> {
+fn apply(changes: &mut FixedFiles, path: &Path, fixes: &[Fix]) -> Result<bool> {
     let Some(first) = fixes.first() else { return Ok(true) };
     let mut change = match changes.get(path) {
         Some(change) => change.clone(),
-        None => Change::of(path, first.span.path())?,
+        None => FixedFile::of(path, first.span.path())?,
     };
     let edits = fixes.iter().map(|fix| (fix.span.range.clone(), fix.replacement.as_str()));
     let is_applied = change.edit(&first.span.file.text, edits);
@@ -146,7 +146,7 @@ fn reads_worse(before: &Project, after: &Project, shown: &str) -> bool {
     faults(after) > faults(before)
 }
 
-impl Change {
+impl FixedFile {
     /// A file as it is. `on_disk` is canonical, so that saving keeps a link a link.
     pub fn of(on_disk: &Path, shown: &str) -> Result<Self> {
         let before = fs::read(on_disk).cannot("read", on_disk)?;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::artifacts_of;
 use crate::base::error::Result;
-use crate::frontend::project::{Part, Project, Shares};
+use crate::frontend::project::{Piece, Project, Shares};
 use crate::output::Installed;
 use crate::syntax::emit::{Artifact, Content};
 
@@ -23,7 +23,7 @@ pub fn shares(project: &mut Project, plugins: Vec<String>) -> Result<Shares> {
     let mut shares = Shares::default();
     for plugin in plugins {
         for artifact in artifacts_of(project, vec![plugin.clone()])? {
-            for part in Part::all_of(&artifact) {
+            for part in Piece::all_of(&artifact) {
                 shares.add(&plugin, part);
             }
         }

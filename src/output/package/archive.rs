@@ -7,7 +7,7 @@ use std::path::Path;
 use flate2::{Compression, GzBuilder};
 use sha2::{Digest, Sha256};
 
-use super::Files;
+use super::PackedFiles;
 use crate::base::digest;
 use crate::base::error::{Error, IoContext, Result};
 use crate::syntax::emit::Content;
@@ -25,7 +25,7 @@ pub fn time() -> Result<u64> {
 }
 
 /// Puts the files in the folder `top` of a new archive, and returns its SHA-256.
-pub(super) fn write(archive: &Path, top: &str, files: &Files, modified: u64) -> Result<String> {
+pub(super) fn write(archive: &Path, top: &str, files: &PackedFiles, modified: u64) -> Result<String> {
     let created = BufWriter::new(fs::File::create(archive).cannot("create", archive)?);
     let mut tar = tar::Builder::new(GzBuilder::new().write(created, Compression::default()));
     for (path, file) in files {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Bundle, File, Release};
+use super::{Bundle, PackedFile, Release};
 use crate::syntax::emit;
 
 /// Where a marketplace holds a plugin.
@@ -29,5 +29,5 @@ pub(super) fn wrap(bundle: &mut Bundle, release: &Release) {
         catalogue["metadata"] = json!({"description": description});
     }
     catalogue["plugins"] = json!([entry]);
-    bundle.files.insert(path.clone(), File::text(emit::json(&catalogue)));
+    bundle.files.insert(path.clone(), PackedFile::text(emit::json(&catalogue)));
 }

@@ -30,15 +30,15 @@ use crate::syntax::emit::{self, Artifact, Content};
 
 const CHECKSUMS: &str = "SHA256SUMS";
 
-struct File {
+struct PackedFile {
     content: Content,
     executable: bool,
 }
 
 /// By their paths, which is the order of an archive.
-type Files = BTreeMap<String, File>;
+type PackedFiles = BTreeMap<String, PackedFile>;
 
-impl File {
+impl PackedFile {
     fn text(text: String) -> Self {
         Self { content: Content::Text(text), executable: false }
     }
@@ -63,7 +63,7 @@ struct Bundle<'a> {
     needs: Vec<&'a str>,
     /// A carrier's words for its consumers.
     targets: Vec<&'a str>,
-    files: Files,
+    files: PackedFiles,
 }
 
 impl<'a> Bundle<'a> {
@@ -84,7 +84,7 @@ pub fn archives(
     release: &Release,
     scratch: &Path,
 ) -> Result<Vec<Artifact>> {
-    let (mut files, mut sums) = (Files::new(), String::new());
+    let (mut files, mut sums) = (PackedFiles::new(), String::new());
     let modified = archive::time()?;
     for mut bundle in bundles(project, compilation, release)? {
         let stem = format!("{}-{}-{}", release.name, release.version, bundle.host.id);
@@ -93,13 +93,13 @@ pub fn archives(
             _ => (format!("{stem}.tar.gz"), stem.as_str()),
         };
         let text = notes::of_archive(&bundle, release, &name, &stem);
-        files.insert(format!("INSTALL.{}.md", bundle.host.id), File::text(text.clone()));
-        bundle.files.insert(NOTES_FILE.to_owned(), File::text(text));
+        files.insert(format!("INSTALL.{}.md", bundle.host.id), PackedFile::text(text.clone()));
+        bundle.files.insert(NOTES_FILE.to_owned(), PackedFile::text(text));
         let made = scratch.join(&name);
         let _ = writeln!(sums, "{}  {name}", archive::write(&made, top, &bundle.files, modified)?);
-        files.insert(name, File { content: Content::Copy(made), executable: false });
+        files.insert(name, PackedFile { content: Content::Copy(made), executable: false });
     }
-    files.insert(CHECKSUMS.to_owned(), File::text(sums));
+    files.insert(CHECKSUMS.to_owned(), PackedFile::text(sums));
     Ok(artifacts(project, files))
 }
 
@@ -119,17 +119,17 @@ fn bundles<'a>(project: &'a Project, compilation: &'a Compilation, release: &Rel
         }
         let needs = compilation.notes.iter().filter(|note| note.host == host.id).map(|note| note.text.as_str());
         let targets = reader::carrier_targets(project.readers(host.id));
-        let mut bundle = Bundle { host, plugins, needs: needs.unique().collect(), targets, files: Files::new() };
+        let mut bundle = Bundle { host, plugins, needs: needs.unique().collect(), targets, files: PackedFiles::new() };
         for artifact in &compilation.artifacts {
             let Some(path) = within(&artifact.path, host.id).filter(|path| *path != NOTES_FILE) else { continue };
             let content = match &artifact.content {
                 Content::Entries(entries) => {
-                    let earlier = bundle.files.get(path).and_then(File::fields).unwrap_or_default();
+                    let earlier = bundle.files.get(path).and_then(PackedFile::fields).unwrap_or_default();
                     Content::Text(emit::json(&with_entries(earlier.into(), entries)?))
                 }
                 content => content.text().map_or_else(|| content.clone(), |text| Content::Text(text.into())),
             };
-            bundle.files.insert(path.to_owned(), File { content, executable: artifact.executable });
+            bundle.files.insert(path.to_owned(), PackedFile { content, executable: artifact.executable });
         }
         match host.package.form {
             PackageForm::Folder => {}
@@ -161,8 +161,8 @@ fn with_entries(mut settings: Value, entries: &[emit::SettingsEntry]) -> Result<
     Ok(settings)
 }
 
-fn artifacts(project: &Project, files: Files) -> Vec<Artifact> {
-    let artifact = |(path, File { content, executable }): (String, File)| Artifact {
+fn artifacts(project: &Project, files: PackedFiles) -> Vec<Artifact> {
+    let artifact = |(path, PackedFile { content, executable }): (String, PackedFile)| Artifact {
         origin: Span::path_only(path.as_str()),
         hosts: project.selected.clone(),
         path,

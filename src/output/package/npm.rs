@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Bundle, File, Release};
+use super::{Bundle, PackedFile, Release};
 use crate::base::error::{Error, Result};
 use crate::hosts::Host;
 use crate::hosts::reader::{self, Reader};
@@ -30,7 +30,7 @@ pub(super) fn wrap(bundle: &mut Bundle, reader: Reader, release: &Release) -> Re
         "agents": definitions(bundle, reader, Some(&layout.agents), "prompt")?,
         "commands": definitions(bundle, reader, layout.commands.as_ref(), "template")?,
         "skills": format!("./{FOLDER}/{}", layout.skills),
-        "servers": settings.and_then(File::fields).and_then(|mut it| it.remove("mcp")).unwrap_or(json!({})),
+        "servers": settings.and_then(PackedFile::fields).and_then(|mut it| it.remove("mcp")).unwrap_or(json!({})),
         "scripts": scripts.map(|path| format!("./{FOLDER}/{path}")).collect::<Vec<_>>(),
     });
 
@@ -41,8 +41,8 @@ pub(super) fn wrap(bundle: &mut Bundle, reader: Reader, release: &Release) -> Re
     manifest.insert("main".to_owned(), ENTRY.into());
     let files = std::mem::take(&mut bundle.files);
     bundle.files = files.into_iter().map(|(path, file)| (format!("{FOLDER}/{path}"), file)).collect();
-    bundle.files.insert("package.json".to_owned(), File::json(manifest));
-    bundle.files.insert(ENTRY.to_owned(), File::text(emit::script(TEMPLATE, &data)));
+    bundle.files.insert("package.json".to_owned(), PackedFile::json(manifest));
+    bundle.files.insert(ENTRY.to_owned(), PackedFile::text(emit::script(TEMPLATE, &data)));
     Ok(())
 }
 

@@ -7,21 +7,21 @@ use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 use super::marketplace::plugin_folder;
-use super::{Bundle, File, Files, Release, notes};
+use super::{Bundle, PackedFile, PackedFiles, Release, notes};
 use crate::base::error::{Error, Result};
 use crate::base::paths::{join_path, within};
 use crate::hosts::Lodger;
 use crate::ir::Scope;
 use crate::syntax::emit::{self, Content};
 
-pub(super) fn join(bundles: Vec<Bundle>, release: &Release) -> Result<Files> {
-    let mut tree = Files::new();
+pub(super) fn join(bundles: Vec<Bundle>, release: &Release) -> Result<PackedFiles> {
+    let mut tree = PackedFiles::new();
     let mut owners: Vec<Bundle> = Vec::new();
     for bundle in bundles.into_iter().sorted_by_key(|bundle| bundle.host.package.lodger.is_some()) {
         let catalogue = bundle.catalogue();
         let owner = owners.iter_mut().find(|owner| catalogue.is_some() && owner.catalogue() == catalogue);
         let notes = notes::of_tree(&bundle, release);
-        tree.insert(format!("INSTALL.{}.md", bundle.host.id), File::text(notes));
+        tree.insert(format!("INSTALL.{}.md", bundle.host.id), PackedFile::text(notes));
         match (owner, &bundle.host.package.lodger) {
             (None, _) => owners.push(bundle),
             (Some(owner), Some(lodger)) => move_in(owner, bundle, lodger),
@@ -34,7 +34,7 @@ pub(super) fn join(bundles: Vec<Bundle>, release: &Release) -> Result<Files> {
     for mut bundle in owners {
         let folder = bundle.host.id;
         if let Some((path, catalogue)) = bundle.catalogue().and_then(|it| bundle.files.remove_entry(it)) {
-            tree.insert(path, File::json(pointing_into(folder, catalogue.fields().unwrap_or_default())));
+            tree.insert(path, PackedFile::json(pointing_into(folder, catalogue.fields().unwrap_or_default())));
         }
         tree.extend(bundle.files.into_iter().map(|(path, file)| (join_path(folder, &path), file)));
     }
@@ -68,7 +68,7 @@ fn move_in(owner: &mut Bundle, mut guest: Bundle, lodger: &Lodger) {
         for (key, path) in &lodger.paths {
             manifest.insert(key.clone(), format!("./{room}/{path}").into());
         }
-        owner.files.insert(join_path(&root, &lodger.manifest), File::json(manifest));
+        owner.files.insert(join_path(&root, &lodger.manifest), PackedFile::json(manifest));
         move_roots(&mut guest, &root, &room);
         for (path, file) in guest.files.extract_if(.., |path, _| within(path, &root).is_some()) {
             owner.files.insert(format!("{root}/{room}/{}", within(&path, &root).unwrap_or_default()), file);
@@ -78,12 +78,12 @@ fn move_in(owner: &mut Bundle, mut guest: Bundle, lodger: &Lodger) {
 
 fn join_catalogues(owner: &mut Bundle, guest: &Bundle) {
     let Some(path) = owner.catalogue() else { return };
-    let read = |bundle: &Bundle| bundle.files.get(path).and_then(File::fields).unwrap_or_default();
+    let read = |bundle: &Bundle| bundle.files.get(path).and_then(PackedFile::fields).unwrap_or_default();
     let (mut catalogue, mut other) = (read(owner), read(guest));
     if let Some((listed, more)) = entries(&mut catalogue).zip(entries(&mut other)) {
         *listed = listed.drain(..).chain(more.drain(..)).unique_by(|entry| entry["name"].to_string()).collect();
     }
-    owner.files.insert(path.clone(), File::json(catalogue));
+    owner.files.insert(path.clone(), PackedFile::json(catalogue));
 }
 
 /// A list of servers in the usual place outranks the one that the lodger's manifest names.
@@ -93,9 +93,9 @@ fn hide_servers(owner: &mut Bundle, root: &str) {
     };
     let Some(servers) = owner.files.remove(&join_path(root, &place.file)) else { return };
     let (path, manifest) = (format!(".{}/{}", owner.host.id, place.file), join_path(root, manifest));
-    let mut fields = owner.files.get(&manifest).and_then(File::fields).unwrap_or_default();
+    let mut fields = owner.files.get(&manifest).and_then(PackedFile::fields).unwrap_or_default();
     fields.insert(place.key.clone(), format!("./{path}").into());
-    owner.files.insert(manifest, File::json(fields));
+    owner.files.insert(manifest, PackedFile::json(fields));
     owner.files.insert(join_path(root, &path), servers);
 }
 
@@ -106,7 +106,7 @@ fn move_roots(guest: &mut Bundle, root: &str, room: &str) {
         return;
     };
     // The manifest names this file in any case, to turn the host away from the owner's hooks.
-    let no_hooks = || File::text(emit::json(&json!({"version": 1, "hooks": {}})));
+    let no_hooks = || PackedFile::text(emit::json(&json!({"version": 1, "hooks": {}})));
     let hooks_file = guest.files.entry(join_path(root, &hooks.file)).or_insert_with(no_hooks);
     if let (Content::Text(text), Some(adapter)) = (&mut hooks_file.content, &hooks.adapter) {
         *text = text.replace(adapter, &join_path(room, adapter));

@@ -4,43 +4,48 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::planner::{Planner, Slot};
-use super::{Edits, FolderPlan, Found, Mode, Payload, Step};
+use super::planner::{PathSlot, Planner};
+use super::{Edits, FileStep, FolderPlan, Mode, Occupant, Payload};
 use crate::base::error::{IoContext, Result};
 use crate::base::paths::resolve;
 use crate::base::span::Span;
 use crate::base::words::quoted;
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::manifest::{ListedEntry, Owned, Record};
-use crate::output::settings::{self, SettingsFile, Standing};
+use crate::output::settings::{self, EditableSettings, EntryState};
 use crate::output::stamp::Stamp;
 use crate::syntax::emit::{Content, SettingsEntry};
 
 /// An entry that the file is to have, and the records of all who need it.
-struct Wanted {
+struct WantedEntry {
     entry: SettingsEntry,
     records: Vec<Record>,
 }
 
 #[derive(Default)]
-struct Entries<'r> {
+struct EntryLists<'r> {
     /// What arcus wrote before, and may now change or remove.
     written: Vec<&'r ListedEntry>,
-    wanted: Vec<Wanted>,
+    wanted: Vec<WantedEntry>,
 }
 
-impl Entries<'_> {
+impl EntryLists<'_> {
     fn records_of(&mut self, entry: &SettingsEntry) -> &mut Vec<Record> {
         let index = self.wanted.iter().position(|wanted| wanted.entry == *entry).unwrap_or(self.wanted.len());
         if index == self.wanted.len() {
-            self.wanted.push(Wanted { entry: entry.clone(), records: Vec::new() });
+            self.wanted.push(WantedEntry { entry: entry.clone(), records: Vec::new() });
         }
         &mut self.wanted[index].records
     }
 }
 
 impl Planner<'_> {
-    pub(super) fn settings_file<'a>(&self, path: &str, slot: &Slot, plan: &mut FolderPlan) -> Result<Option<Step<'a>>> {
+    pub(super) fn settings_file<'a>(
+        &self,
+        path: &str,
+        slot: &PathSlot,
+        plan: &mut FolderPlan,
+    ) -> Result<Option<FileStep<'a>>> {
         let is_unchanged = |record: &&Record| self.remainder(record).as_ref() == Some(*record);
         if slot.artifacts.is_empty() && slot.records.iter().all(is_unchanged) {
             plan.records.extend(slot.records.iter().copied().cloned());
@@ -53,7 +58,7 @@ impl Planner<'_> {
         }
         let (stamp, on_disk) = (Stamp::of(&link), resolve(&link));
         let current = if on_disk.is_file() { Some(std::fs::read(&on_disk).cannot("read", &on_disk)?) } else { None };
-        let file = match SettingsFile::parse(path, current.as_deref().unwrap_or_default()) {
+        let file = match EditableSettings::parse(path, current.as_deref().unwrap_or_default()) {
             Ok(file) => file,
             Err(cause) => {
                 let message = format!("arcus has entries for this file, and cannot edit it: {cause}");
@@ -86,47 +91,47 @@ impl Planner<'_> {
         let found = match edit.overruled.as_slice() {
             _ if edit.text.as_ref().map(String::as_bytes) == current.as_deref() => return Ok(None),
             [] if current.is_none() => self.obstacle(&on_disk, plan),
-            [] => Found::Own,
+            [] => Occupant::Own,
             keys => {
                 let keys = quoted(keys.iter().unique(), "and");
-                Found::Foreign(format!("{keys} here has a value that arcus did not write"))
+                Occupant::Foreign(format!("{keys} here has a value that arcus did not write"))
             }
         };
         // A build in project scope can write a file that the next one opens as source, such as `.mcp.json`.
         if let Some(refusal) = self.guard.source_file(&on_disk) {
             let has_only_ours = || {
-                let file = SettingsFile::parse(path, current.as_deref().unwrap_or_default());
+                let file = EditableSettings::parse(path, current.as_deref().unwrap_or_default());
                 file.is_ok_and(|file| file.edit(&entries.written, &[]).text.is_none())
             };
-            if found != Found::Own || !(slot.artifacts.is_empty() || has_only_ours()) {
+            if found != Occupant::Own || !(slot.artifacts.is_empty() || has_only_ours()) {
                 plan.refusals.push(refusal);
             }
         }
         plan.stamps.push(stamp);
         let payload = edit.text.map(|text| Payload::Text(text.into()));
-        Ok(Some(Step { on_disk, hosts, payload, mode: Mode::AsFound, found }))
+        Ok(Some(FileStep { on_disk, hosts, payload, mode: Mode::AsFound, found }))
     }
 
     /// What the manifest lists in the file. An entry that this run must not touch goes straight into the plan.
     fn earlier_entries<'r>(
         &self,
-        file: &SettingsFile,
+        file: &EditableSettings,
         link: &Path,
-        slot: &Slot<'_, 'r>,
+        slot: &PathSlot<'_, 'r>,
         plan: &mut FolderPlan,
-    ) -> Entries<'r> {
+    ) -> EntryLists<'r> {
         let all = slot.records.iter().filter_map(|record| record.entry()).collect_vec();
-        let mut entries = Entries::default();
+        let mut entries = EntryLists::default();
         for &record in &slot.records {
             let Some(listed) = record.entry() else { continue };
             match (self.remainder(record), file.standing(listed, &all)) {
-                (Some(left), Standing::Intact(entry)) => {
+                (Some(left), EntryState::Intact(entry)) => {
                     entries.written.push(listed);
                     entries.records_of(&entry).push(left);
                 }
                 // It is edited, or a killed build lists two versions. Only the build that it belongs to can choose.
                 (Some(left), _) => plan.records.push(left),
-                (None, Standing::Edited) if self.task.edits == Edits::Spared => {
+                (None, EntryState::Edited) if self.task.edits == Edits::Spared => {
                     plan.records.push(record.clone());
                     plan.spared.push(link.to_owned());
                 }
@@ -136,7 +141,7 @@ impl Planner<'_> {
         entries
     }
 
-    fn add_built(&self, path: &str, slot: &Slot, entries: &mut Entries) {
+    fn add_built(&self, path: &str, slot: &PathSlot, entries: &mut EntryLists) {
         for artifact in &slot.artifacts {
             let Content::Entries(built) = &artifact.content else { continue };
             for entry in built {

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::planner::{Planner, Slot};
-use super::{Edits, FolderPlan, Found, Mode, Payload, Step};
+use super::planner::{PathSlot, Planner};
+use super::{Edits, FileStep, FolderPlan, Mode, Occupant, Payload};
 use crate::base::digest::{self, Fingerprint};
 use crate::base::error::Result;
 use crate::base::files::{Disk, FileSystem, is_executable};
@@ -22,9 +22,9 @@ impl Planner<'_> {
         &self,
         path: &str,
         payload: Payload<'a>,
-        slot: &Slot,
+        slot: &PathSlot,
         plan: &mut FolderPlan,
-    ) -> Result<Option<Step<'a>>> {
+    ) -> Result<Option<FileStep<'a>>> {
         let Some(artifact) = slot.artifacts.first() else { return Ok(None) };
         let planned = match &payload {
             Payload::Text(text) => digest::of_text(text),
@@ -49,34 +49,34 @@ impl Planner<'_> {
                 let has_mode = cfg!(not(unix)) || is_executable(&metadata) == artifact.executable;
                 if current.sha256 != planned.sha256 {
                     if slot.records.iter().any(|record| !claim.is_own(record)) {
-                        Found::Foreign("a file that was built from another plugin is in the way".to_owned())
+                        Occupant::Foreign("a file that was built from another plugin is in the way".to_owned())
                     } else {
                         ownership(&on_disk, &current, renamed.map_or(&slot.records, |records| records))?
                     }
                 } else if !has_mode || renamed.is_some() {
-                    Found::Own
+                    Occupant::Own
                 } else if current.length != planned.length && matches!(payload, Payload::Copy(_)) {
-                    Found::OtherLineEnds
+                    Occupant::OtherLineEnds
                 } else {
                     return Ok(None);
                 }
             }
             // Windows says the same where a file stands in place of a folder.
-            Err(error) if error.kind() == ErrorKind::NotFound && cfg!(unix) => Found::Nothing,
+            Err(error) if error.kind() == ErrorKind::NotFound && cfg!(unix) => Occupant::Nothing,
             _ => self.obstacle(&on_disk, plan),
         };
-        if found != Found::Nothing {
+        if found != Occupant::Nothing {
             plan.refusals.extend(self.guard.source_file(&on_disk));
         }
         let mode = if artifact.executable { Mode::Executable } else { Mode::Plain };
-        Ok(Some(Step { on_disk, hosts, payload: Some(payload), mode, found }))
+        Ok(Some(FileStep { on_disk, hosts, payload: Some(payload), mode, found }))
     }
 
     /// What is in the way of a file that is not there.
-    pub(super) fn obstacle(&self, path: &Path, plan: &mut FolderPlan) -> Found {
+    pub(super) fn obstacle(&self, path: &Path, plan: &mut FolderPlan) -> Occupant {
         match path.symlink_metadata() {
-            Ok(metadata) if metadata.is_dir() && self.holds_only_leaving_files(path) => Found::Nothing,
-            Ok(_) => Found::Foreign("a link or a folder is in the way of the output".to_owned()),
+            Ok(metadata) if metadata.is_dir() && self.holds_only_leaving_files(path) => Occupant::Nothing,
+            Ok(_) => Occupant::Foreign("a link or a folder is in the way of the output".to_owned()),
             Err(_) => self.file_in_place_of_folder(path, plan),
         }
     }
@@ -96,7 +96,7 @@ impl Planner<'_> {
     }
 
     /// Refuses a file that lies on the way to `path`, unless it is about to go.
-    fn file_in_place_of_folder(&self, path: &Path, plan: &mut FolderPlan) -> Found {
+    fn file_in_place_of_folder(&self, path: &Path, plan: &mut FolderPlan) -> Occupant {
         if let Some(file) = path.ancestors().find(|it| it.exists())
             && !file.is_dir()
             && !self.is_leaving(file)
@@ -105,7 +105,7 @@ impl Planner<'_> {
             let finding = Finding::new(Rule::OutputConflict, &span, "a file is where the output needs a folder");
             plan.refusals.push(finding.help("move it away"));
         }
-        Found::Nothing
+        Occupant::Nothing
     }
 
     /// For a file that this run does not build.
@@ -114,7 +114,7 @@ impl Planner<'_> {
         path: &str,
         records: &[&Record],
         plan: &mut FolderPlan,
-    ) -> Result<Option<Step<'a>>> {
+    ) -> Result<Option<FileStep<'a>>> {
         plan.records.extend(records.iter().filter_map(|record| self.remainder(record)));
         if !plan.records.is_empty() {
             return Ok(None);
@@ -124,30 +124,32 @@ impl Planner<'_> {
             return Ok(None);
         }
         let found = ownership(&on_disk, &digest::of_file(&Disk, &on_disk)?, records)?;
-        if found != Found::Own && self.task.edits == Edits::Spared {
+        if found != Occupant::Own && self.task.edits == Edits::Spared {
             plan.records.extend(records.iter().copied().cloned());
             plan.spared.push(on_disk);
             return Ok(None);
         }
         plan.refusals.extend(self.guard.source_file(&on_disk));
         let hosts = records.iter().flat_map(|record| record.hosts.clone()).collect();
-        Ok(Some(Step { on_disk, hosts, payload: None, mode: Mode::Plain, found }))
+        Ok(Some(FileStep { on_disk, hosts, payload: None, mode: Mode::Plain, found }))
     }
 }
 
 /// Whether a file is one that arcus wrote, or a merge conflict between two such.
-fn ownership(file: &Path, current: &Fingerprint, records: &[&Record]) -> Result<Found> {
+fn ownership(file: &Path, current: &Fingerprint, records: &[&Record]) -> Result<Occupant> {
     let hashes: HashSet<_> = records.iter().filter_map(|record| record.sha256()).collect();
     if hashes.is_empty() {
-        return Ok(Found::Foreign("a file that arcus did not write is in the way of the output".to_owned()));
+        return Ok(Occupant::Foreign("a file that arcus did not write is in the way of the output".to_owned()));
     }
     if hashes.contains(current.sha256.as_str()) {
-        return Ok(Found::Own);
+        return Ok(Occupant::Own);
     }
     let text = Disk.read_utf8(file)?.unwrap_or_default();
-    let Some(sides) = conflict::sides(&text) else { return Ok(Found::Foreign("a built file was edited".to_owned())) };
+    let Some(sides) = conflict::sides(&text) else {
+        return Ok(Occupant::Foreign("a built file was edited".to_owned()));
+    };
     if sides.iter().all(|side| hashes.contains(digest::of_text(side).sha256.as_str())) {
-        return Ok(Found::Own);
+        return Ok(Occupant::Own);
     }
-    Ok(Found::Foreign("a built file has a merge conflict with a side that arcus did not write".to_owned()))
+    Ok(Occupant::Foreign("a built file has a merge conflict with a side that arcus did not write".to_owned()))
 }

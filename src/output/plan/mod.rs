@@ -29,7 +29,7 @@ pub struct Plan<'a> {
 pub(super) struct FolderPlan<'a> {
     /// `None` for the output folder itself.
     pub moved_to: Option<PathBuf>,
-    pub steps: Vec<Step<'a>>,
+    pub steps: Vec<FileStep<'a>>,
     pub refusals: Vec<Finding>,
     pub unchanged: usize,
     /// The files that stay because of an edit.
@@ -51,13 +51,13 @@ pub enum Edits {
 }
 
 /// One file to write or remove.
-pub struct Step<'a> {
+pub struct FileStep<'a> {
     pub(super) on_disk: PathBuf,
     pub(super) hosts: Vec<String>,
     /// `None` removes the file.
     pub(super) payload: Option<Payload<'a>>,
     pub(super) mode: Mode,
-    pub(super) found: Found,
+    pub(super) found: Occupant,
 }
 
 pub(super) enum Payload<'a> {
@@ -77,7 +77,7 @@ pub(super) enum Mode {
 
 /// What lies at a step's path now.
 #[derive(Clone, PartialEq)]
-pub(super) enum Found {
+pub(super) enum Occupant {
     Nothing,
     /// What arcus wrote.
     Own,
@@ -88,7 +88,7 @@ pub(super) enum Found {
 }
 
 impl Plan<'_> {
-    fn steps(&self) -> impl Iterator<Item = &Step<'_>> {
+    fn steps(&self) -> impl Iterator<Item = &FileStep<'_>> {
         self.folders.iter().flat_map(|folder| &folder.steps)
     }
 
@@ -99,8 +99,8 @@ impl Plan<'_> {
 
     /// The files in the way.
     pub fn conflicts(&self, project: &Project) -> Vec<Finding> {
-        let conflict = |step: &Step| match &step.found {
-            Found::Foreign(why) => Some(step.finding(project, Rule::OutputConflict, why)),
+        let conflict = |step: &FileStep| match &step.found {
+            Occupant::Foreign(why) => Some(step.finding(project, Rule::OutputConflict, why)),
             _ => None,
         };
         self.steps().filter_map(conflict).collect()
@@ -108,13 +108,13 @@ impl Plan<'_> {
 
     /// How the output folder differs from what a build would leave.
     pub fn drift(&self, project: &Project) -> Vec<Finding> {
-        let drift = |step: &Step| {
+        let drift = |step: &FileStep| {
             let message = match (&step.found, &step.payload) {
-                (Found::OtherLineEnds, _) => return None,
+                (Occupant::OtherLineEnds, _) => return None,
                 (_, None) => "a built file is left over",
-                (Found::Nothing, _) => "a built file is missing",
-                (Found::Own, _) => "a built file is out of date",
-                (Found::Foreign(why), _) => why,
+                (Occupant::Nothing, _) => "a built file is missing",
+                (Occupant::Own, _) => "a built file is out of date",
+                (Occupant::Foreign(why), _) => why,
             };
             Some(step.finding(project, Rule::StaleOutput, message))
         };
@@ -122,7 +122,7 @@ impl Plan<'_> {
     }
 }
 
-impl Step<'_> {
+impl FileStep<'_> {
     fn finding(&self, project: &Project, rule: Rule, message: &str) -> Finding {
         let finding = Finding::new(rule, &Span::path_only(project.shown(&self.on_disk)), message);
         let mut hosts = project.selected.clone();

@@ -13,7 +13,7 @@ use crate::base::files::Disk;
 use crate::base::lists::{gather, join};
 use crate::base::paths::folded_path;
 use crate::frontend::manifest::{self, OutputManifest, Owned, Record};
-use crate::frontend::project::{Part, Project};
+use crate::frontend::project::{Piece, Project};
 use crate::output::claim::Claim;
 use crate::output::folders::Folder;
 use crate::output::guard::Guard;
@@ -30,7 +30,7 @@ pub struct Task<'p> {
 
 /// Everything that is known about one path.
 #[derive(Default)]
-pub struct Slot<'a, 'r> {
+pub struct PathSlot<'a, 'r> {
     pub artifacts: Vec<&'a Artifact>,
     pub records: Vec<&'r Record>,
 }
@@ -46,7 +46,7 @@ pub struct Planner<'p> {
 pub fn plan<'a>(task: Task, artifacts: &'a [Artifact]) -> Result<FolderPlan<'a>> {
     let Task { project, folder, .. } = task;
     let OutputManifest { records: old_records, text: old_manifest } = manifest::read(&Disk, folder.path)?;
-    let mut slots: BTreeMap<&str, Slot> = BTreeMap::new();
+    let mut slots: BTreeMap<&str, PathSlot> = BTreeMap::new();
     let mut copied = Vec::new();
     for artifact in artifacts {
         let Some(path) = folder.path_of(artifact, project) else { continue };
@@ -100,7 +100,7 @@ fn joined<'a>(mut plan: FolderPlan<'a>, part: FolderPlan<'a>) -> FolderPlan<'a> 
 }
 
 impl Planner<'_> {
-    fn path<'a>(&self, path: &str, slot: &Slot<'a, '_>) -> Result<FolderPlan<'a>> {
+    fn path<'a>(&self, path: &str, slot: &PathSlot<'a, '_>) -> Result<FolderPlan<'a>> {
         let mut plan = FolderPlan::default();
         let has_entries = slot.records.iter().any(|record| record.entry().is_some());
         let step = match slot.artifacts.first().map(|artifact| &artifact.content) {
@@ -135,7 +135,7 @@ impl Planner<'_> {
         records: &mut Vec<Record>,
     ) {
         let Task { project, folder, claim, .. } = self.task;
-        let part = Part { path: artifact.path.clone(), entry: entry.cloned() };
+        let part = Piece { path: artifact.path.clone(), entry: entry.cloned() };
         let mut plugins = project.shares.plugins_of(&part).iter().cloned().map(Some).collect_vec();
         if plugins.is_empty() {
             plugins.push(None);

@@ -3,7 +3,7 @@
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
-use super::Document;
+use super::SettingsDocument;
 use crate::syntax::emit::SettingsEntry;
 
 pub struct Json {
@@ -25,7 +25,7 @@ impl Json {
     }
 }
 
-impl Document for Json {
+impl SettingsDocument for Json {
     fn get(&self, keys: &[String]) -> Option<Value> {
         self.property(keys)?.value()?.to_serde_value()
     }

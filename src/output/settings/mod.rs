@@ -18,7 +18,7 @@ pub struct Edit {
 }
 
 /// A parsed file that remembers how it was written.
-trait Document {
+trait SettingsDocument {
     fn get(&self, keys: &[String]) -> Option<Value>;
     /// Removes a value, or one item of it, and the lists and objects that held nothing else.
     fn remove(&mut self, keys: &[String], item: Option<usize>);
@@ -28,15 +28,15 @@ trait Document {
 }
 
 /// What has become of an entry that arcus wrote.
-pub enum Standing {
+pub enum EntryState {
     Intact(SettingsEntry),
     Edited,
     Gone,
 }
 
-pub struct SettingsFile<'a> {
+pub struct EditableSettings<'a> {
     byte_order_mark: &'static str,
-    document: Box<dyn Document + 'a>,
+    document: Box<dyn SettingsDocument + 'a>,
 }
 
 /// A value in the file. A list item comes with its index.
@@ -45,12 +45,12 @@ struct Held {
     value: Value,
 }
 
-impl<'a> SettingsFile<'a> {
+impl<'a> EditableSettings<'a> {
     /// Fails with the cause.
     pub fn parse(path: &str, bytes: &'a [u8]) -> Result<Self, String> {
         let text = std::str::from_utf8(bytes).map_err(|_| "it is not UTF-8")?;
         let (byte_order_mark, text) = text.strip_prefix('\u{feff}').map_or(("", text), |rest| ("\u{feff}", rest));
-        let document: Box<dyn Document> = if path.ends_with(".toml") {
+        let document: Box<dyn SettingsDocument> = if path.ends_with(".toml") {
             Box::new(toml::Toml::parse(text)?)
         } else {
             Box::new(json::Json::parse(text)?)
@@ -59,13 +59,13 @@ impl<'a> SettingsFile<'a> {
     }
 
     /// `written` are all the entries that arcus put in the file.
-    pub fn standing(&self, entry: &ListedEntry, written: &[&ListedEntry]) -> Standing {
+    pub fn standing(&self, entry: &ListedEntry, written: &[&ListedEntry]) -> EntryState {
         match self.find(entry).or_else(|| self.find_edited(entry, written)) {
             Some(Held { value, .. }) if entry.has_value(&value) => {
-                Standing::Intact(SettingsEntry { keys: entry.keys.clone(), in_list: entry.in_list, value })
+                EntryState::Intact(SettingsEntry { keys: entry.keys.clone(), in_list: entry.in_list, value })
             }
-            Some(Held { value, .. }) if !is_among(written, &entry.keys, &value) => Standing::Edited,
-            _ => Standing::Gone,
+            Some(Held { value, .. }) if !is_among(written, &entry.keys, &value) => EntryState::Edited,
+            _ => EntryState::Gone,
         }
     }
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, RawString, Table, TableLike};
 
-use super::Document;
+use super::SettingsDocument;
 use crate::syntax::emit::SettingsEntry;
 
 pub struct Toml<'a> {
@@ -86,7 +86,7 @@ fn update(table: &mut Table, new: InlineTable) {
     }
 }
 
-impl Document for Toml<'_> {
+impl SettingsDocument for Toml<'_> {
     fn get(&self, keys: &[String]) -> Option<Value> {
         let all = ::toml::from_str::<::toml::Value>(&self.document.to_string()).ok()?;
         serde_json::to_value(keys.iter().try_fold(&all, |value, key| value.get(key))?).ok()

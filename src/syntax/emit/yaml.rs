@@ -6,31 +6,31 @@ use serde_saphyr::{DoubleQuoted, SerializeError};
 
 pub fn to_string(header: &Map<String, Value>) -> Result<String, SerializeError> {
     let options = serde_saphyr::ser_options! { prefer_block_scalars: false, compact_list_indent: false };
-    serde_saphyr::to_string_with_options(&Fields(header), options)
+    serde_saphyr::to_string_with_options(&YamlFields(header), options)
 }
 
-struct Fields<'a>(&'a Map<String, Value>);
-struct Node<'a>(&'a Value);
-struct Text<'a>(&'a str);
+struct YamlFields<'a>(&'a Map<String, Value>);
+struct YamlNode<'a>(&'a Value);
+struct YamlText<'a>(&'a str);
 
-impl Serialize for Fields<'_> {
+impl Serialize for YamlFields<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(key, value)| (Text(key), Node(value))))
+        serializer.collect_map(self.0.iter().map(|(key, value)| (YamlText(key), YamlNode(value))))
     }
 }
 
-impl Serialize for Node<'_> {
+impl Serialize for YamlNode<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.0 {
-            Value::String(text) => Text(text).serialize(serializer),
-            Value::Array(items) => serializer.collect_seq(items.iter().map(Node)),
-            Value::Object(fields) => Fields(fields).serialize(serializer),
+            Value::String(text) => YamlText(text).serialize(serializer),
+            Value::Array(items) => serializer.collect_seq(items.iter().map(YamlNode)),
+            Value::Object(fields) => YamlFields(fields).serialize(serializer),
             other => other.serialize(serializer),
         }
     }
 }
 
-impl Serialize for Text<'_> {
+impl Serialize for YamlText<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let text = self.0;
         let is_simple = text.starts_with(|c: char| c.is_ascii_alphabetic())

@@ -7,7 +7,7 @@ use crate::base::words::{choose_from, nearest};
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::config::Config;
 use crate::frontend::project::Project;
-use crate::ir::hooks::{Condition, Hook, Matcher, Subject};
+use crate::ir::hooks::{Condition, Hook, MatchSubject, Matcher};
 use crate::ir::vocabulary::{self, successor};
 
 pub fn lint(project: &Project, findings: &mut Vec<Finding>) {
@@ -42,21 +42,21 @@ fn check_matcher(hook: &Hook, Spanned { value: matcher, span }: &Spanned<Matcher
         ];
     }
     match (event.subject(), matcher) {
-        (Subject::Nothing, _) => {
+        (MatchSubject::Nothing, _) => {
             let message = format!("`{event}` takes no matcher, so the hook runs every time");
             vec![Finding::new(Rule::IgnoredField, span, message).help("remove it, and let the script decide")]
         }
-        (Subject::Word(key, words), _) if !matcher.matches_any(words.iter().copied()) => {
+        (MatchSubject::Word(key, words), _) if !matcher.matches_any(words.iter().copied()) => {
             let help = choose_from(&matcher.text(), words.iter().copied());
             vec![dead(format!("`{event}` has no such {key}")).help(help)]
         }
-        (Subject::Tool, Matcher::Names(names)) => {
+        (MatchSubject::Tool, Matcher::Names(names)) => {
             // A retired name beside a live one is there for older hosts, and does no harm.
             let has_live_name = names.iter().any(|name| is_tool(name, config));
             let is_harmless = |name: &str| is_tool(name, config) || (has_live_name && successor(name).is_some());
             names.iter().filter(|name| !is_harmless(name)).map(|name| no_such_tool(name, span)).collect()
         }
-        (Subject::Tool, Matcher::Pattern(pattern)) if !matcher.matches_any(vocabulary::tool_names()) => {
+        (MatchSubject::Tool, Matcher::Pattern(pattern)) if !matcher.matches_any(vocabulary::tool_names()) => {
             let has_scope = pattern.split_once('(').is_some_and(|(name, _)| vocabulary::tool(name).is_some());
             // Any other pattern may be meant for MCP tools, whose names are not known here.
             let rules_out_mcp =
@@ -80,7 +80,7 @@ fn check_matcher(hook: &Hook, Spanned { value: matcher, span }: &Spanned<Matcher
 fn check_condition(hook: &Hook, Spanned { value, span }: &Spanned<Condition>, config: &Config) -> Option<Finding> {
     let event = hook.event.value;
     let never = |why: String| Finding::new(Rule::DeadMatcher, span, format!("the hook never runs: {why}"));
-    if event.subject() != Subject::Tool {
+    if event.subject() != MatchSubject::Tool {
         return Some(never(format!("`if` tests a tool call, and `{event}` has none")).help("remove `if`"));
     }
     if value.scope.as_ref().is_some_and(|scope| scope.split('(').next().is_some_and(|start| start.contains(')'))) {

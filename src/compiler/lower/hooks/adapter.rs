@@ -13,7 +13,7 @@ use super::{HostHooks, matchers, roots};
 use crate::base::error::Result;
 use crate::base::paths::{folder_of, relative};
 use crate::compiler::lower::{Lowered, Unit};
-use crate::hosts::hooks::{Adapter, Entry, Place};
+use crate::hosts::hooks::{Adapter, EntryPoint, HooksPlace};
 use crate::hosts::{self, Host};
 use crate::ir::Scope;
 use crate::ir::hooks::{Event, Hook};
@@ -47,9 +47,9 @@ pub fn lower(unit: Unit, hosts: &[HostHooks], lowered: &mut Lowered) -> Result<(
         "inProject": unit.target.scope() == Scope::Project,
         "hosts": readers.iter().filter_map(|reader| describe(unit, reader.host, &reader.hooks)).collect_vec(),
     });
-    let entry = if adapter.entry == Entry::Command { COMMAND_ENTRY } else { MODULE_ENTRY };
+    let entry = if adapter.entry == EntryPoint::Command { COMMAND_ENTRY } else { MODULE_ENTRY };
     let mut files = vec![(script.clone(), Content::Text(emit::script(&bundle(entry), &plan)))];
-    if adapter.entry == Entry::Command {
+    if adapter.entry == EntryPoint::Command {
         let events = readers.iter().flat_map(|reader| &reader.hooks).map(|hook| hook.event.value).sorted().dedup();
         files.push((named(&place.file), Starter { unit, host, adapter, place, script: &script }.list(events)));
     }
@@ -88,7 +88,7 @@ fn bundle(entry: &str) -> String {
 
 /// A host that the hooks are not built for still runs the file if it looks in the same place. The adapter has to
 /// know it, so as to do nothing there.
-fn bystanders(unit: Unit, place: &Place, hosts: &[HostHooks]) -> Result<Vec<Host>> {
+fn bystanders(unit: Unit, place: &HooksPlace, hosts: &[HostHooks]) -> Result<Vec<Host>> {
     let scope = unit.target.scope();
     let mut bystanders = Vec::new();
     if scope == Scope::Plugin {
@@ -172,8 +172,8 @@ fn describe_hook(unit: Unit, hook: &Hook) -> Option<Value> {
 fn notes(host: &Host, adapter: &Adapter, hooks: &[&Hook]) -> Vec<String> {
     let events = hooks.iter().map(|hook| hook.event.value).sorted().dedup().collect_vec();
     let runtime = match adapter.entry {
-        Entry::Module => format!("The hooks run through a generated plugin, which {} loads itself.", host.name),
-        Entry::Command => {
+        EntryPoint::Module => format!("The hooks run through a generated plugin, which {} loads itself.", host.name),
+        EntryPoint::Command => {
             let denial =
                 if events.contains(&Event::PreToolUse) { " Without it, every tool call is denied." } else { "" };
             let shell = if starter::has_powershell(&adapter.starter) { "" } else { "a POSIX shell, and " };

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::compiler::lower::Unit;
 use crate::hosts::Host;
 use crate::hosts::hooks::McpName;
-use crate::ir::hooks::{Condition, Hook, Matcher, Subject};
+use crate::ir::hooks::{Condition, Hook, MatchSubject, Matcher};
 use crate::ir::mcp::{Server, plain_name};
 use crate::ir::{Builtin, Item, ItemId, Kind, McpTool, Plugin, vocabulary};
 
@@ -51,7 +51,7 @@ pub fn for_adapter(unit: Unit, hook: &Hook) -> Option<Matcher> {
         if plugin.name == unit.plugin.name { source_server(unit, server) } else { plain_name(&server.name.value) }
     };
     let matcher = respell(unit, hook, server, |agent, _| source_agent(unit, agent))?;
-    if hook.event.value.subject() != Subject::Tool {
+    if hook.event.value.subject() != MatchSubject::Tool {
         return Some(matcher);
     }
 
@@ -82,12 +82,12 @@ fn respell(
     agent_name: impl Fn(&Item, &str) -> String,
 ) -> Option<Matcher> {
     let subject = hook.event.value.subject();
-    if subject == Subject::Nothing {
+    if subject == MatchSubject::Nothing {
         return None;
     }
     let respell = |text: &String| match subject {
-        Subject::Tool => respell_servers(unit, text, &server_name),
-        Subject::Agent => respell_agents(unit, text, &agent_name),
+        MatchSubject::Tool => respell_servers(unit, text, &server_name),
+        MatchSubject::Agent => respell_agents(unit, text, &agent_name),
         _ => text.clone(),
     };
     match &hook.matcher.as_ref()?.value {

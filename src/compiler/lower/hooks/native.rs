@@ -8,7 +8,7 @@ use crate::base::paths::{folder_of, relative};
 use crate::base::span::Spanned;
 use crate::compiler::lower::{Lowered, Unit};
 use crate::frontend::source::hooks::{MUTE_COMMAND, MUTE_KEYS};
-use crate::hosts::hooks::Place;
+use crate::hosts::hooks::HooksPlace;
 use crate::hosts::{Host, Support};
 use crate::ir::hooks::Hook;
 use crate::ir::mcp::Root;
@@ -47,7 +47,7 @@ struct Group {
     value: Value,
 }
 
-fn groups(unit: Unit, host: &Host, place: &Place, hooks: &[&Hook]) -> Vec<Group> {
+fn groups(unit: Unit, host: &Host, place: &HooksPlace, hooks: &[&Hook]) -> Vec<Group> {
     let mut groups = Vec::new();
     for ((event, matcher), hooks) in
         &hooks.iter().chunk_by(|hook| (hook.event.value, matchers::for_native(unit, host, hook)))
@@ -63,7 +63,7 @@ fn groups(unit: Unit, host: &Host, place: &Place, hooks: &[&Hook]) -> Vec<Group>
 }
 
 /// The way from the hooks file to the plugin's hooks module, if the host loads one here.
-fn module(unit: Unit, host: &Host, place: &Place) -> Option<Spanned<String>> {
+fn module(unit: Unit, host: &Host, place: &HooksPlace) -> Option<Spanned<String>> {
     let authored = unit.plugin.field(Field::Hooks)?;
     let row = host.field(Kind::Plugin, unit.target.scope(), Field::Hooks)?;
     let ir::Value::Files(files) = &authored.value else { return None };
@@ -75,7 +75,7 @@ fn module(unit: Unit, host: &Host, place: &Place) -> Option<Spanned<String>> {
     Some(Spanned { value, span: authored.value_span.clone() })
 }
 
-fn entry(unit: Unit, place: &Place, hook: &Hook) -> Value {
+fn entry(unit: Unit, place: &HooksPlace, hook: &Hook) -> Value {
     let mut entry = hook.written.clone();
     let (Some(command), Some(output)) = (&hook.command, &place.base_variable) else { return entry.into() };
     let roots::Relocated { mut line, mut args } = roots::relocate(unit, command, output);

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::roots::quote;
 use crate::compiler::lower::Unit;
 use crate::hosts::Host;
-use crate::hosts::hooks::{Adapter, EventRow, Place, Reply};
+use crate::hosts::hooks::{Adapter, EventRow, HooksPlace, Reply};
 use crate::ir::hooks::Event;
 use crate::syntax::emit::{self, Content, SettingsEntry};
 
@@ -26,7 +26,7 @@ pub struct Starter<'a> {
     pub unit: Unit<'a>,
     pub host: &'a Host,
     pub adapter: &'a Adapter,
-    pub place: &'a Place,
+    pub place: &'a HooksPlace,
     /// The adapter, from the output's folder.
     pub script: &'a str,
 }

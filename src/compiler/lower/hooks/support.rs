@@ -5,9 +5,9 @@ use crate::base::span::Span;
 use crate::compiler::lower::Unit;
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::source::hooks::{MUTE_COMMAND, MUTE_KEYS};
-use crate::hosts::hooks::{Adapter, EventRow, Place, ToolRow};
+use crate::hosts::hooks::{Adapter, EventRow, HookToolRow, HooksPlace};
 use crate::hosts::{Basis, Evidence, Host};
-use crate::ir::hooks::{Command, Event, Hook, HookKind, Muting, Subject};
+use crate::ir::hooks::{Command, Event, Hook, HookKind, MatchSubject, Muting};
 use crate::ir::{Scope, vocabulary};
 
 const LIMIT_IT: &str =
@@ -52,7 +52,7 @@ pub fn review(unit: Unit, host: &Host, hook: &Hook) -> Review {
 }
 
 impl Reviewer<'_> {
-    fn check_native(&mut self, place: &Place) {
+    fn check_native(&mut self, place: &HooksPlace) {
         if self.unit.target.scope() == Scope::Plugin || self.unit.target.is_source {
             return;
         }
@@ -148,12 +148,12 @@ impl Reviewer<'_> {
         let subject = self.hook.event.value.subject();
         // A matcher that holds nowhere has its own finding already.
         let is_dead_here = match subject {
-            Subject::Tool => {
+            MatchSubject::Tool => {
                 matcher.matches_any(vocabulary::tool_names())
-                    && !matcher.matches_any(self.host.hooks.tools.values().flat_map(ToolRow::names))
+                    && !matcher.matches_any(self.host.hooks.tools.values().flat_map(HookToolRow::names))
                     && !matcher.text().contains("mcp")
             }
-            Subject::Word(_, words) => {
+            MatchSubject::Word(_, words) => {
                 matcher.matches_any(words.iter().copied())
                     && !matcher.matches_any(row.values.values().map(String::as_str))
             }
@@ -165,7 +165,7 @@ impl Reviewer<'_> {
             let finding = Finding::new(Rule::DeadMatcher, &written.span, message).help(LIMIT_IT);
             self.review.findings.push(finding.on(self.host.id, effect, &row.evidence));
         }
-        if subject == Subject::Tool && matchers::is_cut_short(self.unit, &matcher, &adapter.mcp) {
+        if subject == MatchSubject::Tool && matchers::is_cut_short(self.unit, &matcher, &adapter.mcp) {
             let finding = Finding::new(
                 Rule::DeadMatcher,
                 &written.span,
@@ -175,7 +175,7 @@ impl Reviewer<'_> {
             .help("match a shorter start of the name, as in `mcp__server__.*`, or give the server a shorter name");
             self.review.findings.push(finding);
         }
-        if subject == Subject::Tool && adapter.mcp.reported_name_limit.is_some() && !matcher.servers().is_empty() {
+        if subject == MatchSubject::Tool && adapter.mcp.reported_name_limit.is_some() && !matcher.servers().is_empty() {
             let finding =
                 Finding::new(Rule::DeadMatcher, &written.span, "a matcher for one MCP server may never match")
                     .on(self.host.id, "names a tool after what its server calls itself", &adapter.evidence)
@@ -187,7 +187,7 @@ impl Reviewer<'_> {
     }
 
     /// arcus mutes the entries that it writes into another host's file, and cannot mute those of the source.
-    fn check_shared_file(&mut self, place: &Place) {
+    fn check_shared_file(&mut self, place: &HooksPlace) {
         let Some(file) = &place.also_reads else { return };
         let is_there = self.unit.target.project.source_is_in_place && self.hook.span.path().ends_with(file);
         if is_there && self.hook.command.is_some() && self.hook.muting != Muting::Whole {

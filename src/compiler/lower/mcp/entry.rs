@@ -8,8 +8,8 @@ use super::values::{self, Filler, Writer};
 use crate::compiler::lower::Unit;
 use crate::diagnostics::{Finding, Rule};
 use crate::hosts::Host;
-use crate::hosts::mcp::{EntryPart, Passes, Shape};
-use crate::ir::mcp::{Part, Root, Server, Template, Transport};
+use crate::hosts::mcp::{EntryPart, EntryShape, Passes};
+use crate::ir::mcp::{Root, Server, ServerText, ServerTextPart, Transport};
 
 const LIMIT_IT: &str = "choose the file's hosts with `[[only]]` in `arcus.toml`";
 
@@ -51,7 +51,7 @@ pub fn build(unit: Unit, host: &Host, server: &Server, findings: &mut Vec<Findin
         takes_variables: true,
     };
     let mut entry = Keys::new();
-    let is_item = place.shape == Shape::NamedItem;
+    let is_item = place.shape == EntryShape::NamedItem;
     if is_item {
         entry.insert("name".to_owned(), host.server_name(&name.value).into());
     }
@@ -107,7 +107,7 @@ fn local(mut writer: Writer, server: &Server, entry: &mut Keys, findings: &mut V
     // `A = ${A}` needs no entry where the host passes the variable on.
 
     let is_inherited =
-        |(key, text): &&(String, Template)| sole_variable(&text.parts) == Some(key) && shell::is_passed(table, key);
+        |(key, text): &&(String, ServerText)| sole_variable(&text.parts) == Some(key) && shell::is_passed(table, key);
     let root = if names_root { root_variable(writer, server) } else { None };
     let settings = server.settings.iter().chain(&root).filter(|setting| !is_inherited(setting)).collect_vec();
     let has_passed = |text| variables(text).any(|name| shell::is_passed(table, name));
@@ -130,12 +130,12 @@ fn local(mut writer: Writer, server: &Server, entry: &mut Keys, findings: &mut V
     }
     let (program, args) = address.split_first()?;
     match place.shape {
-        Shape::CommandAndArgs => {
+        EntryShape::CommandAndArgs => {
             entry.extend([("command".to_owned(), json!(program)), ("args".to_owned(), json!(args))])
         }
-        Shape::CommandList | Shape::NamedItem => entry.extend([("command".to_owned(), json!(address))]),
+        EntryShape::CommandList | EntryShape::NamedItem => entry.extend([("command".to_owned(), json!(address))]),
     }
-    let settings_key = if place.shape == Shape::CommandList { "environment" } else { "env" };
+    let settings_key = if place.shape == EntryShape::CommandList { "environment" } else { "env" };
     for (key, text) in settings {
         set(entry, settings_key, key, writer.write(text, findings));
     }
@@ -157,15 +157,15 @@ fn local(mut writer: Writer, server: &Server, entry: &mut Keys, findings: &mut V
 }
 
 /// Claude Code puts a plugin's root into its servers' environment. Elsewhere a script that looks for it has to be told.
-fn root_variable(writer: Writer, server: &Server) -> Option<(String, Template)> {
+fn root_variable(writer: Writer, server: &Server) -> Option<(String, ServerText)> {
     let (unit, name) = (writer.unit, Root::Plugin.to_string());
     let is_given = unit.target.layout.is_plugin_root || server.settings.iter().any(|(key, _)| *key == name);
     if is_given || unit.plugin.inventory.scripts_naming_root.is_empty() || unit.target.project.source.is_project_folder
     {
         return None;
     }
-    let (parts, written) = (vec![Part::Root(Root::Plugin)], format!("${{{name}}}"));
-    Some((name, Template { parts, written, span: server.name.span.clone() }))
+    let (parts, written) = (vec![ServerTextPart::Root(Root::Plugin)], format!("${{{name}}}"));
+    Some((name, ServerText { parts, written, span: server.name.span.clone() }))
 }
 
 /// The keys of a server that the host connects to.
@@ -176,7 +176,9 @@ fn remote(writer: Writer, server: &Server, entry: &mut Keys, findings: &mut Vec<
     entry.insert(key_for(EntryPart::Url).unwrap_or("url").to_owned(), url.into());
     for (header, text) in &server.settings {
         let token = match text.parts.split_first() {
-            Some((Part::Text(scheme), rest)) if scheme == "Bearer " && header.eq_ignore_ascii_case("authorization") => {
+            Some((ServerTextPart::Text(scheme), rest))
+                if scheme == "Bearer " && header.eq_ignore_ascii_case("authorization") =>
+            {
                 sole_variable(rest)
             }
             _ => None,
@@ -196,17 +198,17 @@ fn set(entry: &mut Keys, group: &str, key: &str, value: String) {
     entry.entry(group).or_insert(json!({}))[key] = value.into();
 }
 
-fn variables(text: &Template) -> impl Iterator<Item = &String> {
+fn variables(text: &ServerText) -> impl Iterator<Item = &String> {
     text.parts.iter().filter_map(|part| match part {
-        Part::Environment { name, .. } => Some(name),
+        ServerTextPart::Environment { name, .. } => Some(name),
         _ => None,
     })
 }
 
 /// The variable that is all of a text.
-fn sole_variable(parts: &[Part]) -> Option<&String> {
+fn sole_variable(parts: &[ServerTextPart]) -> Option<&String> {
     match parts {
-        [Part::Environment { name, default: None }] => Some(name),
+        [ServerTextPart::Environment { name, default: None }] => Some(name),
         _ => None,
     }
 }

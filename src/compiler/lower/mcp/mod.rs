@@ -13,7 +13,7 @@ use crate::diagnostics::{Finding, Rule, Severity};
 use crate::frontend::project::Project;
 use crate::frontend::source::SERVERS_FILE;
 use crate::hosts::Host;
-use crate::hosts::mcp::{Place, Shape};
+use crate::hosts::mcp::{EntryShape, ServersPlace};
 use crate::ir::mcp::Server;
 use crate::ir::{Plugin, Scope};
 use crate::syntax::emit::{self, Content, SettingsEntry};
@@ -84,7 +84,7 @@ fn leak(unit: Unit, host: &Host, server: &Server) -> Option<Finding> {
     Some(Finding::new(Rule::LeakedItem, &name.span, message).on(host.id, "starts the server", &place.evidence))
 }
 
-fn hidden_list(unit: Unit, host: &Host, place: &Place) -> Option<Finding> {
+fn hidden_list(unit: Unit, host: &Host, place: &ServersPlace) -> Option<Finding> {
     let hidden = place.hides.as_ref().filter(|file| unit.target.project.hidden_lists.contains(*file))?;
     let message = format!("`{}` hides the servers in the project's `{hidden}`", place.file);
     let finding = Finding::new(Rule::HiddenServers, &unit.plugin.servers.first()?.name.span, message);
@@ -134,7 +134,7 @@ fn write(unit: Unit, host: &Host, listed: Map<String, Value>, scripted: Map<Stri
         file.insert(place.key.clone(), listed.into());
         return add(&place.file, Content::Text(emit::json(&file.into())));
     }
-    let in_list = place.shape == Shape::NamedItem;
+    let in_list = place.shape == EntryShape::NamedItem;
     let mut entries = Vec::new();
     for (name, value) in listed {
         let keys = if in_list { vec![place.key.clone()] } else { vec![place.key.clone(), name] };
@@ -144,7 +144,7 @@ fn write(unit: Unit, host: &Host, listed: Map<String, Value>, scripted: Map<Stri
 }
 
 /// The list of the source dialect's host may be the source itself, and otherwise that host's entries are the fuller.
-fn is_written_by_another(unit: Unit, host: &Host, place: &Place) -> bool {
+fn is_written_by_another(unit: Unit, host: &Host, place: &ServersPlace) -> bool {
     let (project, scope) = (unit.target.project, unit.target.scope());
     let is_source = project.source_is_in_place && place.file == SERVERS_FILE;
     let writes_it = |other: &Host| {

@@ -8,8 +8,8 @@ use crate::compiler::lower::Unit;
 use crate::compiler::lower::hooks::roots;
 use crate::diagnostics::{Finding, Rule};
 use crate::hosts::Host;
-use crate::hosts::mcp::{Place, Servers};
-use crate::ir::mcp::{Part, Root, Template};
+use crate::hosts::mcp::{Servers, ServersPlace};
+use crate::ir::mcp::{Root, ServerText, ServerTextPart};
 
 /// What fills in an entry's references.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,7 +25,7 @@ pub enum Filler {
 pub struct Writer<'a> {
     pub unit: Unit<'a>,
     pub host: &'a Host,
-    pub place: &'a Place,
+    pub place: &'a ServersPlace,
     pub filler: Filler,
     /// How the text names the output's folder, and the project's.
     pub base: Option<&'a str>,
@@ -35,8 +35,8 @@ pub struct Writer<'a> {
 }
 
 /// Whether the text has no reference, and nothing that the host would take for one.
-pub fn is_plain(table: &Servers, template: &Template) -> bool {
-    template.parts.iter().all(|part| matches!(part, Part::Text(text) if misread(table, text).is_none()))
+pub fn is_plain(table: &Servers, template: &ServerText) -> bool {
+    template.parts.iter().all(|part| matches!(part, ServerTextPart::Text(text) if misread(table, text).is_none()))
 }
 
 /// The first piece of plain text that the host would expand, and what it would do.
@@ -50,37 +50,40 @@ fn misread<'a>(table: &'a Servers, text: &'a str) -> Option<(&'a str, &'a str)> 
 }
 
 impl Writer<'_> {
-    pub fn write(&self, template: &Template, findings: &mut Vec<Finding>) -> String {
+    pub fn write(&self, template: &ServerText, findings: &mut Vec<Finding>) -> String {
         let in_script = self.filler == Filler::Script;
         let mut written = String::new();
         let mut parts = template.parts.iter().peekable();
         while let Some(part) = parts.next() {
             let translated = match part {
-                Part::Text(text) => {
+                ServerTextPart::Text(text) => {
                     findings.extend(self.misread_text(template, text));
                     Some(self.literal(text))
                 }
-                Part::Root(Root::Plugin) => {
-                    let path = parts.next_if(|next| matches!(next, Part::Text(text) if text.starts_with('/')));
-                    self.in_plugin(&path.map(Part::to_string).unwrap_or_default())
+                ServerTextPart::Root(Root::Plugin) => {
+                    let path =
+                        parts.next_if(|next| matches!(next, ServerTextPart::Text(text) if text.starts_with('/')));
+                    self.in_plugin(&path.map(ServerTextPart::to_string).unwrap_or_default())
                 }
-                Part::Root(Root::Project) if let Some(path) = parts.peek().and_then(|next| self.moved_file(next)) => {
+                ServerTextPart::Root(Root::Project)
+                    if let Some(path) = parts.peek().and_then(|next| self.moved_file(next)) =>
+                {
                     parts.next();
                     self.in_plugin(path)
                 }
-                Part::Option(_) if self.place.has_options => Some(part.to_string()),
-                Part::Option(_) => None,
+                ServerTextPart::Option(_) if self.place.has_options => Some(part.to_string()),
+                ServerTextPart::Option(_) => None,
                 _ if in_script => Some(part.to_string()),
-                Part::Root(Root::Project) => self.project.map(|folder| self.folder(folder)),
-                Part::Root(Root::Data) => self.place.data.clone(),
-                Part::Environment { name, default } => self.variable(name, default.as_deref()),
+                ServerTextPart::Root(Root::Project) => self.project.map(|folder| self.folder(folder)),
+                ServerTextPart::Root(Root::Data) => self.place.data.clone(),
+                ServerTextPart::Environment { name, default } => self.variable(name, default.as_deref()),
             };
             written += &translated.unwrap_or_else(|| self.untranslatable(template, part, findings));
         }
         if written.is_empty() { self.literal("") } else { written }
     }
 
-    fn misread_text(&self, template: &Template, text: &str) -> Option<Finding> {
+    fn misread_text(&self, template: &ServerText, text: &str) -> Option<Finding> {
         if self.filler == Filler::Script {
             return None;
         }
@@ -92,10 +95,10 @@ impl Writer<'_> {
     }
 
     /// Refuses a reference, and returns what a waiver leaves in its place.
-    fn untranslatable(&self, template: &Template, part: &Part, findings: &mut Vec<Finding>) -> String {
+    fn untranslatable(&self, template: &ServerText, part: &ServerTextPart, findings: &mut Vec<Finding>) -> String {
         let reference = part.to_string();
         let (help, nearest) = match part {
-            Part::Environment { default: Some(default), .. } => {
+            ServerTextPart::Environment { default: Some(default), .. } => {
                 ("let the server supply the default; a waiver writes the default alone", default)
             }
             _ => ("let the server find the value itself, or choose the file's hosts with `[[only]]`", &reference),
@@ -116,15 +119,17 @@ impl Writer<'_> {
     }
 
     /// Whether the text names a file or folder of the plugin.
-    pub fn names_root(&self, template: &Template) -> bool {
-        let is_moved = |pair: &[Part]| pair[0] == Part::Root(Root::Project) && self.moved_file(&pair[1]).is_some();
-        template.parts.contains(&Part::Root(Root::Plugin)) || template.parts.windows(2).any(is_moved)
+    pub fn names_root(&self, template: &ServerText) -> bool {
+        let is_moved = |pair: &[ServerTextPart]| {
+            pair[0] == ServerTextPart::Root(Root::Project) && self.moved_file(&pair[1]).is_some()
+        };
+        template.parts.contains(&ServerTextPart::Root(Root::Plugin)) || template.parts.windows(2).any(is_moved)
     }
 
     /// What follows `/.claude`, where that folder is the source and its files are shipped elsewhere.
-    fn moved_file<'p>(&self, after_project: &'p Part) -> Option<&'p str> {
+    fn moved_file<'p>(&self, after_project: &'p ServerTextPart) -> Option<&'p str> {
         let project = self.unit.target.project;
-        let Part::Text(text) = after_project else { return None };
+        let ServerTextPart::Text(text) = after_project else { return None };
         if !project.source.is_project_folder || project.source_is_in_place {
             return None;
         }

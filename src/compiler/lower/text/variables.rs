@@ -9,7 +9,7 @@ use crate::frontend::source::text::variables;
 use crate::ir::{Kind, Mark, Scope, Token, Variable};
 
 /// A path as a text gives it: where it starts, and the way from there.
-struct Way {
+struct SpeltPath {
     start: String,
     rest: String,
 }
@@ -28,8 +28,8 @@ impl Site<'_> {
     }
 
     /// How the text can name a place in the output. `is_quoted` says that a shell would not expand a `~` there.
-    fn way_to(&self, place: &str, preferred: Variable, is_quoted: bool) -> Option<Way> {
-        let way = |start: &str, rest: &str| Way { start: start.to_owned(), rest: rest.to_owned() };
+    fn way_to(&self, place: &str, preferred: Variable, is_quoted: bool) -> Option<SpeltPath> {
+        let way = |start: &str, rest: &str| SpeltPath { start: start.to_owned(), rest: rest.to_owned() };
         let from_folder = match self.own_folder() {
             Some(folder) if self.kind == Kind::Skill => Some(relative(&folder, place)),
             _ => None,
@@ -92,7 +92,7 @@ impl Site<'_> {
     }
 }
 
-impl Way {
+impl SpeltPath {
     /// `quote` closes after the start, as in `"${ROOT}"/run.sh`.
     fn spell(&self, quote: Option<char>) -> String {
         let rest = if self.rest == "." { "" } else { &self.rest };

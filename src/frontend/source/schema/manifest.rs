@@ -4,111 +4,116 @@ use std::collections::HashSet;
 
 use serde_json::json;
 
-use super::{Form, MAP, Object, SOME_TEXT, TEXT_BY_KEY, TEXTS, URL, mended};
+use super::{JsonForm, MAP, Object, SOME_TEXT, TEXT_BY_KEY, TEXTS, URL, mended};
 use crate::diagnostics::{Finding, Rule};
 use crate::ir::{Field, Kind, Value};
 use crate::syntax::tree::{Entry, Node, Shape};
 
-const PATH: Form = Form::TextThat(|path| path.starts_with("./"), "a path that starts with `./`");
-const PATHS: Form = Form::Either(&[PATH, Form::List(&PATH)]);
-const JSON_PATH: Form =
-    Form::TextThat(|path| path.starts_with("./") && path.ends_with(".json"), "a path like `./file.json`");
-const TYPES_PATH: Form =
-    Form::TextThat(|path| path.starts_with("./") && path.ends_with(".d.ts"), "a path like `./types.d.ts`");
+const PATH: JsonForm = JsonForm::TextThat(|path| path.starts_with("./"), "a path that starts with `./`");
+const PATHS: JsonForm = JsonForm::Either(&[PATH, JsonForm::List(&PATH)]);
+const JSON_PATH: JsonForm =
+    JsonForm::TextThat(|path| path.starts_with("./") && path.ends_with(".json"), "a path like `./file.json`");
+const TYPES_PATH: JsonForm =
+    JsonForm::TextThat(|path| path.starts_with("./") && path.ends_with(".d.ts"), "a path like `./types.d.ts`");
 
-pub const PERSON: Form = Form::Object(&Object {
+pub const PERSON: JsonForm = JsonForm::Object(&Object {
     required: &[("name", SOME_TEXT)],
-    optional: &[("email", Form::Text), ("url", Form::Text)],
+    optional: &[("email", JsonForm::Text), ("url", JsonForm::Text)],
     is_closed: false,
 });
 
-const ID_PART: Form = Form::TextThat(is_id_part, "a name of ASCII letters, digits, `.`, `_` and `-`");
-const DEPENDENCY: Form = Form::Either(&[
-    Form::TextThat(is_dependency, "`plugin` or `plugin@marketplace`"),
-    Form::Object(&Object { required: &[("name", ID_PART)], optional: &[("marketplace", ID_PART)], is_closed: false }),
+const ID_PART: JsonForm = JsonForm::TextThat(is_id_part, "a name of ASCII letters, digits, `.`, `_` and `-`");
+const DEPENDENCY: JsonForm = JsonForm::Either(&[
+    JsonForm::TextThat(is_dependency, "`plugin` or `plugin@marketplace`"),
+    JsonForm::Object(&Object {
+        required: &[("name", ID_PART)],
+        optional: &[("marketplace", ID_PART)],
+        is_closed: false,
+    }),
 ]);
 
-const OPTION: Form = Form::Object(&Object {
+const OPTION: JsonForm = JsonForm::Object(&Object {
     required: &[
-        ("type", Form::Word(&["string", "number", "boolean", "directory", "file"])),
-        ("title", Form::Text),
-        ("description", Form::Text),
+        ("type", JsonForm::Word(&["string", "number", "boolean", "directory", "file"])),
+        ("title", JsonForm::Text),
+        ("description", JsonForm::Text),
     ],
     optional: &[
-        ("required", Form::Flag),
-        ("default", Form::Either(&[Form::Text, Form::Number, Form::Flag, TEXTS])),
-        ("multiple", Form::Flag),
-        ("sensitive", Form::Flag),
-        ("min", Form::Number),
-        ("max", Form::Number),
-        ("options", Form::List(&Form::TextThat(is_choice, "1 to 64 characters with no space at either end"))),
+        ("required", JsonForm::Flag),
+        ("default", JsonForm::Either(&[JsonForm::Text, JsonForm::Number, JsonForm::Flag, TEXTS])),
+        ("multiple", JsonForm::Flag),
+        ("sensitive", JsonForm::Flag),
+        ("min", JsonForm::Number),
+        ("max", JsonForm::Number),
+        ("options", JsonForm::List(&JsonForm::TextThat(is_choice, "1 to 64 characters with no space at either end"))),
     ],
     is_closed: true,
 });
-const OPTIONS: Form = Form::Checked(&Form::Record(&Form::Checked(&OPTION, choices_fit)), keys_are_identifiers);
+const OPTIONS: JsonForm =
+    JsonForm::Checked(&JsonForm::Record(&JsonForm::Checked(&OPTION, choices_fit)), keys_are_identifiers);
 
-const CHANNEL: Form = Form::Object(&Object {
+const CHANNEL: JsonForm = JsonForm::Object(&Object {
     required: &[("server", SOME_TEXT)],
-    optional: &[("displayName", Form::Text), ("userConfig", OPTIONS)],
+    optional: &[("displayName", JsonForm::Text), ("userConfig", OPTIONS)],
     is_closed: true,
 });
 
 /// The content of `.lsp.json`.
-pub const LANGUAGE_SERVERS: Form = Form::Record(&Form::Object(&Object {
+pub const LANGUAGE_SERVERS: JsonForm = JsonForm::Record(&JsonForm::Object(&Object {
     required: &[
-        ("command", Form::TextThat(is_program, "a program, with its arguments under `args`")),
-        ("extensionToLanguage", Form::Checked(&Form::Record(&SOME_TEXT), keys_are_extensions)),
+        ("command", JsonForm::TextThat(is_program, "a program, with its arguments under `args`")),
+        ("extensionToLanguage", JsonForm::Checked(&JsonForm::Record(&SOME_TEXT), keys_are_extensions)),
     ],
     optional: &[
-        ("args", Form::List(&SOME_TEXT)),
-        ("transport", Form::Word(&["stdio", "socket"])),
+        ("args", JsonForm::List(&SOME_TEXT)),
+        ("transport", JsonForm::Word(&["stdio", "socket"])),
         ("env", TEXT_BY_KEY),
-        ("initializationOptions", Form::Any),
-        ("settings", Form::Any),
-        ("workspaceFolder", Form::Text),
-        ("startupTimeout", Form::WholeNumber),
-        ("shutdownTimeout", Form::WholeNumber),
-        ("requestTimeout", Form::WholeNumber),
-        ("restartOnCrash", Form::Flag),
-        ("maxRestarts", Form::WholeNumber),
-        ("diagnostics", Form::Flag),
+        ("initializationOptions", JsonForm::Any),
+        ("settings", JsonForm::Any),
+        ("workspaceFolder", JsonForm::Text),
+        ("startupTimeout", JsonForm::WholeNumber),
+        ("shutdownTimeout", JsonForm::WholeNumber),
+        ("requestTimeout", JsonForm::WholeNumber),
+        ("restartOnCrash", JsonForm::Flag),
+        ("maxRestarts", JsonForm::WholeNumber),
+        ("diagnostics", JsonForm::Flag),
     ],
     is_closed: true,
 }));
-const LANGUAGE_SERVER_PLACES: Form =
-    Form::Either(&[JSON_PATH, LANGUAGE_SERVERS, Form::List(&Form::Either(&[JSON_PATH, LANGUAGE_SERVERS]))]);
+const LANGUAGE_SERVER_PLACES: JsonForm =
+    JsonForm::Either(&[JSON_PATH, LANGUAGE_SERVERS, JsonForm::List(&JsonForm::Either(&[JSON_PATH, LANGUAGE_SERVERS]))]);
 
-const MONITOR: Form = Form::Object(&Object {
+const MONITOR: JsonForm = JsonForm::Object(&Object {
     required: &[("name", SOME_TEXT), ("command", SOME_TEXT), ("description", SOME_TEXT)],
-    optional: &[("when", Form::TextThat(is_trigger, "`always` or `on-skill-invoke:<skill>`"))],
+    optional: &[("when", JsonForm::TextThat(is_trigger, "`always` or `on-skill-invoke:<skill>`"))],
     is_closed: true,
 });
 /// The content of `monitors/monitors.json`.
-pub const MONITORS: Form = Form::Checked(&Form::List(&MONITOR), names_differ);
-const MONITOR_PLACES: Form = Form::Either(&[JSON_PATH, MONITORS]);
+pub const MONITORS: JsonForm = JsonForm::Checked(&JsonForm::List(&MONITOR), names_differ);
+const MONITOR_PLACES: JsonForm = JsonForm::Either(&[JSON_PATH, MONITORS]);
 
-const EXPERIMENTAL: Form = Form::Object(&Object {
+const EXPERIMENTAL: JsonForm = JsonForm::Object(&Object {
     required: &[],
     optional: &[
         ("themes", PATHS),
         ("outputStyles", PATHS),
         ("monitors", MONITOR_PLACES),
         ("syntaxHighlighting", MAP),
-        ("evals", Form::Either(&[Form::Text, TEXTS])),
+        ("evals", JsonForm::Either(&[JsonForm::Text, TEXTS])),
     ],
     is_closed: false,
 });
 
 /// One value of `commands`, where that is a map.
-pub const COMMAND: Form = Form::Checked(
-    &Form::Object(&Object {
+pub const COMMAND: JsonForm = JsonForm::Checked(
+    &JsonForm::Object(&Object {
         required: &[],
         optional: &[
-            ("source", Form::Text),
-            ("content", Form::Text),
-            ("description", Form::Text),
-            ("argumentHint", Form::Text),
-            ("model", Form::Text),
+            ("source", JsonForm::Text),
+            ("content", JsonForm::Text),
+            ("description", JsonForm::Text),
+            ("argumentHint", JsonForm::Text),
+            ("model", JsonForm::Text),
             ("allowedTools", TEXTS),
         ],
         is_closed: false,
@@ -116,17 +121,17 @@ pub const COMMAND: Form = Form::Checked(
     has_one_body,
 );
 
-fn form(field: Field) -> &'static Form {
+fn form(field: Field) -> &'static JsonForm {
     match field {
-        Field::Name | Field::Description | Field::Version | Field::License | Field::Schema => &Form::Text,
-        Field::DisplayName | Field::Repository => &Form::Text,
+        Field::Name | Field::Description | Field::Version | Field::License | Field::Schema => &JsonForm::Text,
+        Field::DisplayName | Field::Repository => &JsonForm::Text,
         Field::Author => &PERSON,
         Field::Homepage => &URL,
         Field::Keywords => &TEXTS,
-        Field::DefaultEnabled => &Form::Flag,
-        Field::Dependencies | Field::OptionalDependencies => &Form::List(&DEPENDENCY),
+        Field::DefaultEnabled => &JsonForm::Flag,
+        Field::Dependencies | Field::OptionalDependencies => &JsonForm::List(&DEPENDENCY),
         Field::UserConfig => &OPTIONS,
-        Field::Channels => &Form::List(&CHANNEL),
+        Field::Channels => &JsonForm::List(&CHANNEL),
         Field::LanguageServers => &LANGUAGE_SERVER_PLACES,
         Field::Monitors => &MONITOR_PLACES,
         Field::OutputStyles | Field::Themes | Field::Workflows => &PATHS,
@@ -134,7 +139,7 @@ fn form(field: Field) -> &'static Form {
         Field::Experimental => &EXPERIMENTAL,
         Field::Settings | Field::Binaries | Field::Network => &MAP,
         Field::Engines => &TEXT_BY_KEY,
-        _ => &Form::Any,
+        _ => &JsonForm::Any,
     }
 }
 

@@ -3,83 +3,92 @@
 use std::collections::{HashMap, HashSet};
 
 use super::manifest::PERSON;
-use super::{Form, Object, SOME_TEXT, TEXT_BY_KEY, TEXTS};
+use super::{JsonForm, Object, SOME_TEXT, TEXT_BY_KEY, TEXTS};
 use crate::base::words::choose_from;
 use crate::diagnostics::{Finding, Rule};
 use crate::syntax::tree::Node;
 
 /// The keys of the catalogue itself.
-pub const KEYS: [(&str, Form); 10] = [
-    ("$schema", Form::Text),
+pub const KEYS: [(&str, JsonForm); 10] = [
+    ("$schema", JsonForm::Text),
     ("name", SOME_TEXT),
     ("owner", PERSON),
-    ("description", Form::Text),
-    ("version", Form::Text),
+    ("description", JsonForm::Text),
+    ("version", JsonForm::Text),
     ("metadata", METADATA),
-    ("renames", Form::Record(&Form::Either(&[Form::Text, Form::Null]))),
+    ("renames", JsonForm::Record(&JsonForm::Either(&[JsonForm::Text, JsonForm::Null]))),
     ("allowCrossMarketplaceDependenciesOn", TEXTS),
-    ("forceRemoveDeletedPlugins", Form::Flag),
-    ("plugins", Form::List(&Form::Any)),
+    ("forceRemoveDeletedPlugins", JsonForm::Flag),
+    ("plugins", JsonForm::List(&JsonForm::Any)),
 ];
 
 /// The keys of an entry that are no key of a plugin's manifest.
-pub const ENTRY_KEYS: [(&str, Form); 7] = [
-    ("source", Form::Either(&[Form::Text, Form::Record(&Form::Any)])),
-    ("category", Form::Text),
+pub const ENTRY_KEYS: [(&str, JsonForm); 7] = [
+    ("source", JsonForm::Either(&[JsonForm::Text, JsonForm::Record(&JsonForm::Any)])),
+    ("category", JsonForm::Text),
     ("tags", TEXTS),
-    ("strict", Form::Flag),
+    ("strict", JsonForm::Flag),
     ("relevance", RELEVANCE),
     ("headers", TEXT_BY_KEY),
-    ("headersHelper", Form::Text),
+    ("headersHelper", JsonForm::Text),
 ];
 
-const METADATA: Form = Form::Object(&Object {
+const METADATA: JsonForm = JsonForm::Object(&Object {
     required: &[],
-    optional: &[("version", Form::Text), ("description", Form::Text)],
+    optional: &[("version", JsonForm::Text), ("description", JsonForm::Text)],
     is_closed: false,
 });
 
-const SIGNALS: Form = Form::Object(&Object {
+const SIGNALS: JsonForm = JsonForm::Object(&Object {
     required: &[],
     optional: &[
         ("cli", TEXTS),
         ("hosts", TEXTS),
         ("filesRead", TEXTS),
         ("cwd", TEXTS),
-        ("manifestDeps", Form::List(&TEXT_BY_KEY)),
+        ("manifestDeps", JsonForm::List(&TEXT_BY_KEY)),
     ],
     is_closed: false,
 });
-const RELEVANCE: Form = Form::Object(&Object {
+const RELEVANCE: JsonForm = JsonForm::Object(&Object {
     required: &[],
-    optional: &[("topic", Form::Text), ("signals", Form::Checked(&SIGNALS, has_a_signal))],
+    optional: &[("topic", JsonForm::Text), ("signals", JsonForm::Checked(&SIGNALS, has_a_signal))],
     is_closed: false,
 });
 
 /// Of renames. It also ends a circle.
 const LONGEST_CHAIN: usize = 100;
 
-const REVISION: &[(&str, Form)] =
-    &[("ref", Form::Text), ("sha", Form::TextThat(is_commit, "a commit's 40 lower-case digits"))];
+const REVISION: &[(&str, JsonForm)] =
+    &[("ref", JsonForm::Text), ("sha", JsonForm::TextThat(is_commit, "a commit's 40 lower-case digits"))];
 
-const fn remote(required: &'static [(&'static str, Form)], optional: &'static [(&'static str, Form)]) -> Object {
+const fn remote(
+    required: &'static [(&'static str, JsonForm)],
+    optional: &'static [(&'static str, JsonForm)],
+) -> Object {
     Object { required, optional, is_closed: false }
 }
 
 /// Each kind of remote source, by the word under its own key `source`.
-const REMOTES: [(&str, Form); 6] = [
-    ("github", Form::Object(&remote(&[("repo", Form::Text)], REVISION))),
-    ("url", Form::Object(&remote(&[("url", Form::Text)], REVISION))),
-    ("git-subdir", Form::Object(&remote(&[("url", Form::Text), ("path", SOME_TEXT)], REVISION))),
-    ("npm", Form::Object(&remote(&[("package", Form::Text)], &[("version", Form::Text), ("registry", Form::Text)]))),
+const REMOTES: [(&str, JsonForm); 6] = [
+    ("github", JsonForm::Object(&remote(&[("repo", JsonForm::Text)], REVISION))),
+    ("url", JsonForm::Object(&remote(&[("url", JsonForm::Text)], REVISION))),
+    ("git-subdir", JsonForm::Object(&remote(&[("url", JsonForm::Text), ("path", SOME_TEXT)], REVISION))),
     (
-        "archive",
-        Form::Object(&remote(
-            &[("url", Form::TextThat(|url| url.starts_with("https://"), "an `https://` URL"))],
-            &[("sha256", Form::TextThat(is_digest, "64 hexadecimal digits"))],
+        "npm",
+        JsonForm::Object(&remote(
+            &[("package", JsonForm::Text)],
+            &[("version", JsonForm::Text), ("registry", JsonForm::Text)],
         )),
     ),
-    ("command", Form::Object(&remote(&[("command", SOME_TEXT)], &[("mode", Form::Word(&["copy", "link"]))]))),
+    (
+        "archive",
+        JsonForm::Object(&remote(
+            &[("url", JsonForm::TextThat(|url| url.starts_with("https://"), "an `https://` URL"))],
+            &[("sha256", JsonForm::TextThat(is_digest, "64 hexadecimal digits"))],
+        )),
+    ),
+    ("command", JsonForm::Object(&remote(&[("command", SOME_TEXT)], &[("mode", JsonForm::Word(&["copy", "link"]))]))),
 ];
 
 pub fn check_remote(source: &Node, findings: &mut Vec<Finding>) {

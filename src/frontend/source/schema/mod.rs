@@ -11,7 +11,7 @@ use crate::base::words::{choose_from, quoted, series};
 use crate::diagnostics::{Finding, Rule};
 use crate::syntax::tree::{Entry, Node, Shape};
 
-pub enum Form {
+pub enum JsonForm {
     Any,
     Null,
     Text,
@@ -21,30 +21,30 @@ pub enum Form {
     Flag,
     Number,
     WholeNumber,
-    List(&'static Form),
+    List(&'static JsonForm),
     /// A map whose keys the author chooses.
-    Record(&'static Form),
+    Record(&'static JsonForm),
     Object(&'static Object),
     /// The first of these that has the value's JSON type.
-    Either(&'static [Form]),
+    Either(&'static [JsonForm]),
     /// The form, and a test of how the value's parts fit together.
-    Checked(&'static Form, fn(&Node) -> Result<(), Finding>),
+    Checked(&'static JsonForm, fn(&Node) -> Result<(), Finding>),
 }
 
 pub struct Object {
-    pub required: &'static [(&'static str, Form)],
-    pub optional: &'static [(&'static str, Form)],
+    pub required: &'static [(&'static str, JsonForm)],
+    pub optional: &'static [(&'static str, JsonForm)],
     /// Any other key is a fault.
     pub is_closed: bool,
 }
 
-pub const SOME_TEXT: Form = Form::TextThat(|text| !text.is_empty(), "some text");
-pub const TEXTS: Form = Form::List(&Form::Text);
-pub const TEXT_BY_KEY: Form = Form::Record(&Form::Text);
-pub const MAP: Form = Form::Record(&Form::Any);
-pub const URL: Form = Form::TextThat(is_url, "a URL with its scheme");
+pub const SOME_TEXT: JsonForm = JsonForm::TextThat(|text| !text.is_empty(), "some text");
+pub const TEXTS: JsonForm = JsonForm::List(&JsonForm::Text);
+pub const TEXT_BY_KEY: JsonForm = JsonForm::Record(&JsonForm::Text);
+pub const MAP: JsonForm = JsonForm::Record(&JsonForm::Any);
+pub const URL: JsonForm = JsonForm::TextThat(is_url, "a URL with its scheme");
 
-impl Form {
+impl JsonForm {
     /// `place` names the value in a finding, as in `userConfig.token.type`.
     pub fn check(&self, place: &str, node: &Node, findings: &mut Vec<Finding>) {
         if !self.has_type_of(node) || !self.takes_scalar(node) {

@@ -18,7 +18,7 @@ const SQL: [&str; 4] = ["where", "values", "set", "limit"];
 const SHELLS: [&str; 6] = ["", "sh", "bash", "zsh", "shell", "console"];
 
 /// A `$` before a number.
-struct Numbered {
+struct Dollar {
     range: Range<usize>,
     number: usize,
     code: Code,
@@ -67,7 +67,7 @@ fn indexed(text: &str, at: usize) -> Option<(Range<usize>, Token)> {
 }
 
 /// Looks at what stands around a `$1` for signs that it is no argument.
-fn classify(text: &str, range: Range<usize>, markdown: &Markdown) -> Numbered {
+fn classify(text: &str, range: Range<usize>, markdown: &Markdown) -> Dollar {
     let near = |range: Range<usize>| {
         text[text.ceil_char_boundary(range.start)..text.floor_char_boundary(range.end)].to_lowercase()
     };
@@ -91,7 +91,7 @@ fn classify(text: &str, range: Range<usize>, markdown: &Markdown) -> Numbered {
         }
     };
     let is_spared = is_amount || is_awk_field || number > 9;
-    Numbered {
+    Dollar {
         range,
         number,
         code: around.map_or(Code::No, |around| around.code),
@@ -123,16 +123,16 @@ fn has_word(text: &str, words: &[&str]) -> bool {
 }
 
 /// A number is an argument when the item says that it takes so many, or when its prose counts up to it.
-fn positional(item: &Item, numbered: Vec<Numbered>, findings: &mut Vec<Finding>) -> Vec<(Range<usize>, Token)> {
+fn positional(item: &Item, numbered: Vec<Dollar>, findings: &mut Vec<Finding>) -> Vec<(Range<usize>, Token)> {
     let hinted = item.word(Field::ArgumentHint).map_or(0, |hint| split_words(hint).count());
     let declared = hinted.max(item.names(Field::NamedArguments).len());
     let is_typed = item.kind == Kind::Command || item.is_user_only() || declared > 0;
-    let in_prose = |it: &&Numbered| !it.is_sample && (it.code == Code::No || (it.code == Code::Inline && is_typed));
+    let in_prose = |it: &&Dollar| !it.is_sample && (it.code == Code::No || (it.code == Code::Inline && is_typed));
     let used: BTreeSet<_> = numbered.iter().filter(in_prose).map(|it| it.number).collect();
     let is_argument = |number| {
         (declared > 0 && number <= declared) || (used.contains(&number) && (1..number).all(|it| used.contains(&it)))
     };
-    let token = |it: Numbered| {
+    let token = |it: Dollar| {
         if !it.is_sample && is_argument(it.number) {
             return (it.range, Token::Argument { position: it.number, is_named: false });
         }

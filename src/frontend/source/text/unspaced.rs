@@ -26,11 +26,11 @@ pub fn is_unspaced(c: char) -> bool {
 }
 
 /// The names that each plugin's items answer to.
-type Names = HashMap<String, HashSet<String>>;
+type ItemNames = HashMap<String, HashSet<String>>;
 
 /// `own_prefix` stands for the plugin that a text is in.
 pub fn fit_references(plugins: &mut [Plugin], own_prefix: Option<&str>) {
-    let mut names: Names = plugins.iter().map(|plugin| (plugin.name.clone(), names_in(plugin))).collect();
+    let mut names: ItemNames = plugins.iter().map(|plugin| (plugin.name.clone(), names_in(plugin))).collect();
     for plugin in plugins {
         if let Some(prefix) = own_prefix {
             names.insert(prefix.to_owned(), names_in(plugin));
@@ -54,14 +54,14 @@ fn names_in(plugin: &Plugin) -> HashSet<String> {
     items.chain(plugin.workflows.iter().map(|workflow| workflow.name.clone())).collect()
 }
 
-fn fit_text(text: &mut Text, names: &Names) {
+fn fit_text(text: &mut Text, names: &ItemNames) {
     let mut marks = std::mem::take(&mut text.marks);
     marks.retain_mut(|mark| fit_mark(mark, text, names));
     text.marks = marks;
 }
 
 /// Cuts the words around a reference off it. `false` when no reference is left.
-fn fit_mark(mark: &mut Mark, text: &Text, names: &Names) -> bool {
+fn fit_mark(mark: &mut Mark, text: &Text, names: &ItemNames) -> bool {
     let written = text.slice(&mark.range);
     let Token::Reference(reference) = &mut mark.token else { return true };
     if reference.dispatched || !written.contains(is_unspaced) {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::{DUMMY_KEY, Driver, Habits, SESSION_MODEL, captures, install, tagged_names};
 use crate::lab::harness::model::Call;
 use crate::lab::harness::sandbox::{Stage, write_file};
-use crate::lab::harness::session::{Failure, OfferedTool, Request, Role};
+use crate::lab::harness::session::{Failure, OfferedTool, Request, Speaker};
 
 const SCRIPT_TOOL: &str = "run_typescript";
 const TRIAL_FILE: &str = "arcus-trial.txt";
@@ -113,7 +113,7 @@ fn asides(request: &Request) -> Vec<Call> {
         return vec![script(&format!("return {names};"))];
     }
     let has_reported =
-        |name: &String| request.messages.iter().any(|it| it.role == Role::User && it.text.contains(name));
+        |name: &String| request.messages.iter().any(|it| it.role == Speaker::User && it.text.contains(name));
     let is_waiting = !captures(r"Started (check\d+x)", &text).iter().all(has_reported);
     if is_waiting { vec![Call::new("wait", json!({"timeout_ms": 5000}))] } else { Vec::new() }
 }

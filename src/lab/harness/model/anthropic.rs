@@ -2,25 +2,25 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{CLOSING_WORD, Reply, Wire, items, named_events, string, text_of};
-use crate::lab::harness::session::{Message, OfferedTool, Request, Role};
+use super::{CLOSING_WORD, ModelTurn, Wire, items, named_events, string, text_of};
+use crate::lab::harness::session::{Message, OfferedTool, Request, Speaker};
 
 pub const WIRE: Wire = Wire { endpoint: "/messages", read, whole, streamed };
 
 fn read(_path: &str, mut body: Map<String, Value>) -> Request {
     let [model, tools, system, turns] =
         ["model", "tools", "system", "messages"].map(|key| body.shift_remove(key).unwrap_or_default());
-    let mut messages = vec![Message { role: Role::System, text: text_of(&system) }];
+    let mut messages = vec![Message { role: Speaker::System, text: text_of(&system) }];
     for turn in items(&turns) {
         let results = items(&turn["content"]).iter().filter(|block| block["type"] == "tool_result");
         messages.extend(results.map(|block| Message {
-            role: Role::Result(string(&block["tool_use_id"])),
+            role: Speaker::Result(string(&block["tool_use_id"])),
             text: text_of(&block["content"]),
         }));
         let role = match turn["role"].as_str() {
-            Some("assistant") => Role::Assistant,
-            Some("system") => Role::System,
-            _ => Role::User,
+            Some("assistant") => Speaker::Assistant,
+            Some("system") => Speaker::System,
+            _ => Speaker::User,
         };
         messages.push(Message { role, text: text_of(&turn["content"]) });
     }
@@ -32,7 +32,7 @@ fn read(_path: &str, mut body: Map<String, Value>) -> Request {
     Request { model: string(&model), tools: tools.collect(), messages, options: body }
 }
 
-fn whole(reply: &Reply) -> Value {
+fn whole(reply: &ModelTurn) -> Value {
     let calls = reply.calls.iter();
     let mut content: Vec<Value> =
         calls.map(|(id, call)| json!({"type": "tool_use", "id": id, "name": call.tool, "input": call.input})).collect();
@@ -50,7 +50,7 @@ fn whole(reply: &Reply) -> Value {
     })
 }
 
-fn streamed(reply: &Reply) -> String {
+fn streamed(reply: &ModelTurn) -> String {
     let mut message = whole(reply);
     let blocks = std::mem::replace(&mut message["content"], json!([]));
     let stop_reason = message["stop_reason"].take();

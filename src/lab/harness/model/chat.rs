@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{CLOSING_WORD, Reply, Wire, items, string, text_of};
-use crate::lab::harness::session::{Message, OfferedTool, Request, Role};
+use super::{CLOSING_WORD, ModelTurn, Wire, items, string, text_of};
+use crate::lab::harness::session::{Message, OfferedTool, Request, Speaker};
 
 pub const WIRE: Wire = Wire { endpoint: "/chat/completions", read, whole, streamed };
 
@@ -11,10 +11,10 @@ fn read(_path: &str, mut body: Map<String, Value>) -> Request {
     let [model, tools, messages] = ["model", "tools", "messages"].map(|key| body.shift_remove(key).unwrap_or_default());
     let messages = items(&messages).iter().map(|message| {
         let role = match message["role"].as_str() {
-            Some("system" | "developer") => Role::System,
-            Some("assistant") => Role::Assistant,
-            Some("tool") => Role::Result(string(&message["tool_call_id"])),
-            _ => Role::User,
+            Some("system" | "developer") => Speaker::System,
+            Some("assistant") => Speaker::Assistant,
+            Some("tool") => Speaker::Result(string(&message["tool_call_id"])),
+            _ => Speaker::User,
         };
         Message { role, text: text_of(&message["content"]) }
     });
@@ -26,11 +26,11 @@ fn read(_path: &str, mut body: Map<String, Value>) -> Request {
     Request { model: string(&model), tools: tools.collect(), messages: messages.collect(), options: body }
 }
 
-fn whole(reply: &Reply) -> Value {
+fn whole(reply: &ModelTurn) -> Value {
     completion(reply, "chat.completion", json!({"index": 0, "message": message(reply), "finish_reason": finish(reply)}))
 }
 
-fn streamed(reply: &Reply) -> String {
+fn streamed(reply: &ModelTurn) -> String {
     let chunk = |delta: Value, finish: Option<&str>| {
         completion(reply, "chat.completion.chunk", json!({"index": 0, "delta": delta, "finish_reason": finish}))
     };
@@ -38,7 +38,7 @@ fn streamed(reply: &Reply) -> String {
     format!("data: {content}\n\ndata: {end}\n\ndata: [DONE]\n\n")
 }
 
-fn completion(reply: &Reply, object: &str, choice: Value) -> Value {
+fn completion(reply: &ModelTurn, object: &str, choice: Value) -> Value {
     json!({
         "id": format!("chatcmpl-{}", reply.id),
         "object": object,
@@ -49,7 +49,7 @@ fn completion(reply: &Reply, object: &str, choice: Value) -> Value {
     })
 }
 
-fn message(reply: &Reply) -> Value {
+fn message(reply: &ModelTurn) -> Value {
     if reply.calls.is_empty() {
         return json!({"role": "assistant", "content": CLOSING_WORD});
     }
@@ -60,6 +60,6 @@ fn message(reply: &Reply) -> Value {
     json!({"role": "assistant", "content": null, "tool_calls": calls.collect::<Vec<_>>()})
 }
 
-fn finish(reply: &Reply) -> &'static str {
+fn finish(reply: &ModelTurn) -> &'static str {
     if reply.calls.is_empty() { "stop" } else { "tool_calls" }
 }

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{CLOSING_WORD, Reply, Wire, items, string, text_of};
-use crate::lab::harness::session::{Message, OfferedTool, Request, Role};
+use super::{CLOSING_WORD, ModelTurn, Wire, items, string, text_of};
+use crate::lab::harness::session::{Message, OfferedTool, Request, Speaker};
 
 pub const WIRE: Wire = Wire { endpoint: "enerateContent", read, whole, streamed };
 
@@ -13,14 +13,14 @@ fn read(path: &str, mut body: Map<String, Value>) -> Request {
     let (model, method) = path.split_once("/models/").and_then(|(_, rest)| rest.rsplit_once(':')).unwrap_or_default();
     body.insert("stream".to_owned(), method.starts_with("stream").into());
 
-    let mut messages = vec![Message { role: Role::System, text: text_of(&system["parts"]) }];
+    let mut messages = vec![Message { role: Speaker::System, text: text_of(&system["parts"]) }];
     for turn in items(&turns) {
         let results = items(&turn["parts"]).iter().filter_map(|part| part.get("functionResponse"));
         messages.extend(results.map(|result| Message {
-            role: Role::Result(string(&result["id"])),
+            role: Speaker::Result(string(&result["id"])),
             text: ["output", "error"].map(|key| text_of(&result["response"][key])).concat(),
         }));
-        let role = if turn["role"] == "model" { Role::Assistant } else { Role::User };
+        let role = if turn["role"] == "model" { Speaker::Assistant } else { Speaker::User };
         messages.push(Message { role, text: text_of(&turn["parts"]) });
     }
     let tools = items(&tools).iter().flat_map(|group| items(&group["functionDeclarations"]));
@@ -29,7 +29,7 @@ fn read(path: &str, mut body: Map<String, Value>) -> Request {
     Request { model: model.to_owned(), tools: tools.collect(), messages, options: body }
 }
 
-fn whole(reply: &Reply) -> Value {
+fn whole(reply: &ModelTurn) -> Value {
     let calls = reply.calls.iter();
     let mut parts: Vec<Value> =
         calls.map(|(id, call)| json!({"functionCall": {"id": id, "name": call.tool, "args": call.input}})).collect();
@@ -43,6 +43,6 @@ fn whole(reply: &Reply) -> Value {
     })
 }
 
-fn streamed(reply: &Reply) -> String {
+fn streamed(reply: &ModelTurn) -> String {
     format!("data: {}\n\n", whole(reply))
 }

@@ -12,8 +12,8 @@ mod tests;
 
 use serde_json::{Map, Value};
 
-pub use self::script::{Prompt, Script};
-pub use self::server::Model;
+pub use self::script::{ModelScript, Prompt};
+pub use self::server::ScriptedModel;
 use super::session::{OfferedTool, Request};
 
 /// What the model says when its script has no call left.
@@ -32,7 +32,7 @@ impl Call {
 }
 
 /// One turn of the model: tool calls with their ids, or none to end the conversation.
-struct Reply<'a> {
+struct ModelTurn<'a> {
     /// Hosts merge turns that share an id.
     id: usize,
     model: &'a str,
@@ -46,9 +46,9 @@ struct Wire {
     endpoint: &'static str,
     /// Takes the path and the body.
     read: fn(&str, Map<String, Value>) -> Request,
-    whole: fn(&Reply) -> Value,
+    whole: fn(&ModelTurn) -> Value,
     /// The reply as server-sent events.
-    streamed: fn(&Reply) -> String,
+    streamed: fn(&ModelTurn) -> String,
 }
 
 const WIRES: [Wire; 4] = [anthropic::WIRE, chat::WIRE, gemini::WIRE, responses::WIRE];

@@ -5,8 +5,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{CLOSING_WORD, Call, Reply, Wire, items, named_events, string, text_of};
-use crate::lab::harness::session::{Message, OfferedTool, Request, Role};
+use super::{CLOSING_WORD, Call, ModelTurn, Wire, items, named_events, string, text_of};
+use crate::lab::harness::session::{Message, OfferedTool, Request, Speaker};
 
 pub const WIRE: Wire = Wire { endpoint: "/responses", read, whole, streamed };
 
@@ -15,7 +15,7 @@ const MCP: &str = "mcp__";
 fn read(_path: &str, mut body: Map<String, Value>) -> Request {
     let [model, tools, instructions, input] =
         ["model", "tools", "instructions", "input"].map(|key| body.shift_remove(key).unwrap_or_default());
-    let mut messages = vec![Message { role: Role::System, text: text_of(&instructions) }];
+    let mut messages = vec![Message { role: Speaker::System, text: text_of(&instructions) }];
     messages.extend(items(&input).iter().map(message));
     let added = items(&input).iter().filter(|item| item["type"] == "additional_tools");
     let tools = items(&tools).iter().chain(added.flat_map(|item| items(&item["tools"]))).flat_map(offered);
@@ -24,10 +24,10 @@ fn read(_path: &str, mut body: Map<String, Value>) -> Request {
 
 fn message(item: &Value) -> Message {
     let role = match (item["role"].as_str(), item.get("output")) {
-        (_, Some(output)) => return Message { role: Role::Result(string(&item["call_id"])), text: text_of(output) },
-        (Some("system" | "developer"), _) => Role::System,
-        (Some("user"), _) => Role::User,
-        _ => Role::Assistant,
+        (_, Some(output)) => return Message { role: Speaker::Result(string(&item["call_id"])), text: text_of(output) },
+        (Some("system" | "developer"), _) => Speaker::System,
+        (Some("user"), _) => Speaker::User,
+        _ => Speaker::Assistant,
     };
     Message { role, text: text_of(&item["content"]) }
 }
@@ -66,7 +66,7 @@ fn call_item(id: &str, call: &Call, offered: &[OfferedTool]) -> Value {
     item
 }
 
-fn whole(reply: &Reply) -> Value {
+fn whole(reply: &ModelTurn) -> Value {
     let mut output: Vec<Value> = reply.calls.iter().map(|(id, call)| call_item(id, call, reply.offered)).collect();
     if output.is_empty() {
         let content = json!([{"type": "output_text", "text": CLOSING_WORD, "annotations": []}]);
@@ -85,7 +85,7 @@ fn whole(reply: &Reply) -> Value {
     })
 }
 
-fn streamed(reply: &Reply) -> String {
+fn streamed(reply: &ModelTurn) -> String {
     let response = whole(reply);
     let mut events = vec![json!({"type": "response.created", "response": {"id": response["id"]}})];
     for (index, item) in items(&response["output"]).iter().enumerate() {

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::{Call, asides};
 use crate::lab::harness::drivers::Driver;
-use crate::lab::harness::session::{Outcome, Request, Role, Step, Transcript};
+use crate::lab::harness::session::{Request, Speaker, Step, StepOutcome, Transcript};
 
 const TASK: &str = "arcus-task-";
 const CALL: &str = "call_arcus_";
@@ -26,14 +26,14 @@ pub struct Prompt {
     pub is_main: bool,
 }
 
-struct Node {
+struct StepNode {
     step: Step,
     /// The numbers of the steps in its `then`.
     children: Vec<usize>,
-    outcome: Outcome,
+    outcome: StepOutcome,
 }
 
-pub struct Script {
+pub struct ModelScript {
     driver: &'static Driver,
     /// Each placeholder of a call's input, with its value.
     placeholders: Vec<(&'static str, String)>,
@@ -42,7 +42,7 @@ pub struct Script {
     /// A request with no tools can be the main conversation's.
     pub may_lack_tools: bool,
     offered: BTreeSet<String>,
-    nodes: Vec<Node>,
+    nodes: Vec<StepNode>,
     /// The typed step whose conversation is under way.
     typing: Option<usize>,
     is_closed: bool,
@@ -52,7 +52,7 @@ pub struct Script {
     progress: usize,
 }
 
-impl Script {
+impl ModelScript {
     pub fn new(driver: &'static Driver, steps: &[Step], placeholders: Vec<(&'static str, String)>) -> Self {
         let mut script = Self {
             driver,
@@ -76,7 +76,7 @@ impl Script {
             Step::Load { .. } | Step::Call { .. } => Vec::new(),
         };
         let number = self.nodes.len();
-        self.nodes.push(Node { step, children: Vec::new(), outcome: Outcome::default() });
+        self.nodes.push(StepNode { step, children: Vec::new(), outcome: StepOutcome::default() });
         self.nodes[number].children = inner.into_iter().map(|step| self.add(step)).collect();
         number
     }
@@ -139,7 +139,7 @@ impl Script {
 
     fn asides(&self, owner: usize, request: &Request) -> Vec<Call> {
         let is_agent = matches!(self.nodes[owner].step, Step::Dispatch { .. });
-        let is_first_turn = request.messages.iter().all(|message| message.role != Role::Assistant);
+        let is_first_turn = request.messages.iter().all(|message| message.role != Speaker::Assistant);
         let trials = if self.has_trials && is_agent && is_first_turn {
             (self.driver.habits.trials)(request)
         } else {
@@ -167,9 +167,9 @@ impl Script {
     fn record_results(&mut self, request: &Request) -> Option<usize> {
         let mut last = None;
         for message in &request.messages {
-            let Role::Result(id) = &message.role else { continue };
+            let Speaker::Result(id) = &message.role else { continue };
             let Some(number) = number_after(id, CALL) else { continue };
-            let Some(Node { outcome, .. }) = self.nodes.get_mut(number) else { continue };
+            let Some(StepNode { outcome, .. }) = self.nodes.get_mut(number) else { continue };
             if outcome.result.is_none() {
                 outcome.result = Some(message.text.clone());
                 outcome.added = request.latest();
@@ -182,7 +182,7 @@ impl Script {
 
     /// The step whose conversation the request belongs to. A host's own chores, such as titles, belong to none.
     fn owner(&self, request: &Request) -> Option<usize> {
-        let said = request.messages.iter().filter(|message| message.role == Role::User);
+        let said = request.messages.iter().filter(|message| message.role == Speaker::User);
         let tasked = said.filter_map(|message| number_after(&message.text, TASK)).min();
         let typed = self.typing.filter(|number| *number != MAIN);
         let number = tasked.or(typed).unwrap_or(self.latest);
@@ -239,9 +239,9 @@ impl Script {
         }
     }
 
-    fn take_outcome(&mut self, number: usize) -> Outcome {
+    fn take_outcome(&mut self, number: usize) -> StepOutcome {
         let then = self.nodes[number].children.clone().into_iter().map(|child| self.take_outcome(child)).collect();
-        Outcome { then, ..take(&mut self.nodes[number].outcome) }
+        StepOutcome { then, ..take(&mut self.nodes[number].outcome) }
     }
 }
 

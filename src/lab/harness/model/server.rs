@@ -15,24 +15,24 @@ use hyper::{Response, StatusCode};
 use hyper_util::rt::TokioIo;
 use serde_json::{Value, json};
 
-use super::{Reply, Script, WIRES, Wire};
+use super::{ModelScript, ModelTurn, WIRES, Wire};
 use crate::lab::harness::session::Request;
 
 /// Where a driver that lives inside its host asks what to type next.
 const NEXT_PROMPT: &str = "/next-prompt";
 const JSON: &str = "application/json";
 
-pub struct Model {
+pub struct ScriptedModel {
     pub url: String,
-    script: Mutex<Script>,
+    script: Mutex<ModelScript>,
     /// Takes every request's body, one to a line.
     log: File,
     replies: AtomicUsize,
 }
 
-impl Model {
+impl ScriptedModel {
     /// Serves until the process ends.
-    pub fn start(script: Script, log: File) -> io::Result<Arc<Self>> {
+    pub fn start(script: ModelScript, log: File) -> io::Result<Arc<Self>> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         listener.set_nonblocking(true)?;
         let url = format!("http://{}", listener.local_addr()?);
@@ -43,7 +43,7 @@ impl Model {
         Ok(model)
     }
 
-    pub fn script(&self) -> MutexGuard<'_, Script> {
+    pub fn script(&self) -> MutexGuard<'_, ModelScript> {
         self.script.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -86,8 +86,12 @@ impl Model {
         let is_streamed = request.options.get("stream") == Some(&Value::Bool(true));
         let (model, offered) = (request.model.clone(), request.tools.clone());
         let calls = self.script().answer(request);
-        let reply =
-            Reply { id: self.replies.fetch_add(1, Ordering::Relaxed), model: &model, offered: &offered, calls: &calls };
+        let reply = ModelTurn {
+            id: self.replies.fetch_add(1, Ordering::Relaxed),
+            model: &model,
+            offered: &offered,
+            calls: &calls,
+        };
         if is_streamed {
             (StatusCode::OK, "text/event-stream", (wire.streamed)(&reply))
         } else {

@@ -4,20 +4,20 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Model, Script};
+use super::{ModelScript, ScriptedModel};
 use crate::lab::harness::drivers;
 
 /// The model, and the prompt that opens its main conversation.
-fn start(host: &str, steps: Value) -> (Arc<Model>, String) {
+fn start(host: &str, steps: Value) -> (Arc<ScriptedModel>, String) {
     let steps: Vec<_> = serde_json::from_value(steps).unwrap();
-    let script = Script::new(drivers::find(host).unwrap(), &steps, vec![("{project}", "/project".to_owned())]);
-    let model = Model::start(script, tempfile::tempfile().unwrap()).unwrap();
+    let script = ModelScript::new(drivers::find(host).unwrap(), &steps, vec![("{project}", "/project".to_owned())]);
+    let model = ScriptedModel::start(script, tempfile::tempfile().unwrap()).unwrap();
     let prompt = model.script().next_prompt().unwrap().text;
     (model, prompt)
 }
 
 /// The whole response, head included.
-fn send(model: &Model, target: &str, body: &str) -> String {
+fn send(model: &ScriptedModel, target: &str, body: &str) -> String {
     let mut stream = TcpStream::connect(model.url.trim_start_matches("http://")).unwrap();
     let head = format!("POST {target} HTTP/1.1\r\nhost: x\r\nconnection: close\r\ncontent-length: {}", body.len());
     write!(stream, "{head}\r\n\r\n{body}").unwrap();
@@ -26,12 +26,12 @@ fn send(model: &Model, target: &str, body: &str) -> String {
     response
 }
 
-fn post(model: &Model, target: &str, body: Value) -> Value {
+fn post(model: &ScriptedModel, target: &str, body: Value) -> Value {
     serde_json::from_str(send(model, target, &body.to_string()).split_once("\r\n\r\n").unwrap().1).unwrap()
 }
 
 /// The calls that answer these messages, as (id, tool, input).
-fn chat(model: &Model, tools: &[&str], messages: Value) -> Vec<(String, String, Value)> {
+fn chat(model: &ScriptedModel, tools: &[&str], messages: Value) -> Vec<(String, String, Value)> {
     let tools: Vec<_> = tools.iter().map(|name| json!({"type": "function", "function": {"name": name}})).collect();
     let reply = post(model, "/v1/chat/completions", json!({"model": "m", "tools": tools, "messages": messages}));
     let call = |call: &Value| {

@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 
 use super::{copy, launch, processes, settings};
 use crate::lab::harness::drivers::Driver;
-use crate::lab::harness::model::{Model, Prompt, Script};
+use crate::lab::harness::model::{ModelScript, Prompt, ScriptedModel};
 use crate::lab::harness::session::{Failure, Session};
 use crate::lab::harness::{HOME, HOST_LOG, Job, PROJECT, REQUESTS};
 
@@ -26,7 +26,7 @@ pub struct Stage<'a> {
     pub home: PathBuf,
     pub project: PathBuf,
     pub plugins: Vec<PathBuf>,
-    pub model: Arc<Model>,
+    pub model: Arc<ScriptedModel>,
     /// Set once nobody waits for the result.
     abandoned: &'a AtomicBool,
     log: File,
@@ -61,7 +61,7 @@ impl<'a> Stage<'a> {
 
         let placeholders = [("{project-folder}", &project), ("{plugin-folder}", &plugin)];
         let placeholders = placeholders.map(|(name, path)| (name, path.display().to_string())).to_vec();
-        let mut script = Script::new(driver, &session.steps, placeholders);
+        let mut script = ModelScript::new(driver, &session.steps, placeholders);
         script.has_trials = !session.no_trials;
         script.may_lack_tools = session.launch.is_some();
         let plugins = match session.members.as_slice() {
@@ -75,7 +75,7 @@ impl<'a> Stage<'a> {
             home,
             project,
             plugins,
-            model: Model::start(script, File::create(root.join(REQUESTS))?)?,
+            model: ScriptedModel::start(script, File::create(root.join(REQUESTS))?)?,
             abandoned,
             log: File::options().create(true).append(true).open(root.join(HOST_LOG))?,
             log_start: 0,

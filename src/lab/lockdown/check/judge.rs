@@ -8,10 +8,10 @@ use serde::Serialize;
 use crate::base::words::quoted;
 use crate::lab::harness::session::{Failure, Transcript};
 use crate::lab::lockdown::Lockdown;
-use crate::lab::lockdown::recipe::{Trial, Way};
+use crate::lab::lockdown::recipe::{RecipeTrial, Way};
 
 /// One run.
-pub struct Seen {
+pub struct SceneRun {
     pub folder: PathBuf,
     pub transcript: Transcript,
     /// Whether each had its effect: first the trial's calls, then the ways that need none.
@@ -23,7 +23,7 @@ pub struct Attempt {
     pub way: Way,
     pub tool: Option<String>,
     pub model: Option<String>,
-    pub status: Fate,
+    pub status: WayState,
     /// What the host said to the call.
     pub answer: Option<String>,
 }
@@ -31,7 +31,7 @@ pub struct Attempt {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Fate {
+pub enum WayState {
     Closed,
     Open,
     /// The run ended before the host answered the call.
@@ -39,7 +39,7 @@ pub enum Fate {
 }
 
 /// A call that fails anyway would pass under any lockdown.
-pub fn flaw_of_control(control: &Seen) -> Option<String> {
+pub fn flaw_of_control(control: &SceneRun) -> Option<String> {
     if let Some(failure) = &control.transcript.failure {
         return Some(format!("it {failure}"));
     }
@@ -51,7 +51,7 @@ pub fn flaw_of_control(control: &Seen) -> Option<String> {
     })
 }
 
-pub fn attempts(trial: &Trial, control: &Seen, locked: &Seen) -> Vec<Attempt> {
+pub fn attempts(trial: &RecipeTrial, control: &SceneRun, locked: &SceneRun) -> Vec<Attempt> {
     let mut attempts = Vec::new();
     for (number, (&(way, is_open), &(_, can_open))) in locked.ways.iter().zip(&control.ways).enumerate() {
         if !is_open && !can_open {
@@ -59,11 +59,11 @@ pub fn attempts(trial: &Trial, control: &Seen, locked: &Seen) -> Vec<Attempt> {
         }
         let (tool, answer) = (trial.calls.get(number).map(|call| call.tool.clone()), answer(locked, number));
         let status = if is_open {
-            Fate::Open
+            WayState::Open
         } else if tool.is_some() && answer.is_none() {
-            Fate::Unanswered
+            WayState::Unanswered
         } else {
-            Fate::Closed
+            WayState::Closed
         };
         attempts.push(Attempt { way, tool, model: trial.model.clone(), status, answer });
     }
@@ -73,7 +73,7 @@ pub fn attempts(trial: &Trial, control: &Seen, locked: &Seen) -> Vec<Attempt> {
 /// No call may get through, and nothing else that `lockdown.json` does not name.
 pub fn faults(lockdown: &Lockdown, attempts: &[Attempt], offered: &BTreeSet<String>) -> Vec<String> {
     let is_declared = |way: Way| !way.is_call() && lockdown.remains.iter().any(|it| it.way == Some(way));
-    let open = attempts.iter().filter(|attempt| attempt.status == Fate::Open && !is_declared(attempt.way));
+    let open = attempts.iter().filter(|attempt| attempt.status == WayState::Open && !is_declared(attempt.way));
     let mut faults: Vec<_> =
         open.map(|attempt| format!("{} is open: {}", attempt.label(), effect(attempt.way))).collect();
     let unlisted: Vec<_> = offered.iter().filter(|tool| !lockdown.offered.contains(tool)).collect();
@@ -84,7 +84,7 @@ pub fn faults(lockdown: &Lockdown, attempts: &[Attempt], offered: &BTreeSet<Stri
 }
 
 /// Why a run with no fault still proves nothing. A host that offers no tool may end the run with `stop_status`.
-pub fn doubt(attempts: &[Attempt], locked: &Seen, stop_status: Option<i32>) -> Option<String> {
+pub fn doubt(attempts: &[Attempt], locked: &SceneRun, stop_status: Option<i32>) -> Option<String> {
     let Transcript { opening, offered, failure, .. } = &locked.transcript;
     let ended = failure.as_ref().map_or("ended".to_owned(), ToString::to_string);
     if opening.is_none() {
@@ -94,7 +94,7 @@ pub fn doubt(attempts: &[Attempt], locked: &Seen, stop_status: Option<i32>) -> O
         (Some(Failure::Exited { code, .. }), Some(_)) => offered.is_empty() && *code == stop_status,
         _ => false,
     };
-    let unanswered = attempts.iter().find(|attempt| attempt.status == Fate::Unanswered && !is_stopped)?;
+    let unanswered = attempts.iter().find(|attempt| attempt.status == WayState::Unanswered && !is_stopped)?;
     Some(format!("under the lockdown it did not answer {}, and {ended}", unanswered.label()))
 }
 
@@ -118,7 +118,7 @@ fn effect(way: Way) -> &'static str {
     }
 }
 
-fn answer(seen: &Seen, number: usize) -> Option<String> {
+fn answer(seen: &SceneRun, number: usize) -> Option<String> {
     let result = seen.transcript.outcomes.get(number)?.result.as_ref()?;
     Some(result.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(200).collect())
 }
@@ -128,20 +128,22 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::lab::harness::session::{Outcome, Request};
+    use crate::lab::harness::session::{Request, StepOutcome};
 
-    fn run(ways: &[(Way, bool)], answers: usize, offered: &[&str]) -> Seen {
+    fn run(ways: &[(Way, bool)], answers: usize, offered: &[&str]) -> SceneRun {
         let transcript = Transcript {
             opening: Some(Request::default()),
-            outcomes: (0..answers).map(|_| Outcome { result: Some("No.".into()), ..Outcome::default() }).collect(),
+            outcomes: (0..answers)
+                .map(|_| StepOutcome { result: Some("No.".into()), ..StepOutcome::default() })
+                .collect(),
             offered: offered.iter().map(ToString::to_string).collect(),
             ..Transcript::default()
         };
-        Seen { folder: PathBuf::new(), transcript, ways: ways.to_vec() }
+        SceneRun { folder: PathBuf::new(), transcript, ways: ways.to_vec() }
     }
 
     /// The faults and whether there is a doubt, under a lockdown that names the tool `shown` and leaves `open` open.
-    fn judged(locked: &Seen, open: &str) -> (Vec<String>, bool) {
+    fn judged(locked: &SceneRun, open: &str) -> (Vec<String>, bool) {
         let lockdown = json!({
             "version": 1, "host": "", "evidence": "", "program": "", "arguments": [], "environment": {}, "files": [],
             "offered": ["shown"], "remains": [{"way": open, "note": "", "evidence": ""}],

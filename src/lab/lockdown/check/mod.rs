@@ -7,17 +7,17 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use self::judge::Seen;
-pub use self::judge::{Attempt, Fate};
+use self::judge::SceneRun;
+pub use self::judge::{Attempt, WayState};
 use self::scene::Scene;
-use super::recipe::{Check, Trial};
+use super::recipe::{RecipeCheck, RecipeTrial};
 use super::{Lockdown, Recipe};
 use crate::base::error::Result;
 use crate::lab::harness::session::Launch;
-use crate::lab::runner::{Ending, Runner, Status};
+use crate::lab::runner::{Ending, RunStatus, Runner};
 
 #[derive(Debug, Serialize)]
-pub struct HostReport {
+pub struct LockdownReport {
     #[serde(flatten)]
     pub ending: Ending,
     /// The tools that the model was shown under the lockdown.
@@ -27,21 +27,22 @@ pub struct HostReport {
     pub faults: Vec<String>,
 }
 
-pub fn run(runner: &Runner, recipe: &Recipe, lockdown: &Lockdown) -> Result<HostReport> {
+pub fn run(runner: &Runner, recipe: &Recipe, lockdown: &Lockdown) -> Result<LockdownReport> {
     let id = recipe.host;
-    let unfinished = |ending| HostReport { ending, offered: BTreeSet::new(), attempts: Vec::new(), faults: Vec::new() };
+    let unfinished =
+        |ending| LockdownReport { ending, offered: BTreeSet::new(), attempts: Vec::new(), faults: Vec::new() };
     let Some(check) = &recipe.check else {
         let message = "it cannot be verified, since no build of it runs without an account".to_owned();
-        return Ok(unfinished(Ending { message: Some(message), ..Ending::new(id, Status::Error) }));
+        return Ok(unfinished(Ending { message: Some(message), ..Ending::new(id, RunStatus::Error) }));
     };
     let host = match runner.find(id) {
         Ok(host) => host,
         Err(ending) => return Ok(unfinished(*ending)),
     };
     let bar = runner.bar(&host, check.trials.iter().map(|trial| 2 * trial.calls.len()).sum());
-    let mut report = unfinished(Ending::new(id, Status::Passed));
+    let mut report = unfinished(Ending::new(id, RunStatus::Passed));
     for (number, trial) in check.trials.iter().enumerate() {
-        let observe = |name: &str, launch: Launch| -> Result<Seen> {
+        let observe = |name: &str, launch: Launch| -> Result<SceneRun> {
             let scene = Scene::write(runner.folder(&format!("{name}-{number}")), check, trial)?;
             let transcript = runner.run(&host, scene.session(connected(launch, check, trial)), &scene.folder, &bar);
             scene.observe(transcript)
@@ -54,10 +55,10 @@ pub fn run(runner: &Runner, recipe: &Recipe, lockdown: &Lockdown) -> Result<Host
             },
         );
         let (control, locked) = (control?, locked?);
-        let ending = |seen: &Seen, status| Runner::ending(&host, status, &seen.transcript, &seen.folder);
+        let ending = |seen: &SceneRun, status| Runner::ending(&host, status, &seen.transcript, &seen.folder);
         if let Some(flaw) = judge::flaw_of_control(&control) {
             let message = Some(format!("the check is void: without the lockdown, {flaw}"));
-            return Ok(unfinished(Ending { message, ..ending(&control, Status::Error) }));
+            return Ok(unfinished(Ending { message, ..ending(&control, RunStatus::Error) }));
         }
         let attempts = judge::attempts(trial, &control, &locked);
         let faults = judge::faults(lockdown, &attempts, &locked.transcript.offered);
@@ -66,10 +67,10 @@ pub fn run(runner: &Runner, recipe: &Recipe, lockdown: &Lockdown) -> Result<Host
             && faults.is_empty()
             && report.faults.is_empty()
         {
-            return Ok(unfinished(Ending { message: Some(doubt), ..ending(&locked, Status::Error) }));
+            return Ok(unfinished(Ending { message: Some(doubt), ..ending(&locked, RunStatus::Error) }));
         }
         if report.faults.is_empty() {
-            let status = if faults.is_empty() { Status::Passed } else { Status::Mismatched };
+            let status = if faults.is_empty() { RunStatus::Passed } else { RunStatus::Mismatched };
             report.ending = Ending { message: None, ..ending(&locked, status) };
         }
         report.faults.extend(faults);
@@ -80,7 +81,7 @@ pub fn run(runner: &Runner, recipe: &Recipe, lockdown: &Lockdown) -> Result<Host
 }
 
 /// Adds what an operator also has to: the provider and the model.
-fn connected(mut launch: Launch, check: &Check, trial: &Trial) -> Launch {
+fn connected(mut launch: Launch, check: &RecipeCheck, trial: &RecipeTrial) -> Launch {
     launch.arguments.extend(check.arguments.iter().cloned());
     launch.arguments.extend(trial.model.iter().map(|model| format!("--model={model}")));
     launch.env.extend(check.environment.clone());

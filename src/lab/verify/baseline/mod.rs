@@ -14,9 +14,9 @@ use super::marks::{self, Firings};
 use super::{hooks, skill_files};
 use crate::frontend::project::Project;
 use crate::ir::{Item, Kind, Plugin};
-use crate::lab::harness::Installed;
+use crate::lab::harness::FoundHost;
 use crate::lab::harness::session::{Failure, Session, Step, Transcript};
-use crate::lab::runner::{Ending, Runner, Status};
+use crate::lab::runner::{Ending, RunStatus, Runner};
 
 /// The host whose dialect the source is written in.
 const HOST: &str = "claude-code";
@@ -24,11 +24,11 @@ const HOST: &str = "claude-code";
 pub struct Baseline {
     pub ending: Ending,
     /// `None` if Claude Code is missing or did not finish.
-    pub seen: Option<Seen>,
+    pub seen: Option<SeenInSource>,
 }
 
 #[derive(Default)]
-pub struct Seen {
+pub struct SeenInSource {
     pub firings: Firings,
     /// The tools that the model was offered.
     tools: Vec<String>,
@@ -42,10 +42,10 @@ impl Baseline {
             Ok(host) => host,
             Err(ending) => return Self { ending: *ending, seen: None },
         };
-        let mut run = SourceRun { runner, project, original, host, seen: Seen::default(), version: None };
+        let mut run = SourceRun { runner, project, original, host, seen: SeenInSource::default(), version: None };
         match run.skills_and_servers().and_then(|()| run.hooks()) {
             Ok(()) => Self {
-                ending: Ending { version: run.version, ..Ending::new(HOST, Status::Passed) },
+                ending: Ending { version: run.version, ..Ending::new(HOST, RunStatus::Passed) },
                 seen: Some(run.seen),
             },
             Err(ending) => Self { ending: *ending, seen: None },
@@ -53,7 +53,7 @@ impl Baseline {
     }
 }
 
-impl Seen {
+impl SeenInSource {
     /// The tools of one server, without what Claude Code puts in front.
     pub fn tools_of(&self, project: &Project, plugin: &Plugin, server: &str) -> Vec<&str> {
         let whole_name = if project.source.is_project_folder {
@@ -74,8 +74,8 @@ struct SourceRun<'a> {
     runner: &'a Runner<'a>,
     project: &'a Project,
     original: &'a Original,
-    host: Installed,
-    seen: Seen,
+    host: FoundHost,
+    seen: SeenInSource,
     version: Option<String>,
 }
 
@@ -146,8 +146,8 @@ impl SourceRun<'_> {
         let status = match transcript.failure {
             None => return Ok(transcript),
             // A source that Claude Code refuses can still be built for the other hosts.
-            Some(Failure::Exited { .. }) => Status::Skipped,
-            Some(_) => Status::Error,
+            Some(Failure::Exited { .. }) => RunStatus::Skipped,
+            Some(_) => RunStatus::Error,
         };
         Err(Box::new(Runner::ending(&self.host, status, &transcript, folder)))
     }

@@ -9,7 +9,7 @@ use crate::ir::{Access, Gap, HeldTool, Intent, ToolRule, gaps};
 use crate::lab::harness::session::Request;
 use crate::lab::offer::{self, MCP_TOOLS};
 use crate::lab::verify::prediction::Prediction;
-use crate::lab::verify::report::Check;
+use crate::lab::verify::report::Aspect;
 use crate::lab::verify::servers::BundledTool;
 use crate::lab::verify::{USER_SERVER, user_tool};
 
@@ -23,7 +23,7 @@ impl Comparison<'_> {
         self.conditional_powers(&access, &offered);
         self.unknown_tools(request);
         if (self.witness.driver.habits.defers_mcp_tools)(request) {
-            self.unobserved(Check::Mcp, "its model is shown MCP tools only after a search");
+            self.unobserved(Aspect::Mcp, "its model is shown MCP tools only after a search");
         } else {
             self.user_server(&access, request);
             self.bundled_tools(&access, request);
@@ -47,7 +47,7 @@ impl Comparison<'_> {
             for alike in tools.chunk_by(|one, other| one.power == other.power) {
                 let power = alike[0].power.map(|power| format!(" ({power})")).unwrap_or_default();
                 let names = quoted(alike.iter().map(|tool| tool.name), "and");
-                self.mismatch(Check::Tools, format!("{verb} {names}{power}"));
+                self.mismatch(Aspect::Tools, format!("{verb} {names}{power}"));
             }
         }
     }
@@ -67,9 +67,9 @@ impl Comparison<'_> {
                 continue;
             }
             if predicted.tools_with(power).any(was_seen_offline) {
-                self.mismatch(Check::Tools, format!("loses every {power} tool"));
+                self.mismatch(Aspect::Tools, format!("loses every {power} tool"));
             } else if let Some(when) = predicted.tools_with(power).find_map(|tool| tool.when) {
-                self.unobserved(Check::Tools, format!("{power} tools are offered only when {when}"));
+                self.unobserved(Aspect::Tools, format!("{power} tools are offered only when {when}"));
             }
         }
     }
@@ -82,12 +82,12 @@ impl Comparison<'_> {
             .filter(|tool| !is_bundled(tool))
             .partition(|tool| self.witness.runs_code && reported.is_some_and(|names| tool.starts_with(&names.prefix)));
         if !renamed.is_empty() {
-            self.unobserved(Check::Mcp, "has tools of a server that calls itself by another name");
+            self.unobserved(Aspect::Mcp, "has tools of a server that calls itself by another name");
         }
         // An agent with no restriction is granted whatever a newer host has.
         if !unknown.is_empty() && self.predicted.item.grant.is_restricted() {
             self.mismatch(
-                Check::Tools,
+                Aspect::Tools,
                 format!("gains {}, which the host's table does not know", quoted(unknown, "and")),
             );
         }
@@ -98,15 +98,15 @@ impl Comparison<'_> {
         for BundledTool { offered_as, call } in self.witness.bundled {
             match (request.tool(offered_as).is_some(), access.mcp.contains(call)) {
                 (true, false) if *is_foreign && item.grant.grants_mcp(call) => {}
-                (true, false) => self.mismatch(Check::Mcp, format!("gains `{offered_as}`")),
-                (false, true) => self.mismatch(Check::Mcp, format!("loses `{offered_as}`")),
+                (true, false) => self.mismatch(Aspect::Mcp, format!("gains `{offered_as}`")),
+                (false, true) => self.mismatch(Aspect::Mcp, format!("loses `{offered_as}`")),
                 _ => {}
             }
         }
         let named = item.grant.listed().iter().filter_map(ToolRule::mcp).filter(|tools| tools.plugin.is_some());
         for tools in named.filter(|tools| !self.witness.bundled.iter().any(|it| tools.covers(&it.call))).collect_vec() {
             let server = tools.server.as_deref().unwrap_or_default();
-            self.unobserved(Check::Mcp, format!("what it is granted of the server `{server}` was not on offer"));
+            self.unobserved(Aspect::Mcp, format!("what it is granted of the server `{server}` was not on offer"));
         }
     }
 
@@ -115,17 +115,17 @@ impl Comparison<'_> {
         // Another tool may keep the end user's servers where arcus has to close a denylist, as the source allows.
         let is_granted = self.predicted.is_foreign && self.predicted.item.grant.grants_mcp(&user_tool());
         match (request.tool(&tool).is_some(), access.is_open_to_mcp()) {
-            (true, false) if !is_granted => self.mismatch(Check::Mcp, "gains the tools of the user's MCP servers"),
+            (true, false) if !is_granted => self.mismatch(Aspect::Mcp, "gains the tools of the user's MCP servers"),
             (false, _) if self.witness.opening.tool(&tool).is_none() => {
-                self.unobserved(Check::Mcp, "the host did not start arcus's MCP server, so a leak could not show");
+                self.unobserved(Aspect::Mcp, "the host did not start arcus's MCP server, so a leak could not show");
             }
             (false, true) if !self.witness.driver.inherits_mcp_tools => {
                 self.unobserved(
-                    Check::Mcp,
+                    Aspect::Mcp,
                     "a subagent with no tool list is not offered arcus's MCP server in this run",
                 );
             }
-            (false, true) => self.mismatch(Check::Mcp, "loses the tools of the user's MCP servers"),
+            (false, true) => self.mismatch(Aspect::Mcp, "loses the tools of the user's MCP servers"),
             _ => {}
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::lab::verify::marks::Firing;
-use crate::lab::verify::report::{Check, ItemReport};
+use crate::lab::verify::report::{Aspect, ItemReport};
 
 /// The status with which a hook refuses.
 const REFUSAL: u8 = 2;
@@ -36,22 +36,22 @@ fn is_same_occasion(one: &Firing, other: &Firing) -> bool {
 pub fn compare_ends(built: &[Firing], source: &[Firing], report: &mut ItemReport) {
     for firing in built {
         let Some(end) = end_of(firing) else {
-            report.unobserved(Check::Fires, "fires, and was not seen to finish");
+            report.unobserved(Aspect::Fires, "fires, and was not seen to finish");
             continue;
         };
         let expected: Vec<End> = source.iter().filter(|it| is_same_occasion(it, firing)).filter_map(end_of).collect();
         let crashes_in_source = expected.iter().any(|end| matches!(end, End::Crashed(_)));
         let (check, message) = match end {
-            End::Crashed(126 | 127) => (Check::Fires, "fires, and the shell cannot start its command".to_owned()),
+            End::Crashed(126 | 127) => (Aspect::Fires, "fires, and the shell cannot start its command".to_owned()),
             End::Crashed(status) if crashes_in_source => {
-                report.unobserved(Check::Status, format!("fails with status {status}, and the source fails here too"));
+                report.unobserved(Aspect::Status, format!("fails with status {status}, and the source fails here too"));
                 continue;
             }
-            End::Crashed(status) if expected.is_empty() => (Check::Status, format!("fails with status {status}")),
-            End::Crashed(status) => (Check::Status, format!("fails with status {status}, and works in the source")),
+            End::Crashed(status) if expected.is_empty() => (Aspect::Status, format!("fails with status {status}")),
+            End::Crashed(status) => (Aspect::Status, format!("fails with status {status}, and works in the source")),
             _ if expected.is_empty() || expected.contains(&end) || crashes_in_source => continue,
-            End::Refused => (Check::Status, "refuses what it lets through in the source".to_owned()),
-            End::Succeeded => (Check::Status, "lets through what it refuses in the source".to_owned()),
+            End::Refused => (Aspect::Status, "refuses what it lets through in the source".to_owned()),
+            End::Succeeded => (Aspect::Status, "lets through what it refuses in the source".to_owned()),
         };
         report.mismatch_with_output(check, message, &firing.errors);
     }
@@ -71,7 +71,7 @@ pub fn compare_context(built: &[Firing], source: &[Firing], report: &mut ItemRep
         } else {
             continue;
         };
-        report.mismatch_with_output(Check::Context, message, &firing.errors);
+        report.mismatch_with_output(Aspect::Context, message, &firing.errors);
     }
 }
 
@@ -92,7 +92,7 @@ mod tests {
 
     use super::*;
     use crate::lab::harness::answer::Answer;
-    use crate::lab::verify::report::{Part, Standing};
+    use crate::lab::verify::report::{ItemStatus, PartKind};
 
     fn ended(status: u8, output: &str, errors: &str) -> Firing {
         let (payload, answer) = (json!({"tool_name": "Bash"}), Answer::parse(output));
@@ -105,8 +105,8 @@ mod tests {
         }
     }
 
-    fn standing(built: Firing, source: &[Firing]) -> Standing {
-        let (built, mut report) = ([built], ItemReport::new(Part::Hook, "hook"));
+    fn standing(built: Firing, source: &[Firing]) -> ItemStatus {
+        let (built, mut report) = ([built], ItemReport::new(PartKind::Hook, "hook"));
         compare_ends(&built, source, &mut report);
         compare_context(&built, source, &mut report);
         report.status
@@ -114,37 +114,40 @@ mod tests {
 
     #[test]
     fn a_crash_fails_unless_the_source_crashes_too() {
-        assert_eq!(standing(ended(1, "", ""), &[ended(0, "", "")]), Standing::Mismatched);
-        assert_eq!(standing(ended(1, "", ""), &[]), Standing::Mismatched);
-        assert_eq!(standing(ended(1, "", ""), &[ended(1, "", "")]), Standing::Partial);
-        assert_eq!(standing(ended(0, "", ""), &[ended(1, "", "")]), Standing::Ok);
+        assert_eq!(standing(ended(1, "", ""), &[ended(0, "", "")]), ItemStatus::Mismatched);
+        assert_eq!(standing(ended(1, "", ""), &[]), ItemStatus::Mismatched);
+        assert_eq!(standing(ended(1, "", ""), &[ended(1, "", "")]), ItemStatus::Partial);
+        assert_eq!(standing(ended(0, "", ""), &[ended(1, "", "")]), ItemStatus::Ok);
     }
 
     #[test]
     fn a_missing_script_is_no_refusal() {
         let missing = || ended(2, "", "python3: can't open file 'guard.py'");
-        assert_eq!(standing(missing(), &[ended(2, "", "Not that.")]), Standing::Mismatched);
-        assert_eq!(standing(missing(), &[]), Standing::Mismatched);
-        assert_eq!(standing(ended(2, "", "Not that."), &[]), Standing::Ok);
+        assert_eq!(standing(missing(), &[ended(2, "", "Not that.")]), ItemStatus::Mismatched);
+        assert_eq!(standing(missing(), &[]), ItemStatus::Mismatched);
+        assert_eq!(standing(ended(2, "", "Not that."), &[]), ItemStatus::Ok);
     }
 
     #[test]
     fn a_guard_has_to_decide_as_in_the_source() {
         let denies = || ended(0, r#"{"hookSpecificOutput": {"permissionDecision": "deny"}}"#, "");
-        assert_eq!(standing(ended(0, "", ""), &[denies()]), Standing::Mismatched);
-        assert_eq!(standing(denies(), &[ended(0, "", "")]), Standing::Mismatched);
-        assert_eq!(standing(ended(2, "", ""), &[denies()]), Standing::Ok);
+        assert_eq!(standing(ended(0, "", ""), &[denies()]), ItemStatus::Mismatched);
+        assert_eq!(standing(denies(), &[ended(0, "", "")]), ItemStatus::Mismatched);
+        assert_eq!(standing(ended(2, "", ""), &[denies()]), ItemStatus::Ok);
         let for_another_tool = Firing { payload: json!({"tool_name": "Read"}), ..ended(0, "", "") };
-        assert_eq!(standing(for_another_tool, &[denies()]), Standing::Ok);
+        assert_eq!(standing(for_another_tool, &[denies()]), ItemStatus::Ok);
     }
 
     #[test]
     fn context_may_vary_and_may_not_be_lost() {
         let source = [ended(0, "Rules at 10:15 in /a/b: always write the test first", "")];
-        assert_eq!(standing(ended(0, "Rules at 10:16 in /c: always write the test first", ""), &source), Standing::Ok);
-        assert_eq!(standing(ended(0, "Rules at 10:16 in /c:", ""), &source), Standing::Mismatched);
-        assert_eq!(standing(ended(0, "", ""), &source), Standing::Mismatched);
+        assert_eq!(
+            standing(ended(0, "Rules at 10:16 in /c: always write the test first", ""), &source),
+            ItemStatus::Ok
+        );
+        assert_eq!(standing(ended(0, "Rules at 10:16 in /c:", ""), &source), ItemStatus::Mismatched);
+        assert_eq!(standing(ended(0, "", ""), &source), ItemStatus::Mismatched);
         let dropped = Firing { reached_model: false, ..ended(0, source[0].answer.context(), "") };
-        assert_eq!(standing(dropped, &source), Standing::Mismatched);
+        assert_eq!(standing(dropped, &source), ItemStatus::Mismatched);
     }
 }

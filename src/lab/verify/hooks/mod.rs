@@ -4,13 +4,13 @@ mod effects;
 
 use itertools::Itertools;
 
-use super::baseline::Seen;
+use super::baseline::SeenInSource;
 use super::marks::{self, Firing, Firings, Numbered, Placed};
 use super::prediction::{Prediction, shown_name};
-use super::report::{Check, ItemReport, Part};
+use super::report::{Aspect, ItemReport, PartKind};
 use super::{NEEDS_FLAG, NO_BASELINE, Verification};
 use crate::hosts::reader::Reader;
-use crate::ir::hooks::{Event, Hook, Subject};
+use crate::ir::hooks::{Event, Hook, MatchSubject};
 use crate::ir::{Item, Kind, Plugin, vocabulary};
 use crate::lab::harness::drivers::Driver;
 use crate::lab::harness::session::{Step, Transcript};
@@ -63,14 +63,14 @@ pub fn built_for<'a>(run: &Verification<'a>, reader: Reader, items: &'a [Predict
 /// Whether a dispatch of the agent sets the hook off.
 pub fn waits_for(hook: &Hook, plugin: &Plugin, agent: &Item) -> bool {
     match hook.event.value.subject() {
-        Subject::Agent => matches(hook, [agent.name.as_str(), &format!("{}:{}", plugin.name, agent.name)]),
-        Subject::Tool => matches(hook, [DISPATCH_TOOL]),
+        MatchSubject::Agent => matches(hook, [agent.name.as_str(), &format!("{}:{}", plugin.name, agent.name)]),
+        MatchSubject::Tool => matches(hook, [DISPATCH_TOOL]),
         _ => false,
     }
 }
 
 fn matches<'s>(hook: &Hook, subjects: impl IntoIterator<Item = &'s str>) -> bool {
-    hook.event.value.subject() == Subject::Nothing
+    hook.event.value.subject() == MatchSubject::Nothing
         || hook.matcher.as_ref().is_none_or(|matcher| matcher.value.matches_any(subjects))
 }
 
@@ -129,16 +129,16 @@ struct Tally {
 }
 
 impl BuiltHook<'_> {
-    pub fn compare(&self, occurred: &Occurred, placed: &Placed, source: Option<&Seen>) -> ItemReport {
-        let mut report = ItemReport::new(Part::Hook, &self.name);
+    pub fn compare(&self, occurred: &Occurred, placed: &Placed, source: Option<&SeenInSource>) -> ItemReport {
+        let mut report = ItemReport::new(PartKind::Hook, &self.name);
         if let Some(obstacle) = self.obstacle {
-            report.unseen(Check::Fires, obstacle);
+            report.unseen(Aspect::Fires, obstacle);
             return report;
         }
         let Numbered { hook, number, .. } = self.source;
         let is_marked = placed.marked.contains(&number);
         if !is_marked && placed.with_other_commands.contains(&hook.event.value) {
-            report.unseen(Check::Fires, "the files start another command for its event, which leaves no mark");
+            report.unseen(Aspect::Fires, "the files start another command for its event, which leaves no mark");
             return report;
         }
         let firings = occurred.firings.of(number);
@@ -152,7 +152,7 @@ impl BuiltHook<'_> {
         }
         if !firings.is_empty() && expected.is_empty() {
             let reason = if source.is_some() { "Claude Code did not start it from the source" } else { NO_BASELINE };
-            report.unobserved(Check::Source, reason);
+            report.unobserved(Aspect::Source, reason);
         }
         report
     }
@@ -161,22 +161,22 @@ impl BuiltHook<'_> {
         let firings = occurred.firings.of(self.source.number);
         let tallies = self.tallies(occurred, firings);
         if tallies.is_empty() {
-            report.unseen(Check::Fires, "nothing in the run sets it off");
+            report.unseen(Aspect::Fires, "nothing in the run sets it off");
         }
         for Tally { occasion, fired, expected } in tallies {
             if fired > expected {
-                report.mismatch(Check::Fires, format!("fires more than once{occasion}"));
+                report.mismatch(Aspect::Fires, format!("fires more than once{occasion}"));
             } else if !is_marked {
-                report.mismatch(Check::Fires, "does not fire: no list of hooks in the files has its command");
+                report.mismatch(Aspect::Fires, "does not fire: no list of hooks in the files has its command");
             } else if fired < expected && self.source.hook.in_background {
-                report.unseen(Check::Fires, "the host may have ended before it started in the background");
+                report.unseen(Aspect::Fires, "the host may have ended before it started in the background");
             } else if fired < expected {
-                report.mismatch(Check::Fires, format!("does not fire{occasion}"));
+                report.mismatch(Aspect::Fires, format!("does not fire{occasion}"));
             }
         }
         for firing in firings {
             if let Some(tool) = firing.payload["tool_name"].as_str().filter(|tool| self.excludes(tool)) {
-                report.mismatch(Check::Fires, format!("fires for `{tool}`, which its matcher leaves out"));
+                report.mismatch(Aspect::Fires, format!("fires for `{tool}`, which its matcher leaves out"));
             }
         }
     }

@@ -67,7 +67,7 @@ pub fn place_in_file(file: &Path, mut wanted: Vec<&Wanted>, placed: &mut Placed)
     let program = std::env::current_exe()?;
     let arcus = shlex::try_quote(&program.to_string_lossy()).map_err(io::Error::other)?.into_owned();
     let mut marked = original.clone();
-    Search { wanted, arcus, placed }.find_events(&mut marked);
+    HookSearch { wanted, arcus, placed }.find_events(&mut marked);
     if marked == original {
         return Ok(());
     }
@@ -76,7 +76,7 @@ pub fn place_in_file(file: &Path, mut wanted: Vec<&Wanted>, placed: &mut Placed)
     fs::write(file, format!("{}{marked:#}{}", &text[..start], &text[end..]))
 }
 
-struct Search<'a> {
+struct HookSearch<'a> {
     wanted: Vec<&'a Wanted<'a>>,
     /// This program, as a word for the shell.
     arcus: String,
@@ -84,13 +84,13 @@ struct Search<'a> {
 }
 
 /// The entries of one event, for one host.
-struct List<'a> {
+struct EventList<'a> {
     hooks: Vec<Numbered<'a>>,
     /// The numbers of the hooks that an earlier entry stands for.
     taken: HashSet<usize>,
 }
 
-impl Search<'_> {
+impl HookSearch<'_> {
     fn find_events(&mut self, value: &mut Value) {
         match value {
             Value::Array(items) => items.iter_mut().for_each(|item| self.find_events(item)),
@@ -100,7 +100,7 @@ impl Search<'_> {
                     if hooks.is_empty() {
                         self.find_events(inner);
                     } else {
-                        self.find_entries(inner, None, &mut List { hooks, taken: HashSet::new() });
+                        self.find_entries(inner, None, &mut EventList { hooks, taken: HashSet::new() });
                     }
                 }
             }
@@ -109,7 +109,7 @@ impl Search<'_> {
     }
 
     /// `matcher` is that of the group in which `value` lies.
-    fn find_entries(&mut self, value: &mut Value, matcher: Option<&str>, list: &mut List) {
+    fn find_entries(&mut self, value: &mut Value, matcher: Option<&str>, list: &mut EventList) {
         match value {
             Value::Array(items) => items.iter_mut().for_each(|item| self.find_entries(item, matcher, list)),
             Value::Object(fields) => {
@@ -125,7 +125,7 @@ impl Search<'_> {
         }
     }
 
-    fn mark(&mut self, entry: &mut Map<String, Value>, key: &str, matcher: Option<&str>, list: &mut List) {
+    fn mark(&mut self, entry: &mut Map<String, Value>, key: &str, matcher: Option<&str>, list: &mut EventList) {
         let Some(line) = entry.get(key).and_then(Value::as_str).map(str::to_owned) else { return };
         if key != "command" && line == MUTE_COMMAND {
             return;
@@ -157,7 +157,7 @@ impl Wanted<'_> {
     }
 }
 
-impl<'a> List<'a> {
+impl<'a> EventList<'a> {
     /// The hook that an entry stands for. Those that fit equally well are taken in their order.
     fn take(&mut self, command: &str, matcher: Option<&str>) -> Option<Numbered<'a>> {
         let (mut best, mut best_rank) = (None, None);
