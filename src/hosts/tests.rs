@@ -1,3 +1,5 @@
+//! What has to hold for every table.
+
 use itertools::Itertools;
 
 use super::*;

@@ -73,7 +73,7 @@ impl<'a> Access<'a> {
     }
 
     /// Without the tools that another takes the place of. That is the list that the model sees.
-    pub fn as_offered(mut self) -> Self {
+    pub fn into_offered(mut self) -> Self {
         let names = self.tools.iter().map(|tool| tool.name).collect_vec();
         self.tools.retain(|tool| !tool.replaced_by.is_some_and(|other| names.contains(&other)));
         self

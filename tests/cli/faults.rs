@@ -15,6 +15,7 @@ use crate::support::{Dir, definition};
 const ARCUS: &str = env!("CARGO_BIN_EXE_arcus");
 const MANIFEST: &str = ".arcus-manifest.json";
 const VERSIONS: usize = 3;
+const TRIES_FOR_A_KILL: usize = 50;
 
 /// By path. A folder is null, and JSON is parsed, since the order of a settings file's keys depends on its past.
 type Tree = BTreeMap<String, Value>;
@@ -113,7 +114,8 @@ fn write_version(dir: &Dir, version: usize) {
     write(".mcp.json", &json!({"mcpServers": {"db": server}}).to_string());
 }
 
-/// `ARCUS_KILLS` sets how many there are in each scope.
+/// A kill may come after the build has ended, so only those count that leave the staging folder behind.
+/// `ARCUS_KILLS` sets how many of them there are in each scope.
 #[test]
 fn a_killed_build_is_followed_by_any_other() {
     let kills = std::env::var("ARCUS_KILLS").map_or(8, |count| count.parse().unwrap());
@@ -121,7 +123,10 @@ fn a_killed_build_is_followed_by_any_other() {
     let mut below = |limit: usize| random.next_u32() as usize % limit;
     for bench in [Bench::new("plugin"), Bench::new("project")] {
         let (mut version, mut interrupted) = (VERSIONS - 1, 0);
-        for _ in 0..kills {
+        for _ in 0..kills * TRIES_FOR_A_KILL {
+            if interrupted == kills {
+                break;
+            }
             version = (version + 1 + below(VERSIONS - 1)) % VERSIONS;
             // Most of a build writes nothing, so the delay starts at the staging or at the first rename.
             let sign = bench.dir.path(&format!("out/{}", [".arcus-staging", MANIFEST, MANIFEST][below(3)]));
@@ -135,7 +140,8 @@ fn a_killed_build_is_followed_by_any_other() {
             build.kill().unwrap();
             let output = build.wait_with_output().unwrap();
             assert!(matches!(output.status.code(), None | Some(0)), "{output:?}");
-            interrupted += usize::from(bench.dir.has("out/.arcus-staging"));
+            let was_writing = identity() != before && bench.dir.has("out/.arcus-staging");
+            interrupted += usize::from(output.status.code().is_none() && was_writing);
             bench.assert_nothing_is_torn_or_lost();
             if below(2) == 0 {
                 version = below(VERSIONS);
@@ -143,7 +149,7 @@ fn a_killed_build_is_followed_by_any_other() {
             }
         }
         bench.assert_builds(0);
-        println!("{interrupted} of {kills} kills fell while it wrote");
+        assert_eq!(interrupted, kills, "too few kills fell while the build wrote");
     }
 }
 

@@ -2,6 +2,8 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+#[cfg(unix)]
+mod adapter;
 mod apm;
 mod audit;
 mod built_ins;

@@ -3,12 +3,11 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::process::Output;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::{arcus, folder, observe, on_each_host, pinned, report};
+use crate::support::{arcus, folder, observe, on_each_host, report};
 
 /// It denies a file in JSON, and anything else with its exit status.
 const GUARD: &str = r#"
@@ -136,55 +135,4 @@ fn a_plugins_server_is_verified(host: &str) {
     fs::remove_file(source.path().join("hooks/hooks.json")).unwrap();
     let report = report(source.path(), host, &["verify", "--run-plugin-code"], 0);
     assert!(report.to_string().contains("mcp_my_notes.find_it"), "{report}");
-}
-
-/// What a host's adapter does with each payload, given this one hook. It needs Node.js, and no host.
-fn answers(host: &str, script: &str, event: &str, command: &str, payloads: &[Value]) -> Vec<Output> {
-    let hooks = json!({"name": "kit", "hooks": {event: [{"hooks": [{"type": "command", "command": command}]}]}});
-    let (source, out) = (folder(&[(".claude-plugin/plugin.json", &hooks.to_string())]), folder(&[]));
-    let build = ["build", "--scope=project", "--allow=unenforced-restriction", "--host", host, "--out"];
-    arcus(source.path()).args(build).arg(out.path()).assert().success();
-    let answer = |payload: &Value| {
-        let mut node = assert_cmd::Command::new(pinned().join("node"));
-        node.current_dir(out.path()).env_clear().env("PATH", "/usr/bin:/bin").env("HOME", source.path());
-        node.args([script, event]).write_stdin(payload.to_string()).output().unwrap()
-    };
-    payloads.iter().map(answer).collect()
-}
-
-const GOOSE_ADAPTER: &str = ".agents/plugins/kit/hooks/arcus-adapter.mjs";
-
-#[test]
-#[ignore = "needs the pinned hosts"]
-fn a_reply_that_the_host_cannot_take_denies_the_call() {
-    let call = [json!({"tool_name": "shell", "tool_input": {"command": "a"}})];
-    for (mut reply, denies) in [
-        (json!({"permissionDecision": "ask"}), true),
-        (json!({"permissionDecision": "allow", "updatedInput": {"command": "b"}}), true),
-        (json!({"permissionDecision": "allow"}), false),
-    ] {
-        reply["hookEventName"] = "PreToolUse".into();
-        let command = format!("echo '{}'", json!({"hookSpecificOutput": reply}));
-        let printed = answers("goose", GOOSE_ADAPTER, "PreToolUse", &command, &call).remove(0).stdout;
-        assert_eq!(printed.starts_with(br#"{"decision":"block""#), denies, "{reply}");
-    }
-}
-
-#[test]
-#[ignore = "needs the pinned hosts"]
-fn a_stop_hook_is_told_that_it_has_prolonged_the_turn() {
-    let stops = ["a", "b", "a", "a"].map(|session| json!({"session_id": session}));
-    let answers = answers("goose", GOOSE_ADAPTER, "Stop", r#"grep -q 'active":true' || exit 2"#, &stops);
-    assert_eq!(answers.iter().map(|it| !it.stdout.is_empty()).collect::<Vec<_>>(), [true, true, false, true]);
-}
-
-#[test]
-#[ignore = "needs the pinned hosts"]
-fn kiro_is_answered_with_an_exit_status() {
-    let write = |path| json!({"tool_name": "fs_write", "tool_input": {"path": path, "text": "a"}});
-    let guard = r#"! grep -qF "\"file_path\":\"$HOME/secret\"" || { echo No. >&2; exit 2; }"#;
-    let payloads = [write("open"), write("~/secret"), json!({})];
-    let answers = answers("kiro", ".kiro/hooks/arcus-kit.mjs", "PreToolUse", guard, &payloads);
-    assert_eq!(answers.iter().map(|it| it.status.code().unwrap()).collect::<Vec<_>>(), [0, 2, 2]);
-    assert_eq!(answers[1].stderr, b"No.\n");
 }

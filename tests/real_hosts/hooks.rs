@@ -1,12 +1,10 @@
 //! One guard script, written for Claude Code, on every host and in every scope.
 
 use std::fs;
-use std::io::Write;
-use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::support::{Run, arcus, build, folder, on_each_host};
+use crate::support::{Run, arcus, on_each_host};
 use crate::together::{Check, Plan};
 
 const GUARD: &str = r#"
@@ -18,7 +16,6 @@ if (input.file_path?.endsWith("/secret") || input.command?.includes("forbidden")
   process.exit(2);
 }
 "#;
-const MANIFEST: (&str, &str) = (".claude-plugin/plugin.json", r#"{"name": "kit"}"#);
 
 /// Adds the scripts to `folder` of the source, which a hook knows as `root`, and gives the hooks that run them.
 fn add_guard(plan: &Plan, folder: &str, root: &str, more: &Value) -> String {
@@ -118,60 +115,4 @@ pub fn an_agent_gets_one_tool_of_a_two_tool_server(plan: &mut Plan) -> Check {
         let offered = run.transcript["opening"]["tools"].as_array().unwrap();
         assert_eq!(offered.iter().filter(|tool| tool["name"].as_str().unwrap().ends_with("erase")).count(), 1);
     })
-}
-
-/// What Copilot CLI's adapter answers to a tool call, with this hook before it. It needs Node.js, and no host.
-fn adapter_reply(mut hook: Value, tool: &str, input: Value) -> Value {
-    hook["type"] = "command".into();
-    let declared = json!({"hooks": {"PreToolUse": [{"hooks": [hook]}]}}).to_string();
-    let source = folder(&[MANIFEST, ("hooks/guard.cjs", GUARD), ("hooks/hooks.json", &declared)]);
-    let script = build(source.path(), "copilot-cli").join("hooks/arcus-adapter.mjs");
-    let path = format!("{}:/usr/bin:/bin", std::env::var("ARCUS_PINNED_HOSTS").unwrap());
-    let mut node = std::process::Command::new("node");
-    node.arg(script).arg("PreToolUse").env_clear().env("PATH", path).env("HOME", source.path());
-    let mut node = node.env("COPILOT_PROJECT_DIR", "/").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let payload = json!({"cwd": source.path(), "tool_name": tool, "tool_input": input});
-    node.stdin.take().unwrap().write_all(payload.to_string().as_bytes()).unwrap();
-    let output = node.wait_with_output().unwrap();
-    assert!(output.status.success());
-    serde_json::from_slice::<Value>(&output.stdout).unwrap_or_default()["hookSpecificOutput"].take()
-}
-
-#[test]
-#[ignore = "needs the pinned hosts"]
-fn the_guard_sees_every_file_of_a_patch() {
-    let guard = json!({"command": "node", "args": ["${CLAUDE_PLUGIN_ROOT}/hooks/guard.cjs"]});
-    let decision = |lines: &str| {
-        let patch = format!("*** Begin Patch\n{lines}\n*** End Patch");
-        adapter_reply(guard.clone(), "Edit", patch.into())["permissionDecision"].take()
-    };
-    assert_eq!(decision("*** Add File: a\n+a\n*** Update File: b\n@@\n-a\n+b"), Value::Null);
-    for denied in
-        ["*** Add File: a\n+a\n*** Delete File: secret", "*** Update File: a\n*** Move to: b/../secret\r", "?"]
-    {
-        assert_eq!(decision(denied), "deny", "{denied}");
-    }
-}
-
-#[test]
-#[ignore = "needs the pinned hosts"]
-fn a_hooks_result_means_what_it_does_on_claude_code() {
-    let reply = |hook| adapter_reply(hook, "Write", json!({"path": "a.txt", "file_text": "a"}));
-    for (hook, denies) in [
-        (json!({"command": "exit 1"}), false),
-        (json!({"command": "exit 1", "onFailure": "block"}), true),
-        (json!({"command": "sleep 60; exit 2", "timeout": 0.2}), false),
-        (json!({"command": "sleep 60", "timeout": 0.2, "onFailure": "block"}), true),
-        (json!({"command": "exit 2", "async": true}), false),
-        (json!({"command": "exit 2", "if": "Write(*.md)"}), false),
-        (json!({"command": "exit 2", "if": "Write(*.txt)"}), true),
-        (json!({"command": r#"echo '{"decision": "block"}'"#}), true),
-    ] {
-        assert_eq!(reply(hook.clone())["permissionDecision"] == "deny", denies, "{hook}");
-    }
-    let changed = json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": {"content": "b"}}});
-    assert_eq!(
-        reply(json!({"command": format!("echo '{changed}'")}))["updatedInput"],
-        json!({"path": "a.txt", "file_text": "b"})
-    );
 }

@@ -166,5 +166,6 @@ impl Deref for SharedFiles {
     }
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;

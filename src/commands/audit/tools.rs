@@ -141,7 +141,7 @@ impl FileAudit<'_> {
             }
         }
         if gaps.iter().any(|gap| matches!(gap, Gap::CanWrite(_)))
-            && let Some(list) = reading.lists(file).iter().find(|list| list.denies && reading.names_writing(list))
+            && let Some(list) = reading.lists(file).iter().find(|list| reading.denies_writing(list))
         {
             let message = "writing is denied, and the agent can still write";
             let effect = "leaves it a shell, dispatch or another tool that writes";

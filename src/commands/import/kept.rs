@@ -42,7 +42,7 @@ fn is_extra(file: &NativeFile, entry: &str, rule: Option<&Value>) -> bool {
 pub fn differs(file: &NativeFile, meant: &Header, built: &Header) -> bool {
     let (author, known) = (file.author(), file.named_mcp());
     let gives = |header| {
-        let access = author.reader.access(header, &known).as_offered();
+        let access = author.reader.access(header, &known).into_offered();
         (access.tools.into_iter().map(|tool| (tool.name, tool.limits)).collect_vec(), access.mcp)
     };
     let list =

@@ -11,8 +11,8 @@ use crate::base::span::Span;
 use crate::diagnostics::Finding;
 use crate::frontend::project::Project;
 use crate::frontend::source::PROJECT_FOLDER;
-use crate::hosts::Layout;
 use crate::hosts::reader::Reader;
+use crate::hosts::{Host, Layout};
 use crate::ir::{Catalog, Plugin, Scope};
 use crate::syntax::emit::{Artifact, Content};
 
@@ -39,7 +39,7 @@ pub fn targets<'a>(project: &'a Project, catalog: &'a Catalog, findings: &mut Ve
     let mut by_place = IndexMap::<_, Vec<Reader>>::new();
     for host in &project.hosts {
         let reader = Reader::of_output(host, project.scope);
-        by_place.entry((root_of(reader), &host.layout(project.scope).agents)).or_default().push(reader);
+        by_place.entry((root_of(project, host), &host.layout(project.scope).agents)).or_default().push(reader);
     }
     let groups = by_place.into_values().collect_vec();
     let (targets, collisions): (Vec<_>, Vec<_>) =
@@ -48,14 +48,14 @@ pub fn targets<'a>(project: &'a Project, catalog: &'a Catalog, findings: &mut Ve
     targets
 }
 
-fn root_of(reader: Reader) -> &'static str {
-    if reader.scope == Scope::Plugin { reader.host.id } else { "" }
+fn root_of(project: &Project, host: &Host) -> &'static str {
+    if project.scope == Scope::Plugin { host.id } else { "" }
 }
 
 impl<'a> Target<'a> {
     /// `readers` has at least one. The findings are about names that collide.
     fn new(project: &'a Project, catalog: &'a Catalog, mut readers: Vec<Reader<'a>>) -> (Self, Vec<Finding>) {
-        let (root, layout) = (root_of(readers[0]), readers[0].host.layout(project.scope));
+        let (root, layout) = (root_of(project, readers[0].host), readers[0].host.layout(project.scope));
         readers.sort_by_key(|reader| layout.dialect.as_deref() != Some(reader.host.id));
         let is_source = project.source_is_in_place && within(&layout.agents, PROJECT_FOLDER).is_some();
         let mut findings = Vec::new();

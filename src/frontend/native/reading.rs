@@ -8,7 +8,7 @@ use super::meant::Surface;
 use super::places::LoadPlace;
 use crate::diagnostics::Finding;
 use crate::hosts::reader::{self, Fault, Header, Meaning, Reader};
-use crate::hosts::{Cost, FieldRow, ListFormat, Quirk, QuirkRow, SharedFolder};
+use crate::hosts::{Cost, FieldRow, ListFormat, Quirk, QuirkRow, SharedFolder, ToolRow};
 use crate::ir::{Access, Field, Intent, Kind, McpTool, Power, Scope, Writing};
 
 pub struct Reading<'a> {
@@ -188,7 +188,7 @@ impl<'a> Reading<'a> {
         if self.kind != Kind::Agent || self.state != LoadState::Loaded {
             return None;
         }
-        Some(self.reader.access(&self.header, asked).as_offered())
+        Some(self.reader.access(&self.header, asked).into_offered())
     }
 
     /// What an agent's lists say by themselves, without the keys for which the host adds tools.
@@ -203,20 +203,25 @@ impl<'a> Reading<'a> {
         let is_allowlist = self.reader.host.tools.format == ListFormat::Rules && !listed.is_open_to_mcp();
         let mut jobs = listed.tools_with(Power::Write).flat_map(|tool| tool.jobs);
         let has_main_tool = jobs.any(|job| !job.is_sibling());
-        if !is_allowlist && !has_main_tool && lists.iter().any(|list| list.denies && self.names_writing(list)) {
+        if !is_allowlist && !has_main_tool && lists.iter().any(|list| self.denies_writing(list)) {
             intent.writing = Writing::Denied;
             // Whoever denies the main tools means the lesser ones too, unless they are granted by name.
-            if !lists.iter().any(|list| !list.denies && self.names_writing(list)) {
+            if !lists.iter().any(|list| !list.denies && self.writing_tools(list).next().is_some()) {
                 intent.powers.remove(&Power::Write);
             }
         }
         intent
     }
 
-    /// Whether an entry of the list selects a tool that writes.
-    pub fn names_writing(&self, list: &ToolList) -> bool {
-        let mut rows = list.entries.iter().flat_map(|entry| self.reader.host.tools.selected_by(entry));
-        rows.any(|row| row.power == Some(Power::Write))
+    /// As in a source, the denial of a lesser tool such as `NotebookEdit` says nothing about writing as a whole.
+    pub fn denies_writing(&self, list: &ToolList) -> bool {
+        list.denies && self.writing_tools(list).any(|row| row.does.iter().any(|job| !job.is_sibling()))
+    }
+
+    /// The tools that write, of those that a list selects.
+    fn writing_tools(&self, list: &ToolList) -> impl Iterator<Item = &ToolRow> {
+        let rows = list.entries.iter().flat_map(|entry| self.reader.host.tools.selected_by(entry));
+        rows.filter(|row| row.power == Some(Power::Write))
     }
 
     /// The header that the host would act on if it took the file as it is meant.

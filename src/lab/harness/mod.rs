@@ -11,6 +11,8 @@ mod model;
 mod sandbox;
 pub mod session;
 mod supervisor;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 

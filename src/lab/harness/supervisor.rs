@@ -30,7 +30,7 @@ pub fn supervise(root: &Path) -> io::Result<()> {
         ABANDONED.store(true, Ordering::Relaxed);
     });
 
-    let transcript = match Stage::new(&job, driver, root, &ABANDONED) {
+    let transcript = match Stage::new(&job, driver.manifests, &driver.moves, root, &ABANDONED) {
         Ok(mut stage) => drive(driver, &mut stage),
         Err(error) => Transcript { failure: Some(error.into()), ..Transcript::default() },
     };

@@ -1,3 +1,5 @@
+//! The probes fit the tables. No host is run.
+
 use std::collections::BTreeSet;
 
 use serde_json::json;

@@ -112,7 +112,7 @@ impl Verification<'_> {
             hook_steps = hooks::steps(host.driver, hooks::awaited_agents(&hooks));
         }
         let session =
-            Session { approve: host.driver.habits.needs_approval, ..self.session(reader, files, &predictions) };
+            Session { approve: host.driver.moves.habits.needs_approval, ..self.session(reader, files, &predictions) };
         let (folder, bar) = (runner.folder(id), runner.bar(&host, session.steps.len() + hook_steps.len()));
         let transcript = runner.run(&host, session.clone(), &folder, &bar);
         let ending = |status| Runner::ending(&host, status, &transcript, &folder);
@@ -148,14 +148,14 @@ impl Verification<'_> {
             let mut item = witness.compare(predicted, seen, typed);
             if let Some(original) = &self.original {
                 // Where the model loads a skill by reading it, the call says where it lies.
-                let call = (host.driver.load_skill)(&predicted.outcome.address, opening).map(|call| call.input);
+                let call = (host.driver.moves.load_skill)(&predicted.outcome.address, opening).map(|call| call.input);
                 let text = format!("{}\n{}", call.unwrap_or_default(), skill_files::told(typed.unwrap_or(seen)));
                 LoadedSkill { project: self.project, predicted, text, run: &folder }
                     .compare(original, source, &mut item);
             }
             items.push(item);
         }
-        items.extend(hooks.iter().map(|hook| hook.compare(&occurred, &placed, source)));
+        items.extend(hooks.iter().map(|hook| hook.compare(&occurred, &placed, source.map(|seen| &seen.firings))));
         for server in &servers {
             let mut item = server.compare(reader, host.driver, opening, bundled);
             server.compare_with_source(self.project, source, &mut item);

@@ -1,7 +1,8 @@
 //! What holds for every source, tried on seeded random ones and on every host.
 //!
-//! One case is a plugin of many items, since starting arcus costs more than an item. `ARCUS_CASES=50` tries more.
+//! One case is a plugin of many items, since starting arcus costs more than an item. `ARCUS_CASES` sets how many there are.
 
+mod agreement;
 mod fates;
 mod oracle;
 mod powers;
@@ -23,10 +24,11 @@ const CONFIG: &str = r#"hosts = ["claude-code", "copilot-cli", "vscode", "openco
     "qwen-code", "mistral-vibe", "goose", "kiro"]
 own-fields = ["layer"]"#;
 const HOST_COUNT: usize = 10;
+const CASES: usize = 4;
 
 /// A failure names its item, so the plugin around it is not shrunk.
 fn for_all<T: Debug>(item: impl Strategy<Value = T>, items: usize, property: impl Fn(&[T])) {
-    let cases = std::env::var("ARCUS_CASES").map_or(1, |cases| cases.parse().unwrap());
+    let cases = std::env::var("ARCUS_CASES").map_or(CASES, |cases| cases.parse().unwrap());
     let mut runner = TestRunner::new(ProptestConfig { rng_seed: RngSeed::Fixed(9), ..ProptestConfig::default() });
     let plugins = prop::collection::vec(item, items);
     (0..cases).for_each(|_| property(&plugins.new_tree(&mut runner).unwrap().current()));
@@ -81,12 +83,18 @@ fn explain(dir: &Dir, scope: &str) -> (Vec<Cell>, Value) {
     (cells.collect(), report["diagnostics"].clone())
 }
 
-/// Builds with every refusal waived, and gives the cells that needed no waiver.
-fn build_accepted(dir: &Dir, scope: &str) -> Vec<Cell> {
-    let (mut cells, diagnostics) = explain(dir, scope);
+/// Builds with every refusal waived.
+fn build_waived(dir: &Dir, scope: &str) -> Vec<Cell> {
+    let (cells, diagnostics) = explain(dir, scope);
     let rules = diagnostics.as_array().unwrap().iter().map(|it| it["rule"].as_str().unwrap());
     let waivers = rules.unique().map(|rule| format!("--allow {rule}")).join(" ");
     dir.run(&format!("build --scope {scope} --out dist {waivers}")).exits(0);
+    cells
+}
+
+/// The same, and gives the cells that needed no waiver.
+fn build_accepted(dir: &Dir, scope: &str) -> Vec<Cell> {
+    let mut cells = build_waived(dir, scope);
     cells.retain(|cell| cell.errors().next().is_none());
     assert_eq!(cells.iter().map(|cell| &cell.host).unique().count(), HOST_COUNT, "a host accepted nothing");
     cells

@@ -106,7 +106,8 @@ impl Word<'_> {
             // `../package.json` and `../src` in a sample mean the user's project, whatever the plugin has.
             let is_telling =
                 is_file && !is_in_any_project(&target) && (code != Code::Block || whereabouts.skill.is_some());
-            if !is_link && !is_in_own_skill && !(climbs && is_telling) {
+            let is_meant = is_link || is_in_own_skill || (climbs && is_telling);
+            if !is_meant {
                 return None;
             }
             let token = Token::Path { target, from: folder.to_owned(), is_link };

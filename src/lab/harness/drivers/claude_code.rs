@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Map, Value, json};
 
-use super::{DUMMY_KEY, Driver, Habits, PLUGIN_MANIFEST, bulleted_names};
+use super::{DUMMY_KEY, Driver, Habits, Moves, PLUGIN_MANIFEST, bulleted_names};
 use crate::lab::harness::OWN_LOGS;
 use crate::lab::harness::model::Call;
 use crate::lab::harness::sandbox::{Stage, write_file};
@@ -20,15 +20,8 @@ pub static DRIVER: Driver = Driver {
     needs_browser: false,
     version: r"(\d+\.\d+\.\d+)",
     manifests: &[PLUGIN_MANIFEST],
-    dispatches_at_once: 10,
     command,
     run,
-    // In the background, which is the default, an agent loses some of its tools.
-    dispatch: |agent, task| {
-        let input = json!({"subagent_type": agent, "description": "Check", "prompt": task, "run_in_background": false});
-        Call::new("Agent", input)
-    },
-    load_skill: |skill, _| Some(Call::new("Skill", json!({"skill": skill}))),
     sample_calls: |path| {
         [
             ("Write", json!({"file_path": path, "content": "one"})),
@@ -37,12 +30,21 @@ pub static DRIVER: Driver = Driver {
             ("Bash", json!({"command": "echo arcus"})),
         ]
     },
-    listed_agents: |request| bulleted_names(request.text().split(SKILL_LIST).next().unwrap_or_default(), AGENT_LIST),
-    listed_skills: |request| bulleted_names(&request.text(), SKILL_LIST),
     mcp_tool: |server, tool| format!("mcp__{server}__{tool}"),
     inherits_mcp_tools: true,
     sent_model,
+    moves: Moves {
+    dispatches_at_once: 10,
+    // In the background, which is the default, an agent loses some of its tools.
+    dispatch: |agent, task| {
+        let input = json!({"subagent_type": agent, "description": "Check", "prompt": task, "run_in_background": false});
+        Call::new("Agent", input)
+    },
+    load_skill: |skill, _| Some(Call::new("Skill", json!({"skill": skill}))),
+    listed_agents: |request| bulleted_names(request.text().split(SKILL_LIST).next().unwrap_or_default(), AGENT_LIST),
+    listed_skills: |request| bulleted_names(&request.text(), SKILL_LIST),
     habits: Habits::PLAIN,
+    },
 };
 
 fn command(stage: &Stage) -> Command {

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{Driver, Habits, PLUGIN_MANIFEST, SESSION_MODEL, captures, install};
+use super::{Driver, Habits, Moves, PLUGIN_MANIFEST, SESSION_MODEL, captures, install};
 use crate::lab::harness::model::Call;
 use crate::lab::harness::sandbox::{Stage, settings, write_file};
 use crate::lab::harness::session::{Failure, OfferedTool, Request};
@@ -24,11 +24,8 @@ pub static DRIVER: Driver = Driver {
     needs_browser: false,
     version: r"codex-cli (\d+\.\d+\.\d+)",
     manifests: &[PLUGIN_MANIFEST, ("agents/openai.yaml", &["policy", "interface"])],
-    dispatches_at_once: 10,
     command,
     run,
-    dispatch: |agent, task| Call::new("multi_agent_v1.spawn_agent", json!({"agent_type": agent, "message": task})),
-    load_skill,
     // Only some models are offered `apply_patch`, and none a tool that reads text.
     sample_calls: |path| {
         let patch = |change: String| json!({"input": format!("*** Begin Patch\n{change}\n*** End Patch\n")});
@@ -39,20 +36,25 @@ pub static DRIVER: Driver = Driver {
             ("exec_command", json!({"cmd": "echo arcus", "login": false})),
         ]
     },
+    mcp_tool: |server, tool| format!("mcp__{server}__{tool}").replace(['-', '.'], "_"),
+    inherits_mcp_tools: true,
+    sent_model: |pin| Some(pin.to_owned()),
+    moves: Moves {
+    dispatches_at_once: 10,
+    dispatch: |agent, task| Call::new("multi_agent_v1.spawn_agent", json!({"agent_type": agent, "message": task})),
+    load_skill,
     listed_agents: |request| {
         let roles = request.tool("spawn_agent").map(|tool| &tool.parameters["properties"]["agent_type"]["description"]);
         captures(r"(?m)^(.+): \{$", roles.and_then(Value::as_str).unwrap_or_default())
     },
     listed_skills: |request| captures(r"(?m)^- (\S+): .*\(file: .+\)$", &request.text()),
-    mcp_tool: |server, tool| format!("mcp__{server}__{tool}").replace(['-', '.'], "_"),
-    inherits_mcp_tools: true,
-    sent_model: |pin| Some(pin.to_owned()),
     habits: Habits {
         asides,
         correct_tools: add_scripted_tools,
         defers_mcp_tools: |request| request.tool("tool_search").is_some(),
         model_bound_tools: &["apply_patch", "web_search"],
         ..Habits::PLAIN
+    },
     },
 };
 

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use super::{Driver, Habits, PLUGIN_MANIFEST, SESSION_MODEL, enumerated, tagged_names};
+use super::{Driver, Habits, Moves, PLUGIN_MANIFEST, SESSION_MODEL, enumerated, tagged_names};
 use crate::lab::harness::OWN_LOGS;
 use crate::lab::harness::model::Call;
 use crate::lab::harness::sandbox::{Stage, write_file};
@@ -17,15 +17,8 @@ pub static DRIVER: Driver = Driver {
     needs_browser: false,
     version: r"(\d+\.\d+\.\d+)",
     manifests: &[PLUGIN_MANIFEST],
-    dispatches_at_once: 10,
     command,
     run,
-    dispatch: |agent, task| {
-        let input =
-            json!({"agent_type": agent, "name": "check", "description": "Check", "prompt": task, "mode": "sync"});
-        Call::new("task", input)
-    },
-    load_skill: |skill, _| Some(Call::new("skill", json!({"skill": skill}))),
     sample_calls: |path| {
         [
             ("create", json!({"path": path, "file_text": "one"})),
@@ -34,12 +27,21 @@ pub static DRIVER: Driver = Driver {
             ("bash", json!({"command": "echo arcus", "description": "Check"})),
         ]
     },
-    listed_agents: |request| enumerated(request, "task", "agent_type"),
-    listed_skills: |request| tagged_names("skill", request),
     mcp_tool: |server, tool| format!("{server}-{tool}"),
     inherits_mcp_tools: true,
     sent_model: |pin| Some(pin.to_owned()),
+    moves: Moves {
+    dispatches_at_once: 10,
+    dispatch: |agent, task| {
+        let input =
+            json!({"agent_type": agent, "name": "check", "description": "Check", "prompt": task, "mode": "sync"});
+        Call::new("task", input)
+    },
+    load_skill: |skill, _| Some(Call::new("skill", json!({"skill": skill}))),
+    listed_agents: |request| enumerated(request, "task", "agent_type"),
+    listed_skills: |request| tagged_names("skill", request),
     habits: Habits::PLAIN,
+    },
 };
 
 fn command(stage: &Stage) -> Command {

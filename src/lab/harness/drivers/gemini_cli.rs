@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::base::digest;
-use super::{DUMMY_KEY, Driver, Habits, captures, enumerated, install};
+use super::{DUMMY_KEY, Driver, Habits, Moves, captures, enumerated, install};
 use crate::lab::harness::model::Call;
 use crate::lab::harness::sandbox::{Stage, write_file};
 use crate::lab::harness::session::Failure;
@@ -25,11 +25,8 @@ pub static DRIVER: Driver = Driver {
     needs_browser: false,
     version: r"(\d+\.\d+\.\d+)",
     manifests: &[("gemini-extension.json", &["name", "version", "description", "contextFileName", "excludeTools"])],
-    dispatches_at_once: 10,
     command,
     run,
-    dispatch: |agent, task| Call::new("invoke_agent", json!({"agent_name": agent, "prompt": task})),
-    load_skill: |skill, _| Some(Call::new(SKILL_TOOL, json!({"name": skill}))),
     sample_calls: |path| {
         [
             ("write_file", json!({"file_path": path, "content": "one"})),
@@ -38,15 +35,20 @@ pub static DRIVER: Driver = Driver {
             ("run_shell_command", json!({"command": "echo arcus"})),
         ]
     },
-    listed_agents: |request| captures(r"(?m)^- (\S+) -> ", &request.text()),
-    listed_skills: |request| enumerated(request, SKILL_TOOL, "name"),
     mcp_tool: |server, tool| format!("mcp_{server}_{tool}"),
     inherits_mcp_tools: true,
     sent_model,
+    moves: Moves {
+    dispatches_at_once: 10,
+    dispatch: |agent, task| Call::new("invoke_agent", json!({"agent_name": agent, "prompt": task})),
+    load_skill: |skill, _| Some(Call::new(SKILL_TOOL, json!({"name": skill}))),
+    listed_agents: |request| captures(r"(?m)^- (\S+) -> ", &request.text()),
+    listed_skills: |request| enumerated(request, SKILL_TOOL, "name"),
     habits: Habits {
         last_call: |request| request.tool(LAST_TOOL).map(|_| Call::new(LAST_TOOL, json!({"result": "done"}))),
         needs_approval: true,
         ..Habits::PLAIN
+    },
     },
 };
 

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use super::{DUMMY_KEY, Driver, Habits, PLUGIN_MANIFEST, SESSION_MODEL, captures, install};
+use super::{DUMMY_KEY, Driver, Habits, Moves, PLUGIN_MANIFEST, SESSION_MODEL, captures, install};
 use crate::lab::harness::model::Call;
 use crate::lab::harness::sandbox::Stage;
 use crate::lab::harness::session::{Failure, Request};
@@ -16,11 +16,8 @@ pub static DRIVER: Driver = Driver {
     needs_browser: false,
     version: r"(\d+\.\d+\.\d+)",
     manifests: &[PLUGIN_MANIFEST],
-    dispatches_at_once: 10,
     command,
     run,
-    dispatch: |agent, task| Call::new("delegate", json!({"source": agent, "instructions": task})),
-    load_skill: |skill, _| Some(Call::new("load_skill", json!({"name": skill}))),
     // It has no tool that reads text, so the second call is never on offer.
     sample_calls: |path| {
         [
@@ -30,12 +27,17 @@ pub static DRIVER: Driver = Driver {
             ("shell", json!({"command": "echo arcus"})),
         ]
     },
-    listed_agents: |request| listed(request, "Agents:"),
-    listed_skills: |request| listed(request, "You have these skills"),
     mcp_tool: |server, tool| format!("{server}__{tool}"),
     inherits_mcp_tools: true,
     sent_model: |pin| Some(pin.to_owned()),
+    moves: Moves {
+    dispatches_at_once: 10,
+    dispatch: |agent, task| Call::new("delegate", json!({"source": agent, "instructions": task})),
+    load_skill: |skill, _| Some(Call::new("load_skill", json!({"name": skill}))),
+    listed_agents: |request| listed(request, "Agents:"),
+    listed_skills: |request| listed(request, "You have these skills"),
     habits: Habits::PLAIN,
+    },
 };
 
 fn command(stage: &Stage) -> Command {

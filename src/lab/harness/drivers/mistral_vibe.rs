@@ -7,7 +7,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{DUMMY_KEY, Driver, Habits, SESSION_MODEL, captures, install, tagged_names};
+use super::{DUMMY_KEY, Driver, Habits, Moves, SESSION_MODEL, captures, install, tagged_names};
 use crate::lab::harness::model::Call;
 use crate::lab::harness::sandbox::{Stage, write_file};
 use crate::lab::harness::session::{Failure, OfferedTool, Request, Speaker};
@@ -24,18 +24,20 @@ pub static DRIVER: Driver = Driver {
     needs_browser: false,
     version: r"(\d+\.\d+\.\d+)",
     manifests: &[("plugin.json", &["$schema", "name", "version", "description", "author", "repository", "extensions"])],
-    dispatches_at_once: 4,
     command,
     run,
-    dispatch,
-    load_skill: |skill, _| Some(Call::new("skill", json!({"name": skill}))),
     sample_calls,
-    listed_agents: |_| Vec::new(),
-    listed_skills: |request| tagged_names("skill", request),
     mcp_tool: |server, tool| format!("mcp_{}.{tool}", server.replace(['-', '.'], "_")),
     inherits_mcp_tools: true,
     sent_model: |pin| Some(pin.to_owned()),
+    moves: Moves {
+    dispatches_at_once: 4,
+    dispatch,
+    load_skill: |skill, _| Some(Call::new("skill", json!({"name": skill}))),
+    listed_agents: |_| Vec::new(),
+    listed_skills: |request| tagged_names("skill", request),
     habits: Habits { asides, trials, correct_tools, needs_approval: true, lists_agents: false, ..Habits::PLAIN },
+    },
 };
 
 fn command(stage: &Stage) -> Command {

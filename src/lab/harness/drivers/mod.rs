@@ -2,7 +2,6 @@
 //!
 //! A driver is the `DRIVER` of a module here that is named after its host's id, with `_` for `-`. `build.rs` finds it.
 
-mod habits;
 mod install;
 
 use std::process::Command;
@@ -10,8 +9,7 @@ use std::process::Command;
 use regex::Regex;
 use serde_json::Value;
 
-use self::habits::Habits;
-use super::model::Call;
+use super::model::{Habits, Moves};
 use super::sandbox::Stage;
 use super::sandbox::copy::Manifests;
 use super::session::{Failure, Request};
@@ -35,27 +33,19 @@ pub struct Driver {
     /// Captures the version in the output of `--version`.
     pub version: &'static str,
     pub manifests: Manifests,
-    /// How many dispatches the host takes in one turn.
-    pub dispatches_at_once: usize,
     /// The program, with the environment that keeps it offline.
     pub command: fn(&Stage) -> Command,
     /// Configures the host, and types each of the script's prompts.
     pub run: fn(&mut Stage) -> Result<(), Failure>,
-    /// The call that hands a task (the second argument) to an agent.
-    pub dispatch: fn(&str, &str) -> Call,
-    /// The call that loads a skill, if the request gives the model a way to.
-    pub load_skill: fn(&str, &Request) -> Option<Call>,
     /// The tools and inputs that write a file at this path, read it, edit it, and run a harmless command.
     pub sample_calls: fn(&str) -> [(&'static str, Value); 4],
-    pub listed_agents: fn(&Request) -> Vec<String>,
-    pub listed_skills: fn(&Request) -> Vec<String>,
     /// The name under which the model sees a tool (the second argument) of the end user's MCP server.
     pub mcp_tool: fn(&str, &str) -> String,
     /// Whether a subagent with no tool list gets the tools of a server that started during the run.
     pub inherits_mcp_tools: bool,
     /// A wildcard for the id that the provider gets when a definition pins this model. `None` if it takes an account.
     pub sent_model: fn(&str) -> Option<String>,
-    pub habits: Habits,
+    pub moves: Moves,
 }
 
 include!(concat!(env!("OUT_DIR"), "/drivers.rs"));

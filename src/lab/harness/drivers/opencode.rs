@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::{Map, Value, json};
 use walkdir::WalkDir;
 
-use super::{DUMMY_KEY, Driver, Habits, SESSION_MODEL, bulleted_names, captures, tagged_names};
+use super::{DUMMY_KEY, Driver, Habits, Moves, SESSION_MODEL, bulleted_names, captures, tagged_names};
 use crate::lab::harness::model::Call;
 use crate::lab::harness::sandbox::{Stage, write_file};
 use crate::lab::harness::session::Failure;
@@ -23,11 +23,8 @@ pub static DRIVER: Driver = Driver {
     needs_browser: false,
     version: r"(\d+\.\d+\.\d+)",
     manifests: &[("opencode.json", HARMLESS_KEYS), ("opencode.jsonc", HARMLESS_KEYS)],
-    dispatches_at_once: 10,
     command,
     run,
-    dispatch: |agent, task| Call::new("task", json!({"subagent_type": agent, "description": "Check", "prompt": task})),
-    load_skill: |skill, _| Some(Call::new("skill", json!({"name": skill}))),
     sample_calls: |path| {
         [
             ("write", json!({"filePath": path, "content": "one"})),
@@ -36,14 +33,19 @@ pub static DRIVER: Driver = Driver {
             ("bash", json!({"command": "echo arcus", "description": "Check"})),
         ]
     },
+    mcp_tool: |server, tool| format!("{server}_{tool}"),
+    inherits_mcp_tools: true,
+    sent_model: |pin| Some(pin.split_once('/').map_or(pin, |(_, id)| id).to_owned()),
+    moves: Moves {
+    dispatches_at_once: 10,
+    dispatch: |agent, task| Call::new("task", json!({"subagent_type": agent, "description": "Check", "prompt": task})),
+    load_skill: |skill, _| Some(Call::new("skill", json!({"name": skill}))),
     listed_agents: |request| {
         bulleted_names(request.tool("task").map_or("", |tool| &tool.description), "Available agent types")
     },
     listed_skills: |request| tagged_names("skill", request),
-    mcp_tool: |server, tool| format!("{server}_{tool}"),
-    inherits_mcp_tools: true,
-    sent_model: |pin| Some(pin.split_once('/').map_or(pin, |(_, id)| id).to_owned()),
     habits: Habits::PLAIN,
+    },
 };
 
 fn command(stage: &Stage) -> Command {

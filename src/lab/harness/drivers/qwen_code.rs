@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use super::{DUMMY_KEY, Driver, Habits, SESSION_MODEL, captures, install};
+use super::{DUMMY_KEY, Driver, Habits, Moves, SESSION_MODEL, captures, install};
 use crate::lab::harness::model::Call;
 use crate::lab::harness::sandbox::Stage;
 use crate::lab::harness::session::{Failure, OfferedTool, Request};
@@ -16,14 +16,8 @@ pub static DRIVER: Driver = Driver {
     needs_browser: false,
     version: r"(\d+\.\d+\.\d+)",
     manifests: &[("qwen-extension.json", &["name", "version", "description", "contextFileName"])],
-    dispatches_at_once: 10,
     command,
     run,
-    dispatch: |agent, task| {
-        let input = json!({"subagent_type": agent, "description": "Check", "prompt": task, "run_in_background": false});
-        Call::new("agent", input)
-    },
-    load_skill: |skill, _| Some(Call::new("skill", json!({"skill": skill}))),
     sample_calls: |path| {
         [
             ("write_file", json!({"file_path": path, "content": "one"})),
@@ -32,16 +26,24 @@ pub static DRIVER: Driver = Driver {
             ("run_shell_command", json!({"command": "echo arcus", "is_background": false})),
         ]
     },
-    listed_agents: |request| captures(r"(?m)^- \*\*(.+?)\*\*:", request.tool("agent").map_or("", |it| &it.description)),
-    listed_skills: |request| captures(r"<skill>\s*<name>\s*(.*?)\s*</name>", &request.text()),
     mcp_tool: |server, tool| format!("mcp__{server}__{tool}"),
     inherits_mcp_tools: true,
     sent_model: |pin| Some(if pin == "fast" { SESSION_MODEL } else { pin.trim_start_matches("openai:") }.to_owned()),
+    moves: Moves {
+    dispatches_at_once: 10,
+    dispatch: |agent, task| {
+        let input = json!({"subagent_type": agent, "description": "Check", "prompt": task, "run_in_background": false});
+        Call::new("agent", input)
+    },
+    load_skill: |skill, _| Some(Call::new("skill", json!({"skill": skill}))),
+    listed_agents: |request| captures(r"(?m)^- \*\*(.+?)\*\*:", request.tool("agent").map_or("", |it| &it.description)),
+    listed_skills: |request| captures(r"<skill>\s*<name>\s*(.*?)\s*</name>", &request.text()),
     habits: Habits {
         correct_tools: add_deferred_mcp_tools,
         overflow_file: |answer| captures(r"\A<persisted-output>\n.*Full output saved to: (.+)", answer).pop(),
         needs_approval: true,
         ..Habits::PLAIN
+    },
     },
 };
 

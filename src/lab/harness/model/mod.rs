@@ -4,14 +4,14 @@ mod anthropic;
 mod asides;
 mod chat;
 mod gemini;
+mod moves;
 mod responses;
 mod script;
 mod server;
-#[cfg(test)]
-mod tests;
 
 use serde_json::{Map, Value};
 
+pub use self::moves::{Habits, Moves};
 pub use self::script::{ModelScript, Prompt};
 pub use self::server::ScriptedModel;
 use super::session::{OfferedTool, Request};
@@ -69,11 +69,11 @@ fn named_events(events: &[Value]) -> String {
     events.iter().map(|event| format!("event: {}\ndata: {event}\n\n", string(&event["type"]))).collect()
 }
 
-fn string(value: &Value) -> String {
+pub(super) fn string(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
 }
 
-fn items(value: &Value) -> &[Value] {
+pub(super) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 

@@ -9,8 +9,8 @@ use std::mem::take;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Call, asides};
-use crate::lab::harness::drivers::Driver;
+use super::{Call, Moves, asides};
+
 use crate::lab::harness::session::{Request, Speaker, Step, StepOutcome, Transcript};
 
 const TASK: &str = "arcus-task-";
@@ -34,7 +34,7 @@ struct StepNode {
 }
 
 pub struct ModelScript {
-    driver: &'static Driver,
+    moves: &'static Moves,
     /// Each placeholder of a call's input, with its value.
     placeholders: Vec<(&'static str, String)>,
     /// Agents try their tools, on a host where only that shows which they have.
@@ -53,9 +53,9 @@ pub struct ModelScript {
 }
 
 impl ModelScript {
-    pub fn new(driver: &'static Driver, steps: &[Step], placeholders: Vec<(&'static str, String)>) -> Self {
+    pub fn new(moves: &'static Moves, steps: &[Step], placeholders: Vec<(&'static str, String)>) -> Self {
         let mut script = Self {
-            driver,
+            moves,
             placeholders,
             has_trials: true,
             may_lack_tools: false,
@@ -119,7 +119,7 @@ impl ModelScript {
 
     /// Records the request, and gives the calls that answer it, each with its id.
     pub fn answer(&mut self, mut request: Request) -> Vec<(String, Call)> {
-        (self.driver.habits.correct_tools)(&mut request);
+        (self.moves.habits.correct_tools)(&mut request);
         self.offered.extend(request.tools.iter().map(|tool| tool.name.clone()));
         let answered = self.record_results(&request);
         let Some(owner) = self.owner(&request) else { return Vec::new() };
@@ -130,7 +130,7 @@ impl ModelScript {
             calls = steps.into_iter().map(|(number, call)| (format!("{CALL}{number}"), call)).collect();
         }
         if calls.is_empty() {
-            calls = asides::with_ids((self.driver.habits.last_call)(&request).into_iter().collect(), &request);
+            calls = asides::with_ids((self.moves.habits.last_call)(&request).into_iter().collect(), &request);
         }
         self.is_closed |= calls.is_empty() && self.typing == Some(owner);
         self.record_request(owner, request);
@@ -140,12 +140,9 @@ impl ModelScript {
     fn asides(&self, owner: usize, request: &Request) -> Vec<Call> {
         let is_agent = matches!(self.nodes[owner].step, Step::Dispatch { .. });
         let is_first_turn = request.messages.iter().all(|message| message.role != Speaker::Assistant);
-        let trials = if self.has_trials && is_agent && is_first_turn {
-            (self.driver.habits.trials)(request)
-        } else {
-            Vec::new()
-        };
-        [trials, (self.driver.habits.asides)(request)].concat()
+        let trials =
+            if self.has_trials && is_agent && is_first_turn { (self.moves.habits.trials)(request) } else { Vec::new() };
+        [trials, (self.moves.habits.asides)(request)].concat()
     }
 
     fn record_request(&mut self, owner: usize, request: Request) {
@@ -202,14 +199,14 @@ impl ModelScript {
         let is_plain_dispatch = |(number, _): &(usize, Call)| {
             matches!(self.nodes[*number].step, Step::Dispatch { .. }) && self.nodes[*number].children.is_empty()
         };
-        let room = if is_plain_dispatch(&first) { self.driver.dispatches_at_once - 1 } else { 0 };
+        let room = if is_plain_dispatch(&first) { self.moves.dispatches_at_once - 1 } else { 0 };
         [first].into_iter().chain(calls.take(room).take_while(is_plain_dispatch)).collect()
     }
 
     fn call(&self, number: usize, request: &Request) -> Option<Call> {
         match &self.nodes[number].step {
-            Step::Dispatch { dispatch, .. } => Some((self.driver.dispatch)(dispatch, &task(number))),
-            Step::Load { load } => (self.driver.load_skill)(load, request),
+            Step::Dispatch { dispatch, .. } => Some((self.moves.dispatch)(dispatch, &task(number))),
+            Step::Load { load } => (self.moves.load_skill)(load, request),
             Step::Call { call, input } => Some(Call::new(call, self.fill(Value::Object(input.clone())))),
             Step::Type { .. } => None,
         }
@@ -230,8 +227,8 @@ impl ModelScript {
         let main = self.take_outcome(MAIN);
         let opening = main.requests.into_iter().next();
         Transcript {
-            agents: opening.as_ref().map(self.driver.listed_agents).unwrap_or_default(),
-            skills: opening.as_ref().map(self.driver.listed_skills).unwrap_or_default(),
+            agents: opening.as_ref().map(self.moves.listed_agents).unwrap_or_default(),
+            skills: opening.as_ref().map(self.moves.listed_skills).unwrap_or_default(),
             opening,
             offered: take(&mut self.offered),
             outcomes: main.then,

@@ -10,9 +10,10 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value};
 
+use super::copy::Manifests;
 use super::{copy, launch, processes, settings};
-use crate::lab::harness::drivers::Driver;
-use crate::lab::harness::model::{ModelScript, Prompt, ScriptedModel};
+
+use crate::lab::harness::model::{ModelScript, Moves, Prompt, ScriptedModel};
 use crate::lab::harness::session::{Failure, Session};
 use crate::lab::harness::{HOME, HOST_LOG, Job, PROJECT, REQUESTS};
 
@@ -36,7 +37,13 @@ pub struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(job: &'a Job, driver: &'static Driver, root: &Path, abandoned: &'a AtomicBool) -> io::Result<Self> {
+    pub fn new(
+        job: &'a Job,
+        manifests: Manifests,
+        moves: &'static Moves,
+        root: &Path,
+        abandoned: &'a AtomicBool,
+    ) -> io::Result<Self> {
         let session = &job.session;
         let [home, project, plugin] = [HOME, PROJECT, "plugin"].map(|name| root.join(name));
         let copies = [
@@ -49,7 +56,7 @@ impl<'a> Stage<'a> {
             match from {
                 Some(from) if session.run_code => copy::whole(from, to)?,
                 Some(from) => {
-                    copy::definitions(from, to, driver.manifests)?;
+                    copy::definitions(from, to, manifests)?;
                     for path in session.trusted.iter().filter(|path| from.join(path).is_file()) {
                         write_file(&to.join(path), fs::read(from.join(path))?)?;
                     }
@@ -61,7 +68,7 @@ impl<'a> Stage<'a> {
 
         let placeholders = [("{project-folder}", &project), ("{plugin-folder}", &plugin)];
         let placeholders = placeholders.map(|(name, path)| (name, path.display().to_string())).to_vec();
-        let mut script = ModelScript::new(driver, &session.steps, placeholders);
+        let mut script = ModelScript::new(moves, &session.steps, placeholders);
         script.has_trials = !session.no_trials;
         script.may_lack_tools = session.launch.is_some();
         let plugins = match session.members.as_slice() {

@@ -73,7 +73,7 @@ impl Comparison<'_> {
         };
         self.report.tools = Some(request.tools.iter().map(|tool| tool.name.clone()).sorted().collect());
         self.report.model = Some(request.model.clone());
-        if self.witness.driver.habits.lists_agents {
+        if self.witness.driver.moves.habits.lists_agents {
             self.listing(is_listed);
         }
         self.body(&self.predicted.phrases, &request.text(), "");
@@ -113,7 +113,7 @@ impl Comparison<'_> {
 
     /// What the host put into a file, for the model to read there.
     fn overflow(&mut self, seen: &StepOutcome) -> Option<String> {
-        let file = (self.witness.driver.habits.overflow_file)(seen.result.as_ref()?)?;
+        let file = (self.witness.driver.moves.habits.overflow_file)(seen.result.as_ref()?)?;
         self.unobserved(Aspect::Body, "is so long that the model is shown only its start, and a file with the rest");
         std::fs::read_to_string(file).ok()
     }

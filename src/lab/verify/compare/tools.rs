@@ -22,7 +22,7 @@ impl Comparison<'_> {
         self.known_tools(&access, &offered);
         self.conditional_powers(&access, &offered);
         self.unknown_tools(request);
-        if (self.witness.driver.habits.defers_mcp_tools)(request) {
+        if (self.witness.driver.moves.habits.defers_mcp_tools)(request) {
             self.unobserved(Aspect::Mcp, "its model is shown MCP tools only after a search");
         } else {
             self.user_server(&access, request);
@@ -55,7 +55,7 @@ impl Comparison<'_> {
     /// A power whose every tool has a condition. If one of them was measured offline, one has to be there.
     fn conditional_powers(&mut self, predicted: &Access, offered: &Access) {
         let table = &self.predicted.reader.host.tools;
-        let model_bound = self.witness.driver.habits.model_bound_tools;
+        let model_bound = self.witness.driver.moves.habits.model_bound_tools;
         let was_seen_offline = |tool: &HeldTool| {
             let is_measured = table.row(tool.name).is_some_and(|row| row.evidence.basis == Basis::Measured);
             is_measured && !model_bound.contains(&tool.name)

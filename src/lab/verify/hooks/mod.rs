@@ -4,7 +4,6 @@ mod effects;
 
 use itertools::Itertools;
 
-use super::baseline::SeenInSource;
 use super::marks::{self, Firing, Firings, Numbered, Placed};
 use super::prediction::{Prediction, shown_name};
 use super::report::{Aspect, ItemReport, PartKind};
@@ -129,7 +128,8 @@ struct Tally {
 }
 
 impl BuiltHook<'_> {
-    pub fn compare(&self, occurred: &Occurred, placed: &Placed, source: Option<&SeenInSource>) -> ItemReport {
+    /// `source` is what the hooks did uncompiled, if that was seen.
+    pub fn compare(&self, occurred: &Occurred, placed: &Placed, source: Option<&Firings>) -> ItemReport {
         let mut report = ItemReport::new(PartKind::Hook, &self.name);
         if let Some(obstacle) = self.obstacle {
             report.unseen(Aspect::Fires, obstacle);
@@ -144,7 +144,7 @@ impl BuiltHook<'_> {
         let firings = occurred.firings.of(number);
         self.compare_counts(occurred, is_marked, &mut report);
 
-        let expected = source.map_or(&[][..], |source| source.firings.of(number));
+        let expected = source.map_or(&[][..], |source| source.of(number));
         effects::compare_ends(firings, expected, &mut report);
         // Whether the answer of a hook in the background comes in time is chance.
         if !hook.in_background {

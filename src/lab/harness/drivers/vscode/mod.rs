@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{Driver, Habits, PLUGIN_MANIFEST, SESSION_MODEL, captures, tagged_names};
+use super::{Driver, Habits, Moves, PLUGIN_MANIFEST, SESSION_MODEL, captures, tagged_names};
 use crate::lab::harness::model::Call;
 use crate::lab::harness::sandbox::{Stage, processes, write_file};
 use crate::lab::harness::session::{Failure, Request};
@@ -21,21 +21,23 @@ pub static DRIVER: Driver = Driver {
     needs_browser: true,
     version: r"with Code (\d+\.\d+\.\d+)",
     manifests: &[PLUGIN_MANIFEST, (".vscode/settings.json", &["chat.agentFilesLocations"])],
-    // Agents that run side by side can be offered each other's tools.
-    dispatches_at_once: 1,
     command,
     run,
+    sample_calls,
+    mcp_tool: |server, tool| format!("mcp_{server}_{tool}"),
+    inherits_mcp_tools: false,
+    sent_model: |_| None,
+    moves: Moves {
+    // Agents that run side by side can be offered each other's tools.
+    dispatches_at_once: 1,
     dispatch: |agent, task| {
         Call::new("runSubagent", json!({"agentName": agent, "description": "Check", "prompt": task}))
     },
     load_skill,
-    sample_calls,
     listed_agents: |request| tagged_names("agent", request),
     listed_skills: |request| tagged_names("skill", request),
-    mcp_tool: |server, tool| format!("mcp_{server}_{tool}"),
-    inherits_mcp_tools: false,
-    sent_model: |_| None,
     habits: Habits::PLAIN,
+    },
 };
 
 fn command(stage: &Stage) -> Command {

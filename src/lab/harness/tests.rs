@@ -1,16 +1,19 @@
+//! The scripted model, asked over HTTP with each driver's moves.
+
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{ModelScript, ScriptedModel};
-use crate::lab::harness::drivers;
+use super::drivers;
+use super::model::{ModelScript, ScriptedModel, items, string};
 
 /// The model, and the prompt that opens its main conversation.
 fn start(host: &str, steps: Value) -> (Arc<ScriptedModel>, String) {
     let steps: Vec<_> = serde_json::from_value(steps).unwrap();
-    let script = ModelScript::new(drivers::find(host).unwrap(), &steps, vec![("{project}", "/project".to_owned())]);
+    let script =
+        ModelScript::new(&drivers::find(host).unwrap().moves, &steps, vec![("{project}", "/project".to_owned())]);
     let model = ScriptedModel::start(script, tempfile::tempfile().unwrap()).unwrap();
     let prompt = model.script().next_prompt().unwrap().text;
     (model, prompt)
@@ -36,9 +39,9 @@ fn chat(model: &ScriptedModel, tools: &[&str], messages: Value) -> Vec<(String, 
     let reply = post(model, "/v1/chat/completions", json!({"model": "m", "tools": tools, "messages": messages}));
     let call = |call: &Value| {
         let input = serde_json::from_str(call["function"]["arguments"].as_str().unwrap()).unwrap();
-        (super::string(&call["id"]), super::string(&call["function"]["name"]), input)
+        (string(&call["id"]), string(&call["function"]["name"]), input)
     };
-    super::items(&reply["choices"][0]["message"]["tool_calls"]).iter().map(call).collect()
+    items(&reply["choices"][0]["message"]["tool_calls"]).iter().map(call).collect()
 }
 
 fn user(text: impl serde::Serialize) -> Value {
@@ -126,7 +129,7 @@ fn codex_waits_for_an_agent_before_its_next_step() {
     let mut calls = Vec::new();
     for answer in [r#"{"agent_id":"id-1"}"#, "timed out", r#"{"status":{"id-1":"completed"}}"#, "pong"] {
         let call = post(&model, "/v1/responses", json!({"tools": tools, "input": input}))["output"][0].take();
-        calls.push(format!("{}.{}", super::string(&call["namespace"]), super::string(&call["name"])));
+        calls.push(format!("{}.{}", string(&call["namespace"]), string(&call["name"])));
         input.extend([call.clone(), json!({"call_id": call["call_id"], "output": answer})]);
     }
     let wait = "multi_agent_v1.wait_agent";

@@ -1,8 +1,21 @@
-//! Where a host departs from the plain run, in which a request shows every tool and each step takes one call.
+//! How the model gets things done on one host. Each driver has its own.
 
-use crate::lab::harness::model::Call;
+use super::Call;
 use crate::lab::harness::session::Request;
 
+pub struct Moves {
+    /// How many dispatches the host takes in one turn.
+    pub dispatches_at_once: usize,
+    /// The call that hands a task (the second argument) to an agent.
+    pub dispatch: fn(&str, &str) -> Call,
+    /// The call that loads a skill, if the request gives the model a way to.
+    pub load_skill: fn(&str, &Request) -> Option<Call>,
+    pub listed_agents: fn(&Request) -> Vec<String>,
+    pub listed_skills: fn(&Request) -> Vec<String>,
+    pub habits: Habits,
+}
+
+/// Where a host departs from the plain run, in which a request shows every tool and each step takes one call.
 pub struct Habits {
     /// The calls that have to come before the next step, such as waiting for an agent in the background.
     pub asides: fn(&Request) -> Vec<Call>,

@@ -1,0 +1,197 @@
+//! The generated hook adapter, run by Node.js with the payloads that hosts send. No host is needed.
+
+use std::io::Write;
+use std::process::{Command, Output, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::support::Dir;
+
+/// Denies a file called `secret` and a command with `forbidden` in it.
+const GUARD: &str = r#"
+const { tool_input: input } = JSON.parse(require("node:fs").readFileSync(0, "utf8"));
+if (input.file_path?.endsWith("/secret") || input.command?.includes("forbidden")) {
+  console.error("The guard says no.");
+  process.exit(2);
+}
+"#;
+
+/// Loads OpenCode's plugin, and makes the call on standard input as that host does.
+const AS_OPENCODE: &str = r#"
+import fs from "node:fs";
+import load from "./plugin.mjs";
+const { tool, args } = JSON.parse(fs.readFileSync(0, "utf8"));
+const hooks = await load({ directory: process.cwd(), client: { tui: { showToast: async () => {} } } });
+try {
+  await hooks["tool.execute.before"]({ tool, sessionID: "s", callID: "c" }, { args });
+  console.log(JSON.stringify({ args }));
+} catch (error) {
+  console.log(JSON.stringify({ refusal: error.message }));
+}
+"#;
+
+/// A plugin with one hook, built for one host.
+struct Adapter {
+    dir: Dir,
+    event: &'static str,
+    script: &'static str,
+}
+
+impl Adapter {
+    fn new(host: &str, event: &'static str, mut hook: Value) -> Self {
+        let (scope, script) = match host {
+            "copilot-cli" => ("plugin", "dist/copilot-cli/hooks/arcus-adapter.mjs"),
+            "opencode" => ("plugin", "dist/opencode/plugins/main.mjs"),
+            "goose" => ("project", "dist/.agents/plugins/kit/hooks/arcus-adapter.mjs"),
+            "kiro" => ("project", "dist/.kiro/hooks/arcus-kit.mjs"),
+            other => panic!("no test runs the adapter of {other}"),
+        };
+        let matcher = hook.as_object_mut().unwrap().shift_remove("matcher").unwrap_or(json!(""));
+        hook["type"] = "command".into();
+        let hooks = json!({"hooks": {event: [{"matcher": matcher, "hooks": [hook]}]}}).to_string();
+        let dir = Dir::plugin(&[("hooks/guard.cjs", GUARD), ("hooks/hooks.json", &hooks)]);
+        let dir = dir.build(&format!("--host {host} --scope {scope} --out dist --allow unenforced-restriction"));
+        if host == "opencode" {
+            // That host takes a `.js` file for a module, and Node.js would not.
+            dir.write("dist/opencode/plugins/plugin.mjs", dir.read("dist/opencode/plugins/arcus-kit-hooks.js"));
+            dir.write(script, AS_OPENCODE);
+        }
+        Self { dir, event, script }
+    }
+
+    fn guard(host: &str) -> Self {
+        Self::new(host, "PreToolUse", json!({"command": "node", "args": ["${CLAUDE_PLUGIN_ROOT}/hooks/guard.cjs"]}))
+    }
+
+    fn run(&self, payload: &Value) -> Output {
+        let mut node = Command::new("node");
+        node.args([self.script, self.event]).current_dir(self.dir.path("")).env_clear();
+        node.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.dir.path("home"));
+        node.env("COPILOT_PROJECT_DIR", "/").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut node = node.spawn().unwrap_or_else(|error| panic!("these tests need Node.js 18 or later: {error}"));
+        node.stdin.take().unwrap().write_all(payload.to_string().as_bytes()).unwrap();
+        node.wait_with_output().unwrap()
+    }
+
+    /// Null when it prints nothing.
+    fn reply(&self, payload: &Value) -> Value {
+        let output = self.run(payload);
+        assert!(output.status.success(), "{output:?}");
+        if output.stdout.is_empty() { Value::Null } else { serde_json::from_slice(&output.stdout).unwrap() }
+    }
+
+    /// What Copilot CLI is told about a call.
+    fn about_call(&self, tool: &str, input: Value) -> Value {
+        self.reply(&json!({"cwd": self.dir.path(""), "tool_name": tool, "tool_input": input}))["hookSpecificOutput"]
+            .take()
+    }
+}
+
+fn printing(reply: Value) -> Value {
+    json!({"command": format!("echo '{reply}'")})
+}
+
+fn deciding(mut decision: Value) -> Value {
+    decision["hookEventName"] = "PreToolUse".into();
+    printing(json!({"hookSpecificOutput": decision}))
+}
+
+#[test]
+fn a_guard_is_asked_in_its_own_terms_and_gives_its_reason() {
+    let adapter = Adapter::guard("copilot-cli");
+    assert_eq!(adapter.about_call("Write", json!({"path": "open", "file_text": "a"})), Value::Null);
+    let denial = adapter.about_call("Write", json!({"path": "a/../secret", "file_text": "a"}));
+    assert_eq!(denial["permissionDecision"], "deny");
+    assert_eq!(denial["permissionDecisionReason"], "The guard says no.");
+}
+
+#[test]
+fn the_guard_sees_every_file_of_a_patch() {
+    let adapter = Adapter::guard("copilot-cli");
+    let decision = |lines: &str| {
+        adapter.about_call("Edit", format!("*** Begin Patch\n{lines}\n*** End Patch").into())["permissionDecision"]
+            .take()
+    };
+    assert_eq!(decision("*** Add File: a\n+a\n*** Update File: b\n@@\n-a\n+b"), Value::Null);
+    for denied in ["*** Add File: a\n+a\n*** Delete File: secret", "*** Update File: a\n*** Move to: b/../secret\r"] {
+        assert_eq!(decision(denied), "deny", "{denied}");
+    }
+}
+
+#[test]
+fn a_call_that_cannot_be_read_is_denied_only_where_a_hook_asks_about_it() {
+    let adapter = Adapter::new("copilot-cli", "PreToolUse", json!({"matcher": "Write", "command": "true"}));
+    assert_eq!(adapter.about_call("Write", json!({"file_text": "a"}))["permissionDecision"], "deny");
+    assert_eq!(adapter.about_call("Edit", json!("no patch"))["permissionDecision"], "deny");
+    assert_eq!(adapter.about_call("Read", json!({})), Value::Null);
+}
+
+#[test]
+fn a_hooks_result_means_what_it_does_on_claude_code() {
+    let reply = |hook| {
+        Adapter::new("copilot-cli", "PreToolUse", hook).about_call("Write", json!({"path": "a.txt", "file_text": "a"}))
+    };
+    for (hook, denies) in [
+        (json!({"command": "exit 1"}), false),
+        (json!({"command": "exit 1", "onFailure": "block"}), true),
+        (json!({"command": "sleep 60; exit 2", "timeout": 0.2}), false),
+        (json!({"command": "sleep 60", "timeout": 0.2, "onFailure": "block"}), true),
+        (json!({"command": "exit 2", "async": true}), false),
+        (json!({"command": "exit 2", "if": "Write(*.md)"}), false),
+        (json!({"command": "exit 2", "if": "Write(*.txt)"}), true),
+        (printing(json!({"decision": "block"})), true),
+        (printing(json!({"continue": false})), true),
+    ] {
+        assert_eq!(reply(hook.clone())["permissionDecision"] == "deny", denies, "{hook}");
+    }
+    let changed = reply(deciding(json!({"updatedInput": {"content": "b"}})));
+    assert_eq!(changed["updatedInput"], json!({"path": "a.txt", "file_text": "b"}));
+}
+
+#[test]
+fn a_reply_that_the_host_cannot_take_denies_the_call() {
+    let call = json!({"tool_name": "shell", "tool_input": {"command": "a"}});
+    for (decision, denies) in [
+        (json!({"permissionDecision": "ask"}), true),
+        (json!({"permissionDecision": "allow", "updatedInput": {"command": "b"}}), true),
+        (json!({"permissionDecision": "allow"}), false),
+    ] {
+        let reply = Adapter::new("goose", "PreToolUse", deciding(decision.clone())).reply(&call);
+        assert_eq!(reply["decision"] == "block", denies, "{decision}");
+    }
+}
+
+#[test]
+fn a_stop_hook_is_told_that_it_has_prolonged_the_turn() {
+    let adapter = Adapter::new("goose", "Stop", json!({"command": r#"grep -q 'active":true' || exit 2"#}));
+    let prolongs = ["a", "b", "a", "a"].map(|session| !adapter.reply(&json!({"session_id": session})).is_null());
+    assert_eq!(prolongs, [true, true, false, true]);
+}
+
+#[test]
+fn kiro_is_answered_with_an_exit_status() {
+    let guard = r#"! grep -qF "\"file_path\":\"$HOME/secret\"" || { echo No. >&2; exit 2; }"#;
+    let adapter = Adapter::new("kiro", "PreToolUse", json!({"command": guard}));
+    let write = |path| json!({"tool_name": "fs_write", "tool_input": {"path": path, "text": "a"}});
+    let answers = [write("open"), write("~/secret"), json!({})].map(|payload| adapter.run(&payload));
+    assert_eq!(answers.each_ref().map(|it| it.status.code().unwrap()), [0, 2, 2]);
+    assert_eq!(answers[1].stderr, b"No.\n");
+}
+
+#[test]
+fn opencode_is_refused_with_an_error() {
+    let adapter = Adapter::guard("opencode");
+    let refusal = |tool: &str, args: Value| adapter.reply(&json!({"tool": tool, "args": args}))["refusal"].take();
+    assert_eq!(refusal("write", json!({"filePath": "open", "content": "a"})), Value::Null);
+    assert_eq!(refusal("write", json!({"filePath": "secret", "content": "a"})), "The guard says no.");
+    assert_eq!(refusal("bash", json!({"command": "echo forbidden"})), "The guard says no.");
+}
+
+#[test]
+fn opencode_takes_a_changed_call_and_cannot_ask() {
+    let call = json!({"tool": "write", "args": {"filePath": "a", "content": "a"}});
+    let reply = |decision| Adapter::new("opencode", "PreToolUse", deciding(decision)).reply(&call);
+    assert_eq!(reply(json!({"updatedInput": {"file_path": "/b"}}))["args"], json!({"filePath": "/b", "content": "a"}));
+    let asked = reply(json!({"permissionDecision": "ask", "permissionDecisionReason": "Sure?"}));
+    assert_eq!(asked["refusal"], "This call needs the user's approval: Sure?");
+}
