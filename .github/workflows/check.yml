@@ -7,7 +7,7 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
-      - run: cargo fmt --check
+      - run: git ls-files -z '*.rs' | xargs -0 rustfmt --check --edition 2024
       - run: cargo clippy --all-targets --locked -- -D warnings
       - run: cargo test --locked
   action:

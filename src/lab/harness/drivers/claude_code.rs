@@ -34,16 +34,19 @@ pub static DRIVER: Driver = Driver {
     inherits_mcp_tools: true,
     sent_model,
     moves: Moves {
-    dispatches_at_once: 10,
-    // In the background, which is the default, an agent loses some of its tools.
-    dispatch: |agent, task| {
-        let input = json!({"subagent_type": agent, "description": "Check", "prompt": task, "run_in_background": false});
-        Call::new("Agent", input)
-    },
-    load_skill: |skill, _| Some(Call::new("Skill", json!({"skill": skill}))),
-    listed_agents: |request| bulleted_names(request.text().split(SKILL_LIST).next().unwrap_or_default(), AGENT_LIST),
-    listed_skills: |request| bulleted_names(&request.text(), SKILL_LIST),
-    habits: Habits::PLAIN,
+        dispatches_at_once: 10,
+        // In the background, which is the default, an agent loses some of its tools.
+        dispatch: |agent, task| {
+            let input =
+                json!({"subagent_type": agent, "description": "Check", "prompt": task, "run_in_background": false});
+            Call::new("Agent", input)
+        },
+        load_skill: |skill, _| Some(Call::new("Skill", json!({"skill": skill}))),
+        listed_agents: |request| {
+            bulleted_names(request.text().split(SKILL_LIST).next().unwrap_or_default(), AGENT_LIST)
+        },
+        listed_skills: |request| bulleted_names(&request.text(), SKILL_LIST),
+        habits: Habits::PLAIN,
     },
 };
 

@@ -40,21 +40,22 @@ pub static DRIVER: Driver = Driver {
     inherits_mcp_tools: true,
     sent_model: |pin| Some(pin.to_owned()),
     moves: Moves {
-    dispatches_at_once: 10,
-    dispatch: |agent, task| Call::new("multi_agent_v1.spawn_agent", json!({"agent_type": agent, "message": task})),
-    load_skill,
-    listed_agents: |request| {
-        let roles = request.tool("spawn_agent").map(|tool| &tool.parameters["properties"]["agent_type"]["description"]);
-        captures(r"(?m)^(.+): \{$", roles.and_then(Value::as_str).unwrap_or_default())
-    },
-    listed_skills: |request| captures(r"(?m)^- (\S+): .*\(file: .+\)$", &request.text()),
-    habits: Habits {
-        asides,
-        correct_tools: add_scripted_tools,
-        defers_mcp_tools: |request| request.tool("tool_search").is_some(),
-        model_bound_tools: &["apply_patch", "web_search"],
-        ..Habits::PLAIN
-    },
+        dispatches_at_once: 10,
+        dispatch: |agent, task| Call::new("multi_agent_v1.spawn_agent", json!({"agent_type": agent, "message": task})),
+        load_skill,
+        listed_agents: |request| {
+            let roles =
+                request.tool("spawn_agent").map(|tool| &tool.parameters["properties"]["agent_type"]["description"]);
+            captures(r"(?m)^(.+): \{$", roles.and_then(Value::as_str).unwrap_or_default())
+        },
+        listed_skills: |request| captures(r"(?m)^- (\S+): .*\(file: .+\)$", &request.text()),
+        habits: Habits {
+            asides,
+            correct_tools: add_scripted_tools,
+            defers_mcp_tools: |request| request.tool("tool_search").is_some(),
+            model_bound_tools: &["apply_patch", "web_search"],
+            ..Habits::PLAIN
+        },
     },
 };
 
@@ -89,7 +90,9 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
     while let Some(prompt) = stage.next_prompt() {
         let mut command = command(stage);
         command.arg("exec");
-if stage.session.run_code { command.arg("--dangerously-bypass-hook-trust"); }
+        if stage.session.run_code {
+            command.arg("--dangerously-bypass-hook-trust");
+        }
         // A person starts a skill as `$name`.
         let mention = prompt.text.strip_prefix('/').map(|line| format!("${}", line.trim_start_matches('$')));
         stage.run_prompt(&prompt, command.arg(mention.as_ref().unwrap_or(&prompt.text)))?;

@@ -31,16 +31,16 @@ pub static DRIVER: Driver = Driver {
     inherits_mcp_tools: true,
     sent_model: |pin| Some(pin.to_owned()),
     moves: Moves {
-    dispatches_at_once: 10,
-    dispatch: |agent, task| {
-        let input =
-            json!({"agent_type": agent, "name": "check", "description": "Check", "prompt": task, "mode": "sync"});
-        Call::new("task", input)
-    },
-    load_skill: |skill, _| Some(Call::new("skill", json!({"skill": skill}))),
-    listed_agents: |request| enumerated(request, "task", "agent_type"),
-    listed_skills: |request| tagged_names("skill", request),
-    habits: Habits::PLAIN,
+        dispatches_at_once: 10,
+        dispatch: |agent, task| {
+            let input =
+                json!({"agent_type": agent, "name": "check", "description": "Check", "prompt": task, "mode": "sync"});
+            Call::new("task", input)
+        },
+        load_skill: |skill, _| Some(Call::new("skill", json!({"skill": skill}))),
+        listed_agents: |request| enumerated(request, "task", "agent_type"),
+        listed_skills: |request| tagged_names("skill", request),
+        habits: Habits::PLAIN,
     },
 };
 

@@ -3,12 +3,11 @@
 use std::fs;
 use std::process::Command;
 
-
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::base::digest;
 use super::{DUMMY_KEY, Driver, Habits, Moves, captures, enumerated, install};
+use crate::base::digest;
 use crate::lab::harness::model::Call;
 use crate::lab::harness::sandbox::{Stage, write_file};
 use crate::lab::harness::session::Failure;
@@ -39,16 +38,16 @@ pub static DRIVER: Driver = Driver {
     inherits_mcp_tools: true,
     sent_model,
     moves: Moves {
-    dispatches_at_once: 10,
-    dispatch: |agent, task| Call::new("invoke_agent", json!({"agent_name": agent, "prompt": task})),
-    load_skill: |skill, _| Some(Call::new(SKILL_TOOL, json!({"name": skill}))),
-    listed_agents: |request| captures(r"(?m)^- (\S+) -> ", &request.text()),
-    listed_skills: |request| enumerated(request, SKILL_TOOL, "name"),
-    habits: Habits {
-        last_call: |request| request.tool(LAST_TOOL).map(|_| Call::new(LAST_TOOL, json!({"result": "done"}))),
-        needs_approval: true,
-        ..Habits::PLAIN
-    },
+        dispatches_at_once: 10,
+        dispatch: |agent, task| Call::new("invoke_agent", json!({"agent_name": agent, "prompt": task})),
+        load_skill: |skill, _| Some(Call::new(SKILL_TOOL, json!({"name": skill}))),
+        listed_agents: |request| captures(r"(?m)^- (\S+) -> ", &request.text()),
+        listed_skills: |request| enumerated(request, SKILL_TOOL, "name"),
+        habits: Habits {
+            last_call: |request| request.tool(LAST_TOOL).map(|_| Call::new(LAST_TOOL, json!({"result": "done"}))),
+            needs_approval: true,
+            ..Habits::PLAIN
+        },
     },
 };
 

@@ -31,12 +31,12 @@ pub static DRIVER: Driver = Driver {
     inherits_mcp_tools: true,
     sent_model: |pin| Some(pin.to_owned()),
     moves: Moves {
-    dispatches_at_once: 10,
-    dispatch: |agent, task| Call::new("delegate", json!({"source": agent, "instructions": task})),
-    load_skill: |skill, _| Some(Call::new("load_skill", json!({"name": skill}))),
-    listed_agents: |request| listed(request, "Agents:"),
-    listed_skills: |request| listed(request, "You have these skills"),
-    habits: Habits::PLAIN,
+        dispatches_at_once: 10,
+        dispatch: |agent, task| Call::new("delegate", json!({"source": agent, "instructions": task})),
+        load_skill: |skill, _| Some(Call::new("load_skill", json!({"name": skill}))),
+        listed_agents: |request| listed(request, "Agents:"),
+        listed_skills: |request| listed(request, "You have these skills"),
+        habits: Habits::PLAIN,
     },
 };
 

@@ -31,12 +31,12 @@ pub static DRIVER: Driver = Driver {
     inherits_mcp_tools: true,
     sent_model: |pin| Some(pin.to_owned()),
     moves: Moves {
-    dispatches_at_once: 4,
-    dispatch,
-    load_skill: |skill, _| Some(Call::new("skill", json!({"name": skill}))),
-    listed_agents: |_| Vec::new(),
-    listed_skills: |request| tagged_names("skill", request),
-    habits: Habits { asides, trials, correct_tools, needs_approval: true, lists_agents: false, ..Habits::PLAIN },
+        dispatches_at_once: 4,
+        dispatch,
+        load_skill: |skill, _| Some(Call::new("skill", json!({"name": skill}))),
+        listed_agents: |_| Vec::new(),
+        listed_skills: |request| tagged_names("skill", request),
+        habits: Habits { asides, trials, correct_tools, needs_approval: true, lists_agents: false, ..Habits::PLAIN },
     },
 };
 
@@ -76,7 +76,9 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
     while let Some(prompt) = stage.next_prompt() {
         let mut command = command(stage);
         command.arg("--trust");
-if stage.session.approve { command.arg("--yolo"); }
+        if stage.session.approve {
+            command.arg("--yolo");
+        }
         stage.run_prompt(&prompt, command.args(["--prompt", &prompt.text]))?;
     }
     Ok(())

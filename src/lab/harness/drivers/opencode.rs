@@ -37,14 +37,16 @@ pub static DRIVER: Driver = Driver {
     inherits_mcp_tools: true,
     sent_model: |pin| Some(pin.split_once('/').map_or(pin, |(_, id)| id).to_owned()),
     moves: Moves {
-    dispatches_at_once: 10,
-    dispatch: |agent, task| Call::new("task", json!({"subagent_type": agent, "description": "Check", "prompt": task})),
-    load_skill: |skill, _| Some(Call::new("skill", json!({"name": skill}))),
-    listed_agents: |request| {
-        bulleted_names(request.tool("task").map_or("", |tool| &tool.description), "Available agent types")
-    },
-    listed_skills: |request| tagged_names("skill", request),
-    habits: Habits::PLAIN,
+        dispatches_at_once: 10,
+        dispatch: |agent, task| {
+            Call::new("task", json!({"subagent_type": agent, "description": "Check", "prompt": task}))
+        },
+        load_skill: |skill, _| Some(Call::new("skill", json!({"name": skill}))),
+        listed_agents: |request| {
+            bulleted_names(request.tool("task").map_or("", |tool| &tool.description), "Available agent types")
+        },
+        listed_skills: |request| tagged_names("skill", request),
+        habits: Habits::PLAIN,
     },
 };
 

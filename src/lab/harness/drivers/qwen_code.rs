@@ -30,20 +30,23 @@ pub static DRIVER: Driver = Driver {
     inherits_mcp_tools: true,
     sent_model: |pin| Some(if pin == "fast" { SESSION_MODEL } else { pin.trim_start_matches("openai:") }.to_owned()),
     moves: Moves {
-    dispatches_at_once: 10,
-    dispatch: |agent, task| {
-        let input = json!({"subagent_type": agent, "description": "Check", "prompt": task, "run_in_background": false});
-        Call::new("agent", input)
-    },
-    load_skill: |skill, _| Some(Call::new("skill", json!({"skill": skill}))),
-    listed_agents: |request| captures(r"(?m)^- \*\*(.+?)\*\*:", request.tool("agent").map_or("", |it| &it.description)),
-    listed_skills: |request| captures(r"<skill>\s*<name>\s*(.*?)\s*</name>", &request.text()),
-    habits: Habits {
-        correct_tools: add_deferred_mcp_tools,
-        overflow_file: |answer| captures(r"\A<persisted-output>\n.*Full output saved to: (.+)", answer).pop(),
-        needs_approval: true,
-        ..Habits::PLAIN
-    },
+        dispatches_at_once: 10,
+        dispatch: |agent, task| {
+            let input =
+                json!({"subagent_type": agent, "description": "Check", "prompt": task, "run_in_background": false});
+            Call::new("agent", input)
+        },
+        load_skill: |skill, _| Some(Call::new("skill", json!({"skill": skill}))),
+        listed_agents: |request| {
+            captures(r"(?m)^- \*\*(.+?)\*\*:", request.tool("agent").map_or("", |it| &it.description))
+        },
+        listed_skills: |request| captures(r"<skill>\s*<name>\s*(.*?)\s*</name>", &request.text()),
+        habits: Habits {
+            correct_tools: add_deferred_mcp_tools,
+            overflow_file: |answer| captures(r"\A<persisted-output>\n.*Full output saved to: (.+)", answer).pop(),
+            needs_approval: true,
+            ..Habits::PLAIN
+        },
     },
 };
 

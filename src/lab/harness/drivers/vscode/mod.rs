@@ -28,15 +28,15 @@ pub static DRIVER: Driver = Driver {
     inherits_mcp_tools: false,
     sent_model: |_| None,
     moves: Moves {
-    // Agents that run side by side can be offered each other's tools.
-    dispatches_at_once: 1,
-    dispatch: |agent, task| {
-        Call::new("runSubagent", json!({"agentName": agent, "description": "Check", "prompt": task}))
-    },
-    load_skill,
-    listed_agents: |request| tagged_names("agent", request),
-    listed_skills: |request| tagged_names("skill", request),
-    habits: Habits::PLAIN,
+        // Agents that run side by side can be offered each other's tools.
+        dispatches_at_once: 1,
+        dispatch: |agent, task| {
+            Call::new("runSubagent", json!({"agentName": agent, "description": "Check", "prompt": task}))
+        },
+        load_skill,
+        listed_agents: |request| tagged_names("agent", request),
+        listed_skills: |request| tagged_names("skill", request),
+        habits: Habits::PLAIN,
     },
 };
 
