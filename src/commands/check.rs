@@ -59,7 +59,10 @@ impl CheckArgs {
         let summary = summary::of_check(&project, &compilation) + &self.untried_fixes(&compilation.verdict);
         if self.diff {
             terminal::print(&changes.iter().map(FixedFile::diff).collect::<String>());
-            terminal::eprint(&format!("would fix {}\n{summary}", count(changes.len(), "file")));
+            let files = count(changes.len(), "file");
+            terminal::eprint(&format!(
+                "would fix {files}; as the source stands, `arcus check` ends like this:\n{summary}"
+            ));
         } else {
             format.print(&compilation.verdict, &summary);
         }

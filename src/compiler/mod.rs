@@ -28,7 +28,12 @@ pub struct Compilation {
 pub fn compile(project: &Project) -> Result<Compilation> {
     let catalog = project.catalog();
     let (lowered, linted) = rayon::join(|| lower::lower(project, &catalog), || lint::lint(project, &catalog));
-    let compilation = conclude(project, lowered?, linted)?;
+    finish(project, lowered?, linted)
+}
+
+/// Judges what was lowered, and reads back what passes.
+fn finish(project: &Project, lowered: Lowered, linted: Vec<Finding>) -> Result<Compilation> {
+    let compilation = conclude(project, lowered, linted)?;
     if compilation.verdict.passed() {
         read_back::check(project, &compilation.artifacts, &compilation.outcomes)?;
     }

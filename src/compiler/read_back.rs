@@ -65,11 +65,14 @@ mod tests {
     fn a_file_that_gives_another_header_stops_the_build() {
         let kit = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/review-kit");
         let project = Project::load(kit.as_ref(), Default::default()).unwrap();
-        let mut built = crate::compiler::compile(&project).unwrap();
+        let lower = || crate::compiler::lower::lower(&project, &project.catalog()).unwrap();
+        assert!(crate::compiler::finish(&project, lower(), Vec::new()).unwrap().verdict.passed());
+
+        let mut built = lower();
         let agent = built.artifacts.iter_mut().find(|file| file.path.starts_with("claude-code/agents/")).unwrap();
         let widened = agent.content.text().unwrap().replacen("tools: ", "tools: Bash, ", 1);
         agent.content = crate::syntax::emit::Content::Text(widened);
-        assert!(matches!(check(&project, &built.artifacts, &built.outcomes), Err(Error::Bug(_))));
+        assert!(matches!(crate::compiler::finish(&project, built, Vec::new()), Err(Error::Bug(_))));
     }
 
     #[test]

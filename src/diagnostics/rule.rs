@@ -68,7 +68,7 @@ pub enum Rule {
     UnknownField,
     /// A field with behaviour that a host ignores in this scope, and that arcus cannot translate.
     ///
-    /// `permissionMode` in a plugin and `maxTurns` outside Claude Code read as guarantees and do nothing.
+    /// `permissionMode` in a plugin and `maxTurns` on Copilot CLI read as guarantees and do nothing.
     ///
     /// Remove the field, move it under `arcus: <host>:` so that it applies to that host alone, or build the file
     /// only for the hosts that honour it.

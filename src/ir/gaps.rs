@@ -23,7 +23,8 @@ pub enum Gap<'a> {
     LosesTool(&'a str),
     /// A tool that is meant for some patterns only reaches everything.
     UnlimitedTool(&'a str),
-    /// A tool also reaches what this pattern matches.
+    /// A tool also reaches what this pattern matches: the pattern is allowed and was not meant, or is meant to be
+    /// denied and is not.
     Reaches {
         tool: &'a str,
         pattern: String,
@@ -41,7 +42,8 @@ pub enum WayToWrite {
     AnyMcpTool,
 }
 
-/// Both sides must have been asked about the same MCP calls.
+/// MCP tools cannot be listed, so each side holds those of a few sample calls that it permits. The caller has to give
+/// both the same samples.
 pub fn gaps<'a>(intent: &Intent<'a>, access: &Access<'a>) -> Vec<Gap<'a>> {
     let mut gaps = Vec::new();
     in_powers(intent, access, &mut gaps);
@@ -62,7 +64,8 @@ fn in_powers(intent: &Intent, access: &Access, gaps: &mut Vec<Gap>) {
     for &power in &access.powers {
         let has_tool = access.tools_with(power).next().is_some();
         if !intent.powers.contains(&power) {
-            gaps.push(if has_tool { Gap::GainsPower(power) } else { Gap::SeesSkills });
+            // A host that loads skills by reading files has no tool for it.
+            gaps.push(if power == Power::Skill && !has_tool { Gap::SeesSkills } else { Gap::GainsPower(power) });
         } else if intent.limited.contains(&power) && !access.limited.contains(&power) && has_tool {
             gaps.push(Gap::UnlimitedPower(power));
         }

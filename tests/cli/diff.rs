@@ -133,6 +133,14 @@ fn a_subfolder_and_a_source_elsewhere_are_read_from_the_revision() {
     assert!(dir.run("-C ci diff HEAD~1").exits(0).stdout.contains("has no plugin here"));
 }
 
+#[test]
+fn a_lost_commit_is_not_taken_for_an_empty_repository() {
+    let dir = commit(Dir::agent("tools: Read", "Work."));
+    let branch = dir.read(".git/HEAD").trim().replace("ref: ", ".git/");
+    dir.write(&branch, format!("{}\n", "1".repeat(40)));
+    assert!(dir.run("diff").exits(2).stderr.contains("git knows no commit `HEAD`"));
+}
+
 #[cfg(unix)]
 #[test]
 fn a_link_inside_the_repository_is_followed_in_the_revision_too() {

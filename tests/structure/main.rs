@@ -121,25 +121,45 @@ fn a_command_imports_no_other_command() {
 fn the_harness_knows_nothing_of_what_it_witnesses() {
     for file in source_files().iter().filter(|file| file.path.starts_with("lab/harness/")) {
         for import in &file.imports {
-            assert!(import[0] == "base" || import[..2] == ["lab", "harness"], "{}: {}", file.path, import.join("::"));
+            assert!(
+                import[0] == "base" || import.get(..2).is_some_and(|top| top == ["lab", "harness"]),
+                "{}: {}",
+                file.path,
+                import.join("::")
+            );
         }
     }
 }
 
-const DISK: [&str; 9] =
-    ["fs", "Disk", "walkdir", "process", "canonicalize", "exists", "is_dir", "read_dir", "read_link"];
+/// A method of `Path` takes no argument, which tells it from the one of `FileSystem` that has its name.
+const DISK: &[&str] = &[
+    "fs",
+    "Disk",
+    "walkdir",
+    "process",
+    "canonicalize",
+    "read_dir",
+    "read_link",
+    "is_dir",
+    "is_symlink",
+    "try_exists",
+    "symlink_metadata",
+    "exists()",
+    "is_file()",
+    "metadata()",
+];
 
 #[test]
 fn nothing_between_the_frontend_and_the_output_reads_or_writes() {
-    let surroundings = [&DISK[..], &["FileSystem", "is_file", "files()", "var_os", "SystemTime"]].concat();
+    let surroundings =
+        [DISK, &["FileSystem", "exists", "is_file", "files()", "var", "var_os", "SystemTime", "println", "eprintln"]]
+            .concat();
     assert_eq!(uses_of(&["ir", "hosts", "compiler"], &surroundings), [""; 0]);
 }
 
 #[test]
 fn the_frontend_reads_through_the_one_trait() {
-    // The trait has an `exists` of its own.
-    let ways: Vec<_> = DISK.into_iter().filter(|word| *word != "exists").collect();
-    assert_eq!(uses_of(&["syntax", "frontend"], &ways), [""; 0]);
+    assert_eq!(uses_of(&["syntax", "frontend"], DISK), [""; 0]);
 }
 
 #[test]

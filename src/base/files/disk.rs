@@ -92,7 +92,7 @@ pub fn is_executable(_: &fs::Metadata) -> bool {
 }
 
 fn staged_files(repository: &Path) -> Result<Vec<IndexEntry>> {
-    let listing = ask_git(repository, &["ls-files", "--stage", "-z"])?;
+    let listing = ask_about_index(repository, &["ls-files", "--stage", "-z"])?;
     if !listing.status.success() {
         let said = String::from_utf8_lossy(&listing.stderr);
         let said = said.lines().next().unwrap_or_default();
@@ -111,7 +111,7 @@ fn staged_files(repository: &Path) -> Result<Vec<IndexEntry>> {
 fn checkout_settings(repository: &Path) -> HashMap<String, String> {
     let question = ["config", "--type=bool-or-str", "--get-regexp", r"^core\.(filemode|autocrlf|eol)$"];
     let mut settings = HashMap::new();
-    let Ok(answer) = ask_git(repository, &question) else { return settings };
+    let Ok(answer) = ask_about_index(repository, &question) else { return settings };
     for line in String::from_utf8_lossy(&answer.stdout).lines() {
         if let Some((key, value)) = line.split_once(' ') {
             settings.insert(key.to_owned(), value.to_owned());
@@ -121,7 +121,7 @@ fn checkout_settings(repository: &Path) -> HashMap<String, String> {
 }
 
 fn with_local_line_ends(repository: &Path) -> Result<HashSet<String>> {
-    let listing = ask_git(repository, &["ls-files", "--eol", "-z"])?;
+    let listing = ask_about_index(repository, &["ls-files", "--eol", "-z"])?;
     let mut paths = HashSet::new();
     for line in String::from_utf8_lossy(&listing.stdout).split('\0') {
         let Some((facts, path)) = line.split_once('\t') else { continue };
@@ -134,7 +134,7 @@ fn with_local_line_ends(repository: &Path) -> Result<HashSet<String>> {
     Ok(paths)
 }
 
-fn ask_git(repository: &Path, arguments: &[&str]) -> Result<Output> {
+fn ask_about_index(repository: &Path, arguments: &[&str]) -> Result<Output> {
     let mut command = Command::new("git");
     // A repository's own settings may name a program to watch its files, which must not run.
     command.current_dir(repository).args(["--git-dir=.git", "-c", "core.fsmonitor=false"]).args(arguments);

@@ -55,7 +55,7 @@ pub struct OpenFile<'a> {
 }
 
 pub trait FileSystem: Debug + Send + Sync {
-    /// What lies at a path. A link at its end is not followed, as it is by every other method.
+    /// What lies at a path. Only this method leaves a link at the end of the path unfollowed.
     fn kind(&self, path: &Path) -> io::Result<FileKind>;
 
     fn metadata(&self, path: &Path) -> io::Result<Metadata>;
@@ -66,7 +66,7 @@ pub trait FileSystem: Debug + Send + Sync {
     /// In no particular order.
     fn list(&self, folder: &Path) -> io::Result<Vec<FolderEntry>>;
 
-    /// Drop the file before asking anything else: a revision hands out one file at a time.
+    /// Drop the file before asking anything else: a revision hands out one file at a time, and would wait for ever.
     fn open(&self, path: &Path) -> io::Result<OpenFile<'_>>;
 
     /// Whether a folder is the root of a git repository.

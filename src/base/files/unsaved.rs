@@ -1,4 +1,4 @@
-//! Text in memory, laid over other files: a fix that is being tried, or an editor's buffers.
+//! Text in memory, laid over other files: the fixes that are being tried.
 
 use std::collections::BTreeMap;
 use std::io;

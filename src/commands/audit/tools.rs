@@ -187,7 +187,7 @@ impl FileAudit<'_> {
                 format!("the agent is granted {}, and does not get it", series(&lost, "and"))
             };
             let finding = Finding::new(Rule::UnavailableTool, &file.tools_span(), message).help(
-                "write names that every reader knows, with commas between them; or give the host a file of its own",
+                "`arcus hosts ID` lists the names that a host knows; write those, or give the host a file of its own",
             );
             self.report(reading, Harm::Loss, reading.with_quirk(finding, Quirk::UnknownTool));
         }

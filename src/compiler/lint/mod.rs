@@ -35,7 +35,7 @@ type Consequence<'h> = Option<(String, &'h Evidence)>;
 
 /// The findings of parsing, with what each host would have done, and those of the rules here.
 pub fn lint(project: &Project, catalog: &Catalog) -> Vec<Finding> {
-    let passes: [fn(&mut Linter); 9] = [
+    let passes: &[fn(&mut Linter)] = &[
         |linter| linter.declarations(),
         |linter| linter.install_names(),
         |linter| linter.references(),

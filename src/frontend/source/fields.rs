@@ -26,9 +26,8 @@ pub fn parse<'a>(
     let (mut fields, mut skipped) = (Vec::<Authored>::new(), Vec::new());
     for entry in entries {
         let key = &entry.key;
-        // Declaring a misspelt restriction as one's own would hide the very fault that arcus is for.
-
         let is_note = kind == Kind::Plugin && schema::is_note(&key.value);
+        // Declaring a misspelt restriction as one's own would hide the very fault that arcus is for.
         let is_own = (is_note || context.config.own_fields.iter().any(|own| own.value == key.value))
             && !matches!(
                 vocabulary::meant_field(kind, &key.value),
@@ -123,9 +122,7 @@ fn value(
         // The newer name of the mode in which the user is asked.
         PermissionMode if node.text().is_ok_and(|mode| mode == "manual") => Value::Word("default".to_owned()),
         Effort if node.text().is_ok_and(|level| level == "med") => Value::Word("medium".to_owned()),
-        Effort | Memory | Isolation | PermissionMode | Fork | Shell => {
-            Value::Word(choice(node, vocabulary::choices(field))?)
-        }
+        _ if !vocabulary::choices(field).is_empty() => Value::Word(choice(node, vocabulary::choices(field))?),
         TurnLimit | CompactWindow => Value::Count(node.count()?),
         Background | OmitInstructions | ObserveSubagents | UserInvocable | UserOnly => Value::Flag(node.flag()?),
         PreloadedSkills | NamedArguments => Value::Names(node.words()?),

@@ -28,9 +28,13 @@ const JOBS: [(&str, &str); 7] = [
     ("WebFetch", "fetch-url"),
     ("WebSearch", "search-web"),
 ];
-/// Every scope holds the first argument and not the second.
-const ARGUMENTS: [&str; 2] = ["inside", "outside"];
-const OTHER_ENTRIES: [&str; 9] = [
+/// Each scope, and the one of `ARGUMENTS` that it holds.
+const SCOPES: [(&str, &str); 3] = [("inside", "inside"), ("git log:*", "git log -1"), ("docs/api/**", "docs/api/a/b")];
+/// Each that a scope holds has a near miss after it.
+const ARGUMENTS: [&str; 6] = ["inside", "outside", "git log -1", "git push", "docs/api/a/b", "docs/apis"];
+const OTHER_ENTRIES: [&str; 11] = [
+    "Bash(git log:*)",
+    "Edit(docs/api/**)",
     "Bash(inside)",
     "Edit(inside)",
     "TodoWrite",
@@ -102,7 +106,8 @@ impl Agent {
 }
 
 fn covers(entries: &[&str], tool: &str, argument: &str) -> bool {
-    entries.iter().any(|entry| *entry == tool || *entry == format!("{tool}({argument})"))
+    let scoped = SCOPES.iter().find(|(_, held)| *held == argument).map(|(scope, _)| format!("{tool}({scope})"));
+    entries.iter().any(|entry| *entry == tool || Some(*entry) == scoped.as_deref())
 }
 
 #[test]

@@ -53,7 +53,7 @@ impl Revision {
         let top = top_of(&folder)?;
         let mut blobs = match tree_of(&folder, name)? {
             Some(tree) => list_tree(&top, &tree)?,
-            None if name == "HEAD" => Vec::new(),
+            None if name == "HEAD" && !has_commits(&folder)? => Vec::new(),
             None => return Err(unknown_commit(name)),
         };
         blobs.sort_by(|(a, _), (b, _)| a.path.cmp(&b.path));
@@ -215,6 +215,11 @@ fn object_id(folder: &Path, name: &str) -> Result<Option<String>> {
     let id = String::from_utf8_lossy(&answer.stdout).trim().to_owned();
     let is_id = !id.is_empty() && id.chars().all(|c| c.is_ascii_hexdigit());
     Ok(is_id.then_some(id))
+}
+
+/// Whether `HEAD` names a commit, even one that git has lost.
+fn has_commits(folder: &Path) -> Result<bool> {
+    Ok(ask_git(folder, &["rev-parse", "--quiet", "--verify", "HEAD"], "")?.status.success())
 }
 
 fn unknown_commit(name: &str) -> Error {

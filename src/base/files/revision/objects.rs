@@ -122,6 +122,7 @@ pub fn complaint(output: &Output) -> String {
     String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default().trim_start_matches("fatal: ").to_owned()
 }
 
+/// These commands read objects and never the index, so no program that the settings name can run.
 fn git(folder: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new("git");
     command.current_dir(folder).args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped());

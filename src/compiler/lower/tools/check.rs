@@ -41,7 +41,8 @@ pub fn check(draft: &mut Draft) {
         check.native_entries();
         check.lost_jobs();
         check.ways_to_write();
-        let is_unenforced = check.without_a_list();
+        // It replaces findings of the calls above, so it has to follow them.
+        let is_unenforced = check.merge_gains_without_a_list();
         check.unmeasured();
         for note in check.settings() {
             draft.lowered.note(reader.host.id, note);
@@ -110,7 +111,7 @@ impl ToolCheck<'_> {
     }
 
     /// Where nothing chooses an agent's tools, whatever it gains has that one cause. Returns whether it gains any.
-    fn without_a_list(&mut self) -> bool {
+    fn merge_gains_without_a_list(&mut self) -> bool {
         let table = &self.reader.host.tools;
         if table.format != ListFormat::None || !self.grant.is_restricted() {
             return false;
