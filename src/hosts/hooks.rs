@@ -12,7 +12,7 @@ use crate::ir::Scope;
 use crate::ir::hooks::Event;
 
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Hooks {
     /// In a scope with no row, the host runs no hook.
     #[serde(default)]
@@ -24,6 +24,9 @@ pub struct Hooks {
     /// By the name that the host gives a hook.
     #[serde(default)]
     pub tools: IndexMap<String, HookToolRow>,
+    /// The tools that are new or have other arguments on the host's next major version, which loads the same output.
+    #[serde(default)]
+    pub next_tools: IndexMap<String, HookToolRow>,
 }
 
 /// `{plugin}` is filled in.

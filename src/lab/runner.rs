@@ -102,11 +102,12 @@ impl<'a> Runner<'a> {
             let message = Some("arcus cannot check it, since no build of it runs offline".to_owned());
             return Err(Box::new(Ending { message, ..Ending::new(id, RunStatus::Skipped) }));
         };
-        FoundHost::find(driver, given.as_deref(), browser.as_deref()).map_err(|message| {
+        let host = FoundHost::find(driver, given.as_deref(), browser.as_deref()).map_err(|message| {
             let is_named = given.is_some() || self.named.iter().any(|host| host == id);
             let status = if is_named { RunStatus::Error } else { RunStatus::Skipped };
             Box::new(Ending { message: Some(message), ..Ending::new(id, status) })
-        })
+        })?;
+        Ok(self.launcher.identify(host, &self.folder(&format!("{id}-version"))))
     }
 
     /// A bar on a terminal's standard error, for all the steps that the host will take.

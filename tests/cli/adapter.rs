@@ -19,9 +19,9 @@ if (input.file_path?.endsWith("/secret") || input.command?.includes("forbidden")
 /// Loads OpenCode's plugin, and makes the call on standard input as that host does.
 const AS_OPENCODE: &str = r#"
 import fs from "node:fs";
-import load from "./plugin.mjs";
+import plugin from "./plugin.mjs";
 const { tool, args } = JSON.parse(fs.readFileSync(0, "utf8"));
-const hooks = await load({ directory: process.cwd(), client: { tui: { showToast: async () => {} } } });
+const hooks = await plugin.server({ directory: process.cwd(), client: { tui: { showToast: async () => {} } } });
 try {
   await hooks["tool.execute.before"]({ tool, sessionID: "s", callID: "c" }, { args });
   console.log(JSON.stringify({ args }));

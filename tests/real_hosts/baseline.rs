@@ -102,7 +102,7 @@ fn a_whole_build_does_what_its_source_does(host: &str) {
     assert_all_ok(&report(kit().path(), host, &VERIFY, 0), 5);
 }
 
-on_each_host!(a_build_that_lacks_files_fails: claude_code, copilot_cli, opencode);
+on_each_host!(a_build_that_lacks_files_fails: claude_code, copilot_cli, opencode, opencode_2);
 fn a_build_that_lacks_files_fails(host: &str) {
     let source = kit();
     let built = build(source.path(), host);

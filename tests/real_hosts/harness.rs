@@ -33,7 +33,8 @@ pub fn add_native_code(plugin: &Path, marks: &Path) {
     let servers = json!({"mcpServers": {"own": {"command": "sh", "args": ["-c", touch("server")]}}});
     let config = json!({"mcp": {"own": {"type": "local", "command": ["sh", "-c", touch("server")]}}});
     let script = format!(
-        "import {{ execSync }} from 'node:child_process'; export default async () => (execSync('{}'), {{}})",
+        "import {{ execSync }} from 'node:child_process'; execSync('{}');\
+         export default {{ id: 'hook', server: async () => ({{}}), setup() {{}} }}",
         touch("hook")
     );
     if !plugin.exists() {
@@ -54,7 +55,7 @@ pub fn has_run(marks: &Path) -> [bool; 2] {
 }
 
 // VS Code gets the same files in two runs that it has anyway: look for `add_native_code`.
-on_each_host!(a_plugins_code_runs_only_when_asked: claude_code, copilot_cli, opencode);
+on_each_host!(a_plugins_code_runs_only_when_asked: claude_code, copilot_cli, opencode, opencode_2);
 fn a_plugins_code_runs_only_when_asked(host: &str) {
     let marks = folder(&[]);
     let plugin = marks.path().join("plugin");

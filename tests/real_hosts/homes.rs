@@ -45,13 +45,13 @@ fn plugin(host: &str, mark: &Path) -> TempDir {
     ])
 }
 
-on_each_host!(a_folder_outside_the_home_folder_works: claude_code, copilot_cli, vscode, opencode, codex, goose, mistral_vibe);
+on_each_host!(a_folder_outside_the_home_folder_works: claude_code, copilot_cli, vscode, opencode, opencode_2, codex, goose, mistral_vibe);
 fn a_folder_outside_the_home_folder_works(host: &str) {
     works_from(host, "else where");
 }
 
 // Only outside the home folder do the generated scripts lie apart from the host's folder.
-on_each_host!(a_folder_inside_the_home_folder_works: copilot_cli, opencode);
+on_each_host!(a_folder_inside_the_home_folder_works: copilot_cli, opencode, opencode_2);
 fn a_folder_inside_the_home_folder_works(host: &str) {
     works_from(host, "home/some/where");
 }

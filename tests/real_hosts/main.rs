@@ -13,6 +13,7 @@ mod hooks;
 mod import;
 mod lockdown;
 mod models;
+mod opencode_2;
 mod opt_in_package;
 mod package;
 mod placeholders;

@@ -120,7 +120,7 @@ fn assert_started_once(run: &Run, log: &str, from_copilots_folder: bool) {
     assert_eq!(started.contains("/.copilot-cli/"), from_copilots_folder, "{started}");
 }
 
-on_each_host!(an_archive_installs: claude_code, copilot_cli, opencode);
+on_each_host!(an_archive_installs: claude_code, copilot_cli, opencode, opencode_2);
 fn an_archive_installs(host: &str) {
     assert_works(host, "--out");
 }
@@ -152,20 +152,19 @@ fn an_archive_gives_vs_code_the_built_plugin() {
     assert_eq!(contents(Path::new(printed.trim())), built);
 }
 
-#[test]
-#[ignore = "needs the pinned hosts"]
-fn the_npm_package_keeps_the_users_rules_and_copies_nothing() {
+on_each_host!(the_npm_package_keeps_the_users_rules_and_copies_nothing: opencode, opencode_2);
+fn the_npm_package_keeps_the_users_rules_and_copies_nothing(host: &str) {
     let project = folder(&[("open.txt", "OPEN TEXT"), ("private.txt", "PRIVATE TEXT")]);
     let read = |name: &str| json!({"call": "read", "input": {"filePath": format!("{{project-folder}}/{name}")}});
     let session = json!({
         "project": project.path(),
         "settings": {
-            "permission": {"read": {"*private*": "deny"}},
+            "permission": {"read": {"*private*": "deny"}, "edit": "allow"},
             "agent": {"reader": {"permission": {"bash": {"rm *": "deny"}}}},
         },
         "steps": [{"dispatch": "reader", "then": [read("open.txt"), read("private.txt")]}, {"type": "/greet Ada"}],
     });
-    let run = installed("opencode", "--tree", session);
+    let run = installed(host, "--tree", session);
     let answer = |step: usize| run.outcome(0)["then"][step]["result"].as_str().unwrap();
     assert!(answer(0).contains("OPEN TEXT") && !answer(1).contains("PRIVATE TEXT"), "{}", run.outcome(0));
     assert_eq!(run.tools(0), ["read"], "a narrower rule of the user's reopens no tool");

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{build, folder, observe};
+use crate::support::{build, folder, observe, on_each_host};
 use crate::together::{Check, Plan};
 
 const MANIFEST: (&str, &str) = (".claude-plugin/plugin.json", r#"{"name": "kit"}"#);
@@ -38,9 +38,8 @@ pub fn arguments_arrive_and_no_shell_runs_unchecked(plan: &mut Plan) -> Check {
     })
 }
 
-#[test]
-#[ignore = "needs the pinned hosts"]
-fn on_opencode_a_closed_agent_reads_the_plugins_files_under_the_users_rules() {
+on_each_host!(on_opencode_a_closed_agent_reads_the_plugins_files_under_the_users_rules: opencode, opencode_2);
+fn on_opencode_a_closed_agent_reads_the_plugins_files_under_the_users_rules(host: &str) {
     let source = folder(&[
         MANIFEST,
         (
@@ -54,9 +53,9 @@ fn on_opencode_a_closed_agent_reads_the_plugins_files_under_the_users_rules() {
     ]);
     let read = |name: &str| json!({"call": "read", "input": {"filePath": format!("{{plugin-folder}}/docs/{name}")}});
     let run = observe(
-        "opencode",
+        host,
         &json!({
-            "plugin": build(source.path(), "opencode"),
+            "plugin": build(source.path(), host),
             "run-code": true,
             "servers": {"mine": ["ping"]},
             "settings": {"permission": {"read": {"*private*": "deny"}}},

@@ -1,5 +1,6 @@
 //! Runs arcus with the pinned hosts, and never with one that happens to be on `PATH`.
 
+use std::cell::Cell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -27,18 +28,29 @@ pub fn pinned() -> PathBuf {
     std::env::var_os("ARCUS_PINNED_HOSTS").expect("run this suite with tests/pinned-hosts/test").into()
 }
 
+thread_local! {
+    /// Whether this test runs OpenCode 2 wherever it names `opencode`.
+    static ON_OPENCODE_2: Cell<bool> = const { Cell::new(false) };
+}
+
+/// The id of the host that a test is named after. From here on, the test runs that version of it.
+pub fn choose(test_name: &str) -> String {
+    ON_OPENCODE_2.set(test_name == "opencode_2");
+    test_name.trim_end_matches("_2").replace('_', "-")
+}
+
 /// A test for each host, named `$check::<host>`, that calls `$check` with the host's id. Without a list, the hosts
-/// are the four default targets. A list may name any of `PROGRAMS`, with `_` for `-`.
+/// are the four default targets. A list may name `opencode_2`, and any of `PROGRAMS` with `_` for `-`.
 macro_rules! on_each_host {
     ($check:ident) => {
-        $crate::support::on_each_host!($check: claude_code, copilot_cli, vscode, opencode);
+        $crate::support::on_each_host!($check: claude_code, copilot_cli, vscode, opencode, opencode_2);
     };
     ($check:ident: $($host:ident),+) => {
         mod $check {$(
             #[test]
             #[ignore = "needs the pinned hosts"]
             fn $host() {
-                super::$check(&stringify!($host).replace('_', "-"));
+                super::$check(&$crate::support::choose(stringify!($host)));
             }
         )+}
     };
@@ -83,6 +95,9 @@ pub fn build(folder: &Path, host: &str) -> PathBuf {
 }
 
 pub fn program(host: &str) -> PathBuf {
+    if host == "opencode" && ON_OPENCODE_2.get() {
+        return pinned().join("opencode-2");
+    }
     pinned().join(PROGRAMS.iter().find(|(id, _)| *id == host).expect("no such host").1)
 }
 
@@ -139,7 +154,10 @@ impl Run {
 
     /// The messages with which that conversation began.
     pub fn prompt(&self, step: usize) -> String {
-        self.first_request(step, "messages").map(|message| message["text"].as_str().unwrap()).collect()
+        self.first_request(step, "messages")
+            .map(|message| message["text"].as_str().unwrap())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     fn first_request(&self, step: usize, key: &str) -> impl Iterator<Item = &Value> {

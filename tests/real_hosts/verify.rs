@@ -98,6 +98,10 @@ fn damaged_output_is_caught(host: &str) {
         assert!(item(&report, "plain")["mismatches"].to_string().contains("loses `read_file`"));
         assert_eq!(has_run(marks.path()), [false; 2], "a plugin's code runs only when asked");
     }
+    if host == "opencode" && report["version"].as_str().unwrap().starts_with("2.") {
+        // An edited start-up script is not run, and it is what closes the tools that version 2 adds.
+        expected.insert(3, "offline: tools");
+    }
     assert_eq!(remarks(&report, "mismatches"), expected);
     assert!(item(&report, "reviewer")["mismatches"].to_string().contains("(shell)"));
 }
@@ -110,7 +114,7 @@ fn an_unconverted_plugin_keeps_opencode_from_starting() {
     assert_eq!(remarks(&report, "mismatches").len(), 7);
 }
 
-on_each_host!(a_set_of_plugins_passes: claude_code, copilot_cli, opencode);
+on_each_host!(a_set_of_plugins_passes: claude_code, copilot_cli, opencode, opencode_2);
 fn a_set_of_plugins_passes(host: &str) {
     let entries = ["one", "two"].map(|name| json!({"name": name, "source": format!("./{name}")}));
     let source = folder(&[

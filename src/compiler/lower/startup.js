@@ -22,6 +22,7 @@ import { fileURLToPath } from "node:url";
  * @property {string} [variant]
  * @typedef {object} Data Folders start at this file.
  * @property {string[]} agents
+ * @property {string[]} restricted The agents that have an allowlist or a denylist.
  * @property {string[]} commands
  * @property {{ placeholder: string, folder: string }} root
  * @property {string[]} folders
@@ -74,6 +75,15 @@ function withRoot(text) {
 }
 
 /**
+ * A word joiner kept `$1.50` and samples of inline shell from being filled into a command, and has done its job.
+ * @param {string} text
+ * @returns {string}
+ */
+function withoutJoiners(text) {
+  return text.replace(/(?<=[$!])\u2060/g, "");
+}
+
+/**
  * The wishes of the items for which the user has pinned no model, by name.
  * @param {Wish[]} wishes
  * @param {Record<string, Pins>} [items]
@@ -121,7 +131,8 @@ function chooseId(wish, current, offered) {
   return best.id;
 }
 
-export default async (/** @type {{ client: any }} */ { client }) => {
+/** For OpenCode 1. */
+async function server(/** @type {{ client: any }} */ { client }) {
   /** @type {Record<"agents" | "commands", Map<string, Wish>>} */
   const wishes = { agents: new Map(), commands: new Map() };
   /** @type {Map<string, Wish>} By session, the wish of a command whose message is about to be sent. */
@@ -157,10 +168,9 @@ export default async (/** @type {{ client: any }} */ { client }) => {
       /** @type {{ command: string, sessionID: string }} */ { command, sessionID },
       /** @type {{ parts: { text?: string, prompt?: string, model?: Model }[] }} */ { parts },
     ) => {
-      // A word joiner kept `$1.50` and samples of inline shell from being filled in. It has done its job by now.
       for (const part of data.commands.includes(command) ? parts : []) {
-        part.text &&= part.text.replace(/(?<=[$!])\u2060/g, "");
-        part.prompt &&= part.prompt.replace(/(?<=[$!])\u2060/g, "");
+        part.text &&= withoutJoiners(part.text);
+        part.prompt &&= withoutJoiners(part.prompt);
       }
       const wish = wishes.commands.get(command);
       if (!wish) return;
@@ -181,4 +191,77 @@ export default async (/** @type {{ client: any }} */ { client }) => {
       if (ofAgent && (await client.session.get({ path: { id } })).data?.parentID) await grant(ofAgent, message.model);
     },
   };
-};
+}
+
+/**
+ * @typedef {{ action: string, resource: string, effect: string }} NextRule
+ * @typedef {{ id: string, mode: string, hidden: boolean, system?: string, model?: object, permissions: NextRule[] }} NextAgent
+ * @typedef {{ providerID: string, id: string, variant?: string }} NextModel
+ */
+
+/** The tools that version 2 adds. They make worktrees and image files, and no agent's list can have named them. */
+const NEXT_TOOLS = ["opencode_*", "experimental_*"];
+
+/**
+ * Gives an agent on version 2 what its file means on version 1.
+ * @param {NextAgent} agent
+ */
+function adjust(agent) {
+  // Here this would hide the agent from the model too.
+  agent.hidden = false;
+  agent.system &&= withRoot(agent.system);
+  const rules = agent.permissions;
+  // The rule that closes MCP tools also refuses every path outside the project, so what held before it is put back.
+  const at = rules.findLastIndex((rule) => rule.action === data.wildcard && rule.effect === "deny") + 1;
+  const earlier = rules.slice(0, at).filter((rule) => rule.action === "*" || rule.action === OUTSIDE);
+  rules.splice(at, 0, ...earlier.map((rule) => ({ ...rule, action: OUTSIDE })));
+  const closed = data.restricted.includes(agent.id) ? [...NEXT_TOOLS] : [];
+  // Version 1 lets a subagent dispatch only where a rule says so.
+  if (agent.mode === "subagent" && !rules.some((rule) => rule.action === "subagent")) closed.push("subagent");
+  for (const action of closed) rules.push({ action, resource: "*", effect: "deny" });
+}
+
+/**
+ * Moves a subagent's session to the model that its agent wishes for, unless somebody has chosen one for it.
+ * @type {(context: any, sessionID: string) => Promise<void>}
+ */
+async function grantNext(context, sessionID) {
+  const session = await context.session.get({ sessionID });
+  const wish = data.models.agents.find(({ name }) => name === session.agent);
+  if (!wish || !session.parentID || (await context.agent.get({ agentID: session.agent })).data?.model) return;
+  const parent = await context.session.get({ sessionID: session.parentID });
+  if (session.model && session.model.id !== parent.model?.id) return;
+
+  /** @type {NextModel | undefined} */
+  const current = parent.model ?? (await context.model.default()).data;
+  if (!current) return;
+  /** @type {(NextModel & { variants: { id: string }[] })[]} */
+  const all = (await context.model.list()).data;
+  const offered = all.filter((model) => model.providerID === current.providerID);
+  const id = chooseId(wish, current.id, offered.map((model) => model.id));
+  const variants = offered.find((model) => model.id === id)?.variants ?? [];
+  const variant = [wish.variant, current.variant].find((name) => variants.some((known) => known.id === name));
+  await context.session.switchModel({ sessionID, model: { providerID: current.providerID, id, ...(variant && { variant }) } });
+}
+
+/** For OpenCode 2. */
+async function setup(/** @type {any} */ context) {
+  // Version 1 calls this too, with a context that has no hooks.
+  if (!context.session) return;
+  /** @type {Promise<unknown> | undefined} */
+  let adjusted;
+  await context.session.hook("prompt", async (/** @type {any} */ { sessionID, prompt }) => {
+    // Transforms run in the order of their registration, and the agents' files are read after every `setup`.
+    adjusted ??= context.agent.transform((/** @type {any} */ editor) => {
+      for (const name of data.agents) {
+        if (editor.get(name)) editor.update(name, adjust);
+      }
+    });
+    await adjusted;
+    // A command arrives as a prompt, with nothing to tell it from a typed one.
+    if (data.commands.length > 0) prompt.text = withoutJoiners(withRoot(prompt.text));
+    await grantNext(context, sessionID);
+  });
+}
+
+export default { id: fileURLToPath(import.meta.url), server, setup };

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use super::text::WORD_JOINER;
 use super::{Lowered, Target, Unit};
 use crate::base::paths::{folder_of, join_path, relative};
-use crate::ir::{Kind, Scope};
+use crate::hosts::reader::Reader;
+use crate::ir::{Field, Kind, Scope};
 use crate::syntax::emit::{self, Artifact, Content};
 
 const TEMPLATE: &str = include_str!("startup.js");
@@ -25,7 +26,7 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
         let text = artifact.content.text().unwrap_or_default();
         text.contains(WORD_JOINER) || root.is_some_and(|root| text.contains(root))
     };
-    let (agent_picks, command_picks) = (picks(lowered, Kind::Agent), picks(lowered, Kind::Command));
+    let (agent_picks, command_picks) = (picks(lowered, *reader, Kind::Agent), picks(lowered, *reader, Kind::Command));
     if agents.is_empty() && command_picks.is_empty() && !lowered.artifacts.iter().any(needs_script) {
         return;
     }
@@ -38,6 +39,7 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
     let script_folder = folder_of(script);
     let data = json!({
         "agents": agents,
+        "restricted": restricted_agents(target, lowered),
         "commands": commands.unique().collect_vec(),
         "root": { "placeholder": root, "folder": relative(script_folder, "") },
         "folders": folders.iter().map(|folder| relative(script_folder, folder)).collect_vec(),
@@ -49,8 +51,20 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
     lowered.artifacts.push(target.artifact(join_path(target.root, &script), content, &first.plugin.span));
 }
 
+fn restricted_agents<'a>(target: &Target, lowered: &'a Lowered) -> Vec<&'a String> {
+    let mut addresses = Vec::new();
+    for outcome in lowered.outcomes.iter().filter(|outcome| outcome.kind == Kind::Agent) {
+        let Some(item) = outcome.item else { continue };
+        if target.catalog.item(item).grant.is_restricted() {
+            addresses.push(&outcome.address);
+        }
+    }
+    addresses
+}
+
 /// A list and no map, since an item may be called `__proto__`.
-fn picks(lowered: &Lowered, kind: Kind) -> Vec<Value> {
+fn picks(lowered: &Lowered, reader: Reader, kind: Kind) -> Vec<Value> {
+    let effort_key = reader.host.key_for(kind, reader.scope, Field::Effort);
     let mut picks = Vec::new();
     for outcome in lowered.outcomes.iter().filter(|outcome| outcome.kind == kind) {
         let Some(pick) = &outcome.pick else { continue };
@@ -59,6 +73,7 @@ fn picks(lowered: &Lowered, kind: Kind) -> Vec<Value> {
             "tier": pick.release.tier.to_string(),
             "version": pick.release.version.iter().join("."),
             "isNamed": pick.is_named,
+            "variant": effort_key.and_then(|key| outcome.header.unpack().get(key).cloned()),
         }));
     }
     picks

@@ -38,7 +38,9 @@ impl Hidden {
                 let driver = drivers::find(&host).ok_or_else(|| io::Error::other("no such host"))?;
                 let host = FoundHost::find(driver, Some(&program), None).map_err(io::Error::other)?;
                 let session = serde_json::from_reader(io::stdin())?;
-                let transcript = Launcher::new(timeout)?.run(&host, session, &root, |_| {});
+                let launcher = Launcher::new(timeout)?;
+                let host = launcher.identify(host, &root.join("version"));
+                let transcript = launcher.run(&host, session, &root, |_| {});
                 io::stdout().write_all(&serde_json::to_vec(&transcript)?)?;
             }
             Self::Supervise { root } => supervisor::supervise(&root)?,

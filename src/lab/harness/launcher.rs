@@ -20,6 +20,8 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 /// A host that is on this machine.
 pub struct FoundHost {
     pub driver: &'static Driver,
+    /// Its version is a later one than the host's first driver is for.
+    pub is_successor: bool,
     program: PathBuf,
     browser: Option<PathBuf>,
 }
@@ -30,7 +32,7 @@ impl FoundHost {
         let program = locate(program, &[driver.program], driver.install)?;
         let browser =
             if driver.needs_browser { Some(locate(browser, &BROWSERS, "apt install chromium")?) } else { None };
-        Ok(Self { driver, program, browser })
+        Ok(Self { driver, is_successor: false, program, browser })
     }
 }
 
@@ -67,6 +69,19 @@ impl Launcher {
         INTERRUPTED.load(Ordering::Relaxed)
     }
 
+    /// Gives the host the driver for its version, which it is asked for in the new folder `root`.
+    ///
+    /// A host that gives none keeps its first driver, and the run after this one reports the failure.
+    pub fn identify(&self, host: FoundHost, root: &Path) -> FoundHost {
+        let Some(successor) = host.driver.successor else { return host };
+        let version = self.run(&host, Session { version_only: true, ..Session::default() }, root, |_| {}).version;
+        let major = version.and_then(|version| version.split('.').next()?.parse::<u32>().ok());
+        if major < Some(successor.first_major) {
+            return host;
+        }
+        FoundHost { driver: successor.driver, is_successor: true, ..host }
+    }
+
     /// Runs the session in the new folder `root`, telling `progress` how many steps are over.
     pub fn run(&self, host: &FoundHost, session: Session, root: &Path, progress: impl FnMut(usize)) -> Transcript {
         self.supervise(host, session, root, progress)
@@ -87,6 +102,7 @@ impl Launcher {
         let root = &root.canonicalize()?;
         let job = Job {
             host: host.driver.id.to_owned(),
+            is_successor: host.is_successor,
             program: host.program.clone(),
             browser: host.browser.clone(),
             cache: user_cache().unwrap_or_else(|| root.clone()).join("arcus").join(host.driver.id),

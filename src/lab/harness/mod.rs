@@ -40,6 +40,8 @@ pub const PROJECT: &str = "project";
 #[derive(Debug, Deserialize, Serialize)]
 pub struct Job {
     host: String,
+    /// The program is the successor of the host's driver.
+    is_successor: bool,
     program: PathBuf,
     browser: Option<PathBuf>,
     /// A folder that outlives the run, for what a host unpacks of itself.

@@ -41,6 +41,8 @@ pub struct Session {
     /// More variables for the host's environment.
     pub env: BTreeMap<String, String>,
     pub launch: Option<Launch>,
+    /// The host is asked for its version, and for nothing else.
+    pub version_only: bool,
     pub steps: Vec<Step>,
 }
 

@@ -20,6 +20,10 @@ static ABANDONED: AtomicBool = AtomicBool::new(false);
 pub fn supervise(root: &Path) -> io::Result<()> {
     let job: Job = serde_json::from_slice(&fs::read(root.join(JOB))?)?;
     let driver = drivers::find(&job.host).ok_or_else(|| io::Error::other("no such host"))?;
+    let driver = match driver.successor {
+        Some(successor) if job.is_successor => successor.driver,
+        _ => driver,
+    };
     if job.isolate {
         network::isolate()?;
     }
@@ -39,6 +43,9 @@ pub fn supervise(root: &Path) -> io::Result<()> {
 
 fn drive(driver: &Driver, stage: &mut Stage) -> Transcript {
     let version = version(driver, stage);
+    if stage.session.version_only {
+        return Transcript { version: version.ok(), ..Transcript::default() };
+    }
     let failure = version.clone().and_then(|_| stage.make_repository()).and_then(|()| (driver.run)(stage)).err();
     stage.end_processes();
     Transcript { version: version.ok(), failure, ..stage.model.script().take_transcript() }

@@ -140,24 +140,19 @@ fn write_session(table: &ProbedTable, batch: &Batch, folder: &Path) -> Result<Se
     let [plugin, project, home] =
         [Scope::Plugin, Scope::Project, Scope::User].map(|scope| Some(root(scope)).filter(|root| root.exists()));
     Ok(Session {
-        models: Default::default(),
-        installs: Vec::new(),
-        backdrop: None,
-        no_trials: false,
-        trusted: Vec::new(),
         plugin,
-        members: Vec::new(),
         project,
         home,
         run_code: true,
-        nested_dispatch: false,
+
         approve: !given.unattended,
         servers: SERVERS.map(|server| (server.to_owned(), MCP_TOOLS.map(str::to_owned).to_vec())).into(),
         settings: given.settings,
         env: given.env,
-        launch: None,
+
         // Planning has shown that every step can be made.
         steps: batch.setups.iter().filter_map(|(setup, _)| setup.step().ok()).collect(),
+        ..Session::default()
     })
 }
 

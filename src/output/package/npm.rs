@@ -26,10 +26,13 @@ pub(super) fn wrap(bundle: &mut Bundle, reader: Reader, release: &Release) -> Re
     let settings = bundle.host.servers.place(reader.scope).and_then(|place| bundle.files.get(&place.file));
     let scripts = layout.startup_script.iter().filter_map(|script| script.rsplit_once('/'));
     let scripts = scripts.flat_map(|(folder, _)| bundle.files.keys().filter(move |path| is_script_in(folder, path)));
+    let root = bundle.host.text.variables.iter().find(|row| row.by_script).map(|row| &row.write);
     let data = json!({
         "agents": definitions(bundle, reader, Some(&layout.agents), "prompt")?,
         "commands": definitions(bundle, reader, layout.commands.as_ref(), "template")?,
         "skills": format!("./{FOLDER}/{}", layout.skills),
+        "skillFiles": definitions(bundle, reader, Some(&format!("{}/{{name}}/SKILL.md", layout.skills)), "content")?,
+        "root": {"placeholder": root, "folder": FOLDER},
         "servers": settings.and_then(PackedFile::fields).and_then(|mut it| it.remove("mcp")).unwrap_or(json!({})),
         "scripts": scripts.map(|path| format!("./{FOLDER}/{path}")).collect::<Vec<_>>(),
     });

@@ -21,8 +21,9 @@ use crate::syntax::emit::{self, Content};
 
 const SHARED: [&str; 3] =
     [include_str!("adapter/plan.js"), include_str!("adapter/calls.js"), include_str!("adapter/run.js")];
-const COMMAND_ENTRY: &str = include_str!("adapter/command.js");
-const MODULE_ENTRY: &str = include_str!("adapter/module.js");
+const COMMAND_ENTRY: &[&str] = &[include_str!("adapter/command.js")];
+const MODULE_ENTRY: &[&str] =
+    &[include_str!("adapter/module-1.js"), include_str!("adapter/module-2.js"), include_str!("adapter/module.js")];
 
 /// The source dialect's time-out for a command.
 const DEFAULT_SECONDS: f64 = 600.0;
@@ -65,10 +66,10 @@ pub fn lower(unit: Unit, hosts: &[HostHooks], lowered: &mut Lowered) -> Result<(
 }
 
 /// One module from several: they share a scope, so what they import from each other is there already.
-fn bundle(entry: &str) -> String {
+fn bundle(entry: &[&str]) -> String {
     let mut imports = BTreeSet::new();
     let mut code = Vec::new();
-    for line in SHARED.into_iter().chain([entry]).flat_map(|module| module.lines().chain([""])) {
+    for line in SHARED.iter().chain(entry).flat_map(|module| module.lines().chain([""])) {
         if line.starts_with("import ") || line.starts_with("/** @import ") {
             if !line.contains(r#" from "./"#) {
                 imports.insert(line);
@@ -142,7 +143,7 @@ fn describe(unit: Unit, host: &Host, hooks: &[&Hook]) -> Option<Value> {
     for (agent, address) in matchers::agents(unit) {
         agents.insert(address, matchers::source_agent(unit, agent));
     }
-    Some(json!({
+    let mut described = json!({
         "name": host.name,
         "marker": adapter.marker,
         "events": events,
@@ -151,7 +152,11 @@ fn describe(unit: Unit, host: &Host, hooks: &[&Hook]) -> Option<Value> {
         "mcp": {"prefix": mcp.prefix, "separator": mcp.separator, "suffix": mcp.suffix, "words": words},
         "servers": servers,
         "agents": agents,
-    }))
+    });
+    if !host.hooks.next_tools.is_empty() {
+        described["nextTools"] = json!(host.hooks.next_tools);
+    }
+    Some(described)
 }
 
 /// A `Hook` of the adapter's plan.

@@ -8,8 +8,11 @@ import { fileURLToPath } from "node:url";
 /** @type {{plugin: string, output: string, inProject: boolean, servers: Record<string, object>}} */
 const plan = /** @type {any} */ (/* DATA */ null);
 
-/** @type {(host: {directory: string}) => Promise<{config: (config: any) => Promise<void>}>} */
-export default async ({ directory }) => {
+/**
+ * The servers, with their variables filled in.
+ * @type {(directory: string) => Record<string, object>}
+ */
+function servers(directory) {
   const output = path.resolve(path.dirname(fileURLToPath(import.meta.url)), plan.output);
   const data = path.join(os.homedir(), ".local", "share", "arcus", plan.plugin);
   /** @type {Record<string, string | undefined>} */
@@ -28,10 +31,26 @@ export default async ({ directory }) => {
   /** @type {(key: string, value: unknown) => unknown} */
   const fill = (_, value) => (typeof value === "string" ? value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, expand) : value);
 
-  return {
-    async config(config) {
-      // The user's own entry of the same name wins, as it does over a file's.
-      config.mcp = { ...JSON.parse(JSON.stringify(plan.servers), fill), ...config.mcp };
+  return JSON.parse(JSON.stringify(plan.servers), fill);
+}
+
+// In both, the user's own entry of the same name wins, as it does over a file's.
+export default {
+  id: fileURLToPath(import.meta.url),
+
+  /** For OpenCode 1. */
+  server: async (/** @type {{directory: string}} */ { directory }) => ({
+    async config(/** @type {any} */ config) {
+      config.mcp = { ...servers(directory), ...config.mcp };
     },
-  };
+  }),
+
+  /** For OpenCode 2. Version 1 calls it too, with a context that has no `mcp`. */
+  async setup(/** @type {any} */ context) {
+    await context.mcp?.transform((/** @type {any} */ editor) => {
+      for (const [name, server] of Object.entries(servers(context.location.directory))) {
+        if (!editor.get(name)) editor.set(name, server);
+      }
+    });
+  },
 };

@@ -33,6 +33,7 @@ pub static DRIVER: Driver = Driver {
     mcp_tool: |server, tool| format!("mcp__{server}__{tool}"),
     inherits_mcp_tools: true,
     sent_model,
+    successor: None,
     moves: Moves {
         dispatches_at_once: 10,
         // In the background, which is the default, an agent loses some of its tools.

@@ -39,6 +39,7 @@ pub static DRIVER: Driver = Driver {
     mcp_tool: |server, tool| format!("mcp__{server}__{tool}").replace(['-', '.'], "_"),
     inherits_mcp_tools: true,
     sent_model: |pin| Some(pin.to_owned()),
+    successor: None,
     moves: Moves {
         dispatches_at_once: 10,
         dispatch: |agent, task| Call::new("multi_agent_v1.spawn_agent", json!({"agent_type": agent, "message": task})),

@@ -37,6 +37,7 @@ pub static DRIVER: Driver = Driver {
     mcp_tool: |server, tool| format!("mcp_{server}_{tool}"),
     inherits_mcp_tools: true,
     sent_model,
+    successor: None,
     moves: Moves {
         dispatches_at_once: 10,
         dispatch: |agent, task| Call::new("invoke_agent", json!({"agent_name": agent, "prompt": task})),

@@ -30,6 +30,7 @@ pub static DRIVER: Driver = Driver {
     mcp_tool: |server, tool| format!("{server}__{tool}"),
     inherits_mcp_tools: true,
     sent_model: |pin| Some(pin.to_owned()),
+    successor: None,
     moves: Moves {
         dispatches_at_once: 10,
         dispatch: |agent, task| Call::new("delegate", json!({"source": agent, "instructions": task})),

@@ -30,6 +30,7 @@ pub static DRIVER: Driver = Driver {
     mcp_tool: |server, tool| format!("mcp_{}.{tool}", server.replace(['-', '.'], "_")),
     inherits_mcp_tools: true,
     sent_model: |pin| Some(pin.to_owned()),
+    successor: None,
     moves: Moves {
         dispatches_at_once: 4,
         dispatch,

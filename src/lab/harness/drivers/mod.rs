@@ -45,7 +45,15 @@ pub struct Driver {
     pub inherits_mcp_tools: bool,
     /// A wildcard for the id that the provider gets when a definition pins this model. `None` if it takes an account.
     pub sent_model: fn(&str) -> Option<String>,
+    /// A later major version that installs as the same program, and is driven in another way.
+    pub successor: Option<Successor>,
     pub moves: Moves,
+}
+
+#[derive(Clone, Copy)]
+pub struct Successor {
+    pub first_major: u32,
+    pub driver: &'static Driver,
 }
 
 include!(concat!(env!("OUT_DIR"), "/drivers.rs"));

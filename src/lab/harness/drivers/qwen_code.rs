@@ -29,6 +29,7 @@ pub static DRIVER: Driver = Driver {
     mcp_tool: |server, tool| format!("mcp__{server}__{tool}"),
     inherits_mcp_tools: true,
     sent_model: |pin| Some(if pin == "fast" { SESSION_MODEL } else { pin.trim_start_matches("openai:") }.to_owned()),
+    successor: None,
     moves: Moves {
         dispatches_at_once: 10,
         dispatch: |agent, task| {

@@ -23,6 +23,10 @@ pub struct Habits {
     pub trials: fn(&Request) -> Vec<Call>,
     /// Makes the request's tools those that the model can really call, from what the conversation has shown so far.
     pub correct_tools: fn(&mut Request),
+    /// Puts a call that has the table's names into those of this version of the host.
+    pub respell: fn(Call, &Request) -> Call,
+    /// Tools with no power that this version offers where the table says that it does not, or the other way round.
+    pub unlike_the_table: &'static [&'static str],
     /// The call that ends an agent's conversation, where plain text does not.
     pub last_call: fn(&Request) -> Option<Call>,
     /// Whether the request leaves out MCP tools that the model would have to search for.
@@ -42,6 +46,8 @@ impl Habits {
         asides: |_| Vec::new(),
         trials: |_| Vec::new(),
         correct_tools: |_| {},
+        respell: |call, _| call,
+        unlike_the_table: &[],
         last_call: |_| None,
         defers_mcp_tools: |_| false,
         overflow_file: |_| None,

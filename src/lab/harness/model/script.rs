@@ -127,7 +127,9 @@ impl ModelScript {
         if calls.is_empty() {
             let steps = self.next_calls(owner, answered, &request);
             self.latest = steps.last().map_or(self.latest, |(number, _)| *number);
-            calls = steps.into_iter().map(|(number, call)| (format!("{CALL}{number}"), call)).collect();
+            for (number, call) in steps {
+                calls.push((format!("{CALL}{number}"), (self.moves.habits.respell)(call, &request)));
+            }
         }
         if calls.is_empty() {
             calls = asides::with_ids((self.moves.habits.last_call)(&request).into_iter().collect(), &request);

@@ -31,7 +31,10 @@ impl Comparison<'_> {
     }
 
     fn known_tools(&mut self, predicted: &Access, offered: &Access) {
-        let differences = offer::differences(predicted, offered);
+        let mut differences = offer::differences(predicted, offered);
+        for names in [&mut differences.gained, &mut differences.lost] {
+            names.retain(|name| !self.witness.driver.moves.habits.unlike_the_table.contains(name));
+        }
         let mut gained = differences.gained.iter().filter_map(|name| offered.tool(name)).collect_vec();
         let mut lost = differences.lost.iter().filter_map(|name| predicted.tool(name)).collect_vec();
         // Another tool may spell a grant in its own way, so only a power or a denied job counts.

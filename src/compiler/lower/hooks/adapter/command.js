@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { lookUp, plan, reach } from "./plan.js";
-import { dataFolder, decide } from "./run.js";
+import { dataFolder, decide, refusal } from "./run.js";
 /** @import { Host, HostEvent } from "./plan.js" */
 /** @import { Verdict } from "./run.js" */
 
@@ -50,7 +50,7 @@ async function decideStop(host, payload) {
  */
 function holdBack(host, replies, verdict) {
   const held = { ...verdict };
-  if (held.ask !== undefined && !replies.ask) held.block ??= `This call needs the user's approval: ${held.ask}`;
+  if (held.ask !== undefined && !replies.ask) held.block = refusal(held);
   if (held.input && !replies.input) {
     held.block ??= `${host.name} cannot let a hook change a call. Make it again with ${JSON.stringify(held.input)}`;
   }

@@ -28,6 +28,7 @@
  * @property {string} name
  * @property {string} [marker] A variable that only this host sets for a hook.
  * @property {Record<string, Tool>} tools
+ * @property {Record<string, Tool>} [nextTools] Those that differ on its next major version.
  * @property {Record<string, string>} payload Claude Code's name for a key of the payload, to the host's.
  * @property {{prefix: string, separator: string, suffix?: string, words: Record<string, string>}} mcp How it joins a
  *   server's name to a tool's, a regular expression for what it may append, and its spelling of the words in matchers.

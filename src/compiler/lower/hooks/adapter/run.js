@@ -108,6 +108,14 @@ export function sum(verdicts) {
   return total;
 }
 
+/**
+ * Why a call must not go ahead, on a host that lets no hook put a question to the user.
+ * @type {(verdict: Verdict) => string | undefined}
+ */
+export function refusal({ block, ask }) {
+  return block ?? (ask === undefined ? undefined : `This call needs the user's approval: ${ask}`);
+}
+
 /** @type {(hook: Hook, payload: Record<string, any>) => Promise<Verdict>} */
 function run(hook, payload) {
   const variables = rootVariables(payload.project_folder ?? payload.cwd);

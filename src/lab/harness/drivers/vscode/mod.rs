@@ -27,6 +27,7 @@ pub static DRIVER: Driver = Driver {
     mcp_tool: |server, tool| format!("mcp_{server}_{tool}"),
     inherits_mcp_tools: false,
     sent_model: |_| None,
+    successor: None,
     moves: Moves {
         // Agents that run side by side can be offered each other's tools.
         dispatches_at_once: 1,

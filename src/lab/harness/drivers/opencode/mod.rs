@@ -1,12 +1,14 @@
-//! OpenCode, through `opencode run`.
+//! OpenCode 1, through `opencode run`, and what version 2 shares with it.
 
-use std::fs;
+mod version_2;
+
 use std::process::Command;
+use std::{fs, io};
 
 use serde_json::{Map, Value, json};
 use walkdir::WalkDir;
 
-use super::{DUMMY_KEY, Driver, Habits, Moves, SESSION_MODEL, bulleted_names, captures, tagged_names};
+use super::{DUMMY_KEY, Driver, Habits, Moves, SESSION_MODEL, Successor, bulleted_names, captures, tagged_names};
 use crate::lab::harness::model::Call;
 use crate::lab::harness::sandbox::{Stage, write_file};
 use crate::lab::harness::session::Failure;
@@ -16,7 +18,10 @@ const PROVIDER: &str = "arcus";
 const PACKAGE: &str = "@ai-sdk/openai-compatible";
 const HARMLESS_KEYS: &[&str] = &["$schema", "agent", "permission", "tools", "subagent_depth"];
 
-pub static DRIVER: Driver = Driver {
+pub static DRIVER: Driver =
+    Driver { successor: Some(Successor { first_major: 2, driver: &version_2::DRIVER }), ..VERSION_1 };
+
+const VERSION_1: Driver = Driver {
     id: "opencode",
     program: "opencode",
     install: "npm install -g opencode-ai",
@@ -36,6 +41,7 @@ pub static DRIVER: Driver = Driver {
     mcp_tool: |server, tool| format!("{server}_{tool}"),
     inherits_mcp_tools: true,
     sent_model: |pin| Some(pin.split_once('/').map_or(pin, |(_, id)| id).to_owned()),
+    successor: None,
     moves: Moves {
         dispatches_at_once: 10,
         dispatch: |agent, task| {
@@ -63,9 +69,9 @@ fn command(stage: &Stage) -> Command {
     command
 }
 
-fn run(stage: &mut Stage) -> Result<(), Failure> {
+fn config(stage: &Stage) -> io::Result<Value> {
     let providers = providers(stage);
-    let config = json!({
+    Ok(json!({
         "model": format!("{PROVIDER}/{SESSION_MODEL}"),
         "small_model": format!("{PROVIDER}/{SESSION_MODEL}"),
         "subagent_depth": if stage.session.nested_dispatch { 3 } else { 1 },
@@ -74,9 +80,12 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
         "enabled_providers": providers.keys().collect::<Vec<_>>(),
         "provider": providers,
         "mcp": stage.servers(|program, args| json!({"type": "local", "command": ([&[program], args].concat())}))?,
-    });
+    }))
+}
+
+fn run(stage: &mut Stage) -> Result<(), Failure> {
     let config_file = stage.root.join("opencode.json");
-    write_file(&config_file, stage.settings(config))?;
+    write_file(&config_file, stage.settings(config(stage)?))?;
     while let Some(prompt) = stage.next_prompt() {
         let mut command = command(stage);
         // A title spares the request that would ask the model for one.

@@ -1,0 +1,108 @@
+// The hooks of a plugin for OpenCode 1.
+
+import { plan } from "./plan.js";
+import { decide, refusal, sum } from "./run.js";
+/** @import { Verdict } from "./run.js" */
+
+/**
+ * @typedef {object} Session
+ * @property {boolean} isChild
+ * @property {string} [agent]
+ * @property {object} [model]
+ * @property {boolean} [continued] A hook has made it go on.
+ * @property {boolean} [failed]
+ */
+
+/** @type {(host: {client: any, directory: string}) => Promise<Record<string, (input: any, output: any) => Promise<void>>>} */
+export const server = async ({ client, directory }) => {
+  const [host] = plan.hosts;
+  /** @type {Map<string, Session>} */
+  const sessions = new Map();
+  const created = new Set();
+  const compacted = new Set();
+  /** Context from before a call, kept until there is a result to put it in. */
+  const pending = new Map();
+
+  /** @type {(event: string, id: string, fields?: object) => Promise<Verdict>} */
+  async function fire(event, id, fields) {
+    const session = sessions.get(id);
+    const agent = session?.isChild ? { agent_id: id, agent_type: session.agent } : {};
+    const verdict = await decide(host, event, { session_id: id, cwd: directory, ...agent, ...fields });
+    if (verdict.notice) client.tui.showToast({ body: { message: verdict.notice, variant: "warning" } }).catch(() => {});
+    return verdict;
+  }
+
+  /**
+   * Asks the hooks whether a session may stop, and if not, runs one more turn of it.
+   * @type {(event: string, id: string) => Promise<any>}
+   */
+  async function carryOn(event, id) {
+    const session = sessions.get(id);
+    if (!session) return undefined;
+    const { block } = await fire(event, id, { stop_hook_active: Boolean(session.continued) });
+    session.continued = block !== undefined;
+    if (!session.continued) return undefined;
+    const parts = [{ type: "text", text: block, synthetic: true }];
+    return client.session.prompt({ path: { id }, body: { agent: session.agent, model: session.model, parts } });
+  }
+
+  return {
+    async event({ event: { type, properties } }) {
+      const id = properties?.sessionID ?? properties?.info?.id;
+      const session = sessions.get(id);
+      if (type === "session.created") created.add(id);
+      if (type === "session.compacted") compacted.add(id);
+      if (type === "session.error" && session) session.failed = true;
+      // A turn that failed or was interrupted has not chosen to stop.
+      if (type === "session.idle" && session && !session.isChild && !session.failed) await carryOn("Stop", id);
+    },
+
+    async "chat.message"({ sessionID: id }, { message, parts }) {
+      const verdicts = [];
+      const isFirst = !sessions.has(id);
+      const session = sessions.get(id) ?? { isChild: Boolean((await client.session.get({ path: { id } })).data?.parentID) };
+      sessions.set(id, Object.assign(session, { agent: message.agent, model: message.model, failed: false }));
+
+      if (session.isChild) {
+        if (isFirst) verdicts.push(await fire("SubagentStart", id));
+      } else {
+        if (isFirst) verdicts.push(await fire("SessionStart", id, { source: created.delete(id) ? "startup" : "resume" }));
+        if (compacted.delete(id)) verdicts.push(await fire("SessionStart", id, { source: "compact" }));
+        /** @type {{text?: string}[]} */
+        const typed = parts.filter((/** @type {any} */ part) => !part.synthetic);
+        if (typed.length > 0) {
+          const verdict = await fire("UserPromptSubmit", id, { prompt: typed.flatMap((part) => part.text ?? []).join("\n") });
+          if (verdict.block !== undefined) throw new Error(verdict.block);
+          verdicts.push(verdict);
+        }
+      }
+      const text = sum(verdicts).context;
+      if (text) parts.push({ id: `prt_${crypto.randomUUID()}`, sessionID: id, messageID: message.id, type: "text", text, synthetic: true });
+    },
+
+    async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
+      const verdict = await fire("PreToolUse", sessionID, { tool_name: tool, tool_input: args, tool_use_id: callID });
+      const reason = refusal(verdict);
+      if (reason !== undefined) throw new Error(reason);
+      if (verdict.input) Object.assign(args, verdict.input);
+      if (verdict.context) pending.set(callID, verdict.context);
+    },
+
+    async "tool.execute.after"({ tool, sessionID, callID, args }, result) {
+      /** @type {(text?: string) => void} */
+      const append = (text) => {
+        // An MCP tool's result is a list of parts; any other's is one text.
+        if (Array.isArray(result.content)) result.content.push({ type: "text", text });
+        else result.output += `\n\n${text}`;
+      };
+      const child = result.metadata?.sessionId;
+      for (let turn; sessions.get(child)?.isChild && (turn = await carryOn("SubagentStop", child)); ) {
+        append(turn.data?.parts.findLast((/** @type {any} */ part) => part.type === "text")?.text ?? "");
+      }
+      const response = result.output ?? result.content;
+      const verdict = await fire("PostToolUse", sessionID, { tool_name: tool, tool_input: args, tool_use_id: callID, tool_response: response });
+      [pending.get(callID), verdict.block, verdict.context].filter(Boolean).forEach(append);
+      pending.delete(callID);
+    },
+  };
+};

@@ -1,0 +1,120 @@
+// The hooks of a plugin for OpenCode 2.
+
+import { plan } from "./plan.js";
+import { decide, refusal } from "./run.js";
+/** @import { Verdict } from "./run.js" */
+
+/** The tool that runs a script, from which the model calls MCP tools and `fetch`. Those calls have the script's id. */
+const SCRIPT_TOOL = "execute";
+
+/** @type {(context: any) => Promise<void>} */
+export async function setup(context) {
+  // Version 1 calls this too, with a context that has no hooks.
+  if (!context.tool) return;
+  const [{ tools, nextTools, ...rest }] = plan.hosts;
+  const host = { ...rest, tools: { ...tools, ...nextTools } };
+
+  /** @type {Fire} */
+  async function fire(event, id, fields) {
+    const session = await context.session.get({ sessionID: id });
+    const agent = session.parentID ? { agent_id: id, agent_type: session.agent } : {};
+    const verdict = await decide(host, event, { session_id: id, cwd: context.location.directory, ...agent, ...fields });
+    // A plugin cannot show the user anything, so this goes to the log.
+    if (verdict.notice) console.error(verdict.notice);
+    return verdict;
+  }
+
+  await watchCalls(context, fire);
+  await watchSessions(context, fire);
+}
+
+/** @typedef {(event: string, sessionId: string, fields?: object) => Promise<Verdict>} Fire */
+
+/** @type {(context: any, fire: Fire) => Promise<void>} */
+async function watchCalls(context, fire) {
+  /** The ids of the scripts that are running. */
+  const scripts = new Set();
+  /** @type {Map<string, string[]>} By call, text for the model that waits for a result to go into. */
+  const pending = new Map();
+  /** @type {(id: string, ...texts: (string | undefined)[]) => void} */
+  const keep = (id, ...texts) => void pending.set(id, [...(pending.get(id) ?? []), ...texts.flatMap((text) => text || [])]);
+
+  await context.tool.hook("execute.before", async (/** @type {any} */ call) => {
+    const verdict = await fire("PreToolUse", call.sessionID, { tool_name: call.tool, tool_input: call.input, tool_use_id: call.id });
+    const reason = refusal(verdict);
+    if (reason !== undefined) throw new Error(reason);
+    if (verdict.input) call.input = verdict.input;
+    if (call.tool === SCRIPT_TOOL) scripts.add(call.id);
+    keep(call.id, verdict.context);
+  });
+
+  // A script's `fetch` passes no tool hook, and shows only here.
+  await context.permission.hook("evaluate", async (/** @type {any} */ request) => {
+    const id = request.source?.id;
+    if (request.action !== "webfetch" || !scripts.has(id)) return;
+    for (const url of request.resources) {
+      const verdict = await fire("PreToolUse", request.sessionID, { tool_name: "webfetch", tool_input: { url }, tool_use_id: id });
+      const reason = refusal(verdict) ?? (verdict.input && "A hook changes this request. Make it with the `webfetch` tool.");
+      if (reason !== undefined) Object.assign(request, { effect: "deny", message: reason });
+      keep(id, verdict.context);
+    }
+  });
+
+  await context.tool.hook("execute.after", async (/** @type {any} */ call) => {
+    const { content = [] } = call.result ?? {};
+    /** @type {{type: string, text?: string}[]} */
+    const parts = typeof content === "string" ? [{ type: "text", text: content }] : content;
+    if (call.status === "completed") {
+      const response = parts.flatMap((part) => part.text ?? []).join("\n");
+      const verdict = await fire("PostToolUse", call.sessionID, { tool_name: call.tool, tool_input: call.input, tool_use_id: call.id, tool_response: response });
+      keep(call.id, verdict.block, verdict.context);
+    }
+    // The model sees the script's result, and not those of the calls inside it.
+    if (scripts.has(call.id) && call.tool !== SCRIPT_TOOL) return;
+    const texts = pending.get(call.id) ?? [];
+    if (call.result && texts.length > 0) call.result = { ...call.result, content: [...parts, ...texts.map((text) => ({ type: "text", text }))] };
+    pending.delete(call.id);
+    scripts.delete(call.id);
+  });
+}
+
+/** @type {(context: any, fire: Fire) => Promise<void>} */
+async function watchSessions(context, fire) {
+  const started = new Set();
+  const compacted = new Set();
+  /** The sessions that a hook has made go on. */
+  const continued = new Set();
+  /** @type {(sessionID: string) => Promise<boolean>} */
+  const isChild = async (sessionID) => Boolean((await context.session.get({ sessionID })).parentID);
+
+  await context.session.hook("compaction", (/** @type {any} */ { sessionID }) => void compacted.add(sessionID));
+
+  await context.session.hook("prompt", async (/** @type {any} */ { sessionID, prompt }) => {
+    /** @type {(verdict: Verdict) => Promise<void>} */
+    const tell = async ({ context: text }) => text && context.session.synthetic({ sessionID, text, resume: false });
+    const isFirst = !started.has(sessionID);
+    started.add(sessionID);
+    if (await isChild(sessionID)) {
+      if (isFirst) await tell(await fire("SubagentStart", sessionID));
+      return;
+    }
+    if (isFirst) {
+      /** @type {{type: string}[]} */
+      const history = await context.session.context({ sessionID });
+      const source = history.some((message) => message.type === "assistant") ? "resume" : "startup";
+      await tell(await fire("SessionStart", sessionID, { source }));
+    }
+    if (compacted.delete(sessionID)) await tell(await fire("SessionStart", sessionID, { source: "compact" }));
+    const verdict = await fire("UserPromptSubmit", sessionID, { prompt: prompt.text });
+    if (verdict.block !== undefined) throw new Error(verdict.block);
+    await tell(verdict);
+  });
+
+  await context.session.hook("experimental.idle", async (/** @type {any} */ { sessionID }) => {
+    const event = (await isChild(sessionID)) ? "SubagentStop" : "Stop";
+    const { block } = await fire(event, sessionID, { stop_hook_active: continued.delete(sessionID) });
+    if (block === undefined) return;
+    continued.add(sessionID);
+    await context.session.synthetic({ sessionID, text: block });
+  });
+}
