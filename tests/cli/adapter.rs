@@ -16,15 +16,20 @@ if (input.file_path?.endsWith("/secret") || input.command?.includes("forbidden")
 }
 "#;
 
-/// Loads OpenCode's plugin, and makes the call on standard input as that host does.
+/// Loads OpenCode's plugin, and makes the call on standard input as that `version` of the host does.
 const AS_OPENCODE: &str = r#"
 import fs from "node:fs";
 import plugin from "./plugin.mjs";
-const { tool, args } = JSON.parse(fs.readFileSync(0, "utf8"));
-const hooks = await plugin.server({ directory: process.cwd(), client: { tui: { showToast: async () => {} } } });
+const { version, tool, args } = JSON.parse(fs.readFileSync(0, "utf8"));
+const directory = process.cwd();
+const hooks = await plugin.server({ directory, client: { tui: { showToast: async () => {} } } });
+const hook = (name, callback) => (hooks[name] = callback);
+const domains = { tool: { hook }, permission: { hook }, session: { hook, get: async () => ({}) } };
+await plugin.setup(version === 2 ? { location: { directory }, ...domains } : {});
 try {
-  await hooks["tool.execute.before"]({ tool, sessionID: "s", callID: "c" }, { args });
-  console.log(JSON.stringify({ args }));
+  const call = { tool, sessionID: "s", callID: "c", input: args };
+  await (version === 2 ? hooks["execute.before"](call) : hooks["tool.execute.before"](call, { args }));
+  console.log(JSON.stringify({ args: call.input }));
 } catch (error) {
   console.log(JSON.stringify({ refusal: error.message }));
 }
@@ -185,6 +190,23 @@ fn opencode_is_refused_with_an_error() {
     assert_eq!(refusal("write", json!({"filePath": "open", "content": "a"})), Value::Null);
     assert_eq!(refusal("write", json!({"filePath": "secret", "content": "a"})), "The guard says no.");
     assert_eq!(refusal("bash", json!({"command": "echo forbidden"})), "The guard says no.");
+}
+
+#[test]
+fn opencode_2_is_read_by_its_own_names() {
+    let adapter = Adapter::guard("opencode");
+    let refusal =
+        |tool: &str, args| adapter.reply(&json!({"version": 2, "tool": tool, "args": args}))["refusal"].take();
+    // An argument of version 1 must not stand in for the one that the host acts on.
+    assert_eq!(refusal("write", json!({"path": "open", "filePath": "secret"})), Value::Null);
+    assert_eq!(refusal("write", json!({"path": "secret", "filePath": "open"})), "The guard says no.");
+    assert_eq!(refusal("shell", json!({"command": "echo forbidden"})), "The guard says no.");
+    let patch = "*** Begin Patch\n*** Delete File: secret\n*** End Patch";
+    assert_eq!(refusal("patch", json!({"patchText": patch})), "The guard says no.");
+
+    let adapter = Adapter::new("opencode", "PreToolUse", deciding(json!({"updatedInput": {"file_path": "/b"}})));
+    let changed = adapter.reply(&json!({"version": 2, "tool": "read", "args": {"path": "a"}}));
+    assert_eq!(changed["args"], json!({"path": "/b"}));
 }
 
 #[test]

@@ -120,12 +120,14 @@ fn each_event_of_a_session_fires_and_is_heeded() {
 
 #[test]
 #[ignore = "needs the pinned hosts"]
-fn a_hidden_agent_is_listed_and_has_its_model() {
+fn a_hidden_agent_is_listed_and_has_its_model_and_options() {
     let plan = plan(&["SessionStart"], "");
     let header = "description: Thinks.\ntools: Read\nuser-invocable: false\nmodel: opus\neffort: low";
-    plan.file("agents/deep.md", &format!("---\n{header}\n---\nThink.\n"));
+    let native = "arcus:\n  opencode: {temperature: 0.25, top_p: 0.5}";
+    plan.file("agents/deep.md", &format!("---\n{header}\n{native}\n---\nThink.\n"));
     let run = run(&plan, &json!([{"dispatch": "deep"}]));
     assert!(run.transcript["agents"].as_array().unwrap().contains(&json!("deep")), "{}", run.transcript["agents"]);
     let request = &run.outcome(0)["requests"][0];
     assert_eq!([&request["model"], &request["options"]["reasoning_effort"]], ["claude-opus-5", "low"]);
+    assert_eq!([&request["options"]["temperature"], &request["options"]["top_p"]], [0.25, 0.5]);
 }

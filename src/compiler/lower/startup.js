@@ -262,6 +262,12 @@ async function setup(/** @type {any} */ context) {
     if (data.commands.length > 0) prompt.text = withoutJoiners(withRoot(prompt.text));
     await grantNext(context, sessionID);
   });
+  // It reads `temperature`, `top_p` and `options` from an agent's file, and then does not send them.
+  await context.session.hook("context", async (/** @type {any} */ { agent, options }) => {
+    if (!data.agents.includes(agent)) return;
+    const { top_p: topP, ...others } = (await context.agent.get({ agentID: agent })).data?.request.body ?? {};
+    Object.assign(options, others, topP === undefined ? {} : { topP });
+  });
 }
 
 export default { id: fileURLToPath(import.meta.url), server, setup };

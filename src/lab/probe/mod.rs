@@ -144,7 +144,6 @@ fn write_session(table: &ProbedTable, batch: &Batch, folder: &Path) -> Result<Se
         project,
         home,
         run_code: true,
-
         approve: !given.unattended,
         servers: SERVERS.map(|server| (server.to_owned(), MCP_TOOLS.map(str::to_owned).to_vec())).into(),
         settings: given.settings,

@@ -125,7 +125,8 @@ impl<'a> Setup<'a> {
             usual.push(("name", "{name}".to_owned()));
         }
         usual.push(("description", "About {name}.".to_owned()));
-        for row in self.host.rows(kind, scope).filter(|row| row.required) {
+        // A build writes these keys, so a probe has them too.
+        for row in self.host.rows(kind, scope).filter(|row| row.required || row.absent.is_some()) {
             if let (Some(key), Some(default)) = (&row.key, &row.default) {
                 usual.push((key, words(default).concat()));
             }

@@ -1,20 +1,32 @@
 // Does for `opencode run` on version 2 what its terminal interface does: it runs a typed `/name`.
 
-/** @type {(server: any) => boolean} */
-const isPending = (server) => server.status.status === "pending";
+/** A server's tools are listed a moment after it has connected. One that has none by this time has none at all. */
+const LISTING_MS = 10_000;
 
-/** @type {(context: any) => Promise<void>} */
+/**
+ * The first request would otherwise go out before the servers' tools are known.
+ * @type {(context: any) => Promise<void>}
+ */
 async function awaitServers(context) {
-  // The first request would otherwise go out before any server's tools are known.
-  while ((await context.mcp.list()).data.some(isPending)) await new Promise((done) => setTimeout(done, 20));
-  await context.tool.reload();
+  for (let deadline = Date.now() + LISTING_MS; Date.now() < deadline; ) {
+    /** @type {{name: string, status: {status: string}}[]} */
+    const servers = (await context.mcp.list()).data;
+    /** @type {{id: string}[]} */
+    const tools = await context.tool.list();
+    const isListed = (/** @type {string} */ server) => tools.some(({ id }) => id.startsWith(`${server.replace(/[^\w-]/g, "_")}_`));
+    if (servers.some(({ status }) => status.status === "pending")) deadline = Date.now() + LISTING_MS;
+    else if (servers.every(({ name, status }) => status.status !== "connected" || isListed(name))) return;
+    await new Promise((done) => setTimeout(done, 20));
+  }
 }
 
 export default {
   id: "arcus-typist",
   async setup(/** @type {any} */ context) {
+    /** @type {Promise<void> | undefined} */
+    let ready;
     await context.session.hook("prompt", async (/** @type {any} */ { sessionID, prompt }) => {
-      await awaitServers(context);
+      await (ready ??= awaitServers(context));
       const [, name, text] = /^\/(\S+) ?(.*)/s.exec(prompt.text) ?? [];
       if (!name) return;
       /** @type {{name: string}[]} */

@@ -88,10 +88,9 @@ fn correct_tools(request: &mut Request) {
     request.tools.retain(|tool| tool.name != SCRIPT_TOOL && (has_skills || tool.name != "skill"));
     for in_script in captures(r"(?m)^\s*- (tools[.\[][^(\s]+)\(", &text) {
         let name = captures(r"([\w-]+)", &in_script)[1..].join("_");
-        // This one goes by the rule for `edit`, and by none of its own.
-        if name != "opencode_worktree_remove" {
-            let namespace = Some(SCRIPT_TOOL.to_owned());
-            request.tools.push(OfferedTool { name, description: in_script, namespace, parameters: Value::Null });
-        }
+        let namespace = Some(SCRIPT_TOOL.to_owned());
+        request.tools.push(OfferedTool { name, description: in_script, namespace, parameters: Value::Null });
     }
+    // This one goes by the rule for `edit`, and by none of its own.
+    request.tools.retain(|tool| tool.name != "opencode_worktree_remove");
 }
