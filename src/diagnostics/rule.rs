@@ -211,6 +211,12 @@ pub enum Rule {
     ///
     /// Correct it, or build the hooks file only for the hosts where it holds.
     DeadMatcher,
+    /// A hook reads the call from a variable such as `CLAUDE_TOOL_INPUT`.
+    ///
+    /// Some guides show that, but no host sets these variables. The hook sees an empty call, and a guard lets it through.
+    ///
+    /// Read the JSON on standard input, as in `jq -r .tool_input.command`.
+    UnsetVariable,
     /// `${CLAUDE_PLUGIN_ROOT}` or `${CLAUDE_PROJECT_DIR}` without quotes in a hook's command.
     ///
     /// The shell splits the path at a space, so the hook fails for anyone whose folder has one.

@@ -168,6 +168,7 @@ pub enum Reply {
     Context,
     Notice,
     Input,
+    Output,
 }
 
 /// `Tool` in the adapter says what each key means.

@@ -46,6 +46,8 @@ pub struct Inventory {
     pub opened_by_path: Vec<usize>,
     /// The text of each script that looks for the plugin's root in its environment.
     pub scripts_naming_root: Vec<Span>,
+    /// The scripts that a hook's command names.
+    pub hook_scripts: Vec<HookScript>,
     /// The `type` in the `package.json` that governs the plugin's root.
     pub module_type: Option<String>,
 }
@@ -98,4 +100,12 @@ impl Barrier {
 pub struct LeftOut {
     pub path: String,
     pub reason: &'static str,
+}
+
+#[derive(Clone, Debug)]
+pub struct HookScript {
+    /// From the plugin's root.
+    pub path: String,
+    /// The whole file.
+    pub text: Span,
 }

@@ -41,6 +41,16 @@ impl Command {
     pub fn words(&self) -> impl Iterator<Item = &Spanned<String>> {
         [&self.line].into_iter().chain(self.args.iter().flatten())
     }
+
+    /// Whether it names a file of the plugin, which is given from the plugin's root.
+    pub fn names(&self, path: &str) -> bool {
+        let is_in_a_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
+        self.words().any(|word| {
+            word.value.match_indices(path).any(|(at, _)| {
+                word.value[..at].ends_with('/') && !word.value[at + path.len()..].starts_with(is_in_a_name)
+            })
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Display, EnumString, VariantNames)]

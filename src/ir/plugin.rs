@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::hooks::Hook;
 use super::{Authored, Field, Inventory, Item, LeftOut, Resource, Text, Value};
 use crate::base::paths::{join_path, within};
 use crate::base::span::Span;
@@ -47,7 +48,7 @@ pub struct Plugin {
     pub fields: Vec<Authored>,
     pub skipped: Vec<super::Skipped>,
     pub items: Vec<Item>,
-    pub hooks: Vec<super::hooks::Hook>,
+    pub hooks: Vec<Hook>,
     pub servers: Vec<super::mcp::Server>,
     pub workflows: Vec<Workflow>,
     /// In the order of their paths.
@@ -94,6 +95,13 @@ impl Plugin {
         let first = self.resources.partition_point(|resource| resource.path.as_str() < path);
         let alike = self.resources[first..].iter().take_while(move |resource| resource.path.starts_with(path));
         alike.filter(move |resource| resource.path == path || within(&resource.path, path).is_some())
+    }
+
+    /// A hook's command, and the scripts that it names. What those import is not followed.
+    pub fn code_of<'a>(&'a self, hook: &'a Hook) -> Vec<&'a Span> {
+        let Some(command) = &hook.command else { return Vec::new() };
+        let scripts = self.inventory.hook_scripts.iter().filter(|script| command.names(&script.path));
+        command.words().map(|word| &word.span).chain(scripts.map(|script| &script.text)).collect()
     }
 
     pub fn resource(&self, path: &str) -> Option<&Resource> {

@@ -154,6 +154,22 @@ fn a_hooks_result_means_what_it_does_on_claude_code() {
 }
 
 #[test]
+fn a_replaced_result_is_read_in_each_shape_and_an_empty_one_hides_the_original() {
+    let replacing = |output: Value| {
+        printing(json!({"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": output}}))
+    };
+    let shown = |output| {
+        let adapter = Adapter::new("copilot-cli", "PostToolUse", replacing(output));
+        let patch = "*** Begin Patch\n*** Add File: a\n+a\n*** Add File: b\n+b\n*** End Patch";
+        let call = json!({"tool_name": "Edit", "tool_input": patch, "tool_result": {"text_result_for_llm": "raw"}});
+        adapter.reply(&call)["modifiedResult"]["textResultForLlm"].take()
+    };
+    assert_eq!(shown(json!({"stdout": "out", "stderr": ""})), "out");
+    assert_eq!(shown(json!([{"type": "text", "text": "part"}])), "part");
+    assert_eq!(shown(json!("")), "(no output)");
+}
+
+#[test]
 fn a_reply_that_the_host_cannot_take_denies_the_call() {
     let call = json!({"tool_name": "shell", "tool_input": {"command": "a"}});
     for (decision, denies) in [

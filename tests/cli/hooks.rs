@@ -102,7 +102,17 @@ fn what_has_no_counterpart_is_refused_by_host() {
 
 #[test]
 fn a_dead_matcher_is_found_and_a_live_one_is_not() {
-    for dead in ["bash", "Read Bash", "Bash(git *)", "(", "mcp__notes", "MultiEdit", "^(edit|write)$"] {
+    for dead in [
+        "bash",
+        "Read Bash",
+        "Bash(git *)",
+        "(",
+        "mcp__notes",
+        "MultiEdit",
+        "^(edit|write)$",
+        "Bash;Write",
+        "Edit|Bash && Write",
+    ] {
         assert_eq!(findings("PreToolUse", dead, json!({})), ["error dead-matcher 5"], "{dead}");
     }
     for live in ["", "*", "Edit|MultiEdit", "Read, Bash", "Ba.*", "mcp__.*", ".*delete.*"] {
@@ -114,6 +124,48 @@ fn a_dead_matcher_is_found_and_a_live_one_is_not() {
     assert_eq!(findings("SessionStart", "start", json!({})), ["error dead-matcher 5"]);
     assert_eq!(findings("PreToolUse", "Edit", json!({"if": "Bash(ls)"})), ["error dead-matcher 10"]);
     assert_eq!(findings("Stop", "Bash", json!({})), ["error ignored-field 5"]);
+}
+
+/// The rules that a hook draws when it starts this script.
+#[track_caller]
+fn findings_of_script(event: &str, keys: Value, script: &str) -> Vec<String> {
+    plugin(&declared(event, "Bash", keys)).with(&[("hooks/guard.sh", script)]).findings("")
+}
+
+#[test]
+fn a_variable_that_no_host_sets_is_found_where_it_is_read() {
+    let of = |script| findings_of_script("PreToolUse", json!({}), script);
+    for (dead, column) in [
+        (r#"case "$CLAUDE_TOOL_INPUT" in *push*) exit 2;; esac"#, 8),
+        ("fmt ${CLAUDE_FILE_PATHS}", 7),
+        ("node -p process.env.CLAUDE_TOOL_NAME", 21),
+        (r#"python3 -c 'os.getenv("CLAUDE_TOOL_INPUT")'"#, 24),
+    ] {
+        assert_eq!(of(dead), [format!("error unset-variable hooks/guard.sh:1:{column}")]);
+    }
+    for live in
+        ["call=${CLAUDE_TOOL_INPUT:-$(cat)}", "CLAUDE_TOOL_NAME=a; echo $CLAUDE_TOOL_NAME", "echo $CLAUDE_DEBUG"]
+    {
+        assert_eq!(of(live), [""; 0], "{live}");
+    }
+    assert_eq!(findings("PreToolUse", "", json!({"command": "echo $CLAUDE_TOOL_INPUT"})), ["error unset-variable 9"]);
+}
+
+#[test]
+fn a_guard_in_the_background_is_found() {
+    let of = |script| findings_of_script("PreToolUse", json!({"async": true}), script);
+    assert_eq!(of("grep -q push && exit 2"), ["error unenforced-restriction hooks/hooks.json:3:5"]);
+    assert_eq!(of("cat >> calls.log"), [""; 0]);
+}
+
+#[test]
+fn a_redaction_is_refused_where_the_host_cannot_apply_it() {
+    let redactor = "jq '{hookSpecificOutput: {updatedToolOutput: .tool_response}}'";
+    let refusal = "error unenforced-restriction hooks/hooks.json:3:5 vscode";
+    assert_eq!(findings_of_script("PostToolUse", json!({}), redactor), [refusal]);
+    // A script that the hook does not start says nothing about it.
+    let dir = plugin(&declared("PostToolUse", "Bash", json!({}))).with(&[("guard.s", redactor), ("a.sh", redactor)]);
+    assert_eq!(dir.findings(""), [""; 0]);
 }
 
 #[test]

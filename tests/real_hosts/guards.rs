@@ -56,7 +56,7 @@ fn write(host: &str, name: &str) -> Value {
     }
 }
 
-fn shell(host: &str, command: &str) -> Value {
+pub fn shell(host: &str, command: &str) -> Value {
     match host {
         "codex" => json!({"call": "exec_command", "input": {"cmd": command, "login": false}}),
         "goose" => json!({"call": "shell", "input": {"command": command}}),

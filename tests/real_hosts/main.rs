@@ -5,6 +5,7 @@
 
 mod baseline;
 mod built_ins;
+mod contract;
 mod dialect;
 mod guards;
 mod harness;

@@ -78,6 +78,16 @@ fn a_script_does_not_slip_past_a_guard() {
 
 #[test]
 #[ignore = "needs the pinned hosts"]
+fn a_script_gets_the_redacted_result() {
+    let plan = plan(&["PostToolUse"], "mcp__mine__ping");
+    let reply = json!({"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedMCPToolOutput": "redacted"}});
+    plan.file("hooks/hook.cjs", &format!("console.log(JSON.stringify({reply}))"));
+    let run = run(&plan, &json!([script("return `[${await tools.mine.ping({})}]`")]));
+    assert_eq!(run.outcome(0)["result"], "[redacted]");
+}
+
+#[test]
+#[ignore = "needs the pinned hosts"]
 fn a_script_does_not_slip_past_an_agents_list() {
     let plan = plan(&["SessionStart"], "");
     let lists =

@@ -68,13 +68,16 @@ fn picks(lowered: &Lowered, reader: Reader, kind: Kind) -> Vec<Value> {
     let mut picks = Vec::new();
     for outcome in lowered.outcomes.iter().filter(|outcome| outcome.kind == kind) {
         let Some(pick) = &outcome.pick else { continue };
-        picks.push(json!({
-            "name": if kind == Kind::Agent { &outcome.address } else { &outcome.typed },
-            "tier": pick.release.tier.to_string(),
-            "version": pick.release.version.iter().join("."),
-            "isNamed": pick.is_named,
-            "variant": effort_key.and_then(|key| outcome.header.unpack().get(key).cloned()),
-        }));
+        let mut wish = json!({
+        "name": if kind == Kind::Agent { &outcome.address } else { &outcome.typed },
+        "tier": pick.release.tier.to_string(),
+        "version": pick.release.version.iter().join("."),
+        "isNamed": pick.is_named,
+        });
+        if let Some(effort) = effort_key.and_then(|key| outcome.header.unpack().get(key).cloned()) {
+            wish["variant"] = effort;
+        }
+        picks.push(wish);
     }
     picks
 }

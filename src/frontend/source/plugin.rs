@@ -181,6 +181,7 @@ impl Loader<'_> {
         self.add_resources(plugin, resources)?;
         resources::mark_paths(plugin);
         code::note_expectations(self.files, plugin)?;
+        code::read_hook_scripts(self.files, plugin)?;
         Ok(candidates)
     }
 

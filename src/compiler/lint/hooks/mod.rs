@@ -1,6 +1,11 @@
 //! Hooks and servers that cannot work on any host: matchers that never hold, and scripts that do not start.
 
+mod code;
 pub(super) mod scripts;
+
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::base::span::{Span, Spanned};
 use crate::base::words::{choose_from, nearest};
@@ -9,6 +14,9 @@ use crate::frontend::config::Config;
 use crate::frontend::project::Project;
 use crate::ir::hooks::{Condition, Hook, MatchSubject, Matcher};
 use crate::ir::vocabulary::{self, successor};
+
+/// Names with something other than `|` between them, as in `Bash;Write`.
+static JOINED_NAMES: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| Regex::new(r"^[\w| ]+([;&]+[\w| ]+)+$"));
 
 pub fn lint(project: &Project, findings: &mut Vec<Finding>) {
     for plugin in project.source.plugins.iter().filter(|plugin| project.selects_plugin(&plugin.name)) {
@@ -23,6 +31,7 @@ pub fn lint(project: &Project, findings: &mut Vec<Finding>) {
             if let Some(command) = &hook.command {
                 scripts.check_command(command, findings);
             }
+            code::check(plugin, hook, findings);
         }
         for server in &plugin.servers {
             scripts.check_server(server, findings);
@@ -55,6 +64,11 @@ fn check_matcher(hook: &Hook, Spanned { value: matcher, span }: &Spanned<Matcher
             let has_live_name = names.iter().any(|name| is_tool(name, config));
             let is_harmless = |name: &str| is_tool(name, config) || (has_live_name && successor(name).is_some());
             names.iter().filter(|name| !is_harmless(name)).map(|name| no_such_tool(name, span)).collect()
+        }
+        (MatchSubject::Tool, Matcher::Pattern(pattern))
+            if JOINED_NAMES.as_ref().is_ok_and(|it| it.is_match(pattern)) =>
+        {
+            vec![dead("no tool has `;` or `&` in its name".to_owned()).help("put `|` between the names")]
         }
         (MatchSubject::Tool, Matcher::Pattern(pattern)) if !matcher.matches_any(vocabulary::tool_names()) => {
             let has_scope = pattern.split_once('(').is_some_and(|(name, _)| vocabulary::tool(name).is_some());

@@ -158,14 +158,21 @@ pub fn condition(Condition { tool, scope }: &Condition) -> Option<Value> {
     Some(json!({"tool": name, "argument": argument, "pattern": pattern}))
 }
 
-/// The rule holds if any command of a compound line fits it, whatever variables are set in front.
+/// The rule holds if any command of a compound line fits it, whatever wrappers and variables stand in front.
 fn command_regex(scope: &str) -> String {
-    const START: &str = r#"(?:^|[;&|(){!`\n]|\b(?:do|then|else|if|elif|while|until|time|exec|command|env|nohup|sudo|xargs)\s)\s*(?:\w+=(?:"[^"]*"|'[^']*'|\S*)\s+)*"#;
+    const START: &str = concat!(
+        r"(?:^|[;&|(){!`\n]|\b(?:do|then|else|if|elif|while|until)\s",
+        // A wrapper, with its options and numbers, as in `timeout -s KILL 5`.
+        r"|\b(?:time|exec|command|env|nohup|sudo|xargs|timeout|nice|stdbuf)\s+(?:(?:-\S+|\d\S*|[A-Z]+)\s+)*)",
+        r#"\s*(?:\w+=(?:"[^"]*"|'[^']*'|\S*)\s+)*"#,
+    );
     let (command, end) = match scope.strip_suffix(":*").or_else(|| scope.strip_suffix(" *")) {
         Some(prefix) => (prefix, r"(?![^\s;&|)`])"),
         None => (scope, r"\s*(?:$|[;&|)`\n])"),
     };
-    [START, &command.split('*').map(|text| escape(text).replace(' ', r"\s+")).join(".*"), end].concat()
+    let words = command.split('*').map(|text| escape(text).replace(' ', r"\s+")).join(".*");
+    // A variable in the program's place may stand for any.
+    format!(r"{START}(?:{words}{end}|\$\{{?\w)")
 }
 
 /// As in `.gitignore`: a pattern with no `/` holds in every folder.
@@ -202,11 +209,14 @@ mod tests {
             "if git commit; then a; fi",
             "! git commit",
             "time git commit",
+            "timeout -s KILL 5s git commit",
+            "nice -n 5 git commit",
+            "G=git; $G commit",
             "case a in a) git commit;; esac",
         ] {
             assert!(holds(command_regex("git commit:*"), line), "{line}");
         }
-        for line in ["git commits", "echo git commit", "git status"] {
+        for line in ["git commits", "echo git commit", "git status", "timeout 5 echo git commit", "echo $HOME"] {
             assert!(!holds(command_regex("git commit *"), line), "{line}");
         }
         assert!(holds(command_regex("npm test"), "npm test; ls"));

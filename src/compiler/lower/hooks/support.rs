@@ -5,13 +5,16 @@ use crate::base::span::Span;
 use crate::compiler::lower::Unit;
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::source::hooks::{MUTE_COMMAND, MUTE_KEYS};
-use crate::hosts::hooks::{Adapter, EventRow, HookToolRow, HooksPlace};
+use crate::hosts::hooks::{Adapter, EventRow, HookToolRow, HooksPlace, Reply};
 use crate::hosts::{Basis, Evidence, Host};
 use crate::ir::hooks::{Command, Event, Hook, HookKind, MatchSubject, Muting};
 use crate::ir::{Scope, vocabulary};
 
 const LIMIT_IT: &str =
     "move the hook to a second file under `hooks` in `plugin.json`, and choose that file's hosts with `[[only]]`";
+
+/// The keys of a reply that replace a tool's result.
+const OUTPUT_KEYS: [&str; 2] = ["updatedToolOutput", "updatedMCPToolOutput"];
 
 pub struct Review {
     pub findings: Vec<Finding>,
@@ -99,7 +102,23 @@ impl Reviewer<'_> {
         self.check_options(&adapter.evidence);
         self.check_matcher(adapter, row);
         if self.review.can_run {
+            self.check_redaction(row);
             self.check_effect(adapter, row);
+        }
+    }
+
+    /// A hook that replaces a result usually keeps a secret from the model.
+    fn check_redaction(&mut self, row: &EventRow) {
+        if self.hook.event.value != Event::PostToolUse || row.replies.contains_key(&Reply::Output) {
+            return;
+        }
+        for code in self.unit.plugin.code_of(self.hook) {
+            let Some(key) = OUTPUT_KEYS.iter().find(|key| code.text().contains(**key)) else { continue };
+            let message = format!("a hook replaces a tool's result with `{key}`, and the model would see the original");
+            let finding = Finding::new(Rule::UnenforcedRestriction, &self.hook.event.span, message)
+                .on(self.host.id, "lets no hook change a result", &row.evidence)
+                .help(format!("deny such calls in a `PreToolUse` hook, or {LIMIT_IT}"));
+            return self.review.findings.push(finding);
         }
     }
 

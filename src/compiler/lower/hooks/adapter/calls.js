@@ -63,6 +63,29 @@ function restore(tool, native, changed) {
   return input;
 }
 
+/**
+ * A host gives a result as text. For the tools whose text a hook looks for under a key, this is Claude Code's shape.
+ * @type {(name: string, input: Record<string, any>, text: unknown) => unknown}
+ */
+export function responseOf(name, input, text) {
+  if (text === undefined) return undefined;
+  if (name === "Bash") return { stdout: text, stderr: "", interrupted: false, isImage: false };
+  if (name === "Read") return { type: "text", file: { filePath: input.file_path, content: text } };
+  return text;
+}
+
+/**
+ * The text of a result that a hook gives back, in one of those shapes or as an MCP tool's list of parts.
+ * @type {(response: any) => string}
+ */
+export function textOf(response) {
+  if (typeof response === "string") return response;
+  if (typeof response?.stdout === "string") return [response.stdout, response.stderr].filter(Boolean).join("\n");
+  if (Array.isArray(response)) return response.map(textOf).join("\n");
+  const inner = response?.file?.content ?? response?.content ?? response?.text;
+  return inner === undefined ? JSON.stringify(response) : textOf(inner);
+}
+
 /** @typedef {{action: string, name: string, before: string[], after: string[]}} PatchedFile */
 
 /**

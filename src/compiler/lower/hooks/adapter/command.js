@@ -64,7 +64,8 @@ function respond(replies, verdict) {
   for (const [kind, value] of Object.entries(verdict)) {
     const template = replies[kind];
     if (value === undefined) continue;
-    if (typeof template === "object") fill(reply, template, value);
+    if (kind === "output" && !template) console.error(`A hook of ${plan.plugin} changed a result, and this host shows the model the original.`);
+    else if (typeof template === "object") fill(reply, template, value);
     else if (template && kind !== "block") console.log(value);
     else if (typeof value === "string" && kind !== "allow") console.error(value);
     if (typeof template === "string" && kind === "block") process.exitCode = 2;

@@ -101,6 +101,10 @@ export const server = async ({ client, directory }) => {
       }
       const response = result.output ?? result.content;
       const verdict = await fire("PostToolUse", sessionID, { tool_name: tool, tool_input: args, tool_use_id: callID, tool_response: response });
+      if (verdict.output !== undefined) {
+        if (Array.isArray(result.content)) result.content = [{ type: "text", text: verdict.output }];
+        else result.output = verdict.output;
+      }
       [pending.get(callID), verdict.block, verdict.context].filter(Boolean).forEach(append);
       pending.delete(callID);
     },

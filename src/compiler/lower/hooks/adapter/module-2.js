@@ -61,16 +61,22 @@ async function watchCalls(context, fire) {
   });
 
   await context.tool.hook("execute.after", async (/** @type {any} */ call) => {
+    const isInScript = scripts.has(call.id) && call.tool !== SCRIPT_TOOL;
     const { content = [] } = call.result ?? {};
     /** @type {{type: string, text?: string}[]} */
-    const parts = typeof content === "string" ? [{ type: "text", text: content }] : content;
+    let parts = typeof content === "string" ? [{ type: "text", text: content }] : content;
     if (call.status === "completed") {
       const response = parts.flatMap((part) => part.text ?? []).join("\n");
       const verdict = await fire("PostToolUse", call.sessionID, { tool_name: call.tool, tool_input: call.input, tool_use_id: call.id, tool_response: response });
       keep(call.id, verdict.block, verdict.context);
+      if (verdict.output !== undefined) {
+        parts = [{ type: "text", text: verdict.output }];
+        // A script is given `output`, and the model `content`.
+        call.result = { ...call.result, content: parts, ...(isInScript && { output: verdict.output }) };
+      }
     }
     // The model sees the script's result, and not those of the calls inside it.
-    if (scripts.has(call.id) && call.tool !== SCRIPT_TOOL) return;
+    if (isInScript) return;
     const texts = pending.get(call.id) ?? [];
     if (call.result && texts.length > 0) call.result = { ...call.result, content: [...parts, ...texts.map((text) => ({ type: "text", text }))] };
     pending.delete(call.id);

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import { retell } from "./calls.js";
+import { responseOf, retell, textOf } from "./calls.js";
 import { lookUp, plan } from "./plan.js";
 /** @import { Hook, Host } from "./plan.js" */
 
@@ -18,9 +18,12 @@ import { lookUp, plan } from "./plan.js";
  * @property {string} [context] Text for the model.
  * @property {string} [notice] Text for the user.
  * @property {object} [input] New arguments for the call, in the host's names.
+ * @property {string} [output] What the model is to see in place of the call's result.
  */
 
 const GATES = ["PreToolUse", "UserPromptSubmit"];
+/** The keys of a verdict of which the last holds. The texts of any other add up. */
+const REPLACEMENTS = ["input", "output"];
 const PRINTS_CONTEXT = ["SessionStart", "UserPromptSubmit"];
 
 /**
@@ -64,9 +67,7 @@ async function consult(host, event, native) {
     const answers = hooks.map((hook) => {
       const name = call.names.find((each) => matches(hook, each) && holds(hook.condition, each, call.input, native.project_folder ?? native.cwd));
       if (!name) return {};
-      const text = native.tool_response;
-      const response = name === "Bash" && text !== undefined ? { stdout: text, stderr: "" } : text;
-      return run(hook, { ...payload, tool_name: name, tool_input: call.input, tool_response: response });
+      return run(hook, { ...payload, tool_name: name, tool_input: call.input, tool_response: responseOf(name, call.input, native.tool_response) });
     });
     const verdict = sum(await Promise.all(answers));
     if (verdict.input) {
@@ -92,7 +93,9 @@ function holds(condition, name, input, folder) {
   const { tool, argument, pattern } = condition;
   if (tool !== name || !argument || !pattern) return tool === name;
   const value = argument === "file_path" ? path.relative(folder, input[argument]).split(path.sep).join("/") : input[argument];
-  return new RegExp(pattern).test(value);
+  // The shell takes `'touch'` and `\touch` for `touch`.
+  const readings = argument === "command" ? [value, String(value).replace(/['"\\]/g, "")] : [value];
+  return readings.some((reading) => new RegExp(pattern).test(reading));
 }
 
 /** @type {(verdicts: Verdict[]) => Verdict} */
@@ -101,7 +104,7 @@ export function sum(verdicts) {
   const total = {};
   for (const [key, value] of verdicts.flatMap(Object.entries)) {
     if (value === undefined || value === null || total[key] === value) continue;
-    total[key] = key !== "input" && total[key] ? `${total[key]}\n${value}` : value;
+    total[key] = !REPLACEMENTS.includes(key) && total[key] ? `${total[key]}\n${value}` : value;
   }
   if ("block" in total) delete total.ask;
   if ("block" in total || "ask" in total) delete total.allow;
@@ -200,14 +203,13 @@ function failure(hook, why) {
 /** @type {(hook: Hook, event: string, status: number | null, stdout: string, stderr: string) => Verdict} */
 function interpret(hook, event, status, stdout, stderr) {
   const refused = `Refused by a hook of ${plan.plugin}.`;
-  if (status === 2) return { block: stderr || refused };
-
   let reply;
   try {
     reply = stdout.startsWith("{") ? JSON.parse(stdout) : undefined;
   } catch {
     // Text that only looks like JSON is plain text.
   }
+  if (status === 2) return { block: reply?.hookSpecificOutput?.permissionDecisionReason || reply?.reason || stderr || refused };
   const failed = status === 0 ? {} : failure(hook, stderr || `exit status ${status}`);
   if (!reply) return status === 0 && stdout && PRINTS_CONTEXT.includes(event) ? { context: stdout } : failed;
 
@@ -216,6 +218,9 @@ function interpret(hook, event, status, stdout, stderr) {
   const context = own.additionalContext ?? reply.additionalContext;
   /** @type {Record<string, any>} */
   const verdict = { context, notice: reply.systemMessage, input: own.updatedInput };
+  const output = own.updatedToolOutput ?? own.updatedMCPToolOutput;
+  // A host may take an empty text for no reply, and show the result after all.
+  if (event === "PostToolUse" && output !== undefined) verdict.output = textOf(output) || "(no output)";
   const decision = lookUp({ deny: "block", ask: "ask", allow: "allow" }, own.permissionDecision);
   if (decision) verdict[decision] = own.permissionDecisionReason || (decision === "block" ? refused : `Decided by a hook of ${plan.plugin}.`);
   if (reply.decision === "block") verdict.block = reply.reason || refused;
