@@ -49,6 +49,8 @@ pub struct HooksPlace {
     pub starts_below: bool,
     /// Another host's file whose hooks this one runs as well, with nothing translated and no setting against it.
     pub also_reads: Option<String>,
+    /// What users have to do before the host runs a hook from this place, besides what the adapter needs.
+    pub needs: Option<String>,
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,
@@ -192,6 +194,12 @@ pub struct HookToolRow {
 impl Hooks {
     pub fn place(&self, scope: Scope) -> Option<&HooksPlace> {
         self.scope.get(scope)
+    }
+
+    /// What users have to do before the host runs an adapted hook in this scope.
+    pub fn needs(&self, scope: Scope) -> impl Iterator<Item = &String> {
+        let of_place = self.place(scope).and_then(|place| place.needs.as_ref());
+        self.adapter.iter().flat_map(|adapter| &adapter.needs).chain(of_place)
     }
 }
 

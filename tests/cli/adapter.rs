@@ -149,6 +149,7 @@ fn a_hooks_result_means_what_it_does_on_claude_code() {
     ] {
         assert_eq!(reply(hook.clone())["permissionDecision"] == "deny", denies, "{hook}");
     }
+    assert_eq!(reply(deciding(json!({"permissionDecision": "allow"}))), Value::Null, "it would outrank `--deny-tool`");
     let changed = reply(deciding(json!({"updatedInput": {"content": "b"}})));
     assert_eq!(changed["updatedInput"], json!({"path": "a.txt", "file_text": "b"}));
 }

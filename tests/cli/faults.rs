@@ -191,7 +191,7 @@ fn builds_that_run_at_once_take_turns() {
 fn a_build_that_runs_out_of_room_changes_nothing() {
     let bench = Bench::new("project");
     // A write past the limit fails as one on a full disk does.
-    let output = bench.command(&["sh", "-c", r#"trap "" XFSZ; ulimit -f 64; exec "$@""#, "sh"], 0).output().unwrap();
+    let output = bench.command(&["sh", "-c", r#"trap "" XFSZ; ulimit -f 128; exec "$@""#, "sh"], 0).output().unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("large.txt: File too large"), "{output:?}");
     bench.assert_holds(2);

@@ -23,5 +23,6 @@ mod root;
 mod scopes;
 mod support;
 mod together;
+mod users_rules;
 mod verify;
 mod verify_opt_in;

@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 
 /**
  * @typedef {string | Record<string, string>} Rule
+ * @typedef {{ action: string, resource: string, effect: string }} FlatRule As version 2 has them. The last match wins.
  * @typedef {{ model?: string, variant?: string }} Pins
  * @typedef {Pins & { permission?: Record<string, Rule>, prompt?: string }} Agent
  * @typedef {object} Config
@@ -22,6 +23,7 @@ import { fileURLToPath } from "node:url";
  * @property {string} [variant]
  * @typedef {object} Data Folders start at this file.
  * @property {string[]} agents
+ * @property {[string, string, string][]} opened Each rule by which a file grants something: the agent, the key, the pattern.
  * @property {string[]} restricted The agents that have an allowlist or a denylist.
  * @property {string[]} commands
  * @property {{ placeholder: string, folder: string }} root
@@ -34,16 +36,91 @@ const data = /** @type {Data} */ (/** @type {unknown} */ (/* DATA */ null));
 const here = dirname(fileURLToPath(import.meta.url));
 const OUTSIDE = "external_directory";
 
+/** From the tightest. */
+const EFFECTS = ["deny", "ask", "allow"];
+
+/** @type {(permission: Config["permission"]) => FlatRule[]} */
+function flatten(permission) {
+  const rules = [];
+  for (const [action, rule] of Object.entries(typeof permission === "string" ? { "*": permission } : (permission ?? {}))) {
+    for (const [resource, effect] of Object.entries(typeof rule === "string" ? { "*": rule } : rule)) rules.push({ action, resource, effect });
+  }
+  return rules;
+}
+
+/** @type {(rules: FlatRule[]) => Record<string, Rule>} */
+function unflatten(rules) {
+  /** @type {Map<string, Map<string, string>>} */
+  const keys = new Map();
+  for (const { action, resource, effect } of rules) {
+    const patterns = keys.get(action) ?? new Map();
+    // A repeated key or pattern moves to the end, where it wins.
+    patterns.delete(resource);
+    keys.delete(action);
+    keys.set(action, patterns.set(resource, effect));
+  }
+  return Object.fromEntries(Array.from(keys, ([action, patterns]) => [action, (patterns.size === 1 && patterns.get("*")) || Object.fromEntries(patterns)]));
+}
+
+/**
+ * Whether a pattern matches all that a narrower one does. As on the host, `git *` also matches `git`.
+ * @type {(pattern: string, narrower: string) => boolean}
+ */
+function covers(pattern, narrower) {
+  const source = pattern.replace(/[.+^${}()|[\]\\]/g, "\\$&").replaceAll("?", ".").replaceAll("*", ".*");
+  return new RegExp(`^${source.replace(/ \.\*$/, "( .*)?")}$`, "s").test(narrower);
+}
+
+/**
+ * Whether two patterns may match the same text, going by what stands before their first wildcard.
+ * @type {(one: string, other: string) => boolean}
+ */
+function mayOverlap(one, other) {
+  const [a, b] = [one, other].map((pattern) => pattern.split(/ ?[*?]/)[0]);
+  return a.startsWith(b) || b.startsWith(a);
+}
+
+/**
+ * An agent's `allow` outranks the user's rules. These are the rules that grant as much of it as the user does.
+ * @type {(grant: FlatRule, users: FlatRule[]) => FlatRule[]}
+ */
+function holdTo(grant, users) {
+  /** @type {(effect: string) => string} */
+  const tighter = (effect) => (EFFECTS.indexOf(effect) < EFFECTS.indexOf(grant.effect) ? effect : grant.effect);
+  let rules = [grant];
+  for (const user of users) {
+    const isForAllOfIt = covers(user.action, grant.action);
+    if (!isForAllOfIt && !covers(grant.action, user.action)) continue;
+    const action = isForAllOfIt ? grant.action : user.action;
+    if (covers(user.resource, grant.resource)) {
+      const whole = { action, resource: grant.resource, effect: tighter(user.effect) };
+      rules = isForAllOfIt ? [whole] : [...rules, whole];
+    } else if (covers(grant.resource, user.resource) || (user.effect === "deny" && mayOverlap(grant.resource, user.resource))) {
+      rules.push({ action, resource: user.resource, effect: tighter(user.effect) });
+    }
+  }
+  return rules;
+}
+
+/**
+ * An agent's rules, with each grant of its file held to the user's. `renamed` has this version's names for keys.
+ * @type {(name: string, rules: FlatRule[], users: FlatRule[], renamed: Map<string, string>) => FlatRule[]}
+ */
+function withUsersRules(name, rules, users, renamed) {
+  const opened = data.opened.filter(([agent]) => agent === name);
+  /** @type {(rule: FlatRule) => boolean} */
+  const isGrant = (rule) => rule.effect !== "deny" && opened.some(([, key, pattern]) => (renamed.get(key) ?? key) === rule.action && pattern === rule.resource);
+  return rules.flatMap((rule) => (isGrant(rule) ? holdTo(rule, users) : [rule]));
+}
+
 /**
  * The rules of a permission map that apply to paths outside the project, in order.
  * @param {Config["permission"]} permission
  * @returns {[string, string][]}
  */
 function outsideRules(permission) {
-  const rules = typeof permission === "string" ? { "*": permission } : (permission ?? {});
-  return Object.entries(rules)
-    .filter(([key]) => key === "*" || key === OUTSIDE)
-    .flatMap(([, rule]) => (typeof rule === "string" ? [["*", rule]] : Object.entries(rule)));
+  const rules = flatten(permission).filter(({ action }) => action === "*" || action === OUTSIDE);
+  return rules.map(({ resource, effect }) => [resource, effect]);
 }
 
 /**
@@ -153,9 +230,12 @@ async function server(/** @type {{ client: any }} */ { client }) {
 
   return {
     config: async (/** @type {Config} */ config) => {
-      for (const agent of data.agents.map((name) => config.agent?.[name])) {
-        if (agent) openOwnFolders(agent, config);
-        if (agent?.prompt) agent.prompt = withRoot(agent.prompt);
+      for (const name of data.agents) {
+        const agent = config.agent?.[name];
+        if (!agent) continue;
+        agent.permission = unflatten(withUsersRules(name, flatten(agent.permission), flatten(config.permission), new Map()));
+        openOwnFolders(agent, config);
+        agent.prompt &&= withRoot(agent.prompt);
       }
       for (const command of data.commands.map((name) => config.command?.[name])) {
         if (command) command.template = withRoot(command.template);
@@ -194,23 +274,36 @@ async function server(/** @type {{ client: any }} */ { client }) {
 }
 
 /**
- * @typedef {{ action: string, resource: string, effect: string }} NextRule
- * @typedef {{ id: string, mode: string, hidden: boolean, system?: string, model?: object, permissions: NextRule[] }} NextAgent
+ 
+ * @typedef {{ id: string, mode: string, hidden: boolean, system?: string, model?: object, permissions: FlatRule[] }} NextAgent
  * @typedef {{ providerID: string, id: string, variant?: string }} NextModel
  */
 
 /** The tools that version 2 adds. They make worktrees and image files, and no agent's list can have named them. */
 const NEXT_TOOLS = ["opencode_*", "experimental_*"];
 
+const RENAMED = new Map([["bash", "shell"], ["task", "subagent"]]);
+
+/**
+ * The user's general rules, which version 2 shows only as those that every agent has.
+ * @type {(agents: NextAgent[]) => FlatRule[]}
+ */
+function generalRules(agents) {
+  const lists = agents.map((agent) => agent.permissions.map(({ action, resource, effect }) => JSON.stringify([action, resource, effect])));
+  return (agents[0]?.permissions ?? []).filter((_, at) => lists.every((list) => list.includes(lists[0][at])));
+}
+
 /**
  * Gives an agent on version 2 what its file means on version 1.
  * @param {NextAgent} agent
+ * @param {FlatRule[]} users
  */
-function adjust(agent) {
+function adjust(agent, users) {
   // Here this would hide the agent from the model too.
   agent.hidden = false;
   agent.system &&= withRoot(agent.system);
-  const rules = agent.permissions;
+  const rules = withUsersRules(agent.id, agent.permissions, users, RENAMED);
+  agent.permissions = rules;
   // The rule that closes MCP tools also refuses every path outside the project, so what held before it is put back.
   const at = rules.findLastIndex((rule) => rule.action === data.wildcard && rule.effect === "deny") + 1;
   const earlier = rules.slice(0, at).filter((rule) => rule.action === "*" || rule.action === OUTSIDE);
@@ -253,8 +346,9 @@ async function setup(/** @type {any} */ context) {
   await context.session.hook("prompt", async (/** @type {any} */ { sessionID, prompt }) => {
     // Transforms run in the order of their registration, and the agents' files are read after every `setup`.
     adjusted ??= context.agent.transform((/** @type {any} */ editor) => {
+      const users = generalRules(editor.list());
       for (const name of data.agents) {
-        if (editor.get(name)) editor.update(name, adjust);
+        if (editor.get(name)) editor.update(name, (/** @type {NextAgent} */ agent) => adjust(agent, users));
       }
     });
     await adjusted;

@@ -39,6 +39,7 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
     let script_folder = folder_of(script);
     let data = json!({
         "agents": agents,
+        "opened": opened(lowered, *reader),
         "restricted": restricted_agents(target, lowered),
         "commands": commands.unique().collect_vec(),
         "root": { "placeholder": root, "folder": relative(script_folder, "") },
@@ -49,6 +50,17 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
     let content = Content::Text(emit::script(TEMPLATE, &data));
     let script = target.project.own_file_name(script);
     lowered.artifacts.push(target.artifact(join_path(target.root, &script), content, &first.plugin.span));
+}
+
+/// Each rule by which an agent's file grants something, as the agent, the key and the pattern.
+fn opened(lowered: &Lowered, reader: Reader) -> Vec<Value> {
+    let mut rules = Vec::new();
+    for outcome in lowered.outcomes.iter().filter(|outcome| outcome.kind == Kind::Agent) {
+        for [key, pattern] in reader.opened_patterns(&outcome.header.unpack()) {
+            rules.push(json!([outcome.address, key, pattern]));
+        }
+    }
+    rules
 }
 
 fn restricted_agents<'a>(target: &Target, lowered: &'a Lowered) -> Vec<&'a String> {

@@ -65,6 +65,17 @@ impl<'a> Reader<'a> {
         self.rules(header).into_iter().filter(opens).map(|rule| rule.key).collect()
     }
 
+    /// Those rules in full, each as its key and one of its patterns.
+    pub fn opened_patterns(self, header: &Header) -> Vec<[String; 2]> {
+        let mut opened = Vec::new();
+        for rule in self.rules(header) {
+            for (pattern, _) in rule.actions().filter(|(_, action)| *action != "deny") {
+                opened.push([rule.key.clone(), pattern.to_owned()]);
+            }
+        }
+        opened
+    }
+
     fn selection(self, header: &Header) -> ToolSelection {
         let table = &self.host.tools;
         if table.format == ListFormat::Rules {

@@ -58,7 +58,7 @@ pub fn lower(unit: Unit, hosts: &[HostHooks], lowered: &mut Lowered) -> Result<(
         lowered.artifacts.push(unit.target.artifact(unit.path(&path), content, &first.span));
     }
     for HostHooks { host, hooks } in hosts {
-        for note in notes(host, adapter, hooks) {
+        for note in notes(host, unit.target.scope(), adapter, hooks) {
             lowered.note(host.id, note);
         }
     }
@@ -174,7 +174,7 @@ fn describe_hook(unit: Unit, hook: &Hook) -> Option<Value> {
     }))
 }
 
-fn notes(host: &Host, adapter: &Adapter, hooks: &[&Hook]) -> Vec<String> {
+fn notes(host: &Host, scope: Scope, adapter: &Adapter, hooks: &[&Hook]) -> Vec<String> {
     let events = hooks.iter().map(|hook| hook.event.value).sorted().dedup().collect_vec();
     let runtime = match adapter.entry {
         EntryPoint::Module => format!("The hooks run through a generated plugin, which {} loads itself.", host.name),
@@ -187,7 +187,7 @@ fn notes(host: &Host, adapter: &Adapter, hooks: &[&Hook]) -> Vec<String> {
         }
     };
     let mut notes = vec![runtime];
-    notes.extend(adapter.needs.iter().map(|needs| format!("{} runs no hook until you {needs}.", host.name)));
+    notes.extend(host.hooks.needs(scope).map(|needs| format!("{} runs no hook until you {needs}.", host.name)));
     for (event, row) in events.iter().filter_map(|event| Some((event, host.hooks.events.get(event)?))) {
         notes.extend(row.shortfall.iter().map(|shortfall| format!("`{event}`: {} {shortfall}.", host.name)));
         notes.extend(row.note.clone());

@@ -144,7 +144,7 @@ impl Reviewer<'_> {
             findings
                 .push(finding.on(host, "is said to refuse the call", &row.evidence).help("try the guard on the host"));
         }
-        if let Some(needs) = &adapter.needs {
+        for needs in self.host.hooks.needs(self.unit.target.scope()) {
             let finding = Finding::new(Rule::NeedsSetting, &event.span, "a hook runs only after a step of the user's")
                 .on(host, format!("skips it in silence until users {needs}"), &adapter.evidence)
                 .help("the output's install notes say so; allow the rule once your users know");

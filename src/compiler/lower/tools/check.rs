@@ -52,7 +52,10 @@ pub fn check(draft: &mut Draft) {
             draft.remark(reader, remark);
         }
         for key in check.overrides {
-            draft.remark(reader, format!("the rule for `{key}` outranks the end user's own"));
+            draft.remark(
+                reader,
+                format!("`{key}` is granted by a rule, which the start-up script holds to the end user's own"),
+            );
         }
         settle_lists(draft, reader, is_unenforced);
     }

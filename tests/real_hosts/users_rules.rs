@@ -1,0 +1,39 @@
+//! On OpenCode an agent's grant is an `allow`, and must not outrank what the user denies.
+
+use serde_json::json;
+
+use crate::hooks::shell;
+use crate::support::{build, folder, observe, on_each_host};
+
+on_each_host!(the_users_denials_hold_inside_a_grant: opencode, opencode_2);
+fn the_users_denials_hold_inside_a_grant(host: &str) {
+    let tools = "Bash(touch:*), Bash(mkdir:*), Bash(mkfifo:*), Bash(uniq:*), mcp__mine";
+    let agent = format!("---\ndescription: Makes.\ntools: {tools}\n---\nMake it.\n");
+    let source = folder(&[(".claude-plugin/plugin.json", r#"{"name": "kit"}"#), ("agents/maker.md", &agent)]);
+    // Each command, and whether both the agent and the user allow it.
+    let commands = [
+        ("touch open", true),
+        ("touch private", false),
+        ("touch private-but-fine", true),
+        ("touch a-key", false),
+        ("mkdir folder", false),
+        ("mkfifo pipe", true),
+        ("ln -s open link", false),
+    ];
+    let bash = json!({
+        "*": "deny", "touch *": "allow", "mkfifo *": "allow", "ln *": "allow",
+        "touch private*": "deny", "touch private-but-fine": "allow", "*-key": "deny",
+    });
+    let session = json!({
+        "plugin": build(source.path(), host),
+        "run-code": true,
+        "servers": {"mine": ["find", "erase"]},
+        "settings": {"permission": {"bash": bash, "mine_erase": "deny"}},
+        "steps": [{"dispatch": "maker", "then": commands.map(|(command, _)| shell(host, command))}],
+    });
+    let run = observe(host, &session);
+    let has_run = |command: &str| run.project().join(command.rsplit(' ').next().unwrap()).exists();
+    assert_eq!(commands.map(|(command, _)| (command, has_run(command))), commands);
+    let of_server: Vec<_> = run.tools(0).into_iter().filter(|tool| tool.starts_with("mine_")).collect();
+    assert_eq!(of_server, ["mine_find"]);
+}
