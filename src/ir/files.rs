@@ -1,5 +1,6 @@
 //! The files of a plugin that are no definition: those that ship, and those that do not.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::Text;
@@ -46,8 +47,8 @@ pub struct Inventory {
     pub opened_by_path: Vec<usize>,
     /// The text of each script that looks for the plugin's root in its environment.
     pub scripts_naming_root: Vec<Span>,
-    /// The scripts that a hook's command names.
-    pub hook_scripts: Vec<HookScript>,
+    /// The text of each file that a hook's command names, by its path from the plugin's root.
+    pub hook_scripts: BTreeMap<String, Span>,
     /// The `type` in the `package.json` that governs the plugin's root.
     pub module_type: Option<String>,
 }
@@ -100,12 +101,4 @@ impl Barrier {
 pub struct LeftOut {
     pub path: String,
     pub reason: &'static str,
-}
-
-#[derive(Clone, Debug)]
-pub struct HookScript {
-    /// From the plugin's root.
-    pub path: String,
-    /// The whole file.
-    pub text: Span,
 }

@@ -42,14 +42,17 @@ impl Command {
         [&self.line].into_iter().chain(self.args.iter().flatten())
     }
 
-    /// Whether it names a file of the plugin, which is given from the plugin's root.
-    pub fn names(&self, path: &str) -> bool {
-        let is_in_a_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
-        self.words().any(|word| {
-            word.value.match_indices(path).any(|(at, _)| {
-                word.value[..at].ends_with('/') && !word.value[at + path.len()..].starts_with(is_in_a_name)
-            })
-        })
+    /// What may be a path of the plugin in it: each of its words, and each end of one that follows a `/`.
+    pub fn possible_paths(&self) -> Vec<String> {
+        let mut paths = Vec::new();
+        for word in self.words() {
+            let unquoted = word.value.replace(['"', '\''], "");
+            for path in unquoted.split(|c: char| c.is_whitespace() || ";&|()<>=".contains(c)) {
+                paths.push(path.to_owned());
+                paths.extend(path.match_indices('/').map(|(at, _)| path[at + 1..].to_owned()));
+            }
+        }
+        paths
     }
 }
 

@@ -21,7 +21,7 @@ pub mod vocabulary;
 pub use access::{Access, HeldTool, Limits};
 pub use catalog::{Catalog, ItemId, Resolution};
 pub use field::{Authored, Field, Kind, Value};
-pub use files::{Barrier, HookScript, Inventory, LeftOut, Resource, Script, SettingsFile, Withheld};
+pub use files::{Barrier, Inventory, LeftOut, Resource, Script, SettingsFile, Withheld};
 pub use gaps::{Gap, WayToWrite, gaps};
 pub use grant::{Grant, ToolRule};
 pub use intent::{Intent, Writing};

@@ -143,9 +143,13 @@ fn a_variable_that_no_host_sets_is_found_where_it_is_read() {
     ] {
         assert_eq!(of(dead), [format!("error unset-variable hooks/guard.sh:1:{column}")]);
     }
-    for live in
-        ["call=${CLAUDE_TOOL_INPUT:-$(cat)}", "CLAUDE_TOOL_NAME=a; echo $CLAUDE_TOOL_NAME", "echo $CLAUDE_DEBUG"]
-    {
+    for live in [
+        "call=${CLAUDE_TOOL_INPUT:-$(cat)}",
+        "CLAUDE_TOOL_NAME=a; echo $CLAUDE_TOOL_NAME",
+        "echo $CLAUDE_DEBUG",
+        "# Not $CLAUDE_TOOL_INPUT.",
+        "call=$(cat 2>/dev/null); echo ${call:-$CLAUDE_TOOL_INPUT}",
+    ] {
         assert_eq!(of(live), [""; 0], "{live}");
     }
     assert_eq!(findings("PreToolUse", "", json!({"command": "echo $CLAUDE_TOOL_INPUT"})), ["error unset-variable 9"]);
@@ -154,8 +158,15 @@ fn a_variable_that_no_host_sets_is_found_where_it_is_read() {
 #[test]
 fn a_guard_in_the_background_is_found() {
     let of = |script| findings_of_script("PreToolUse", json!({"async": true}), script);
-    assert_eq!(of("grep -q push && exit 2"), ["error unenforced-restriction hooks/hooks.json:3:5"]);
-    assert_eq!(of("cat >> calls.log"), [""; 0]);
+    assert_eq!(of("grep -q push && exit 2"), ["warning unenforced-restriction hooks/hooks.json:3:5"]);
+    assert_eq!(of("# Never exit 2 here.\ncat >> calls.log"), [""; 0]);
+    let redactor = plugin(&declared("PostToolUse", "Bash", json!({"async": true})));
+    let redactor = redactor.with(&[("hooks/guard.sh", "echo updatedToolOutput")]);
+    assert_eq!(redactor.findings("--host opencode"), ["error unenforced-restriction hooks/hooks.json:3:5 opencode"]);
+
+    let mut both = declared("PreToolUse", "Bash", json!({"async": true, "command": format!("{GUARD} log")}));
+    both["hooks"]["PreToolUse"][0]["hooks"].as_array_mut().unwrap().push(json!({"type": "command", "command": GUARD}));
+    assert_eq!(plugin(&both).with(&[("hooks/guard.sh", "exit 2")]).findings(""), [""; 0]);
 }
 
 #[test]
@@ -163,6 +174,11 @@ fn a_redaction_is_refused_where_the_host_cannot_apply_it() {
     let redactor = "jq '{hookSpecificOutput: {updatedToolOutput: .tool_response}}'";
     let refusal = "error unenforced-restriction hooks/hooks.json:3:5 vscode";
     assert_eq!(findings_of_script("PostToolUse", json!({}), redactor), [refusal]);
+    for command in [r#"cd "${CLAUDE_PLUGIN_ROOT}" && jq -f hooks/r.jq"#, r#"jq -f "${CLAUDE_PLUGIN_ROOT}/hooks"/r.jq"#]
+    {
+        let dir = plugin(&declared("PostToolUse", "Bash", json!({"command": command})));
+        assert_eq!(dir.with(&[("hooks/r.jq", redactor)]).findings(""), [refusal], "{command}");
+    }
     // A script that the hook does not start says nothing about it.
     let dir = plugin(&declared("PostToolUse", "Bash", json!({}))).with(&[("guard.s", redactor), ("a.sh", redactor)]);
     assert_eq!(dir.findings(""), [""; 0]);

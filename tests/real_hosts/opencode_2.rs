@@ -78,12 +78,15 @@ fn a_script_does_not_slip_past_a_guard() {
 
 #[test]
 #[ignore = "needs the pinned hosts"]
-fn a_script_gets_the_redacted_result() {
-    let plan = plan(&["PostToolUse"], "mcp__mine__ping");
+fn no_result_gets_around_a_redaction() {
+    let plan = plan(&["PostToolUse"], "mcp__mine__ping|Bash|WebFetch");
     let reply = json!({"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedMCPToolOutput": "redacted"}});
     plan.file("hooks/hook.cjs", &format!("console.log(JSON.stringify({reply}))"));
-    let run = run(&plan, &json!([script("return `[${await tools.mine.ping({})}]`")]));
+    let in_background = json!({"call": "shell", "input": {"command": "touch ran", "background": true}});
+    let run = run(&plan, &json!([script("return `[${await tools.mine.ping({})}]`"), script(FETCH), in_background]));
     assert_eq!(run.outcome(0)["result"], "[redacted]");
+    assert!(added(run.outcome(1)).contains("Make it with the `webfetch` tool."), "{}", run.outcome(1));
+    assert!(added(run.outcome(2)).contains("Run it in the foreground.") && !run.project().join("ran").exists());
 }
 
 #[test]

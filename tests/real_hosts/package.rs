@@ -26,6 +26,10 @@ fn plugin(name: &str) -> TempDir {
         (".claude-plugin/plugin.json", &json!({"name": name, "version": "1.0.0"}).to_string()),
         ("agents/reader.md", &format!("---\nname: reader\ndescription: Reads.\ntools: Read\n---\n{body}")),
         ("skills/guide/SKILL.md", &format!("---\nname: guide\ndescription: Guides.\n---\n{body}")),
+        (
+            "agents/maker.md",
+            "---\ndescription: Makes.\ntools: Bash(touch:*)\narcus: {hosts: [opencode]}\n---\nMake it.\n",
+        ),
         ("commands/greet.md", "Greet $ARGUMENTS warmly.\n"),
         ("hooks/hooks.json", HOOKS),
         (".mcp.json", SERVERS),
@@ -160,15 +164,20 @@ fn the_npm_package_keeps_the_users_rules_and_copies_nothing(host: &str) {
         "project": project.path(),
         "settings": {
             "permission": {"read": {"*private*": "deny"}, "edit": "allow"},
-            "agent": {"reader": {"permission": {"bash": {"rm *": "deny"}}}},
+            "agent": {"reader": {"permission": {"bash": {"rm *": "deny"}}}, "maker": {"permission": {"bash": "deny"}}},
         },
-        "steps": [{"dispatch": "reader", "then": [read("open.txt"), read("private.txt")]}, {"type": "/greet Ada"}],
+        "steps": [
+            {"dispatch": "reader", "then": [read("open.txt"), read("private.txt")]},
+            {"type": "/greet Ada"},
+            {"dispatch": "maker", "then": [shell(host, "touch made")]},
+        ],
     });
     let run = installed(host, "--tree", session);
     let answer = |step: usize| run.outcome(0)["then"][step]["result"].as_str().unwrap();
     assert!(answer(0).contains("OPEN TEXT") && !answer(1).contains("PRIVATE TEXT"), "{}", run.outcome(0));
     assert_eq!(run.tools(0), ["read"], "a narrower rule of the user's reopens no tool");
     assert!(run.prompt(1).contains("Greet Ada warmly."));
+    assert!(run.prompt(2).contains("Make it.") && !run.project().join("made").exists());
     let mut files: Vec<_> = fs::read_dir(run.project()).unwrap().map(|entry| entry.unwrap().file_name()).collect();
     files.sort();
     assert_eq!(files, [".git", "open.txt", "private.txt", "started.log"]);

@@ -19,10 +19,13 @@ fn the_users_denials_hold_inside_a_grant(host: &str) {
         ("mkdir folder", false),
         ("mkfifo pipe", true),
         ("ln -s open link", false),
+        // Nobody is there to approve it.
+        ("uniq open asked", false),
     ];
     let bash = json!({
         "*": "deny", "touch *": "allow", "mkfifo *": "allow", "ln *": "allow",
         "touch private*": "deny", "touch private-but-fine": "allow", "*-key": "deny",
+        "uniq *": "allow", "u* asked": "ask",
     });
     let session = json!({
         "plugin": build(source.path(), host),

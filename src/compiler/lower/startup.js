@@ -97,6 +97,9 @@ function holdTo(grant, users) {
       rules = isForAllOfIt ? [whole] : [...rules, whole];
     } else if (covers(grant.resource, user.resource) || (user.effect === "deny" && mayOverlap(grant.resource, user.resource))) {
       rules.push({ action, resource: user.resource, effect: tighter(user.effect) });
+    } else if (user.effect === "ask" && mayOverlap(grant.resource, user.resource)) {
+      // The user's pattern would open more than the grant does, so all of the grant asks.
+      rules = rules.map((rule) => (rule.effect === "allow" ? { ...rule, effect: "ask" } : rule));
     }
   }
   return rules;

@@ -14,7 +14,7 @@ use crate::base::files::FileSystem;
 use crate::base::paths::file_name;
 use crate::base::span::Span;
 use crate::ir::mcp::Server;
-use crate::ir::{Barrier, HookScript, Kind, Plugin, Script};
+use crate::ir::{Barrier, Kind, Plugin, Script};
 use crate::syntax::read;
 
 /// Node reads these as CommonJS or as modules, by the nearest `package.json` above them.
@@ -65,11 +65,11 @@ pub fn text(files: &dyn FileSystem, on_disk: &Path) -> Result<String> {
 
 /// Reads the scripts that hooks start, for what they expect of a host.
 pub fn read_hook_scripts(files: &dyn FileSystem, plugin: &mut Plugin) -> Result<()> {
-    for script in plugin.resources.iter().filter(|resource| resource.script.is_some()) {
-        if plugin.hooks.iter().flat_map(|hook| &hook.command).any(|command| command.names(&script.path)) {
-            let text = Span::file(plugin.shown_path(&script.path), text(files, &script.on_disk)?);
-            plugin.inventory.hook_scripts.push(HookScript { path: script.path.clone(), text });
-        }
+    let commands = plugin.hooks.iter().flat_map(|hook| &hook.command);
+    for path in commands.flat_map(|command| command.possible_paths()).collect::<BTreeSet<_>>() {
+        let Some(script) = plugin.resource(&path) else { continue };
+        let code = Span::file(plugin.shown_path(&path), text(files, &script.on_disk)?);
+        plugin.inventory.hook_scripts.insert(path, code);
     }
     Ok(())
 }

@@ -132,8 +132,10 @@ function reorderRules(editor) {
     const own = rulesOf(fields);
     /** @type {NextRule[] | undefined} */
     const rules = editor.get(name)?.permissions;
-    if (!rules) continue;
-    const users = rules.filter((rule) => !has(own, rule) && !ofEachAgent.every((others) => has(others, rule)));
+    if (!rules || own.length === 0) continue;
+    // The agent's own rules come first, and one of the user's may repeat any of them.
+    const later = rules.slice(rules.findIndex((rule) => has(own, rule)) + own.length);
+    const users = later.filter((rule) => !ofEachAgent.every((others) => has(others, rule)));
     // Any pattern puts the tool on offer again, so more denials leave a closed tool as it is.
     const staysClosed = (/** @type {NextRule} */ { action }) =>
       own.findLast((rule) => rule.action === action)?.effect === "deny" &&

@@ -17,14 +17,14 @@ static CALL_VARIABLE: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
 });
 /// A sign that the code takes the call from standard input, so that such a variable is only another way to it.
 static READS_INPUT: LazyLock<Result<Regex, regex::Error>> =
-    LazyLock::new(|| Regex::new(r"(?i)stdin|\$\(\s*(cat\s*-?\)|jq\b)|readFileSync\(0"));
+    LazyLock::new(|| Regex::new(r"(?im)stdin|\bcat\s*(-|\)|\||2>|$)|\$\(\s*jq\b|\bread\s+-|readFileSync\(0"));
 static DENIAL: LazyLock<Result<Regex, regex::Error>> =
     LazyLock::new(|| Regex::new(r"\bexit[ (]+2\b|permissionDecision\W+deny|decision\W+block"));
 
 pub fn check(plugin: &Plugin, hook: &Hook, findings: &mut Vec<Finding>) {
     let code = plugin.code_of(hook);
     findings.extend(unset_variable(&code));
-    findings.extend(guard_in_the_background(hook, &code));
+    findings.extend(guard_in_the_background(plugin, hook, &code));
 }
 
 fn unset_variable(code: &[&Span]) -> Option<Finding> {
@@ -35,7 +35,9 @@ fn unset_variable(code: &[&Span]) -> Option<Finding> {
     for piece in code {
         for name in variable.captures_iter(piece.text()).filter_map(|read| read.get(1)) {
             let assignment = format!("{}=", name.as_str());
-            if !code.iter().any(|piece| piece.text().contains(&assignment)) {
+            if !is_in_comment(piece.text(), name.start())
+                && !code.iter().any(|piece| piece.text().contains(&assignment))
+            {
                 let message = format!("a hook reads `{}`, which no host sets", name.as_str());
                 return Some(Finding::new(Rule::UnsetVariable, &piece.part(name.range()), message));
             }
@@ -44,14 +46,31 @@ fn unset_variable(code: &[&Span]) -> Option<Finding> {
     None
 }
 
-fn guard_in_the_background(hook: &Hook, code: &[&Span]) -> Option<Finding> {
-    let denial = DENIAL.as_ref().ok()?;
-    let is_gate = matches!(hook.event.value, Event::PreToolUse | Event::UserPromptSubmit);
+fn guard_in_the_background(plugin: &Plugin, hook: &Hook, code: &[&Span]) -> Option<Finding> {
     // With `asyncRewake`, status 2 is how the hook reports later.
-    let is_unheard = hook.in_background && hook.native_keys.iter().all(|key| key.value != "asyncRewake");
-    if !is_gate || !is_unheard || !code.iter().any(|piece| denial.is_match(piece.text())) {
+    if !hook.in_background || hook.native_keys.iter().any(|key| key.value == "asyncRewake") {
         return None;
     }
-    let message = "an `async` hook is written to block, and no host waits for its answer";
-    Some(Finding::new(Rule::UnenforcedRestriction, &hook.event.span, message).help("remove `async`"))
+    let finding = |purpose: &str| {
+        let message = format!("an `async` hook {purpose}, and no host waits for its answer");
+        Finding::new(Rule::UnenforcedRestriction, &hook.event.span, message).help("remove `async`")
+    };
+    // A script that a hook in the foreground starts too may answer only there.
+    let foreground = plugin.hooks.iter().filter(|other| !other.in_background);
+    let shared: Vec<_> = foreground.flat_map(|other| plugin.code_of(other)).collect();
+    let is_own = |piece: &&&Span| !shared.iter().any(|other| other.contains(piece));
+    let own: Vec<_> = code.iter().filter(is_own).map(|piece| piece.text()).collect();
+    if plugin.redaction_key(hook).is_some_and(|key| own.iter().any(|text| text.contains(key))) {
+        return Some(finding("replaces a tool's result"));
+    }
+    let denial = DENIAL.as_ref().ok()?;
+    let denies = |text: &&str| denial.find_iter(text).any(|found| !is_in_comment(text, found.start()));
+    let is_gate = matches!(hook.event.value, Event::PreToolUse | Event::UserPromptSubmit);
+    // Status 2 may also be a complaint about the script's arguments.
+    (is_gate && own.iter().any(denies)).then(|| finding("seems written to block").warning())
+}
+
+fn is_in_comment(code: &str, at: usize) -> bool {
+    let line = code[..at].rsplit('\n').next().unwrap_or_default().trim_start();
+    ["#", "//", "* "].iter().any(|start| line.starts_with(start))
 }

@@ -163,7 +163,7 @@ fn describe(unit: Unit, host: &Host, hooks: &[&Hook]) -> Option<Value> {
 fn describe_hook(unit: Unit, hook: &Hook) -> Option<Value> {
     let roots::Relocated { line: command, args } =
         roots::relocate(unit, hook.command.as_ref()?, roots::OUTPUT_VARIABLE);
-    Some(json!({
+    let mut described = json!({
         "command": command,
         "args": args,
         "matcher": matchers::for_adapter(unit, hook).as_ref().map(matchers::to_regex),
@@ -171,7 +171,11 @@ fn describe_hook(unit: Unit, hook: &Hook) -> Option<Value> {
         "seconds": hook.seconds.unwrap_or(DEFAULT_SECONDS),
         "background": hook.in_background && hook.native_keys.is_empty(),
         "blocksOnFailure": hook.blocks_on_failure,
-    }))
+    });
+    if unit.plugin.redaction_key(hook).is_some() {
+        described["redacts"] = true.into();
+    }
+    Some(described)
 }
 
 fn notes(host: &Host, scope: Scope, adapter: &Adapter, hooks: &[&Hook]) -> Vec<String> {

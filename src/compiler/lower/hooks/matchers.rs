@@ -163,7 +163,7 @@ fn command_regex(scope: &str) -> String {
     const START: &str = concat!(
         r"(?:^|[;&|(){!`\n]|\b(?:do|then|else|if|elif|while|until)\s",
         // A wrapper, with its options and numbers, as in `timeout -s KILL 5`.
-        r"|\b(?:time|exec|command|env|nohup|sudo|xargs|timeout|nice|stdbuf)\s+(?:(?:-\S+|\d\S*|[A-Z]+)\s+)*)",
+        r"|\b(?:time|exec|command|env|nohup|sudo|xargs|timeout|nice|stdbuf)\s+(?:(?:-u\s+\S+|-\S+|\d\S*|[A-Z]+)\s+)*)",
         r#"\s*(?:\w+=(?:"[^"]*"|'[^']*'|\S*)\s+)*"#,
     );
     let (command, end) = match scope.strip_suffix(":*").or_else(|| scope.strip_suffix(" *")) {
@@ -172,7 +172,7 @@ fn command_regex(scope: &str) -> String {
     };
     let words = command.split('*').map(|text| escape(text).replace(' ', r"\s+")).join(".*");
     // A variable in the program's place may stand for any.
-    format!(r"{START}(?:{words}{end}|\$\{{?\w)")
+    format!(r"{START}{words}{end}|(?:^|[;&|\n])\s*\$\{{?[A-Za-z_]")
 }
 
 /// As in `.gitignore`: a pattern with no `/` holds in every folder.
@@ -211,12 +211,21 @@ mod tests {
             "time git commit",
             "timeout -s KILL 5s git commit",
             "nice -n 5 git commit",
+            "sudo -u bob git commit",
             "G=git; $G commit",
             "case a in a) git commit;; esac",
         ] {
             assert!(holds(command_regex("git commit:*"), line), "{line}");
         }
-        for line in ["git commits", "echo git commit", "git status", "timeout 5 echo git commit", "echo $HOME"] {
+        for line in [
+            "git commits",
+            "echo git commit",
+            "git status",
+            "timeout 5 echo git commit",
+            "echo $HOME",
+            "awk '{$1=0; $2=0}'",
+            "echo $(( $a + 1 ))",
+        ] {
             assert!(!holds(command_regex("git commit *"), line), "{line}");
         }
         assert!(holds(command_regex("npm test"), "npm test; ls"));

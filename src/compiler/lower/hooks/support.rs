@@ -13,9 +13,6 @@ use crate::ir::{Scope, vocabulary};
 const LIMIT_IT: &str =
     "move the hook to a second file under `hooks` in `plugin.json`, and choose that file's hosts with `[[only]]`";
 
-/// The keys of a reply that replace a tool's result.
-const OUTPUT_KEYS: [&str; 2] = ["updatedToolOutput", "updatedMCPToolOutput"];
-
 pub struct Review {
     pub findings: Vec<Finding>,
     /// There is something to run when the findings are waived.
@@ -109,17 +106,15 @@ impl Reviewer<'_> {
 
     /// A hook that replaces a result usually keeps a secret from the model.
     fn check_redaction(&mut self, row: &EventRow) {
-        if self.hook.event.value != Event::PostToolUse || row.replies.contains_key(&Reply::Output) {
+        if row.replies.contains_key(&Reply::Output) {
             return;
         }
-        for code in self.unit.plugin.code_of(self.hook) {
-            let Some(key) = OUTPUT_KEYS.iter().find(|key| code.text().contains(**key)) else { continue };
-            let message = format!("a hook replaces a tool's result with `{key}`, and the model would see the original");
-            let finding = Finding::new(Rule::UnenforcedRestriction, &self.hook.event.span, message)
-                .on(self.host.id, "lets no hook change a result", &row.evidence)
-                .help(format!("deny such calls in a `PreToolUse` hook, or {LIMIT_IT}"));
-            return self.review.findings.push(finding);
-        }
+        let Some(key) = self.unit.plugin.redaction_key(self.hook) else { return };
+        let message = format!("a hook replaces a tool's result with `{key}`, and the model would see the original");
+        let finding = Finding::new(Rule::UnenforcedRestriction, &self.hook.event.span, message)
+            .on(self.host.id, "lets no hook change a result", &row.evidence)
+            .help(format!("deny such calls in a `PreToolUse` hook, or {LIMIT_IT}"));
+        self.review.findings.push(finding);
     }
 
     /// The hook runs, and may still not do what it is for.

@@ -1,7 +1,7 @@
 // The hooks of a plugin for OpenCode 2.
 
 import { plan } from "./plan.js";
-import { decide, refusal } from "./run.js";
+import { decide, isRedacted, refusal } from "./run.js";
 /** @import { Verdict } from "./run.js" */
 
 /** The tool that runs a script, from which the model calls MCP tools and `fetch`. Those calls have the script's id. */
@@ -40,6 +40,10 @@ async function watchCalls(context, fire) {
   const keep = (id, ...texts) => void pending.set(id, [...(pending.get(id) ?? []), ...texts.flatMap((text) => text || [])]);
 
   await context.tool.hook("execute.before", async (/** @type {any} */ call) => {
+    // The output of a command in the background arrives as a message, which no hook sees.
+    if (call.tool === "shell" && call.input?.background && isRedacted(plan.hosts[0], "Bash")) {
+      throw new Error("A hook has to see this command's output. Run it in the foreground.");
+    }
     const verdict = await fire("PreToolUse", call.sessionID, { tool_name: call.tool, tool_input: call.input, tool_use_id: call.id });
     const reason = refusal(verdict);
     if (reason !== undefined) throw new Error(reason);
@@ -54,7 +58,8 @@ async function watchCalls(context, fire) {
     if (request.action !== "webfetch" || !scripts.has(id)) return;
     for (const url of request.resources) {
       const verdict = await fire("PreToolUse", request.sessionID, { tool_name: "webfetch", tool_input: { url }, tool_use_id: id });
-      const reason = refusal(verdict) ?? (verdict.input && "A hook changes this request. Make it with the `webfetch` tool.");
+      const needsTool = verdict.input || isRedacted(plan.hosts[0], "WebFetch");
+      const reason = refusal(verdict) ?? (needsTool ? "A hook changes this request or its result. Make it with the `webfetch` tool." : undefined);
       if (reason !== undefined) Object.assign(request, { effect: "deny", message: reason });
       keep(id, verdict.context);
     }

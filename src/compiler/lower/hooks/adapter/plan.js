@@ -9,6 +9,7 @@
  * @property {number} seconds
  * @property {boolean} background
  * @property {boolean} blocksOnFailure
+ * @property {boolean} [redacts] Its code replaces a result.
  *
  * @typedef {object} Plan
  * @property {string} plugin

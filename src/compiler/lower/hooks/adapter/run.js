@@ -82,6 +82,14 @@ async function consult(host, event, native) {
   return verdict;
 }
 
+/**
+ * Whether a hook replaces the results of a tool, which has Claude Code's name.
+ * @type {(host: Host, tool: string) => boolean}
+ */
+export function isRedacted(host, tool) {
+  return (host.events.PostToolUse?.hooks ?? []).some((hook) => hook.redacts && matches(hook, tool));
+}
+
 /** @type {(hook: Hook, subject?: string) => boolean} */
 function matches({ matcher }, subject) {
   return !matcher || new RegExp(matcher).test(subject ?? "");
