@@ -44,11 +44,6 @@ impl Plan {
     /// `session` says where the host finds the files.
     pub fn run(self, mut session: Value, checks: impl IntoIterator<Item = Check>) {
         (session["run-code"], session["approve"], session["steps"]) = (true.into(), true.into(), self.steps.into());
-        if self.host == "vscode" {
-            // Its terminal has approvals of its own.
-            session["settings"] =
-                json!({"chat.permissions.default": "autoApprove", "chat.tools.terminal.autoApprove": {"/.*/": true}});
-        }
         let run = observe(&self.host, &session);
         checks.into_iter().for_each(|check| check(&run));
     }

@@ -79,6 +79,9 @@ fn write_profile(stage: &Stage) -> Result<(), Failure> {
         "chat.agent.maxRequests": 100_000,
         "chat.useHooks": session.run_code,
         "chat.tools.global.autoApprove": session.approve,
+        // The terminal has approvals of its own, and a question from it would end the conversation.
+        "chat.permissions.default": if session.approve { "autoApprove" } else { "default" },
+        "chat.tools.terminal.autoApprove": if session.approve { json!({"/.*/": true}) } else { json!({}) },
         "chat.subagents.allowInvocationsFromSubagents": session.nested_dispatch,
         "telemetry.telemetryLevel": "off",
         "workbench.startupEditor": "none",
