@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use super::scopes::ByScope;
 use super::{Evidence, ProbeName};
 use crate::ir::Scope;
+use crate::ir::features::{Feature, PayloadKey, Reply};
 use crate::ir::hooks::Event;
 
 #[derive(Debug, Deserialize)]
@@ -75,6 +76,16 @@ pub struct Adapter {
     /// The source's name for a key of the payload, to the host's. A dot reaches into an object.
     #[serde(default)]
     pub payload: IndexMap<String, String>,
+    /// The keys that a hook gets on every event for which Claude Code has them, of those that some host leaves out.
+    #[serde(default)]
+    pub tells: Vec<PayloadKey>,
+    /// The `type` of a line in the host's transcript that has a message of the model's under `data.content`.
+    pub message_line: Option<String>,
+    /// A call has no `agent_type`, and its `agent_id` is the agent's name, a hyphen and more.
+    #[serde(default)]
+    pub has_agent_in_id: bool,
+    /// The host takes a command that fails for a call that succeeded. This regular expression finds it in the result.
+    pub failed_command: Option<String>,
     /// What users have to do before the host runs a hook.
     pub needs: Option<String>,
     pub evidence: Evidence,
@@ -114,10 +125,13 @@ pub struct McpName {
 
 /// A name with more characters than `over` is shortened, and only the first `keeps` of them are sure to stay.
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Cut {
     pub over: usize,
     pub keeps: usize,
+    /// So many stay that the adapter can tell which of a matcher's names it was.
+    #[serde(default)]
+    pub is_recognisable: bool,
 }
 
 #[derive(Debug, Deserialize, Serialize)]
@@ -126,6 +140,9 @@ pub struct EventRow {
     /// The host's name for the event, where it has another.
     #[serde(skip_serializing)]
     pub name: Option<String>,
+    /// Another event of the host's that can stand for this one.
+    #[serde(skip_serializing)]
+    pub other_name: Option<String>,
     /// Takes the place of the adapter's.
     #[serde(skip_serializing)]
     pub starter: Option<Value>,
@@ -133,9 +150,12 @@ pub struct EventRow {
     #[serde(default)]
     pub values: BTreeMap<String, String>,
     /// The JSON that has each effect. `{}` stands for the text or the value. On its own it is plain output, which for
-    /// `block` goes to stderr, with exit status 2.
+    /// `block` goes to stderr, with exit status 2. An adapter in the host's process needs only the keys.
     #[serde(default)]
     pub replies: BTreeMap<Reply, Value>,
+    /// Besides the adapter's.
+    #[serde(default, skip_serializing)]
+    pub tells: Vec<PayloadKey>,
     /// The host fires it inside subagents too, which the adapter has to ignore.
     #[serde(default)]
     pub skips_subagents: bool,
@@ -150,6 +170,8 @@ pub struct EventRow {
     /// What the host leaves undone of the event's purpose. The hook runs if that is waived.
     #[serde(skip_serializing)]
     pub shortfall: Option<String>,
+    #[serde(skip_serializing)]
+    pub lapse: Option<Lapse>,
     /// A difference that remains, for the install notes.
     #[serde(skip_serializing)]
     pub note: Option<String>,
@@ -159,18 +181,14 @@ pub struct EventRow {
     _probe: ProbeName,
 }
 
-/// What a hook can ask for; `Verdict` in the adapter says what each means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Reply {
-    Block,
-    Ask,
-    Allow,
-    Halt,
-    Context,
-    Notice,
-    Input,
-    Output,
+/// Where a hook that blocks has no effect, although it mostly does.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lapse {
+    /// What the host does.
+    pub effect: String,
+    /// It concerns only the hooks for this tool of the source's.
+    pub tool: Option<String>,
 }
 
 /// `Tool` in the adapter says what each key means.
@@ -178,6 +196,10 @@ pub enum Reply {
 #[serde(deny_unknown_fields)]
 pub struct HookToolRow {
     pub name: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub opaque: bool,
     #[serde(default)]
     pub arguments: IndexMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -196,6 +218,16 @@ impl Hooks {
         self.scope.get(scope)
     }
 
+    /// Whether an adapted hook can rely on the feature.
+    pub fn has(&self, event: Event, feature: Feature) -> bool {
+        let (Some(adapter), Some(row)) = (&self.adapter, self.events.get(&event)) else { return false };
+        match feature {
+            Feature::Reply(Reply::Context) if event.is_stop() => row.replies.contains_key(&Reply::Block),
+            Feature::Reply(reply) => row.replies.contains_key(&reply),
+            Feature::Key(key) => adapter.tells.contains(&key) || row.tells.contains(&key),
+        }
+    }
+
     /// What users have to do before the host runs an adapted hook in this scope.
     pub fn needs(&self, scope: Scope) -> impl Iterator<Item = &String> {
         let of_place = self.place(scope).and_then(|place| place.needs.as_ref());
@@ -206,7 +238,8 @@ impl Hooks {
 impl HookToolRow {
     /// The source's tools that a call can stand for. A patch also adds and deletes files.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        [self.name.as_str()].into_iter().chain(self.patch.is_some().then_some("Write"))
+        let named = [&self.name].into_iter().chain(&self.also).map(String::as_str);
+        named.chain(self.patch.is_some().then_some("Write"))
     }
 }
 

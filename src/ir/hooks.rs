@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use strum::{Display, EnumString, VariantNames};
 
+use super::features::{Feature, Reliance, Reply};
 use crate::base::span::{Span, Spanned};
 
 #[derive(Clone, Debug)]
@@ -24,9 +25,19 @@ pub struct Hook {
     /// The keys that only a host which runs the source dialect itself can honour.
     pub native_keys: Vec<Spanned<String>>,
     pub muting: Muting,
+    /// Where it asks to run only the first time.
+    pub once: Option<Span>,
     /// Its valid keys, as written.
     pub written: Map<String, Value>,
+    pub reliances: Vec<Reliance>,
     pub span: Span,
+}
+
+impl Hook {
+    /// Where its code seems to give this reply.
+    pub fn replies_with(&self, reply: Reply) -> Option<&Reliance> {
+        self.reliances.iter().find(|reliance| reliance.feature == Feature::Reply(reply))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -82,6 +93,12 @@ pub struct Condition {
     pub scope: Option<String>,
 }
 
+impl Condition {
+    pub fn is_for_mcp(&self) -> bool {
+        self.tool.starts_with("mcp__")
+    }
+}
+
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, Display, EnumString, VariantNames,
 )]
@@ -135,6 +152,11 @@ pub enum MatchSubject {
 }
 
 impl Event {
+    /// It ends an agent's turn, so that a block or context from a hook makes the agent go on.
+    pub fn is_stop(self) -> bool {
+        matches!(self, Self::Stop | Self::SubagentStop)
+    }
+
     pub fn subject(self) -> MatchSubject {
         use Event::*;
         match self {
@@ -183,6 +205,19 @@ impl Matcher {
         }
     }
 
+    /// All that it matches, where that is a list, as in `^(Edit|Write)$`.
+    pub fn plain_names(&self) -> Option<Vec<String>> {
+        let pattern = match self {
+            Self::Names(names) => return Some(names.clone()),
+            Self::Pattern(pattern) => pattern.strip_prefix('^')?.strip_suffix('$')?,
+        };
+        let names = match pattern.strip_prefix('(') {
+            Some(group) => group.trim_start_matches("?:").strip_suffix(')')?.split('|').collect(),
+            None => vec![pattern],
+        };
+        names.into_iter().map(|name| is_plain_name(name).then(|| name.to_owned())).collect()
+    }
+
     /// The MCP servers that it spells out in full.
     pub fn servers(&self) -> Vec<String> {
         let text = self.text();
@@ -194,6 +229,12 @@ impl Matcher {
 /// Whether the text means itself in a regular expression.
 pub fn is_plain_name(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'))
+}
+
+/// Whether this place in a script lies on a line of comment.
+pub fn is_in_comment(code: &str, at: usize) -> bool {
+    let line = code[..at].rsplit('\n').next().unwrap_or_default().trim_start();
+    ["#", "//", "* "].iter().any(|start| line.starts_with(start))
 }
 
 /// Whether a hook has the keys that keep other hosts from running it, where they read its file too.

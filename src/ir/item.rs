@@ -1,5 +1,6 @@
 //! An agent, a skill or a command.
 
+use super::hooks::Hook;
 use super::{Authored, Field, Grant, Kind, Model, Text, Value};
 use crate::base::span::{Span, Spanned};
 use crate::diagnostics::Waiver;
@@ -19,6 +20,8 @@ pub struct Item {
     /// Keys that are no field: the `arcus:` block, own fields, and those that were refused while parsing.
     pub skipped: Vec<Skipped>,
     pub grant: Grant,
+    /// Those of its `hooks` field.
+    pub hooks: Vec<Hook>,
     pub body: Text,
     /// Where `read-only` is declared.
     pub read_only: Option<Span>,

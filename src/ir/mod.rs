@@ -2,6 +2,7 @@
 
 mod access;
 mod catalog;
+pub mod features;
 mod field;
 mod files;
 mod gaps;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::hooks::{Event, Hook};
+use super::hooks::Hook;
 use super::{Authored, Field, Inventory, Item, LeftOut, Resource, Text, Value};
 use crate::base::paths::{join_path, within};
 use crate::base::span::Span;
@@ -97,23 +97,17 @@ impl Plugin {
         alike.filter(move |resource| resource.path == path || within(&resource.path, path).is_some())
     }
 
+    /// Its own hooks, then those in its items' frontmatter.
+    pub fn all_hooks(&self) -> impl Iterator<Item = &Hook> {
+        self.hooks.iter().chain(self.items.iter().flat_map(|item| &item.hooks))
+    }
+
     /// A hook's command, and the scripts that it names. What those import is not followed.
     pub fn code_of<'a>(&'a self, hook: &'a Hook) -> Vec<&'a Span> {
         let Some(command) = &hook.command else { return Vec::new() };
         let mut code: Vec<_> = command.words().map(|word| &word.span).collect();
         code.extend(command.possible_paths().iter().filter_map(|path| self.inventory.hook_scripts.get(path)));
         code
-    }
-
-    /// The key with which a hook's code replaces a tool's result, if it has one.
-    pub fn redaction_key(&self, hook: &Hook) -> Option<&'static str> {
-        if hook.event.value != Event::PostToolUse {
-            return None;
-        }
-        let code = self.code_of(hook);
-        ["updatedToolOutput", "updatedMCPToolOutput"]
-            .into_iter()
-            .find(|key| code.iter().any(|it| it.text().contains(key)))
     }
 
     pub fn resource(&self, path: &str) -> Option<&Resource> {

@@ -45,10 +45,10 @@ struct Adapter {
 impl Adapter {
     fn new(host: &str, event: &'static str, mut hook: Value) -> Self {
         let (scope, script) = match host {
-            "copilot-cli" => ("plugin", "dist/copilot-cli/hooks/arcus-adapter.mjs"),
+            "copilot-cli" => ("plugin", "dist/copilot-cli/hooks/arcus-adapter.cjs"),
             "opencode" => ("plugin", "dist/opencode/plugins/main.mjs"),
-            "goose" => ("project", "dist/.agents/plugins/kit/hooks/arcus-adapter.mjs"),
-            "kiro" => ("project", "dist/.kiro/hooks/arcus-kit.mjs"),
+            "goose" => ("project", "dist/.agents/plugins/kit/hooks/arcus-adapter.cjs"),
+            "kiro" => ("project", "dist/.kiro/hooks/arcus-kit.cjs"),
             other => panic!("no test runs the adapter of {other}"),
         };
         let matcher = hook.as_object_mut().unwrap().shift_remove("matcher").unwrap_or(json!(""));

@@ -37,7 +37,7 @@ fn a_hook_is_kept_for_claude_code_and_adapted_elsewhere() {
     let dir = plugin(&source).build("");
     assert_eq!(dir.json("dist/claude-code/hooks/hooks.json"), source);
     for script in
-        ["copilot-cli/hooks/arcus-adapter.mjs", "vscode/hooks/arcus-adapter.mjs", "opencode/plugins/arcus-kit-hooks.js"]
+        ["copilot-cli/hooks/arcus-adapter.cjs", "vscode/hooks/arcus-adapter.cjs", "opencode/plugins/arcus-kit-hooks.js"]
     {
         let hook = &plan(&dir, &format!("dist/{script}"))["hosts"][0]["events"]["PreToolUse"]["hooks"][0];
         assert_eq!(
@@ -225,8 +225,8 @@ fn in_a_project_each_host_gets_the_hook_once() {
         [&settings["model"], &group["matcher"], &group["hooks"][0]["bash"]],
         ["opus", "mcp__notes__.*", "exit 0"]
     );
-    assert_eq!(dir.files("project/.github/hooks"), ["arcus-kit.json", "arcus-kit.mjs"]);
-    let plan = plan(&dir, "project/.github/hooks/arcus-kit.mjs");
+    assert_eq!(dir.files("project/.github/hooks"), ["arcus-kit.json", "arcus-kit.cjs"]);
+    let plan = plan(&dir, "project/.github/hooks/arcus-kit.cjs");
     assert_eq!([&plan["output"], &plan["root"]], ["../..", ".arcus/kit"]);
     assert_eq!(
         [&plan["hosts"][0]["marker"], &plan["hosts"][1]["marker"]],
@@ -299,7 +299,7 @@ fn two_events_can_share_one_of_the_hosts() {
     hooks["hooks"]["PostToolUseFailure"] = hooks["hooks"]["PostToolUse"].clone();
     let dir = plugin(&hooks).build("--host gemini-cli --allow ignored-field");
     let starter = |event: &str| {
-        let command = format!(r#"node "${{extensionPath}}"/hooks/arcus-adapter.mjs {event}"#);
+        let command = format!(r#"node "${{extensionPath}}"/hooks/arcus-adapter.cjs {event}"#);
         json!({"hooks": [{"type": "command", "command": command, "timeout": 86_400_000}]})
     };
     assert_eq!(
@@ -351,7 +351,7 @@ fn a_projects_adapter_is_found_from_a_folder_below() {
     let mut shell = std::process::Command::new("/bin/sh");
     shell.args(["-c", starter.as_str().unwrap()]).env("PATH", format!("{}:/bin", dir.path("bin").display()));
     let printed = String::from_utf8(shell.current_dir(dir.path("dist/a b/c")).output().unwrap().stdout).unwrap();
-    assert!(printed.ends_with("/dist/.codex/hooks/arcus-kit.mjs Stop\n"), "{printed}");
+    assert!(printed.ends_with("/dist/.codex/hooks/arcus-kit.cjs Stop\n"), "{printed}");
 }
 
 #[test]

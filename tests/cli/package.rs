@@ -239,7 +239,7 @@ fn in_a_tree_each_host_finds_its_own_files() {
     let lodger = dir.json(&shared(".github/plugin/plugin.json"));
     let own = |key: &str| shared(lodger[key].as_str().unwrap());
     assert_eq!(dir.header(&format!("{}/a.md", own("agents")))["tools"], json!(["view"]));
-    assert!(dir.read(&own("hooks")).contains("/.copilot-cli/hooks/arcus-adapter.mjs"));
+    assert!(dir.read(&own("hooks")).contains("/.copilot-cli/hooks/arcus-adapter.cjs"));
     assert_eq!(dir.json(&own("mcpServers"))["mcpServers"]["db"]["args"][0], "${CLAUDE_PLUGIN_ROOT}/.copilot-cli/db.js");
     assert!(!dir.has(&shared(".mcp.json")), "Copilot CLI would take it over its own");
     assert!(dir.has(&shared(dir.json(&shared(MANIFEST))["mcpServers"].as_str().unwrap())));

@@ -94,7 +94,7 @@ fn a_projects_own_guard_holds_once(host: &str) {
 /// It needs the guard, and has to be the last part that types, since no hook runs after it.
 pub fn a_broken_adapter_denies_the_call(plan: &mut Plan) -> Check {
     let host = &plan.host;
-    let removal = shell(host, &format!("unlink '{{plugin-folder}}/{host}/hooks/arcus-adapter.mjs'"));
+    let removal = shell(host, &format!("unlink '{{plugin-folder}}/{host}/hooks/arcus-adapter.cjs'"));
     let typed = plan.step(json!({"type": "Go on", "then": [removal, write(host, "late")]}));
     Box::new(move |run| {
         let calls = &run.outcome(typed)["then"];

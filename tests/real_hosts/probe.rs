@@ -5,11 +5,14 @@ use serde_json::{Value, json};
 
 use crate::support::{edit, folder, on_each_host, report};
 
-on_each_host!(every_measured_row_holds: claude_code, copilot_cli, vscode, opencode, codex, gemini_cli, qwen_code, mistral_vibe, goose);
+on_each_host!(every_measured_row_holds: claude_code, copilot_cli, vscode, opencode, opencode_2, codex, gemini_cli, qwen_code, mistral_vibe, goose);
 fn every_measured_row_holds(host: &str) {
     let report = report(folder(&[]).path(), host, &["probe"], 0);
-    assert_eq!(report["version"], report["table-version"], "the pinned host is not the one that the table describes");
-    assert_eq!(report["rows"], table(host).matches("evidence = \"measured ").count());
+    let count = |version: &Value| table(host).matches(&format!("\"measured {}\"", version.as_str().unwrap())).count();
+    let (pinned, own) = (&report["version"], &report["table-version"]);
+    assert!(count(pinned) > 0, "the pinned host is not one that the table describes");
+    // The next major version has rows of its own besides.
+    assert_eq!(report["rows"], count(own) + if pinned == own { 0 } else { count(pinned) });
 }
 
 fn table(host: &str) -> String {

@@ -143,6 +143,11 @@ impl Run {
         self.root.path().join("project")
     }
 
+    /// Everything that the host sent to the model.
+    pub fn requests(&self) -> String {
+        fs::read_to_string(self.root.path().join("requests.jsonl")).unwrap()
+    }
+
     pub fn outcome(&self, step: usize) -> &Value {
         &self.transcript["outcomes"][step]
     }

@@ -63,17 +63,6 @@ pub fn text(files: &dyn FileSystem, on_disk: &Path) -> Result<String> {
     Ok(files.read_utf8(on_disk)?.unwrap_or_default())
 }
 
-/// Reads the scripts that hooks start, for what they expect of a host.
-pub fn read_hook_scripts(files: &dyn FileSystem, plugin: &mut Plugin) -> Result<()> {
-    let commands = plugin.hooks.iter().flat_map(|hook| &hook.command);
-    for path in commands.flat_map(|command| command.possible_paths()).collect::<BTreeSet<_>>() {
-        let Some(script) = plugin.resource(&path) else { continue };
-        let code = Span::file(plugin.shown_path(&path), text(files, &script.on_disk)?);
-        plugin.inventory.hook_scripts.insert(path, code);
-    }
-    Ok(())
-}
-
 /// Notes what the plugin's code expects of its root. Scripts are read only where the answer can matter.
 pub fn note_expectations(files: &dyn FileSystem, plugin: &mut Plugin) -> Result<()> {
     let mut unusual = Vec::new();

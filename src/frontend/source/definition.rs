@@ -3,10 +3,10 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::fields::{self, Context};
-use super::{arcus_block, frontmatter, text};
+use super::{arcus_block, frontmatter, hooks, text};
 use crate::base::span::Span;
 use crate::diagnostics::{Finding, Rule, Sink};
-use crate::ir::{Field, Grant, Item, Kind, Skipped, Value};
+use crate::ir::{Field, Grant, Item, Kind, Skipped, Value, vocabulary};
 use crate::syntax::markdown::Markdown;
 use crate::syntax::tree::Entry;
 
@@ -45,6 +45,8 @@ pub fn parse_overruled(
     let own = entries.iter().filter(|own| overrides.iter().all(|other| other.key.value != own.key.value));
     let (block, entries): (Vec<_>, Vec<_>) =
         own.chain(overrides).partition(|entry| entry.key.value == arcus_block::KEY);
+    let own_hooks = entries.iter().find(|entry| vocabulary::field(place.kind, &entry.key.value) == Some(Field::Hooks));
+    let own_hooks = own_hooks.map(|entry| hooks::parse_frontmatter(place.kind, &entry.node, findings));
     let (mut fields, skipped) = fields::parse(place.kind, entries, context, findings);
     fields.shrink_to_fit();
     let markdown = Markdown::new(body.text());
@@ -57,6 +59,7 @@ pub fn parse_overruled(
         fields,
         skipped,
         grant: Grant::default(),
+        hooks: own_hooks.unwrap_or_default(),
         body: text::scan_body(&body, &markdown, findings),
         read_only: None,
         has_glossary: true,

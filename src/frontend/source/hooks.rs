@@ -9,6 +9,7 @@ use super::schema;
 use crate::base::span::Spanned;
 use crate::base::words::choose_from;
 use crate::diagnostics::{Cause, Finding, Rule, Sink};
+use crate::ir::Kind;
 use crate::ir::hooks::{Command, Condition, Event, Hook, HookKind, Matcher, Muting, is_plain_name};
 use crate::syntax::tree::{Entry, Node, Shape};
 
@@ -54,7 +55,26 @@ pub fn parse(node: &Node, findings: &mut Vec<Finding>) -> Vec<Hook> {
         findings.extend(unknown_keys(entries, FILE_KEYS, "a hooks file"));
         events = node.get("hooks").and_then(|events| findings.ok(events.map())).unwrap_or_default();
     }
+    refuse_once(parse_events(events, findings), findings)
+}
 
+/// The `hooks` field of an item. A value that is no map has the field's own finding.
+pub fn parse_frontmatter(kind: Kind, node: &Node, findings: &mut Vec<Finding>) -> Vec<Hook> {
+    let hooks = parse_events(node.map().unwrap_or_default(), findings);
+    if kind == Kind::Agent { refuse_once(hooks, findings) } else { hooks }
+}
+
+fn refuse_once(mut hooks: Vec<Hook>, findings: &mut Vec<Finding>) -> Vec<Hook> {
+    for hook in &mut hooks {
+        let Some(span) = hook.once.take() else { continue };
+        hook.written.shift_remove("once");
+        let finding = Finding::new(Rule::IgnoredField, &span, "`once` is honoured only on a skill's own hooks");
+        findings.push(finding.help("remove it, or let the script remember that it has run"));
+    }
+    hooks
+}
+
+fn parse_events(events: &[Entry], findings: &mut Vec<Finding>) -> Vec<Hook> {
     let mut hooks = Vec::new();
     for Entry { key, node } in events.iter().filter(|event| !schema::is_note(&event.key.value)) {
         let Some(event) = findings.ok(one_of::<Event>(key, Rule::UnknownField, "hook event")) else { continue };
@@ -135,7 +155,9 @@ fn parse_hook(
         blocks_on_failure: false,
         native_keys: Vec::new(),
         muting,
+        once: None,
         written: Map::new(),
+        reliances: Vec::new(),
         span: node.get(needed[0]).map_or(&node.span, |main| &main.span).clone(),
     };
     for entry in entries.iter().filter(|entry| known.contains(&&*entry.key.value)) {
@@ -162,10 +184,7 @@ fn read_key(hook: &mut Hook, Entry { key, node }: &Entry, whole: &Node) -> Resul
         "onFailure" => hook.blocks_on_failure = either(node, ["continue", "block"])? == "block",
         "shell" if either(node, ["bash", "powershell"])? != "bash" => hook.native_keys.push(key.clone()),
         "asyncRewake" if flag(node)? => hook.native_keys.push(key.clone()),
-        "once" if flag(node)? => {
-            return Err(Finding::new(Rule::IgnoredField, &key.span, "`once` is honoured only on a skill's own hooks")
-                .help("remove it, or let the script remember that it has run"));
-        }
+        "once" if flag(node)? => hook.once = Some(key.span.clone()),
         "rewakeMessage" | "rewakeSummary" if whole.get("asyncRewake").is_none() => {
             let message = format!("`{}` does nothing without `asyncRewake`", key.value);
             return Err(Finding::new(Rule::IgnoredField, &key.span, message).help("remove it"));
@@ -216,7 +235,9 @@ fn flag(node: &Node) -> Result<bool, Finding> {
 }
 
 pub(super) fn string(node: &Node) -> Result<Spanned<String>, Finding> {
-    if plain(node).is_some() { Err(node.expected("text in quotes")) } else { node.spanned_text() }
+    // In JSON every bare value is a number or a keyword. In frontmatter, text needs no quotes.
+    let is_other_type = plain(node).is_some() && !node.to_json().is_string();
+    if is_other_type { Err(node.expected("text in quotes")) } else { node.spanned_text() }
 }
 
 fn either<'a>(node: &'a Node, [one, other]: [&str; 2]) -> Result<&'a str, Finding> {

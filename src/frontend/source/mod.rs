@@ -11,6 +11,7 @@ mod declarations;
 pub mod definition;
 pub mod fields;
 pub mod frontmatter;
+mod hook_code;
 pub mod hooks;
 pub mod ignore_rules;
 pub mod links;

@@ -181,7 +181,7 @@ impl Loader<'_> {
         self.add_resources(plugin, resources)?;
         resources::mark_paths(plugin);
         code::note_expectations(self.files, plugin)?;
-        code::read_hook_scripts(self.files, plugin)?;
+        super::hook_code::read(self.files, plugin)?;
         Ok(candidates)
     }
 

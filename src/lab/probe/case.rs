@@ -7,19 +7,24 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::expect::Expect;
+use super::plan::Major;
 use super::rows::{Row, words};
 use super::setup::Given;
 use crate::base::words::split_around;
 use crate::ir::{Field, Kind, Scope, vocabulary};
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Probes {
     /// How to meet each `when` of a row: more `header` lines, an `env`, or `settings`.
     pub conditions: BTreeMap<String, Precondition>,
     /// A plausible value, as YAML, for each key that a case tries with `{sample}`.
     pub samples: BTreeMap<String, String>,
     pub probes: BTreeMap<String, Vec<Case>>,
+    /// The probes that take the place of these on the host's next major version.
+    pub next: BTreeMap<String, Vec<Case>>,
+    /// The tools of that version which the table need not know.
+    pub next_tools: Vec<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -61,11 +66,14 @@ impl Probes {
         self.conditions.extend(other.conditions);
         self.samples.extend(other.samples);
         self.probes.extend(other.probes);
+        self.next.extend(other.next);
+        self.next_tools.extend(other.next_tools);
     }
 
-    pub fn trials(&self, row: &Row) -> Result<Vec<Trial>, String> {
+    pub fn trials(&self, row: &Row, major: Major) -> Result<Vec<Trial>, String> {
         let name = row.probe().ok_or("it is measured, and names no probe")?;
-        let cases = self.probes.get(name).ok_or(format!("there is no probe `{name}`"))?;
+        let of_next = if major == Major::Next { self.next.get(name) } else { None };
+        let cases = of_next.or(self.probes.get(name)).ok_or(format!("there is no probe `{name}`"))?;
         let cases = cases.iter().filter(|case| row.says(&case.only));
         let trials: Vec<_> = cases.map(|case| self.trials_of(case, row)).flatten_ok().try_collect()?;
         if trials.is_empty() { Err(format!("no case of the probe `{name}` applies to it")) } else { Ok(trials) }

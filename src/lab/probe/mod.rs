@@ -19,7 +19,7 @@ use serde_json::Value;
 
 pub use self::case::replace;
 use self::expect::Observation;
-use self::plan::Batch;
+use self::plan::{Batch, Major};
 pub use self::plan::ProbedTable;
 use self::rows::Row;
 use self::setup::{PLUGIN, SERVERS};
@@ -61,7 +61,6 @@ impl WrongRow {
 /// Runs the probes of every measured row, or only those named in `only`.
 pub fn probe(runner: &Runner, table: &ProbedTable, only: &[String]) -> Result<ProbeReport> {
     let is_chosen = |row: &&Row| only.is_empty() || only.iter().any(|name| row.probe() == Some(name));
-    let rows = table.rows.iter().filter(|row| row.is_measured()).filter(is_chosen).collect_vec();
     let report = |ending| ProbeReport {
         ending,
         table_version: table.host.version.clone(),
@@ -73,10 +72,12 @@ pub fn probe(runner: &Runner, table: &ProbedTable, only: &[String]) -> Result<Pr
         Ok(host) => host,
         Err(ending) => return Ok(report(*ending)),
     };
+    let major = if host.is_successor { Major::Next } else { Major::Table };
+    let rows = table.measured(major).into_iter().filter(is_chosen).collect_vec();
     if rows.is_empty() {
         return Err(Error::Usage(format!("{} has no row to probe", table.host.id)));
     }
-    let batches = plan::batches(table, &rows)?;
+    let batches = plan::batches(table, &rows, major)?;
     let bar = runner.bar(&host, batches.iter().map(|batch| batch.setups.len()).sum());
     let run = |(number, batch): (usize, &Batch)| {
         let folder = runner.folder(&format!("{}-{number}", table.host.id));
@@ -97,8 +98,9 @@ pub fn probe(runner: &Runner, table: &ProbedTable, only: &[String]) -> Result<Pr
         }
         let wrong = wrong_rows(table, batch, transcript, folder);
         let requests = transcript.outcomes.iter().flat_map(|outcome| &outcome.requests).chain(&transcript.opening);
-        let unknown =
+        let mut unknown =
             requests.flat_map(|request| offer::unknown(&table.host, request)).map(str::to_owned).collect_vec();
+        unknown.retain(|tool| major == Major::Table || !table.probes.next_tools.contains(tool));
         if report.ending.status == RunStatus::Passed && !(wrong.is_empty() && unknown.is_empty()) {
             report.ending =
                 Ending { message: None, ..Runner::ending(&host, RunStatus::Mismatched, transcript, folder) };

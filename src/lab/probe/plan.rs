@@ -7,9 +7,10 @@ use serde_json::Value;
 
 use super::case::{Probes, Trial};
 use super::rows::{self, Row};
-use super::setup::Setup;
+use super::setup::{Given, Setup};
 use crate::base::error::{Error, IoContext, Result};
 use crate::hosts::{self, Host};
+use crate::ir::Scope;
 
 /// The probes that several hosts share.
 const COMMON: &str = include_str!("../../../hosts/probes/common.toml");
@@ -38,6 +39,12 @@ impl ProbedTable {
         let rows = rows::all(&toml::from_str::<Value>(&table).map_err(broken)?);
         Ok(Self { host: Host::parse(id, &table).map_err(broken)?, text: table, rows, probes })
     }
+
+    /// The rows to measure again on that version.
+    pub fn measured(&self, major: Major) -> Vec<&Row> {
+        let is_of_next = |row: &Row| row.section.starts_with("hooks.next-tools.");
+        self.rows.iter().filter(|row| row.is_measured() && (major == Major::Next || !is_of_next(row))).collect()
+    }
 }
 
 /// One run of the host.
@@ -46,12 +53,19 @@ pub struct Batch<'a> {
     pub setups: Vec<(Setup<'a>, Vec<(&'a Row, Trial)>)>,
 }
 
-pub fn batches<'a>(table: &'a ProbedTable, rows: &[&'a Row]) -> Result<Vec<Batch<'a>>> {
+/// Which major version of a host is probed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Major {
+    Table,
+    Next,
+}
+
+pub fn batches<'a>(table: &'a ProbedTable, rows: &[&'a Row], major: Major) -> Result<Vec<Batch<'a>>> {
     let mut setups: Vec<(Setup, Vec<_>)> = Vec::new();
     for &row in rows {
         let unfit =
             |reason: String| Error::Usage(format!("{}: cannot probe `{}`: {reason}", table.host.id, row.label()));
-        for trial in table.probes.trials(row).map_err(unfit)? {
+        for trial in table.probes.trials(row, major).map_err(unfit)? {
             if !trial.should_hold && !trial.expect.has_checks() {
                 return Err(unfit("a case that the row denies checks nothing".to_owned()));
             }
@@ -75,7 +89,10 @@ pub fn batches<'a>(table: &'a ProbedTable, rows: &[&'a Row]) -> Result<Vec<Batch
                 let is_alike =
                     (&given.settings, &given.env, given.unattended) == (&other.settings, &other.env, other.unattended);
                 // A hook runs for every call of its batch, which would slow the many trials that need none.
-                is_alike && given.hook.is_some() == other.hook.is_some() && !given.alone && !other.alone
+                // The next version's driver loads a plugin in the place of the user's folder.
+                let is_user = |given: &Given| given.scope == Some(Scope::User);
+                let is_hidden = major == Major::Next && is_user(given) != is_user(other);
+                is_alike && !is_hidden && given.hook.is_some() == other.hook.is_some() && !given.alone && !other.alone
             })
         };
         match batches.iter_mut().find(takes) {

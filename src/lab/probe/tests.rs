@@ -14,8 +14,10 @@ fn tables() -> Vec<ProbedTable> {
 #[test]
 fn every_measured_row_names_a_probe_that_applies_to_it() {
     for table in tables() {
-        let measured = table.rows.iter().filter(|row| row.is_measured()).collect_vec();
-        assert_eq!(plan::batches(&table, &measured).unwrap().is_empty(), table.host.id == "kiro");
+        for major in [Major::Table, Major::Next] {
+            let batches = plan::batches(&table, &table.measured(major), major).unwrap();
+            assert_eq!(batches.is_empty(), table.host.id == "kiro");
+        }
         let idle = table.rows.iter().filter(|row| !row.is_measured() && row.probe().is_some());
         assert_eq!(
             idle.map(Row::label).collect_vec(),
@@ -30,14 +32,14 @@ fn every_measured_row_names_a_probe_that_applies_to_it() {
 fn every_probe_is_named_by_a_row() {
     let tables = tables();
     let named: BTreeSet<_> = tables.iter().flat_map(|table| &table.rows).filter_map(Row::probe).collect();
-    let written: BTreeSet<_> = tables.iter().flat_map(|table| table.probes.probes.keys().map(String::as_str)).collect();
+    let written: BTreeSet<_> = tables.iter().flat_map(|table| table.probes.probes.keys().chain(table.probes.next.keys()).map(String::as_str)).collect();
     assert_eq!(named, written);
 }
 
 #[test]
 fn a_measured_row_without_a_usable_probe_is_refused() {
     let table = ProbedTable::load("opencode", None).unwrap();
-    let refusal = |data| table.probes.trials(&Row { section: "tools.rows".to_owned(), data }).unwrap_err();
+    let refusal = |data| table.probes.trials(&Row { section: "tools.rows".to_owned(), data }, Major::Table).unwrap_err();
     assert_eq!(refusal(json!({"name": "read"})), "it is measured, and names no probe");
     assert_eq!(refusal(json!({"name": "read", "probe": "none"})), "there is no probe `none`");
     assert_eq!(
@@ -51,7 +53,7 @@ fn what_a_trial_must_show_follows_the_row() {
     let table = ProbedTable::load("claude-code", None).unwrap();
     let demands = |support: &str| {
         let data = json!({"on": ["agent"], "key": "maxTurns", "support": support, "probe": "turn-limit"});
-        let trials = table.probes.trials(&Row { section: "fields".to_owned(), data }).unwrap();
+        let trials = table.probes.trials(&Row { section: "fields".to_owned(), data }, Major::Table).unwrap();
         assert!(trials[0].given.header.contains("maxTurns: "));
         trials[0].should_hold
     };

@@ -15,7 +15,7 @@ pub fn add_scripts(project: &Project, artifacts: &mut Vec<Artifact>) {
     for moved in &project.moves {
         let Some(folder) = moved.scripts_folder() else { continue };
         for script in artifacts.iter().filter(|artifact| artifact.hosts.contains(&moved.host)) {
-            // An `.mjs` is started by a hook's command, which has its path.
+            // A `.cjs` is started by a hook's command, which has its path.
             let Some(rest) = within(&script.path, &folder).filter(|rest| rest.ends_with(".js")) else { continue };
             let address = address_of(&project.out.join(&script.path));
             let text =

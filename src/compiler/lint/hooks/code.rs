@@ -7,7 +7,8 @@ use regex::Regex;
 use crate::base::span::Span;
 use crate::diagnostics::{Finding, Rule};
 use crate::ir::Plugin;
-use crate::ir::hooks::{Event, Hook};
+use crate::ir::features::Reply;
+use crate::ir::hooks::{Event, Hook, is_in_comment};
 
 /// A read, in a shell, JavaScript or Python, of a variable that guides say holds the call. Other `CLAUDE_` variables
 /// may be the user's own settings.
@@ -18,13 +19,11 @@ static CALL_VARIABLE: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
 /// A sign that the code takes the call from standard input, so that such a variable is only another way to it.
 static READS_INPUT: LazyLock<Result<Regex, regex::Error>> =
     LazyLock::new(|| Regex::new(r"(?im)stdin|\bcat\s*(-|\)|\||2>|$)|\$\(\s*jq\b|\bread\s+-|readFileSync\(0"));
-static DENIAL: LazyLock<Result<Regex, regex::Error>> =
-    LazyLock::new(|| Regex::new(r"\bexit[ (]+2\b|permissionDecision\W+deny|decision\W+block"));
 
 pub fn check(plugin: &Plugin, hook: &Hook, findings: &mut Vec<Finding>) {
     let code = plugin.code_of(hook);
     findings.extend(unset_variable(&code));
-    findings.extend(guard_in_the_background(plugin, hook, &code));
+    findings.extend(guard_in_the_background(plugin, hook));
 }
 
 fn unset_variable(code: &[&Span]) -> Option<Finding> {
@@ -46,7 +45,7 @@ fn unset_variable(code: &[&Span]) -> Option<Finding> {
     None
 }
 
-fn guard_in_the_background(plugin: &Plugin, hook: &Hook, code: &[&Span]) -> Option<Finding> {
+fn guard_in_the_background(plugin: &Plugin, hook: &Hook) -> Option<Finding> {
     // With `asyncRewake`, status 2 is how the hook reports later.
     if !hook.in_background || hook.native_keys.iter().any(|key| key.value == "asyncRewake") {
         return None;
@@ -58,19 +57,13 @@ fn guard_in_the_background(plugin: &Plugin, hook: &Hook, code: &[&Span]) -> Opti
     // A script that a hook in the foreground starts too may answer only there.
     let foreground = plugin.hooks.iter().filter(|other| !other.in_background);
     let shared: Vec<_> = foreground.flat_map(|other| plugin.code_of(other)).collect();
-    let is_own = |piece: &&&Span| !shared.iter().any(|other| other.contains(piece));
-    let own: Vec<_> = code.iter().filter(is_own).map(|piece| piece.text()).collect();
-    if plugin.redaction_key(hook).is_some_and(|key| own.iter().any(|text| text.contains(key))) {
+    let gives = |reply| {
+        hook.replies_with(reply).is_some_and(|it| it.is_sure && !shared.iter().any(|other| other.contains(&it.span)))
+    };
+    if gives(Reply::Output) {
         return Some(finding("replaces a tool's result"));
     }
-    let denial = DENIAL.as_ref().ok()?;
-    let denies = |text: &&str| denial.find_iter(text).any(|found| !is_in_comment(text, found.start()));
     let is_gate = matches!(hook.event.value, Event::PreToolUse | Event::UserPromptSubmit);
     // Status 2 may also be a complaint about the script's arguments.
-    (is_gate && own.iter().any(denies)).then(|| finding("seems written to block").warning())
-}
-
-fn is_in_comment(code: &str, at: usize) -> bool {
-    let line = code[..at].rsplit('\n').next().unwrap_or_default().trim_start();
-    ["#", "//", "* "].iter().any(|start| line.starts_with(start))
+    (is_gate && gives(Reply::Block)).then(|| finding("seems written to block").warning())
 }

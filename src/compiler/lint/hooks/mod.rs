@@ -21,7 +21,7 @@ static JOINED_NAMES: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| Re
 pub fn lint(project: &Project, findings: &mut Vec<Finding>) {
     for plugin in project.source.plugins.iter().filter(|plugin| project.selects_plugin(&plugin.name)) {
         let scripts = scripts::Scripts { plugin, source: &project.source };
-        for hook in &plugin.hooks {
+        for hook in plugin.all_hooks() {
             if let Some(matcher) = &hook.matcher {
                 findings.extend(check_matcher(hook, matcher, &project.config));
             }
@@ -100,7 +100,7 @@ fn check_condition(hook: &Hook, Spanned { value, span }: &Spanned<Condition>, co
     if value.scope.as_ref().is_some_and(|scope| scope.split('(').next().is_some_and(|start| start.contains(')'))) {
         return Some(never("`if` takes one rule".to_owned()).help("write a hook for each rule"));
     }
-    if value.tool.starts_with("mcp__") {
+    if value.is_for_mcp() {
         return None;
     }
     if !is_tool(&value.tool, config) {

@@ -9,21 +9,22 @@ use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 use super::starter::{self, Starter};
-use super::{HostHooks, matchers, roots};
+use super::{HostHooks, filter, matchers, roots};
 use crate::base::error::Result;
 use crate::base::paths::{folder_of, relative};
 use crate::compiler::lower::{Lowered, Unit};
-use crate::hosts::hooks::{Adapter, EntryPoint, HooksPlace};
+use crate::hosts::hooks::{Adapter, EntryPoint, HooksPlace, McpName};
 use crate::hosts::{self, Host};
 use crate::ir::Scope;
-use crate::ir::hooks::{Event, Hook};
+use crate::ir::features::Reply;
+use crate::ir::hooks::{Event, Hook, Matcher};
 use crate::syntax::emit::{self, Content};
 
 const SHARED: [&str; 3] =
     [include_str!("adapter/plan.js"), include_str!("adapter/calls.js"), include_str!("adapter/run.js")];
 const COMMAND_ENTRY: &[&str] = &[include_str!("adapter/command.js")];
 const MODULE_ENTRY: &[&str] =
-    &[include_str!("adapter/module-1.js"), include_str!("adapter/module-2.js"), include_str!("adapter/module.js")];
+    &[include_str!("adapter/environment.js"), include_str!("adapter/module-1.js"), include_str!("adapter/module-2.js"), include_str!("adapter/module.js")];
 
 /// The source dialect's time-out for a command.
 const DEFAULT_SECONDS: f64 = 600.0;
@@ -48,11 +49,14 @@ pub fn lower(unit: Unit, hosts: &[HostHooks], lowered: &mut Lowered) -> Result<(
         "inProject": unit.target.scope() == Scope::Project,
         "hosts": readers.iter().filter_map(|reader| describe(unit, reader.host, &reader.hooks)).collect_vec(),
     });
-    let entry = if adapter.entry == EntryPoint::Command { COMMAND_ENTRY } else { MODULE_ENTRY };
-    let mut files = vec![(script.clone(), Content::Text(emit::script(&bundle(entry), &plan)))];
+    let mut files = vec![(script.clone(), Content::Text(emit::script(&bundle(adapter.entry), &plan)))];
     if adapter.entry == EntryPoint::Command {
         let events = readers.iter().flat_map(|reader| &reader.hooks).map(|hook| hook.event.value).sorted().dedup();
-        files.push((named(&place.file), Starter { unit, host, adapter, place, script: &script }.list(events)));
+        let filter = filter::filter(unit, hosts, &script);
+        let filtered = filter.as_ref().map_or(&[][..], |filter| &filter.events);
+        let starter = Starter { unit, host, adapter, place, script: &script, filtered };
+        files.push((named(&place.file), starter.list(events)));
+        files.extend(filter.as_ref().map(|filter| (starter.filter_path(), Content::Text(filter.script.clone()))));
     }
     for (path, content) in files {
         lowered.artifacts.push(unit.target.artifact(unit.path(&path), content, &first.span));
@@ -66,10 +70,11 @@ pub fn lower(unit: Unit, hosts: &[HostHooks], lowered: &mut Lowered) -> Result<(
 }
 
 /// One module from several: they share a scope, so what they import from each other is there already.
-fn bundle(entry: &[&str]) -> String {
+fn bundle(entry: EntryPoint) -> String {
+    let own = if entry == EntryPoint::Command { COMMAND_ENTRY } else { MODULE_ENTRY };
     let mut imports = BTreeSet::new();
     let mut code = Vec::new();
-    for line in SHARED.iter().chain(entry).flat_map(|module| module.lines().chain([""])) {
+    for line in SHARED.iter().chain(own).flat_map(|module| module.lines().chain([""])) {
         if line.starts_with("import ") || line.starts_with("/** @import ") {
             if !line.contains(r#" from "./"#) {
                 imports.insert(line);
@@ -84,7 +89,20 @@ fn bundle(entry: &[&str]) -> String {
     // The first two lines say that the file is generated.
     code.splice(2..2, imports.into_iter().chain([""]));
     code.dedup_by(|line, before| line.is_empty() && before.is_empty());
-    code.join("\n")
+    let code = code.join("\n");
+    if entry == EntryPoint::Command { as_commonjs(&code) } else { code }
+}
+
+/// Node.js starts a script several milliseconds sooner than a module, and a tool call waits for that.
+fn as_commonjs(module: &str) -> String {
+    let mut lines = Vec::new();
+    for line in module.lines().filter(|line| !line.starts_with("import { fileURLToPath }")) {
+        match line.strip_prefix("import ").and_then(|rest| rest.strip_suffix(';')?.split_once(" from ")) {
+            Some((names, from)) => lines.push(format!("const {names} = require({from});")),
+            None => lines.push(line.replace("fileURLToPath(import.meta.url)", "__filename")),
+        }
+    }
+    lines.join("\n") + "\n"
 }
 
 /// A host that the hooks are not built for still runs the file if it looks in the same place. The adapter has to
@@ -125,11 +143,13 @@ fn describe(unit: Unit, host: &Host, hooks: &[&Hook]) -> Option<Value> {
     // Each of these maps leads from the host's spelling to the source's.
     let mcp = &adapter.mcp;
     let (mut servers, mut words, mut agents) = (IndexMap::new(), IndexMap::new(), IndexMap::new());
-    for matcher in hooks.iter().filter_map(|hook| matchers::for_adapter(unit, hook)) {
+    let of_hook = |hook: &&Hook| [matchers::for_adapter(unit, hook), matchers::of_condition(unit, hook)];
+    let all_matchers = hooks.iter().flat_map(of_hook).flatten().collect_vec();
+    for matcher in &all_matchers {
         for name in matcher.servers() {
             servers.insert(mcp.server(&name), name);
         }
-        for word in matchers::words(&matcher) {
+        for word in matchers::words(matcher) {
             let spelt = mcp.spell(&word);
             if spelt != word {
                 words.insert(spelt, word);
@@ -149,7 +169,16 @@ fn describe(unit: Unit, host: &Host, hooks: &[&Hook]) -> Option<Value> {
         "events": events,
         "tools": host.hooks.tools,
         "payload": adapter.payload,
-        "mcp": {"prefix": mcp.prefix, "separator": mcp.separator, "suffix": mcp.suffix, "words": words},
+        "messageLine": adapter.message_line,
+        "hasAgentInId": adapter.has_agent_in_id,
+        "failedCommand": adapter.failed_command,
+        "mcp": {
+            "prefix": mcp.prefix,
+            "separator": mcp.separator,
+            "suffix": mcp.suffix,
+            "words": words,
+            "cut": cut_names(mcp, &servers, &all_matchers),
+        },
         "servers": servers,
         "agents": agents,
     });
@@ -157,6 +186,24 @@ fn describe(unit: Unit, host: &Host, hooks: &[&Hook]) -> Option<Value> {
         described["nextTools"] = json!(host.hooks.next_tools);
     }
     Some(described)
+}
+
+/// For each long name in the matchers, a regular expression for what the host leaves of it.
+fn cut_names(mcp: &McpName, servers: &IndexMap<String, String>, matchers: &[Matcher]) -> IndexMap<String, String> {
+    let mut patterns = IndexMap::new();
+    let Some(cut) = mcp.cuts.as_ref().filter(|cut| cut.is_recognisable) else { return patterns };
+    for name in matchers.iter().flat_map(matchers::whole_mcp_names) {
+        for (theirs, ours) in servers {
+            let Some(tool) = name.strip_prefix(&format!("mcp__{ours}__")) else { continue };
+            let native = format!("{}{theirs}{}{}", mcp.prefix, mcp.separator, mcp.spell(tool));
+            if let (Some(kept), Some(ends)) = (native.get(..cut.keeps), native.get(cut.keeps..cut.over)) {
+                // The host numbers those that would be alike.
+                let numbered = (0..ends.len()).map(|at| format!(r"{}\d+", &ends[..at])).join("|");
+                patterns.insert(name.clone(), format!("^{kept}(?:{ends}|{numbered})$"));
+            }
+        }
+    }
+    patterns
 }
 
 /// A `Hook` of the adapter's plan.
@@ -167,12 +214,12 @@ fn describe_hook(unit: Unit, hook: &Hook) -> Option<Value> {
         "command": command,
         "args": args,
         "matcher": matchers::for_adapter(unit, hook).as_ref().map(matchers::to_regex),
-        "condition": hook.condition.as_ref().and_then(|rule| matchers::condition(&rule.value)),
+        "condition": hook.condition.as_ref().and_then(|rule| matchers::condition(unit, &rule.value)),
         "seconds": hook.seconds.unwrap_or(DEFAULT_SECONDS),
         "background": hook.in_background && hook.native_keys.is_empty(),
         "blocksOnFailure": hook.blocks_on_failure,
     });
-    if unit.plugin.redaction_key(hook).is_some() {
+    if hook.replies_with(Reply::Output).is_some() {
         described["redacts"] = true.into();
     }
     Some(described)
@@ -193,7 +240,8 @@ fn notes(host: &Host, scope: Scope, adapter: &Adapter, hooks: &[&Hook]) -> Vec<S
     let mut notes = vec![runtime];
     notes.extend(host.hooks.needs(scope).map(|needs| format!("{} runs no hook until you {needs}.", host.name)));
     for (event, row) in events.iter().filter_map(|event| Some((event, host.hooks.events.get(event)?))) {
-        notes.extend(row.shortfall.iter().map(|shortfall| format!("`{event}`: {} {shortfall}.", host.name)));
+        let lacks = row.shortfall.iter().chain(row.lapse.as_ref().map(|lapse| &lapse.effect));
+        notes.extend(lacks.map(|lack| format!("`{event}`: {} {lack}.", host.name)));
         notes.extend(row.note.clone());
     }
     notes

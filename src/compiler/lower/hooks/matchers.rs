@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::compiler::lower::Unit;
 use crate::hosts::Host;
 use crate::hosts::hooks::McpName;
-use crate::ir::hooks::{Condition, Hook, MatchSubject, Matcher};
+use crate::ir::hooks::{Condition, Hook, MatchSubject, Matcher, is_plain_name};
 use crate::ir::mcp::{Server, plain_name};
 use crate::ir::{Builtin, Item, ItemId, Kind, McpTool, Plugin, vocabulary};
 
@@ -37,20 +37,60 @@ pub fn agents<'a>(unit: Unit<'a>) -> impl Iterator<Item = (&'a Item, &'a str)> {
 
 /// A host that matches by itself does so against its own names.
 pub fn for_native(unit: Unit, host: &Host, hook: &Hook) -> Option<Matcher> {
-    let server = |plugin: &Plugin, server: &Server| {
+    respell(unit, hook, native_server(unit, host), |_, address| address.to_owned())
+}
+
+/// The same for an `if` that names an MCP tool.
+pub fn condition_for_native(unit: Unit, host: &Host, rule: &Condition) -> Option<String> {
+    (rule.is_for_mcp() && rule.scope.is_none()).then(|| respell_rule(unit, rule, native_server(unit, host)))
+}
+
+fn native_server<'a>(unit: Unit<'a>, host: &'a Host) -> impl Fn(&Plugin, &Server) -> String + 'a {
+    move |plugin, server| {
         let tools = McpTool::of_server(&server.name.value, Some(&plugin.name));
         host.tools.mcp.fill("{server}", &tools, unit.target.scope())
-    };
-    respell(unit, hook, server, |_, address| address.to_owned())
+    }
+}
+
+/// To the adapter, a server of another plugin is one like the user's own.
+fn adapted_server(unit: Unit<'_>) -> impl Fn(&Plugin, &Server) -> String + '_ {
+    move |plugin, server| {
+        if plugin.name == unit.plugin.name { source_server(unit, server) } else { plain_name(&server.name.value) }
+    }
+}
+
+/// A server's name alone stands for all its tools.
+fn respell_rule(unit: Unit, rule: &Condition, server_name: impl Fn(&Plugin, &Server) -> String) -> String {
+    if rule.tool.matches("__").count() > 1 {
+        return respell_servers(unit, &rule.tool, server_name);
+    }
+    respell_servers(unit, &format!("{}__*", rule.tool), server_name)
+}
+
+/// The tools that a hook's `if` can hold for, in the adapter's names.
+pub fn of_condition(unit: Unit, hook: &Hook) -> Option<Matcher> {
+    hook.condition.as_ref().map(|rule| tools_of(unit, &rule.value))
+}
+
+fn tools_of(unit: Unit, rule: &Condition) -> Matcher {
+    if !rule.is_for_mcp() {
+        return Matcher::Names(vec![canonical(&rule.tool).to_owned()]);
+    }
+    let name = respell_rule(unit, rule, adapted_server(unit));
+    if !name.contains('*') {
+        return Matcher::Names(vec![name]);
+    }
+    Matcher::Pattern(format!("^{}$", name.split('*').map(escape).join(".*")))
+}
+
+/// The tools that a hook is for. `None` is every tool.
+pub fn narrowest(unit: Unit, hook: &Hook) -> Option<Matcher> {
+    of_condition(unit, hook).or_else(|| for_adapter(unit, hook))
 }
 
 /// The adapter gives matchers and scripts the source's names.
 pub fn for_adapter(unit: Unit, hook: &Hook) -> Option<Matcher> {
-    // To the adapter, a server of another plugin is one like the user's own.
-    let server = |plugin: &Plugin, server: &Server| {
-        if plugin.name == unit.plugin.name { source_server(unit, server) } else { plain_name(&server.name.value) }
-    };
-    let matcher = respell(unit, hook, server, |agent, _| source_agent(unit, agent))?;
+    let matcher = respell(unit, hook, adapted_server(unit), |agent, _| source_agent(unit, agent))?;
     if hook.event.value.subject() != MatchSubject::Tool {
         return Some(matcher);
     }
@@ -135,8 +175,15 @@ pub fn is_cut_short(unit: Unit, matcher: &Matcher, names: &McpName) -> bool {
         let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-').unwrap_or(rest.len());
         let length = names.prefix.len() + rest[..end].replacen("__", &names.separator, 1).len();
         let is_whole_name = rest[end..].chars().next().is_none_or(|next| "|$)".contains(next));
-        length > if is_whole_name { cut.over } else { cut.keeps }
+        if is_whole_name { length > cut.over && !cut.is_recognisable } else { length > cut.keeps }
     })
+}
+
+/// Each MCP tool that a matcher spells out in full.
+pub fn whole_mcp_names(matcher: &Matcher) -> Vec<String> {
+    let text = matcher.text();
+    let names = text.split(['|', '^', '$', '(', ')', ':']);
+    names.filter(|name| name.starts_with("mcp__") && is_plain_name(name)).map(str::to_owned).collect()
 }
 
 pub fn to_regex(matcher: &Matcher) -> String {
@@ -147,12 +194,12 @@ pub fn to_regex(matcher: &Matcher) -> String {
 }
 
 /// An `if` rule as the adapter tests it. `None` is a form that it cannot test.
-pub fn condition(Condition { tool, scope }: &Condition) -> Option<Value> {
-    let name = canonical(tool);
-    let (argument, pattern) = match (vocabulary::tool(tool)?, scope) {
-        (_, None) => return Some(json!({"tool": name})),
-        (Builtin::RunShell, Some(scope)) => ("command", command_regex(scope)),
-        (Builtin::ReadFile | Builtin::EditFile | Builtin::WriteFile, Some(scope)) => ("file_path", path_regex(scope)?),
+pub fn condition(unit: Unit, rule: &Condition) -> Option<Value> {
+    let name = to_regex(&tools_of(unit, rule));
+    let Some(scope) = &rule.scope else { return Some(json!({"tool": name})) };
+    let (argument, pattern) = match vocabulary::tool(&rule.tool)? {
+        Builtin::RunShell => ("command", command_regex(scope)),
+        Builtin::ReadFile | Builtin::EditFile | Builtin::WriteFile => ("file_path", path_regex(scope)?),
         _ => return None,
     };
     Some(json!({"tool": name, "argument": argument, "pattern": pattern}))

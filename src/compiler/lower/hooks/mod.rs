@@ -1,6 +1,8 @@
 //! A plugin's hooks: kept for the host whose dialect they are in, and run through an adapter on the others.
 
 mod adapter;
+mod features;
+mod filter;
 mod matchers;
 mod native;
 pub mod roots;

@@ -56,7 +56,7 @@ fn groups(unit: Unit, host: &Host, place: &HooksPlace, hooks: &[&Hook]) -> Vec<G
         if let Some(matcher) = matcher {
             group.insert("matcher".to_owned(), matcher.text().into());
         }
-        group.insert("hooks".to_owned(), hooks.map(|hook| entry(unit, place, hook)).collect());
+        group.insert("hooks".to_owned(), hooks.map(|hook| entry(unit, host, place, hook)).collect());
         groups.push(Group { event: event.to_string(), value: group.into() });
     }
     groups
@@ -75,8 +75,11 @@ fn module(unit: Unit, host: &Host, place: &HooksPlace) -> Option<Spanned<String>
     Some(Spanned { value, span: authored.value_span.clone() })
 }
 
-fn entry(unit: Unit, place: &HooksPlace, hook: &Hook) -> Value {
+fn entry(unit: Unit, host: &Host, place: &HooksPlace, hook: &Hook) -> Value {
     let mut entry = hook.written.clone();
+    if let Some(rule) = hook.condition.as_ref().and_then(|rule| matchers::condition_for_native(unit, host, &rule.value)) {
+        entry.insert("if".to_owned(), rule.into());
+    }
     let (Some(command), Some(output)) = (&hook.command, &place.base_variable) else { return entry.into() };
     let roots::Relocated { mut line, mut args } = roots::relocate(unit, command, output);
     if place.is_shared {

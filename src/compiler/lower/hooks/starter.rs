@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use super::roots::quote;
 use crate::compiler::lower::Unit;
 use crate::hosts::Host;
-use crate::hosts::hooks::{Adapter, EventRow, HooksPlace, Reply};
+use crate::hosts::hooks::{Adapter, EventRow, HooksPlace};
+use crate::ir::features::Reply;
 use crate::ir::hooks::Event;
 use crate::syntax::emit::{self, Content, SettingsEntry};
 
@@ -29,18 +30,26 @@ pub struct Starter<'a> {
     pub place: &'a HooksPlace,
     /// The adapter, from the output's folder.
     pub script: &'a str,
+    /// The events that go through the filter.
+    pub filtered: &'a [Event],
 }
 
 impl Starter<'_> {
+    pub fn filter_path(&self) -> String {
+        format!("{}.sh", self.script.trim_end_matches(".cjs"))
+    }
+
     /// The hooks file, or arcus's entries in it.
     pub fn list(&self, events: impl Iterator<Item = Event>) -> Content {
         let mut entries = Vec::new();
         for event in events {
             let row = self.host.hooks.events.get(&event);
             let name = row.and_then(|row| row.name.clone()).unwrap_or_else(|| event.to_string());
-            let value = self.item(event, &name, row);
-            let keys = if self.adapter.has_one_list { vec![KEY.to_owned()] } else { vec![KEY.to_owned(), name] };
-            entries.push(SettingsEntry { keys, in_list: true, value });
+            for name in [name].into_iter().chain(row.and_then(|row| row.other_name.clone())) {
+                let value = self.item(event, &name, row);
+                let keys = if self.adapter.has_one_list { vec![KEY.to_owned()] } else { vec![KEY.to_owned(), name] };
+                entries.push(SettingsEntry { keys, in_list: true, value });
+            }
         }
         if self.place.is_shared {
             return Content::Entries(entries);
@@ -80,13 +89,14 @@ impl Starter<'_> {
             Some(name) if self.place.pastes_variable => (format!(r#""${{{name}}}""#), String::new()),
             Some(name) => (format!(r#""${name}""#), format!("$env:{name}")),
         };
-        let script = quote(self.script);
+        let is_filtered = self.filtered.contains(&event);
+        let (program, script) = if is_filtered { ("sh", quote(&self.filter_path())) } else { ("node", quote(self.script)) };
         let mut posix = if self.place.starts_below {
             // The host may use the user's own shell, which can be of any kind.
-            let climb = r#"d=$PWD; until [ -f "$d/$0" ] || [ -z "$d" ]; do d=${d%/*}; done; exec node "$d/$0" $1"#;
-            format!("sh -c '{climb}' {script} {event}")
+            let climb = r#"d=$PWD; until [ -f "$d/$0" ] || [ -z "$d" ]; do d=${d%/*}; done; "#;
+            format!(r#"sh -c '{climb}exec {program} "$d/$0" $1' {script} {event}"#)
         } else {
-            format!("node {posix_base}/{script} {event}")
+            format!("{program} {posix_base}/{script} {event}")
         };
         let mut windows = format!("node (Join-Path {windows_base} {}) {event}", literal(self.script));
         match denial {

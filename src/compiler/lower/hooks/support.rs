@@ -1,16 +1,16 @@
 //! Whether a host can run a hook as it is written, and what it cannot do.
 
-use super::matchers;
+use super::{features, matchers};
 use crate::base::span::Span;
 use crate::compiler::lower::Unit;
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::source::hooks::{MUTE_COMMAND, MUTE_KEYS};
-use crate::hosts::hooks::{Adapter, EventRow, HookToolRow, HooksPlace, Reply};
+use crate::hosts::hooks::{Adapter, EventRow, HookToolRow, HooksPlace};
 use crate::hosts::{Basis, Evidence, Host};
-use crate::ir::hooks::{Command, Event, Hook, HookKind, MatchSubject, Muting};
+use crate::ir::hooks::{Command, Event, Hook, HookKind, MatchSubject, Matcher, Muting};
 use crate::ir::{Scope, vocabulary};
 
-const LIMIT_IT: &str =
+pub const LIMIT_IT: &str =
     "move the hook to a second file under `hooks` in `plugin.json`, and choose that file's hosts with `[[only]]`";
 
 pub struct Review {
@@ -90,31 +90,28 @@ impl Reviewer<'_> {
             let finding = Finding::new(Rule::IgnoredField, &key.span, message).help(LIMIT_IT);
             self.review.findings.push(finding.for_host(self.host.id));
         }
-        if let Some(rule) = self.hook.condition.as_ref().filter(|rule| matchers::condition(&rule.value).is_none()) {
+        if let Some(rule) = &self.hook.condition
+            && matchers::condition(self.unit, &rule.value).is_none()
+        {
             let finding = Finding::new(Rule::IgnoredField, &rule.span, "this form of `if` cannot be translated");
             let help =
                 "use `Bash(<command>)`, or a path inside the project with `*` and `**`; or let the script decide";
             self.review.findings.push(finding.for_host(self.host.id).help(help));
         }
         self.check_options(&adapter.evidence);
-        self.check_matcher(adapter, row);
+        if let Some((written, matcher)) = self.hook.matcher.as_ref().zip(matchers::for_adapter(self.unit, self.hook)) {
+            self.check_matcher(adapter, row, &matcher, &written.span);
+        }
+        if let Some((rule, tool)) = self.hook.condition.as_ref().zip(matchers::of_condition(self.unit, self.hook))
+            && rule.value.is_for_mcp()
+        {
+            self.check_matcher(adapter, row, &tool, &rule.span);
+        }
         if self.review.can_run {
-            self.check_redaction(row);
+            self.review.findings.extend(features::check(self.host, row, self.hook));
+            self.review.findings.extend(features::check_lapse(self.unit, self.host, row, self.hook));
             self.check_effect(adapter, row);
         }
-    }
-
-    /// A hook that replaces a result usually keeps a secret from the model.
-    fn check_redaction(&mut self, row: &EventRow) {
-        if row.replies.contains_key(&Reply::Output) {
-            return;
-        }
-        let Some(key) = self.unit.plugin.redaction_key(self.hook) else { return };
-        let message = format!("a hook replaces a tool's result with `{key}`, and the model would see the original");
-        let finding = Finding::new(Rule::UnenforcedRestriction, &self.hook.event.span, message)
-            .on(self.host.id, "lets no hook change a result", &row.evidence)
-            .help(format!("deny such calls in a `PreToolUse` hook, or {LIMIT_IT}"));
-        self.review.findings.push(finding);
     }
 
     /// The hook runs, and may still not do what it is for.
@@ -156,9 +153,8 @@ impl Reviewer<'_> {
         }
     }
 
-    fn check_matcher(&mut self, adapter: &Adapter, row: &EventRow) {
-        let Some(written) = &self.hook.matcher else { return };
-        let Some(matcher) = matchers::for_adapter(self.unit, self.hook) else { return };
+    /// `written` is where the source has it.
+    fn check_matcher(&mut self, adapter: &Adapter, row: &EventRow, matcher: &Matcher, written: &Span) {
         let subject = self.hook.event.value.subject();
         // A matcher that holds nowhere has its own finding already.
         let is_dead_here = match subject {
@@ -174,15 +170,15 @@ impl Reviewer<'_> {
             _ => false,
         };
         if is_dead_here {
-            let message = format!("`{}` never matches on some hosts", written.value.text());
+            let message = format!("`{}` never matches on some hosts", self.hook.matcher.as_ref().map_or(matcher, |it| &it.value).text());
             let effect = format!("reports no such {}", subject.key().unwrap_or_default().replace("_name", ""));
-            let finding = Finding::new(Rule::DeadMatcher, &written.span, message).help(LIMIT_IT);
+            let finding = Finding::new(Rule::DeadMatcher, written, message).help(LIMIT_IT);
             self.review.findings.push(finding.on(self.host.id, effect, &row.evidence));
         }
-        if subject == MatchSubject::Tool && matchers::is_cut_short(self.unit, &matcher, &adapter.mcp) {
+        if subject == MatchSubject::Tool && matchers::is_cut_short(self.unit, matcher, &adapter.mcp) {
             let finding = Finding::new(
                 Rule::DeadMatcher,
-                &written.span,
+                written,
                 "a matcher spells out more of an MCP tool's name than a host keeps",
             )
             .on(self.host.id, "shortens a long name, so the hook would not run for that tool", &adapter.evidence)
@@ -191,7 +187,7 @@ impl Reviewer<'_> {
         }
         if subject == MatchSubject::Tool && adapter.mcp.reported_name_limit.is_some() && !matcher.servers().is_empty() {
             let finding =
-                Finding::new(Rule::DeadMatcher, &written.span, "a matcher for one MCP server may never match")
+                Finding::new(Rule::DeadMatcher, written, "a matcher for one MCP server may never match")
                     .on(self.host.id, "names a tool after what its server calls itself", &adapter.evidence)
                     .help(
                         "match `mcp__.*__<tool>`, or waive this if the server reports the name that it is listed under",

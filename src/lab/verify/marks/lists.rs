@@ -44,7 +44,7 @@ pub fn place_in_folder(folder: &Path, wanted: &[Wanted]) -> io::Result<Placed> {
     for file in WalkDir::new(folder).into_iter().flatten() {
         let Ok(path) = file.path().strip_prefix(folder) else { continue };
         let extension = path.extension().and_then(|extension| extension.to_str());
-        if file.file_type().is_file() && matches!(extension, Some("json" | "js" | "mjs")) {
+        if file.file_type().is_file() && matches!(extension, Some("json" | "js" | "cjs" | "mjs")) {
             let here = wanted.iter().filter(|it| path.starts_with(it.within)).collect();
             place_in_file(file.path(), here, &mut placed)?;
         }
@@ -133,7 +133,7 @@ impl HookSearch<'_> {
         let arguments: Option<Vec<String>> = entry.get("args").and_then(|it| serde_json::from_value(it.clone()).ok());
         let whole = format!("{line} {}", arguments.as_deref().unwrap_or_default().join(" "));
         let Some(hook) = list.take(&whole, matcher) else {
-            let starts_adapter = line.contains("arcus-") && line.contains(".mjs");
+            let starts_adapter = line.contains("arcus-") && [".cjs", ".sh", ".mjs"].iter().any(|it| line.contains(it));
             if !starts_adapter {
                 self.placed.with_other_commands.extend(list.hooks.iter().map(|it| it.hook.event.value));
             }

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 pub use self::lists::{Placed, Wanted, place_in_file, place_in_folder};
 use crate::ir::Source;
-use crate::ir::hooks::{Event, Hook};
+use crate::ir::hooks::Hook;
 use crate::lab::harness::answer::{self, Answer};
 use crate::lab::harness::{HOME, REQUESTS, write_file};
 
@@ -65,7 +65,7 @@ fn marking(hook: Numbered, line: &str, arcus: &str) -> String {
     script += r#"<"$arcus_mark" >"$arcus_mark.output" 2>"$arcus_mark.errors"; "#;
     script += r#"arcus_status=$?; echo $arcus_status >"$arcus_mark.status""#;
     // Context at the end of a turn would begin another.
-    if !matches!(hook.hook.event.value, Event::Stop | Event::SubagentStop) {
+    if !hook.hook.event.value.is_stop() {
         script += &format!(r#"; if [ $arcus_status = 0 ] && [ -e "$HOME/{RELAY_SWITCH}" ]; "#);
         script += &format!(r#"then {arcus} harness relay "$arcus_mark"; fi"#);
     }

@@ -1,8 +1,7 @@
 // A host's tool call, retold as the Claude Code calls that hooks are written for.
 
-import os from "node:os";
 import path from "node:path";
-import { lookUp, reach } from "./plan.js";
+import { homeFolder, lookUp, reach } from "./plan.js";
 /** @import { Host, Tool } from "./plan.js" */
 
 /**
@@ -26,13 +25,14 @@ export function retell(host, name, input, folder) {
 
   /** @type {Call[]} */
   let calls;
-  if (typeof input === "string") calls = readPatch(input);
+  if (tool.opaque) calls = [{ names: namesOf(tool), input }];
+  else if (typeof input === "string") calls = readPatch(input);
   else if (tool.patch) calls = readPatch(input[tool.patch]);
   else if (tool.each) calls = input[tool.each].map((/** @type {any} */ one) => rename(tool, typeof one === "string" ? { [String(tool.each)]: one } : one));
   else calls = [{ ...rename(tool, input), restore: (changed) => restore(tool, input, changed) }];
 
   for (const { input: told } of calls) {
-    if (told.file_path) told.file_path = path.resolve(folder, told.file_path.replace(/^~(?=\/)/, os.homedir));
+    if (told.file_path) told.file_path = path.resolve(folder, told.file_path.replace(/^~(?=\/)/, homeFolder));
     if (told.subagent_type) told.subagent_type = lookUp(host.agents, told.subagent_type) ?? told.subagent_type;
   }
   return calls;
@@ -47,8 +47,11 @@ function rename(tool, native) {
     input[ours] = values.length > 1 ? values.flat().join(" ").trim() : values[0];
   }
   if ("file_path" in tool.arguments && !input.file_path) throw new Error("the call names no file");
-  return { names: [tool.name], input };
+  return { names: namesOf(tool), input };
 }
+
+/** @type {(tool: Tool) => string[]} */
+export const namesOf = (tool) => [tool.name, ...(tool.also ?? [])];
 
 /** @type {(tool: Tool, native: Record<string, any>, changed: Record<string, any>) => object} */
 function restore(tool, native, changed) {
@@ -140,6 +143,7 @@ function mcpNames({ mcp, servers }, name) {
       (authored ? known : guessed).push(...tools.map((tool) => `mcp__${owner}__${tool}`));
     }
   }
+  known.push(...Object.keys(mcp.cut).filter((whole) => new RegExp(mcp.cut[whole]).test(name)));
   if (known.length > 0) return known;
   return guessed.length > 0 ? guessed : [name];
 }

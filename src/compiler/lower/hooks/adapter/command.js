@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { lookUp, plan, reach } from "./plan.js";
-import { dataFolder, decide, refusal } from "./run.js";
+import { dataFolder, decide, refusal, sum } from "./run.js";
 /** @import { Host, HostEvent } from "./plan.js" */
 /** @import { Verdict } from "./run.js" */
 
@@ -21,15 +21,40 @@ function fill(reply, template, value) {
 
 /**
  * The payload under Claude Code's keys.
- * @type {(host: Host, native: Record<string, any>) => Record<string, any>}
+ * @type {(host: Host, event: string, native: Record<string, any>) => Record<string, any>}
  */
-function envelope(host, native) {
+function envelope(host, event, native) {
   const payload = { ...native };
-  for (const [ours, theirs] of Object.entries(host.payload)) payload[ours] = reach(native, theirs) ?? undefined;
+  for (const [ours, theirs] of Object.entries(host.payload)) payload[ours] = reach(native, theirs) ?? native[ours];
   payload.session_id ??= payload.sessionId;
   payload.cwd ??= process.cwd();
-  payload.tool_response ??= payload.tool_result?.text_result_for_llm;
+  if (host.hasAgentInId && payload.agent_id) payload.agent_type ??= agentInId(host, payload.agent_id);
+  if (host.messageLine && event.endsWith("Stop")) payload.last_assistant_message ??= lastMessage(host.messageLine, payload.transcript_path);
+  const isCommand = lookUp(host.tools, payload.tool_name)?.name === "Bash";
+  if (event === "PostToolUseFailure" && isCommand && host.failedCommand && new RegExp(host.failedCommand).test(payload.tool_response)) {
+    payload.error ??= payload.tool_response;
+  }
   return payload;
+}
+
+/**
+ * The id is the agent's name, a hyphen and the id of the call that started it. Either may have hyphens of its own.
+ * @type {(host: Host, id: string) => string}
+ */
+function agentInId(host, id) {
+  const known = Object.keys(host.agents).filter((name) => id.startsWith(`${name}-`));
+  return known.sort((one, other) => other.length - one.length)[0] ?? id.replace(/-[^-]*$/, "");
+}
+
+/** @type {(type: string, transcript: string) => string | undefined} */
+function lastMessage(type, transcript) {
+  try {
+    const line = fs.readFileSync(transcript, "utf8").split("\n").findLast((text) => text.startsWith(`{"type":"${type}"`));
+    return line && JSON.parse(line).data.content;
+  } catch {
+    // The hooks that do not need it still have to run.
+    return undefined;
+  }
 }
 
 /**
@@ -58,16 +83,42 @@ function holdBack(host, replies, verdict) {
   return held.block === undefined ? held : { ...held, ask: undefined, allow: undefined, input: undefined };
 }
 
+/** What the user is told when the host has no reply for a key of the verdict. */
+const LOSSES = {
+  output: "replaced a tool's result, and the model may have seen the original",
+  halt: "asked to stop the agent, which goes on",
+  context: "gave context that the model does not get",
+};
+
+/**
+ * Tells the user, once in a session, what the host cannot do.
+ * @type {(host: Host, replies: HostEvent["replies"], verdict: Verdict, session: string) => Verdict}
+ */
+function ownUp(host, replies, verdict, session) {
+  /** @type {Verdict[]} */
+  const verdicts = [verdict];
+  for (const [kind, loss] of Object.entries(LOSSES)) {
+    if (kind in verdict && !replies[kind] && isNews(kind, session)) verdicts.push({ notice: `On ${host.name}, a hook of ${plan.plugin} ${loss}.` });
+  }
+  return sum(verdicts);
+}
+
+/** @type {(kind: string, session: string) => boolean} */
+function isNews(kind, session) {
+  const mark = path.join(dataFolder(), `.told-${kind}`);
+  if (fs.existsSync(mark) && fs.readFileSync(mark, "utf8") === session) return false;
+  fs.writeFile(mark, session, () => {});
+  return true;
+}
+
 /** @type {(replies: HostEvent["replies"], verdict: Verdict) => void} */
 function respond(replies, verdict) {
   const reply = {};
   for (const [kind, value] of Object.entries(verdict)) {
     const template = replies[kind];
-    if (value === undefined) continue;
-    if (kind === "output" && !template) console.error(`A hook of ${plan.plugin} changed a result, and this host shows the model the original.`);
-    else if (typeof template === "object") fill(reply, template, value);
+    if (typeof template === "object") fill(reply, template, value);
     else if (template && kind !== "block") console.log(value);
-    else if (typeof value === "string" && kind !== "allow") console.error(value);
+    else if (kind === "block" || kind === "notice") console.error(value);
     if (typeof template === "string" && kind === "block") process.exitCode = 2;
   }
   // A host may count an empty object as a failure.
@@ -78,17 +129,18 @@ function respond(replies, verdict) {
 async function answer(event) {
   const host = plan.hosts.find(({ marker }) => marker && process.env[marker]) ?? plan.hosts.find(({ marker }) => !marker);
 
-  let text = "";
-  for await (const chunk of process.stdin.setEncoding("utf8")) text += chunk;
+  // This is quicker than `process.stdin`, which has streams to set up.
+  const text = fs.readFileSync(0, "utf8");
   const known = host && lookUp(host.events, event);
   if (!host || !known) return;
-  const payload = envelope(host, JSON.parse(text || "{}"));
+  const payload = envelope(host, event, JSON.parse(text || "{}"));
   if (known.skipsSubagents && payload.agent_id) return;
   if ((known.onlyWith && !payload[known.onlyWith]) || (known.onlyWithout && payload[known.onlyWithout])) return;
 
   const isUntold = event === "Stop" && payload.stop_hook_active === undefined;
   const verdict = await (isUntold ? decideStop(host, payload) : decide(host, event, payload));
-  respond(known.replies, event === "PreToolUse" ? holdBack(host, known.replies, verdict) : verdict);
+  const held = event === "PreToolUse" ? holdBack(host, known.replies, verdict) : verdict;
+  respond(known.replies, ownUp(host, known.replies, held, String(payload.session_id)));
 }
 
-await answer(process.argv[2]);
+void answer(process.argv[2]);

@@ -1,5 +1,6 @@
 // The hooks of a plugin for OpenCode 2.
 
+import { withEnvironmentFile } from "./environment.js";
 import { plan } from "./plan.js";
 import { decide, isRedacted, refusal } from "./run.js";
 /** @import { Verdict } from "./run.js" */
@@ -18,9 +19,12 @@ export async function setup(context) {
   async function fire(event, id, fields) {
     const session = await context.session.get({ sessionID: id });
     const agent = session.parentID ? { agent_id: id, agent_type: session.agent } : {};
-    const verdict = await decide(host, event, { session_id: id, cwd: context.location.directory, ...agent, ...fields });
+    let main = session;
+    while (main.parentID) main = await context.session.get({ sessionID: main.parentID });
+    const verdict = await decide(host, event, { session_id: main.id, cwd: context.location.directory, ...agent, ...fields });
     // A plugin cannot show the user anything, so this goes to the log.
-    if (verdict.notice) console.error(verdict.notice);
+    for (const text of [verdict.notice, verdict.halt].filter(Boolean)) console.error(text);
+    if (verdict.halt !== undefined && event.includes("ToolUse")) await context.session.interrupt({ sessionID: id });
     return verdict;
   }
 
@@ -98,6 +102,15 @@ async function watchSessions(context, fire) {
   /** @type {(sessionID: string) => Promise<boolean>} */
   const isChild = async (sessionID) => Boolean((await context.session.get({ sessionID })).parentID);
 
+  /** @type {Record<string, string>} A shell does not say whose it is, so it gets what the latest session's hooks set. */
+  const variables = {};
+  /** @type {(sessionID: string, source: string) => Promise<Verdict>} */
+  async function start(sessionID, source) {
+    if (!plan.hosts[0].events.SessionStart) return {};
+    return withEnvironmentFile(variables, context.location.directory, (fields) => fire("SessionStart", sessionID, { source, ...fields }));
+  }
+
+  await context.shell.hook("create.before", (/** @type {any} */ { env }) => void Object.assign(env, variables));
   await context.session.hook("compaction", (/** @type {any} */ { sessionID }) => void compacted.add(sessionID));
 
   await context.session.hook("prompt", async (/** @type {any} */ { sessionID, prompt }) => {
@@ -113,9 +126,9 @@ async function watchSessions(context, fire) {
       /** @type {{type: string}[]} */
       const history = await context.session.context({ sessionID });
       const source = history.some((message) => message.type === "assistant") ? "resume" : "startup";
-      await tell(await fire("SessionStart", sessionID, { source }));
+      await tell(await start(sessionID, source));
     }
-    if (compacted.delete(sessionID)) await tell(await fire("SessionStart", sessionID, { source: "compact" }));
+    if (compacted.delete(sessionID)) await tell(await start(sessionID, "compact"));
     const verdict = await fire("UserPromptSubmit", sessionID, { prompt: prompt.text });
     if (verdict.block !== undefined) throw new Error(verdict.block);
     await tell(verdict);
@@ -123,7 +136,11 @@ async function watchSessions(context, fire) {
 
   await context.session.hook("experimental.idle", async (/** @type {any} */ { sessionID }) => {
     const event = (await isChild(sessionID)) ? "SubagentStop" : "Stop";
-    const { block } = await fire(event, sessionID, { stop_hook_active: continued.delete(sessionID) });
+    if (!plan.hosts[0].events[event]) return;
+    /** @type {{type: string, content: {type: string, text: string}[]}[]} */
+    const history = await context.session.context({ sessionID });
+    const said = history.findLast(({ type }) => type === "assistant")?.content.findLast(({ type }) => type === "text")?.text;
+    const { block } = await fire(event, sessionID, { stop_hook_active: continued.delete(sessionID), last_assistant_message: said });
     if (block === undefined) return;
     continued.add(sessionID);
     await context.session.synthetic({ sessionID, text: block });

@@ -5,7 +5,7 @@
  * @property {string} command
  * @property {string[]} [args] With these, the command runs without a shell.
  * @property {string} [matcher] A regular expression for the event's subject.
- * @property {{tool: string, argument?: string, pattern?: string}} [condition] A regular expression for one argument.
+ * @property {{tool: string, argument?: string, pattern?: string}} [condition] Regular expressions for the tool and one argument.
  * @property {number} seconds
  * @property {boolean} background
  * @property {boolean} blocksOnFailure
@@ -20,10 +20,12 @@
  *
  * @typedef {object} Tool How one of the host's tools reads in Claude Code's terms.
  * @property {string} name
+ * @property {string[]} [also] Other tools whose guards have to see it.
+ * @property {boolean} [opaque] Its arguments do not say what it runs or changes.
  * @property {Record<string, string>} arguments Claude Code's name for an argument, to the host's.
  *   A dot reaches into an object, and names with spaces between them are joined into one line.
  * @property {string} [each] The argument that lists several edits or addresses.
- * @property {string} [patch] The argument that holds a patch.
+ * @property {string} [patch] The argument that holds a patch. It is empty where a patch can be the whole input.
  *
  * @typedef {object} Host
  * @property {string} name
@@ -31,11 +33,20 @@
  * @property {Record<string, Tool>} tools
  * @property {Record<string, Tool>} [nextTools] Those that differ on its next major version.
  * @property {Record<string, string>} payload Claude Code's name for a key of the payload, to the host's.
- * @property {{prefix: string, separator: string, suffix?: string, words: Record<string, string>}} mcp How it joins a
- *   server's name to a tool's, a regular expression for what it may append, and its spelling of the words in matchers.
+ * @property {string} [messageLine] The `type` of a transcript's line that has a message of the model's.
+ * @property {boolean} hasAgentInId
+ * @property {string} [failedCommand] A regular expression for the result of a command that failed.
+ * @property {McpName} mcp
  * @property {Record<string, string>} servers Its name for an MCP server, to the source's.
  * @property {Record<string, string>} agents Its name for an agent, to the source's.
  * @property {Record<string, HostEvent>} events
+ *
+ * @typedef {object} McpName How a host joins a server's name to a tool's.
+ * @property {string} prefix
+ * @property {string} separator
+ * @property {string} [suffix] A regular expression for what it may append.
+ * @property {Record<string, string>} words Its spelling of a word in a matcher, to the source's.
+ * @property {Record<string, string>} cut A long name in a matcher, to a regular expression for what the host leaves of it.
  *
  * @typedef {object} HostEvent
  * @property {Hook[]} hooks
@@ -52,6 +63,9 @@ export const plan = /** @type {any} */ (/* DATA */ null);
 
 /** @type {<T>(table: Record<string, T>, key: string) => T | undefined} */
 export const lookUp = (table, key) => (Object.hasOwn(table, key) ? table[key] : undefined);
+
+/** What `os.homedir` goes by, without the time that it takes to load that module. */
+export const homeFolder = () => (process.platform === "win32" ? process.env.USERPROFILE : process.env.HOME) ?? "/";
 
 /**
  * The value that keys with dots between them lead to.

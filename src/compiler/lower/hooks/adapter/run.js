@@ -2,11 +2,10 @@
 
 import { spawn } from "node:child_process";
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import { responseOf, retell, textOf } from "./calls.js";
-import { lookUp, plan } from "./plan.js";
+import { namesOf, responseOf, retell, textOf } from "./calls.js";
+import { homeFolder, lookUp, plan } from "./plan.js";
 /** @import { Hook, Host } from "./plan.js" */
 
 /**
@@ -24,6 +23,7 @@ import { lookUp, plan } from "./plan.js";
 const GATES = ["PreToolUse", "UserPromptSubmit"];
 /** The keys of a verdict of which the last holds. The texts of any other add up. */
 const REPLACEMENTS = ["input", "output"];
+const STOPS = ["Stop", "SubagentStop"];
 const PRINTS_CONTEXT = ["SessionStart", "UserPromptSubmit"];
 
 /**
@@ -54,18 +54,24 @@ async function consult(host, event, native) {
   if (subject !== "tool_name") {
     if (subject) payload[subject] = lookUp(values, payload[subject] ?? "") ?? payload[subject];
     const chosen = hooks.filter((hook) => matches(hook, subject ? payload[subject] : ""));
-    return sum(await Promise.all(chosen.map((hook) => run(hook, payload))));
+    const verdict = sum(await Promise.all(chosen.map((hook) => run(hook, payload))));
+    // Where blocking means carrying on, stopping outranks it.
+    return STOPS.includes(event) && verdict.halt !== undefined ? { notice: verdict.halt } : verdict;
   }
 
   // A call that no hook asks about goes ahead, even if it cannot be read. A patch may hold calls of several tools.
   const tool = lookUp(host.tools, native.tool_name);
   const isSingle = tool && !tool.patch && typeof native.tool_input !== "string";
-  if (isSingle && !hooks.some((hook) => matches(hook, tool.name))) return {};
+  if (isSingle && !hooks.some((hook) => namesOf(tool).some((name) => isFor(hook, name)))) return {};
+  if (tool?.opaque) {
+    const block = `A hook of ${plan.plugin} has to see what this call does, and \`${native.tool_name}\` does not show that. Use a plain command or edit.`;
+    return event === "PreToolUse" ? { block } : {};
+  }
 
   const verdicts = [];
   for (const call of retell(host, native.tool_name, native.tool_input ?? {}, native.cwd)) {
     const answers = hooks.map((hook) => {
-      const name = call.names.find((each) => matches(hook, each) && holds(hook.condition, each, call.input, native.project_folder ?? native.cwd));
+      const name = call.names.find((each) => isFor(hook, each) && holds(hook.condition, call.input, native.project_folder ?? native.cwd));
       if (!name) return {};
       return run(hook, { ...payload, tool_name: name, tool_input: call.input, tool_response: responseOf(name, call.input, native.tool_response) });
     });
@@ -87,7 +93,7 @@ async function consult(host, event, native) {
  * @type {(host: Host, tool: string) => boolean}
  */
 export function isRedacted(host, tool) {
-  return (host.events.PostToolUse?.hooks ?? []).some((hook) => hook.redacts && matches(hook, tool));
+  return (host.events.PostToolUse?.hooks ?? []).some((hook) => hook.redacts && isFor(hook, tool));
 }
 
 /** @type {(hook: Hook, subject?: string) => boolean} */
@@ -95,11 +101,15 @@ function matches({ matcher }, subject) {
   return !matcher || new RegExp(matcher).test(subject ?? "");
 }
 
-/** @type {(condition: Hook["condition"], name: string, input: Record<string, any>, folder: string) => boolean} */
-function holds(condition, name, input, folder) {
-  if (!condition) return true;
-  const { tool, argument, pattern } = condition;
-  if (tool !== name || !argument || !pattern) return tool === name;
+/** @type {(hook: Hook, tool: string) => boolean} */
+function isFor(hook, tool) {
+  return matches(hook, tool) && new RegExp(hook.condition?.tool ?? "").test(tool);
+}
+
+/** @type {(condition: Hook["condition"], input: Record<string, any>, folder: string) => boolean} */
+function holds(condition, input, folder) {
+  const { argument, pattern } = condition ?? {};
+  if (!argument || !pattern) return true;
   const value = argument === "file_path" ? path.relative(folder, input[argument]).split(path.sep).join("/") : input[argument];
   // The shell takes `'touch'` and `\touch` for `touch`.
   const readings = argument === "command" ? [value, String(value).replace(/['"\\]/g, "")] : [value];
@@ -128,7 +138,7 @@ export function refusal({ block, ask }) {
 }
 
 /** @type {(hook: Hook, payload: Record<string, any>) => Promise<Verdict>} */
-function run(hook, payload) {
+function run(hook, { environment_file: environmentFile, ...payload }) {
   const variables = rootVariables(payload.project_folder ?? payload.cwd);
   /** @type {(word: string) => string} */
   const expand = (word) => word.replace(/\$\{(\w+)\}/g, (whole, name) => lookUp(variables, name) ?? whole);
@@ -137,7 +147,7 @@ function run(hook, payload) {
   const output = hook.background ? "ignore" : "pipe";
   const child = spawn(program, args, {
     cwd: variables.CLAUDE_PROJECT_DIR,
-    env: { ...process.env, ...variables },
+    env: { ...process.env, ...variables, CLAUDE_CODE_SESSION_ID: payload.session_id, CLAUDE_ENV_FILE: environmentFile },
     stdio: ["pipe", output, output],
     // Its own process group lets a time-out end whatever the hook started.
     detached: process.platform !== "win32",
@@ -184,7 +194,7 @@ function run(hook, payload) {
   });
 }
 
-export const dataFolder = () => path.join(os.homedir(), ".local", "share", "arcus", plan.plugin);
+export const dataFolder = () => path.join(homeFolder(), ".local", "share", "arcus", plan.plugin);
 
 /** @type {(sessionFolder: string) => Record<string, string>} */
 function rootVariables(sessionFolder) {
@@ -217,9 +227,9 @@ function interpret(hook, event, status, stdout, stderr) {
   } catch {
     // Text that only looks like JSON is plain text.
   }
-  if (status === 2) return { block: reply?.hookSpecificOutput?.permissionDecisionReason || reply?.reason || stderr || refused };
-  const failed = status === 0 ? {} : failure(hook, stderr || `exit status ${status}`);
-  if (!reply) return status === 0 && stdout && PRINTS_CONTEXT.includes(event) ? { context: stdout } : failed;
+  if (!reply && status === 0) return stdout && PRINTS_CONTEXT.includes(event) ? { context: stdout } : {};
+  const failed = status === 0 || status === 2 ? {} : failure(hook, stderr || `exit status ${status}`);
+  reply ??= {};
 
   const own = reply.hookSpecificOutput?.hookEventName === event ? reply.hookSpecificOutput : {};
   // A hook that finds itself on Copilot CLI gives its context in that host's form.
@@ -229,13 +239,18 @@ function interpret(hook, event, status, stdout, stderr) {
   const output = own.updatedToolOutput ?? own.updatedMCPToolOutput;
   // A host may take an empty text for no reply, and show the result after all.
   if (event === "PostToolUse" && output !== undefined) verdict.output = textOf(output) || "(no output)";
-  const decision = lookUp({ deny: "block", ask: "ask", allow: "allow" }, own.permissionDecision);
-  if (decision) verdict[decision] = own.permissionDecisionReason || (decision === "block" ? refused : `Decided by a hook of ${plan.plugin}.`);
-  if (reply.decision === "block") verdict.block = reply.reason || refused;
+  const decision = own.permissionDecision ?? (reply.decision === "approve" ? "allow" : undefined);
+  const reason = own.permissionDecisionReason || reply.reason;
+  if (status === 2) verdict.block = reason || stderr || refused;
+  else if (decision === "deny" || reply.decision === "block") verdict.block = reason || refused;
+  // No host can put a call aside for later, and it must not run now.
+  else if (decision === "defer") verdict.block = reason || `A hook of ${plan.plugin} puts this call off.`;
+  else if (decision === "ask" || decision === "allow") verdict[decision] = reason || `Decided by a hook of ${plan.plugin}.`;
   if (reply.continue === false) {
     verdict.halt = reply.stopReason || refused;
-    // Where blocking means carrying on, as at the end of a turn, stopping outranks it.
-    verdict.block = GATES.includes(event) ? verdict.halt : undefined;
+    if (GATES.includes(event)) verdict.block = verdict.halt;
   }
+  // At the end of a turn, the agent goes on to act on the context.
+  if (STOPS.includes(event)) return sum([{ ...verdict, context: undefined }, { block: own.additionalContext || undefined }, failed]);
   return sum([verdict, failed]);
 }

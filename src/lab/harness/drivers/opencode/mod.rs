@@ -87,6 +87,11 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
     let config_file = stage.root.join("opencode.json");
     write_file(&config_file, stage.settings(config(stage)?))?;
     while let Some(prompt) = stage.next_prompt() {
+        // A run that ends early leaves its lock on installing, and the next would wait a minute for it.
+        let locks = stage.home.join(".local/state/opencode/locks");
+        if locks.exists() {
+            fs::remove_dir_all(locks)?;
+        }
         let mut command = command(stage);
         // A title spares the request that would ask the model for one.
         command.env("OPENCODE_CONFIG", &config_file).args(["run", "--title", "Check"]);

@@ -1,0 +1,86 @@
+//! A shell script in front of the adapter, so that a call which no hook is for does not wait for Node.js to start.
+//!
+//! A host's own matchers would not do: VS Code ignores them, and each other host reads them in its own way. The script
+//! looks for names in the payload's text, and wherever that leaves a doubt it starts the adapter.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::roots::quote;
+use super::{HostHooks, matchers};
+use crate::base::paths::file_name;
+use crate::compiler::lower::Unit;
+use crate::hosts::Host;
+use crate::ir::hooks::{Event, MatchSubject, Matcher};
+
+const TEMPLATE: &str = include_str!("adapter/filter.sh");
+
+pub struct Filter {
+    /// The events for which it can spare a start.
+    pub events: Vec<Event>,
+    pub script: String,
+}
+
+/// `adapter` lies beside the script.
+pub fn filter(unit: Unit, hosts: &[HostHooks], adapter: &str) -> Option<Filter> {
+    let (mut events, mut arms) = (Vec::new(), Vec::new());
+    for event in hosts.iter().flat_map(|it| &it.hooks).map(|hook| hook.event.value).sorted().dedup() {
+        if event.subject() == MatchSubject::Tool
+            && let Some(tools) = Tools::of(unit, hosts, event)
+        {
+            events.push(event);
+            arms.extend(tools.arms(event));
+        }
+    }
+    let script = TEMPLATE.replacen("ADAPTER", &quote(file_name(adapter)), 1);
+    (!events.is_empty()).then(|| Filter { events, script: script.replacen("  # ARMS", &arms.join("\n"), 1) })
+}
+
+/// The hosts' names for tools, as a payload has them.
+#[derive(Default)]
+struct Tools {
+    wanted: BTreeSet<String>,
+    unwanted: BTreeSet<String>,
+    /// A hook may be for a tool that is in neither set, such as a server's.
+    is_open: bool,
+}
+
+impl Tools {
+    /// `None` if a hook is for every call.
+    fn of(unit: Unit, hosts: &[HostHooks], event: Event) -> Option<Self> {
+        let mut tools = Self::default();
+        for HostHooks { host, hooks } in hosts {
+            for hook in hooks.iter().filter(|hook| hook.event.value == event) {
+                tools.add(host, &matchers::narrowest(unit, hook)?);
+            }
+        }
+        tools.unwanted = &tools.unwanted - &tools.wanted;
+        (!tools.is_open || !tools.unwanted.is_empty()).then_some(tools)
+    }
+
+    fn add(&mut self, host: &Host, matcher: &Matcher) {
+        for (name, row) in &host.hooks.tools {
+            let set = if matcher.matches_any(row.names()) { &mut self.wanted } else { &mut self.unwanted };
+            set.insert(name.clone());
+        }
+        match matcher.plain_names() {
+            // A tool that has no row keeps its name.
+            Some(names) if !matcher.text().contains("mcp__") => self.wanted.extend(names),
+            _ => self.is_open = true,
+        }
+    }
+
+    /// The arms of the script's `case`. It tests the event, a colon and the payload.
+    fn arms(&self, event: Event) -> Vec<String> {
+        let any_of = |texts: Vec<String>| texts.iter().map(|it| format!("{event}:*{}*", quote(it))).join(" | ");
+        let start = format!("  {}) ;;", any_of(self.wanted.iter().map(|name| format!(r#""{name}""#)).collect()));
+        if !self.is_open {
+            return vec![start, format!(r#"  {event}:*'"tool_name"'*) exit 0 ;;"#)];
+        }
+        // An argument may be called `tool_name` too, and must not pass for the payload's own key.
+        let doubt = format!(r#"  {event}:*'"tool_name"'*'"tool_name"'*) ;;"#);
+        let spellings = |name| [":", ": "].map(|colon| format!(r#""tool_name"{colon}"{name}""#));
+        vec![doubt, format!("  {}) exit 0 ;;", any_of(self.unwanted.iter().flat_map(spellings).collect()))]
+    }
+}

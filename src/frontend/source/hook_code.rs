@@ -1,0 +1,191 @@
+//! Reads the code that hooks start, for the replies that it gives and the keys of the payload that it reads.
+//!
+//! It goes by words and knows no language, so the adapter has to fail safe for what is missed here.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use super::code;
+use crate::base::error::Result;
+use crate::base::files::FileSystem;
+use crate::base::paths::{file_name, folder_of};
+use crate::base::span::Span;
+use crate::ir::Plugin;
+use crate::ir::features::{Feature, PayloadKey, Reliance, Reply};
+use crate::ir::hooks::{Hook, is_in_comment};
+
+/// A line that loads or starts another file, in a shell, JavaScript, Python or Ruby.
+static LOADING: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
+    Regex::new(r"(?m)^.*(?:\b(?:import|require\w*|from|source|exec|node|python3?|bash|sh)[ (]|^\s*\. ).*$")
+});
+/// Such a file is loaded by the name of its folder.
+const INDEX_STEMS: [&str; 2] = ["__init__", "index"];
+
+pub fn read(files: &dyn FileSystem, plugin: &mut Plugin) -> Result<()> {
+    let commands = plugin.all_hooks().flat_map(|hook| &hook.command);
+    for path in commands.flat_map(|command| command.possible_paths()).collect::<BTreeSet<_>>() {
+        let Some(script) = plugin.resource(&path) else { continue };
+        let code = Span::file(plugin.shown_path(&path), code::text(files, &script.on_disk)?);
+        plugin.inventory.hook_scripts.insert(path, code);
+    }
+    let mut reader = CodeReader { files, plugin, libraries: BTreeMap::new(), patterns: BTreeMap::new() };
+    let reliances: Vec<_> = plugin.hooks.iter().map(|hook| reader.reliances(hook)).try_collect()?;
+    for (hook, reliances) in plugin.hooks.iter_mut().zip(reliances) {
+        hook.reliances = reliances;
+    }
+    Ok(())
+}
+
+struct CodeReader<'a> {
+    files: &'a dyn FileSystem,
+    plugin: &'a Plugin,
+    /// The files read so far, by their paths.
+    libraries: BTreeMap<&'a str, Span>,
+    /// Each is compiled when some code first has its feature's word.
+    patterns: BTreeMap<String, Option<Regex>>,
+}
+
+impl<'a> CodeReader<'a> {
+    fn reliances(&mut self, hook: &'a Hook) -> Result<Vec<Reliance>> {
+        let event = hook.event.value;
+        let own = self.plugin.code_of(hook);
+        let others = self.plugin.hooks.iter().filter(|other| other.event.value != event);
+        let shared = others.flat_map(|other| self.plugin.code_of(other)).collect_vec();
+        let libraries = self.libraries_of(&own)?;
+
+        let mut reliances = Vec::new();
+        for feature in Feature::all().filter(|feature| feature.is_of(event)) {
+            let mut pieces = own.iter().copied().chain(&libraries);
+            let Some(span) = pieces.find_map(|piece| self.find(feature, piece)) else { continue };
+            let is_in = |pieces: &[&Span]| pieces.iter().any(|piece| piece.contains(&span));
+            reliances.push(Reliance { feature, is_sure: is_in(&own) && !is_in(&shared), span });
+        }
+        Ok(reliances)
+    }
+
+    /// The plugin's scripts that this code loads, at any depth. Of several with one name, it takes all.
+    fn libraries_of(&mut self, code: &[&Span]) -> Result<Vec<Span>> {
+        let Ok(loading) = &*LOADING else { return Ok(Vec::new()) };
+        let mut unread = self.plugin.resources.iter().filter(|it| it.script.is_some()).collect_vec();
+        unread.retain(|script| !script.path.contains("node_modules/"));
+        // The first piece is the command, whose files are all in `code` already.
+        let mut pending = code.iter().skip(1).copied().cloned().collect_vec();
+        let mut libraries = Vec::new();
+        while let Some(piece) = pending.pop() {
+            let lines = loading.find_iter(piece.text()).filter(|line| !is_in_comment(piece.text(), line.end()));
+            let words: BTreeSet<_> = lines.flat_map(|line| line.as_str().split(ends_a_name)).collect();
+            for script in unread.extract_if(.., |script| words.contains(module_name(&script.path))) {
+                if !self.libraries.contains_key(script.path.as_str()) {
+                    let text = code::text(self.files, &script.on_disk)?;
+                    self.libraries.insert(&script.path, Span::file(self.plugin.shown_path(&script.path), text));
+                }
+                libraries.extend(self.libraries.get(script.path.as_str()).cloned());
+                pending.extend(libraries.last().cloned());
+            }
+        }
+        Ok(libraries)
+    }
+
+    fn find(&mut self, feature: Feature, code: &Span) -> Option<Span> {
+        let Sign { words, pattern } = sign(feature);
+        if !words.iter().any(|word| code.text().contains(word.as_str())) {
+            return None;
+        }
+        let pattern = self.patterns.entry(pattern).or_insert_with_key(|pattern| Regex::new(pattern).ok()).as_ref()?;
+        let found = pattern.find_iter(code.text()).find(|found| !is_in_comment(code.text(), found.start()))?;
+        Some(code.part(found.range()))
+    }
+}
+
+fn ends_a_name(sign: char) -> bool {
+    !sign.is_alphanumeric() && sign != '_' && sign != '-'
+}
+
+fn module_name(path: &str) -> &str {
+    let name = file_name(path);
+    let stem = name.split_once('.').map_or(name, |(stem, _)| stem);
+    if INDEX_STEMS.contains(&stem) && !folder_of(path).is_empty() { file_name(folder_of(path)) } else { stem }
+}
+
+/// How code shows that it relies on a feature.
+struct Sign {
+    /// Code with none of these does not match.
+    words: Vec<String>,
+    pattern: String,
+}
+
+fn sign(feature: Feature) -> Sign {
+    let sign = |words: &[&str], pattern: &str| Sign {
+        words: words.iter().map(|word| (*word).to_owned()).collect(),
+        pattern: pattern.to_owned(),
+    };
+    let name = feature.name();
+    match feature {
+        Feature::Reply(Reply::Block) => sign(
+            &["exit", "ecision"],
+            r"\bexit(?:[ (]+|Code\s*=\s*)2\b|permissionDecision\W+deny|\bdecision\W+block",
+        ),
+        Feature::Reply(Reply::Ask | Reply::Allow | Reply::Defer) => {
+            sign(&["permissionDecision"], &format!(r"permissionDecision\W+{name}\b"))
+        }
+        Feature::Reply(Reply::Halt) => sign(&["continue"], r#"\bcontinue[\\"'\]]*\s*[:=]\s*[fF]alse\b"#),
+        Feature::Reply(Reply::Output) => sign(&["ToolOutput"], r"\bupdated(?:MCP)?ToolOutput\b"),
+        Feature::Reply(_) => sign(&[&name], &format!(r"\b{name}\b")),
+        Feature::Key(key) => sign(&[&name], &reading_of(key)),
+    }
+}
+
+/// A read of a key: as a member, by its name in quotes, or by taking an object apart. A sample or a type is none.
+fn reading_of(key: PayloadKey) -> String {
+    // Other objects have members with these plain names, so only the payload's usual names count.
+    if matches!(key, PayloadKey::Error | PayloadKey::Model | PayloadKey::Effort) {
+        let payload = r"\b(?:\w*[iI]nput|\w*[dD]ata|payload|event)";
+        return format!(r#"(?:{payload}\??\.|\bjq\b[^|\n]*["' ]\.){key}\b|{payload}(?:\[|\.get\()["']{key}["']"#);
+    }
+    let quoted = format!(r#"\\?["']{key}\\?["']"#);
+    format!(r"\.{key}\b|[\[(,]\s*{quoted}\s*[\]),]|\b(?:grep|sed|awk)\b.*\b{key}\b|\{{[^{{}}]*\b{key}\b[^{{}}]*\}}\s*=[^=]")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shows(feature: Feature, code: &str) -> bool {
+        let Sign { words, pattern } = sign(feature);
+        Regex::new(&pattern).unwrap().is_match(code) && words.iter().any(|word| code.contains(word.as_str()))
+    }
+
+    #[test]
+    fn a_key_counts_where_it_is_read() {
+        let agent = Feature::Key(PayloadKey::AgentType);
+        for code in [
+            "jq -r '.agent_type // empty'",
+            "data.get('agent_type', '')",
+            r#"payload["agent_type"]"#,
+            "const { cwd, agent_type: agent } = JSON.parse(text)",
+            r#"grep -q '"agent_type":"kit:a"'"#,
+            r#"field(input, "agent_type")"#,
+        ] {
+            assert!(shows(agent, code), "{code}");
+        }
+        for code in ["input.subagent_type", r#"Input: {"cwd": "/", "agent_type": "a"}"#, "agent_type?: string;"] {
+            assert!(!shows(agent, code), "{code}");
+        }
+        let error = Feature::Key(PayloadKey::Error);
+        assert!(shows(error, "jq -r .error") && shows(error, "hook_input.get('error')"));
+        assert!(!shows(error, "console.error(a)") && !shows(error, "result['error']"));
+    }
+
+    #[test]
+    fn a_reply_counts_in_each_language() {
+        let halt = Feature::Reply(Reply::Halt);
+        for code in [r#"{\"continue\":false}"#, "{'continue': False}", "out.continue = false", r#"a["continue"] = False"#]
+        {
+            assert!(shows(halt, code), "{code}");
+        }
+        assert!(!shows(halt, r#"{"continue": true}"#) && !shows(halt, "should_continue = False"));
+    }
+}
