@@ -24,7 +24,7 @@ const { version, tool, args } = JSON.parse(fs.readFileSync(0, "utf8"));
 const directory = process.cwd();
 const hooks = await plugin.server({ directory, client: { tui: { showToast: async () => {} } } });
 const hook = (name, callback) => (hooks[name] = callback);
-const domains = { tool: { hook }, permission: { hook }, session: { hook, get: async () => ({}) } };
+const domains = { tool: { hook }, permission: { hook }, shell: { hook }, session: { hook, get: async () => ({}) } };
 await plugin.setup(version === 2 ? { location: { directory }, ...domains } : {});
 try {
   const call = { tool, sessionID: "s", callID: "c", input: args };
@@ -46,6 +46,8 @@ impl Adapter {
     fn new(host: &str, event: &'static str, mut hook: Value) -> Self {
         let (scope, script) = match host {
             "copilot-cli" => ("plugin", "dist/copilot-cli/hooks/arcus-adapter.cjs"),
+            "vscode" => ("plugin", "dist/vscode/hooks/arcus-adapter.cjs"),
+            "qwen-code" => ("plugin", "dist/qwen-code/hooks/arcus-adapter.cjs"),
             "opencode" => ("plugin", "dist/opencode/plugins/main.mjs"),
             "goose" => ("project", "dist/.agents/plugins/kit/hooks/arcus-adapter.cjs"),
             "kiro" => ("project", "dist/.kiro/hooks/arcus-kit.cjs"),
@@ -146,6 +148,7 @@ fn a_hooks_result_means_what_it_does_on_claude_code() {
         (json!({"command": "exit 2", "if": "Write(*.txt)"}), true),
         (printing(json!({"decision": "block"})), true),
         (printing(json!({"continue": false})), true),
+        (deciding(json!({"permissionDecision": "defer"})), true),
     ] {
         assert_eq!(reply(hook.clone())["permissionDecision"] == "deny", denies, "{hook}");
     }
@@ -184,6 +187,39 @@ fn a_reply_that_the_host_cannot_take_denies_the_call() {
 }
 
 #[test]
+fn a_tool_that_hides_what_it_does_is_refused_where_a_guard_is_for_its_power() {
+    let decision = |matcher: &str, tool: &str, input: Value| {
+        let guard = json!({"matcher": matcher, "command": "node", "args": ["${CLAUDE_PLUGIN_ROOT}/hooks/guard.cjs"]});
+        Adapter::new("vscode", "PreToolUse", guard).about_call(tool, input)["permissionDecision"] == "deny"
+    };
+    for (tool, guarded) in [("run_task", "Bash"), ("run_notebook_cell", "Bash"), ("vscode_renameSymbol", "Write")] {
+        assert_eq!([guarded, "Read"].map(|matcher| decision(matcher, tool, json!({}))), [true, false], "{tool}");
+    }
+    for (tool, key) in [("edit_notebook_file", "filePath"), ("create_directory", "dirPath")] {
+        assert_eq!(["secret", "open"].map(|name| decision("Write", tool, json!({key: name}))), [true, false], "{tool}");
+    }
+}
+
+#[test]
+fn the_user_is_told_once_in_a_session_of_a_reply_that_is_lost() {
+    let hidden = r#"printf '{"hookSpecificOutput": {"hookEventName": "PostToolUse", "updated%sOutput": "a"}}' Tool"#;
+    let adapter = Adapter::new("vscode", "PostToolUse", json!({"command": hidden}));
+    let told = ["a", "a", "b"].map(|session| {
+        let reply = adapter.reply(&json!({"session_id": session, "tool_name": "run_in_terminal", "tool_input": {}}));
+        reply["systemMessage"].as_str().is_some_and(|text| text.contains("may have seen the original"))
+    });
+    assert_eq!(told, [true, false, true]);
+}
+
+#[test]
+fn an_agent_is_known_by_its_id_on_qwen_code() {
+    let adapter = Adapter::new("qwen-code", "PreToolUse", json!({"command": "cat >&2; exit 2"}));
+    let call = json!({"agent_id": "general-purpose-call_1", "tool_name": "glob", "tool_input": {}});
+    let payload = adapter.reply(&call)["hookSpecificOutput"]["permissionDecisionReason"].take();
+    assert!(payload.as_str().unwrap().contains(r#""agent_type":"general-purpose""#), "{payload}");
+}
+
+#[test]
 fn a_stop_hook_is_told_that_it_has_prolonged_the_turn() {
     let adapter = Adapter::new("goose", "Stop", json!({"command": r#"grep -q 'active":true' || exit 2"#}));
     let prolongs = ["a", "b", "a", "a"].map(|session| !adapter.reply(&json!({"session_id": session})).is_null());
@@ -194,6 +230,8 @@ fn a_stop_hook_is_told_that_it_has_prolonged_the_turn() {
 fn kiro_is_answered_with_an_exit_status() {
     let guard = r#"! grep -qF "\"file_path\":\"$HOME/secret\"" || { echo No. >&2; exit 2; }"#;
     let adapter = Adapter::new("kiro", "PreToolUse", json!({"command": guard}));
+    let alias = adapter.run(&json!({"tool_name": "write", "tool_input": {"path": "~/secret"}}));
+    assert_eq!(alias.status.code(), Some(2));
     let write = |path| json!({"tool_name": "fs_write", "tool_input": {"path": path, "text": "a"}});
     let answers = [write("open"), write("~/secret"), json!({})].map(|payload| adapter.run(&payload));
     assert_eq!(answers.each_ref().map(|it| it.status.code().unwrap()), [0, 2, 2]);

@@ -225,7 +225,7 @@ fn in_a_project_each_host_gets_the_hook_once() {
         [&settings["model"], &group["matcher"], &group["hooks"][0]["bash"]],
         ["opus", "mcp__notes__.*", "exit 0"]
     );
-    assert_eq!(dir.files("project/.github/hooks"), ["arcus-kit.json", "arcus-kit.cjs"]);
+    assert_eq!(dir.files("project/.github/hooks"), ["arcus-kit.cjs", "arcus-kit.json", "arcus-kit.sh"]);
     let plan = plan(&dir, "project/.github/hooks/arcus-kit.cjs");
     assert_eq!([&plan["output"], &plan["root"]], ["../..", ".arcus/kit"]);
     assert_eq!(
@@ -299,7 +299,7 @@ fn two_events_can_share_one_of_the_hosts() {
     hooks["hooks"]["PostToolUseFailure"] = hooks["hooks"]["PostToolUse"].clone();
     let dir = plugin(&hooks).build("--host gemini-cli --allow ignored-field");
     let starter = |event: &str| {
-        let command = format!(r#"node "${{extensionPath}}"/hooks/arcus-adapter.cjs {event}"#);
+        let command = format!(r#"sh "${{extensionPath}}"/hooks/arcus-adapter.sh {event}"#);
         json!({"hooks": [{"type": "command", "command": command, "timeout": 86_400_000}]})
     };
     assert_eq!(

@@ -21,6 +21,7 @@ mod formats;
 mod forms;
 mod generate;
 mod homes;
+mod hook_features;
 mod hooks;
 mod import;
 mod init;

@@ -40,3 +40,22 @@ fn the_users_denials_hold_inside_a_grant(host: &str) {
     let of_server: Vec<_> = run.tools(0).into_iter().filter(|tool| tool.starts_with("mine_")).collect();
     assert_eq!(of_server, ["mine_find"]);
 }
+
+on_each_host!(the_users_denials_for_one_agent_hold: opencode, opencode_2);
+fn the_users_denials_for_one_agent_hold(host: &str) {
+    let agent = "---\ndescription: Makes.\ntools: Bash(touch:*), mcp__mine\n---\nMake it.\n";
+    let manifest = (".claude-plugin/plugin.json", r#"{"name": "kit"}"#);
+    let source = folder(&[manifest, ("agents/part.md", agent), ("agents/whole.md", agent)]);
+    let part = json!({"permission": {"bash": {"touch private*": "deny"}, "mine_erase": "deny"}});
+    let touch = |names: &[&str]| names.iter().map(|name| shell(host, &format!("touch {name}"))).collect::<Vec<_>>();
+    let session = json!({
+        "plugin": build(source.path(), host),
+        "run-code": true,
+        "servers": {"mine": ["find", "erase"]},
+        "settings": {"agent": {"part": part, "whole": {"permission": {"bash": "deny"}}}},
+        "steps": [{"dispatch": "part", "then": touch(&["open", "private"])}, {"dispatch": "whole", "then": touch(&["any"])}],
+    });
+    let run = observe(host, &session);
+    assert_eq!(["open", "private", "any"].map(|name| run.project().join(name).exists()), [true, false, false]);
+    assert_eq!([0, 1].map(|step| run.tools(step).contains(&"mine_erase")), [false, true]);
+}

@@ -204,3 +204,13 @@ fn a_hook_that_fires_twice_is_caught_on_copilot_cli() {
     let report = report(source.path(), "copilot-cli", &["verify", "--run-plugin-code", "--allow", "leaked-item"], 1);
     assert_eq!(item(&report, "SessionStart#1")["mismatches"][0]["message"], "fires more than once");
 }
+
+#[test]
+#[ignore = "needs the pinned hosts"]
+fn a_guard_that_the_host_does_not_obey_is_caught_on_copilot_cli() {
+    let (source, host) = (whole_source(false, "true"), "copilot-cli");
+    let adapter = build(source.path(), host).join("hooks/arcus-adapter.cjs");
+    edit(&adapter, r#""permissionDecision": "deny""#, r#""formerly": "deny""#);
+    let report = report(source.path(), host, &["verify", "--run-plugin-code", "--built", "dist"], 1);
+    assert_eq!(remarks(&report, "mismatches"), ["PreToolUse#1: blocks"; 2]);
+}

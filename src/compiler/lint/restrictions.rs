@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::Linter;
 use super::sentence::{Prose, Sentence, has_any};
 use crate::diagnostics::{Finding, Rule};
-use crate::ir::{Field, Item, Kind, Text, vocabulary};
+use crate::hosts::Support;
+use crate::ir::{Field, Item, Kind, Reference, Text, Token, vocabulary};
 
 const ROLES: [&str; 14] = [
     "agent",
@@ -34,6 +35,7 @@ impl Linter<'_> {
             if item.kind == Kind::Agent {
                 self.implicit_tools(item);
                 self.implied_restriction(item);
+                self.preloaded_shell(id.plugin, item);
             }
             self.advisory_dispatch(id.plugin, item);
             if let Some(agent) = item.field(Field::ForkAgent)
@@ -74,6 +76,32 @@ impl Linter<'_> {
         );
         let effect = format!("grants it {}", crate::base::words::series(ways, "and"));
         self.report_in(text, &range, finding, |host| Some((effect.clone(), &host.tools.evidence)));
+    }
+
+    /// A preloaded skill's inline commands run as the agent starts, whatever tools the agent has.
+    fn preloaded_shell(&mut self, plugin: usize, agent: &Item) {
+        if agent.read_only.is_none() && !agent.grant.denies_writing() {
+            return;
+        }
+        let scope = self.project.scope;
+        for name in agent.names(Field::PreloadedSkills) {
+            let Some(id) = self.catalog.resolve(plugin, &Reference::in_field(&name.value, Kind::Skill)).item() else {
+                continue;
+            };
+            let body = &self.catalog.item(id).body;
+            let Some(shell) = body.marks.iter().find(|it| matches!(it.token, Token::InlineShell | Token::ShellBlock))
+            else {
+                continue;
+            };
+            let message = "the agent is not to write, and preloads a skill that runs a command";
+            let finding = Finding::new(Rule::BypassedRestriction, &name.span, message)
+                .help("take the inline command out of the skill, or waive the rule if it only reads");
+            self.report_in(body, &shell.range, finding, |host| {
+                let row = host.field(Kind::Agent, scope, Field::PreloadedSkills)?;
+                let effect = "runs the command when the agent starts, even if the agent has no shell".to_owned();
+                (row.support == Support::Honoured && row.key.is_some()).then_some((effect, &row.evidence))
+            });
+        }
     }
 
     fn advisory_dispatch(&mut self, plugin: usize, item: &Item) {

@@ -39,7 +39,7 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
     let script_folder = folder_of(script);
     let data = json!({
         "agents": agents,
-        "opened": opened(lowered, *reader),
+        "granting": granting(lowered, *reader),
         "restricted": restricted_agents(target, lowered),
         "commands": commands.unique().collect_vec(),
         "root": { "placeholder": root, "folder": relative(script_folder, "") },
@@ -52,15 +52,16 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
     lowered.artifacts.push(target.artifact(join_path(target.root, &script), content, &first.plugin.span));
 }
 
-/// Each rule by which an agent's file grants something, as the agent, the key and the pattern.
-fn opened(lowered: &Lowered, reader: Reader) -> Vec<Value> {
-    let mut rules = Vec::new();
+/// Each agent whose file allows something, with the rules of that file.
+fn granting(lowered: &Lowered, reader: Reader) -> Vec<Value> {
+    let mut agents = Vec::new();
     for outcome in lowered.outcomes.iter().filter(|outcome| outcome.kind == Kind::Agent) {
-        for [key, pattern] in reader.opened_patterns(&outcome.header.unpack()) {
-            rules.push(json!([outcome.address, key, pattern]));
+        let rules = reader.flat_rules(&outcome.header.unpack());
+        if rules.iter().any(|[_, _, action]| action != "deny") {
+            agents.push(json!({"name": outcome.address, "rules": rules}));
         }
     }
-    rules
+    agents
 }
 
 fn restricted_agents<'a>(target: &Target, lowered: &'a Lowered) -> Vec<&'a String> {

@@ -32,8 +32,9 @@ pub fn read(files: &dyn FileSystem, plugin: &mut Plugin) -> Result<()> {
         plugin.inventory.hook_scripts.insert(path, code);
     }
     let mut reader = CodeReader { files, plugin, libraries: BTreeMap::new(), patterns: BTreeMap::new() };
-    let reliances: Vec<_> = plugin.hooks.iter().map(|hook| reader.reliances(hook)).try_collect()?;
-    for (hook, reliances) in plugin.hooks.iter_mut().zip(reliances) {
+    let reliances: Vec<_> = plugin.all_hooks().map(|hook| reader.reliances(hook)).try_collect()?;
+    let of_items = plugin.items.iter_mut().flat_map(|item| &mut item.hooks);
+    for (hook, reliances) in plugin.hooks.iter_mut().chain(of_items).zip(reliances) {
         hook.reliances = reliances;
     }
     Ok(())
@@ -52,7 +53,7 @@ impl<'a> CodeReader<'a> {
     fn reliances(&mut self, hook: &'a Hook) -> Result<Vec<Reliance>> {
         let event = hook.event.value;
         let own = self.plugin.code_of(hook);
-        let others = self.plugin.hooks.iter().filter(|other| other.event.value != event);
+        let others = self.plugin.all_hooks().filter(|other| other.event.value != event);
         let shared = others.flat_map(|other| self.plugin.code_of(other)).collect_vec();
         let libraries = self.libraries_of(&own)?;
 
@@ -124,10 +125,9 @@ fn sign(feature: Feature) -> Sign {
     };
     let name = feature.name();
     match feature {
-        Feature::Reply(Reply::Block) => sign(
-            &["exit", "ecision"],
-            r"\bexit(?:[ (]+|Code\s*=\s*)2\b|permissionDecision\W+deny|\bdecision\W+block",
-        ),
+        Feature::Reply(Reply::Block) => {
+            sign(&["exit", "ecision"], r"\bexit(?:[ (]+|Code\s*=\s*)2\b|permissionDecision\W+deny|\bdecision\W+block")
+        }
         Feature::Reply(Reply::Ask | Reply::Allow | Reply::Defer) => {
             sign(&["permissionDecision"], &format!(r"permissionDecision\W+{name}\b"))
         }
@@ -146,7 +146,9 @@ fn reading_of(key: PayloadKey) -> String {
         return format!(r#"(?:{payload}\??\.|\bjq\b[^|\n]*["' ]\.){key}\b|{payload}(?:\[|\.get\()["']{key}["']"#);
     }
     let quoted = format!(r#"\\?["']{key}\\?["']"#);
-    format!(r"\.{key}\b|[\[(,]\s*{quoted}\s*[\]),]|\b(?:grep|sed|awk)\b.*\b{key}\b|\{{[^{{}}]*\b{key}\b[^{{}}]*\}}\s*=[^=]")
+    format!(
+        r"\.{key}\b|[\[(,]\s*{quoted}\s*[\]),]|\b(?:grep|sed|awk)\b.*\b{key}\b|\{{[^{{}}]*\b{key}\b[^{{}}]*\}}\s*=[^=]"
+    )
 }
 
 #[cfg(test)]
@@ -182,7 +184,8 @@ mod tests {
     #[test]
     fn a_reply_counts_in_each_language() {
         let halt = Feature::Reply(Reply::Halt);
-        for code in [r#"{\"continue\":false}"#, "{'continue': False}", "out.continue = false", r#"a["continue"] = False"#]
+        for code in
+            [r#"{\"continue\":false}"#, "{'continue': False}", "out.continue = false", r#"a["continue"] = False"#]
         {
             assert!(shows(halt, code), "{code}");
         }

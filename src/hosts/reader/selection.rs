@@ -65,15 +65,15 @@ impl<'a> Reader<'a> {
         self.rules(header).into_iter().filter(opens).map(|rule| rule.key).collect()
     }
 
-    /// Those rules in full, each as its key and one of its patterns.
-    pub fn opened_patterns(self, header: &Header) -> Vec<[String; 2]> {
-        let mut opened = Vec::new();
+    /// Each rule of a header as its key, its pattern and its action.
+    pub fn flat_rules(self, header: &Header) -> Vec<[String; 3]> {
+        let mut flat = Vec::new();
         for rule in self.rules(header) {
-            for (pattern, _) in rule.actions().filter(|(_, action)| *action != "deny") {
-                opened.push([rule.key.clone(), pattern.to_owned()]);
+            for (pattern, action) in rule.actions() {
+                flat.push([&rule.key, pattern, action.as_str().unwrap_or_default()].map(str::to_owned));
             }
         }
-        opened
+        flat
     }
 
     fn selection(self, header: &Header) -> ToolSelection {

@@ -19,8 +19,8 @@ use serde_json::Value;
 
 pub use self::case::replace;
 use self::expect::Observation;
-use self::plan::{Batch, Major};
 pub use self::plan::ProbedTable;
+use self::plan::{Batch, Major};
 use self::rows::Row;
 use self::setup::{PLUGIN, SERVERS};
 use super::harness::session::{Failure, Session, Transcript};

@@ -32,14 +32,18 @@ fn every_measured_row_names_a_probe_that_applies_to_it() {
 fn every_probe_is_named_by_a_row() {
     let tables = tables();
     let named: BTreeSet<_> = tables.iter().flat_map(|table| &table.rows).filter_map(Row::probe).collect();
-    let written: BTreeSet<_> = tables.iter().flat_map(|table| table.probes.probes.keys().chain(table.probes.next.keys()).map(String::as_str)).collect();
+    let written: BTreeSet<_> = tables
+        .iter()
+        .flat_map(|table| table.probes.probes.keys().chain(table.probes.next.keys()).map(String::as_str))
+        .collect();
     assert_eq!(named, written);
 }
 
 #[test]
 fn a_measured_row_without_a_usable_probe_is_refused() {
     let table = ProbedTable::load("opencode", None).unwrap();
-    let refusal = |data| table.probes.trials(&Row { section: "tools.rows".to_owned(), data }, Major::Table).unwrap_err();
+    let refusal =
+        |data| table.probes.trials(&Row { section: "tools.rows".to_owned(), data }, Major::Table).unwrap_err();
     assert_eq!(refusal(json!({"name": "read"})), "it is measured, and names no probe");
     assert_eq!(refusal(json!({"name": "read", "probe": "none"})), "there is no probe `none`");
     assert_eq!(

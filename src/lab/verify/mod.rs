@@ -22,7 +22,7 @@ use serde::Serialize;
 pub use self::baseline::{Baseline, Original};
 use self::compare::Witness;
 use self::hooks::{BuiltHook, Occurred};
-use self::marks::{Firings, Placed, Wanted};
+use self::marks::{Placed, Wanted};
 use self::prediction::Prediction;
 use self::report::{Aspect, PartKind};
 pub use self::report::{ItemReport, ItemStatus, Remark};
@@ -110,6 +110,7 @@ impl Verification<'_> {
         }
         if has_hook_run {
             hook_steps = hooks::steps(host.driver, hooks::awaited_agents(&hooks));
+            hook_steps.extend(hooks::blocking::steps(host.driver, &hooks));
         }
         let session =
             Session { approve: host.driver.moves.habits.needs_approval, ..self.session(reader, files, &predictions) };
@@ -209,7 +210,7 @@ impl Verification<'_> {
         if transcript.failure.is_some() {
             return Err(Box::new(Runner::ending(host, RunStatus::Error, &transcript, &folder)));
         }
-        Ok(Occurred::new(&steps, &transcript, Firings::read(&folder)))
+        Ok(Occurred::new(&steps, &transcript, &folder))
     }
 
     /// In a set, each plugin lies where its manifest was written.

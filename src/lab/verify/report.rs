@@ -60,6 +60,7 @@ pub enum Aspect {
     Mcp,
     Model,
     Fires,
+    Blocks,
     Status,
     Context,
     Files,

@@ -74,7 +74,7 @@ fn the_words_of_servers_and_hooks_survive() {
                 whole.push(path);
             }
         }
-        for wanted in [".mcp.json", ".vscode/mcp.json", "opencode.json", ".mjs", ".js"] {
+        for wanted in [".mcp.json", ".vscode/mcp.json", "opencode.json", ".cjs", ".js"] {
             assert!(whole.iter().any(|path| path.ends_with(wanted)), "{wanted} is not among {whole:?}: {texts:?}");
         }
         // Claude Code gets a line for the shell, which is then the second parser.

@@ -134,7 +134,9 @@ fn conditions() -> Vec<Case> {
             .with(json!({"if": "Bash(mkdir *)"}))
     };
     let (refused, passed) = ([Shown("No folders."), STOPPED], [Hidden("No folders."), RAN]);
-    let served = |name, tool, keys| case(name, "PreToolUse", "touch {later}; exit 2", Served(tool), &[Made("{later}"), STOPPED]).with(keys);
+    let served = |name, tool, keys| {
+        case(name, "PreToolUse", "touch {later}; exit 2", Served(tool), &[Made("{later}"), STOPPED]).with(keys)
+    };
     let whole = |tool| format!("mcp__plugin_kit_{SERVER}__{tool}");
     vec![
         guard("mkdir {ran}", &refused),
@@ -144,9 +146,16 @@ fn conditions() -> Vec<Case> {
         guard("timeout 5 echo mkdir a; touch {ran}", &passed),
         served("if with an MCP tool", "find", json!({"if": whole("find")})),
         served("a long MCP name", LONG_TOOL, json!({"matcher": whole(LONG_TOOL)})),
-        case("a tool that no hook is for", "PreToolUse", "true", Served("list"), &[RAN]).with(json!({"matcher": "Edit"})),
-        case("mcp_server", "PreToolUse", r#"printf %s "$p" | grep -q '"mcp_server":{' && exit 2"#, Served("sort"), &[STOPPED])
-            .with(json!({"matcher": whole("sort")})),
+        case("a tool that no hook is for", "PreToolUse", "true", Served("list"), &[RAN])
+            .with(json!({"matcher": "Edit"})),
+        case(
+            "mcp_server",
+            "PreToolUse",
+            r#"printf %s "$p" | grep -q '"mcp_server":{' && exit 2"#,
+            Served("sort"),
+            &[STOPPED],
+        )
+        .with(json!({"matcher": whole("sort")})),
     ]
 }
 

@@ -50,7 +50,8 @@ fn assert_no_key_is_unknown(payloads: &[Value]) {
     for payload in payloads {
         // A case has the one key that only a server's tools bring.
         let known = [keys::of(payload["hook_event_name"].as_str().unwrap()), vec!["mcp_server"]].concat();
-        let unknown: Vec<_> = payload.as_object().unwrap().keys().filter(|key| !known.contains(&key.as_str())).collect();
+        let unknown: Vec<_> =
+            payload.as_object().unwrap().keys().filter(|key| !known.contains(&key.as_str())).collect();
         assert!(unknown.is_empty(), "{unknown:?} in {payload}");
     }
 }
@@ -65,7 +66,9 @@ fn judge(host: &str, event: &str, hook: &Value, fault: Option<String>) -> Option
     let is_event_refused = idle.iter().any(|finding| finding.starts_with("error ignored-field"));
     match fault {
         Some(fault) if own.is_empty() && !is_event_refused => Some(format!("{fault}, and `check` is silent")),
-        None => own.into_iter().find(|it| it.starts_with("error")).map(|it| format!("it holds, and `check` says: {it}")),
+        None => {
+            own.into_iter().find(|it| it.starts_with("error")).map(|it| format!("it holds, and `check` says: {it}"))
+        }
         Some(_) => None,
     }
 }
@@ -93,7 +96,8 @@ fn plugin(hooks: &[(&str, Value)]) -> TempDir {
     }
     // It keeps what it is sent, which shows the calls that reached it.
     let serve = r#"arcus=$1; shift; tee -a "$HOME/../project/served" | "$arcus" harness mcp "$@""#;
-    let args = ["${CLAUDE_PLUGIN_ROOT}/serve.sh", env!("CARGO_BIN_EXE_arcus"), SERVER, "find", "list", "sort", LONG_TOOL];
+    let args =
+        ["${CLAUDE_PLUGIN_ROOT}/serve.sh", env!("CARGO_BIN_EXE_arcus"), SERVER, "find", "list", "sort", LONG_TOOL];
     folder(&[
         (".claude-plugin/plugin.json", r#"{"name": "kit"}"#),
         (".mcp.json", &json!({SERVER: {"command": "sh", "args": args}}).to_string()),
@@ -191,9 +195,9 @@ impl Script<'_> {
             (Scene::Opening, _) => None,
             (Scene::Command(command), _) => Some(run(command)),
             (Scene::Subagent, _) => Some(json!({"dispatch": helper(host), "then": [run("touch {ran}")]})),
-            (Scene::Conversation, _) => {
-                Some(json!({"type": self.fill("Please touch {ran}"), "then": [run("touch {ran}"), run("touch {later}")]}))
-            }
+            (Scene::Conversation, _) => Some(
+                json!({"type": self.fill("Please touch {ran}"), "then": [run("touch {ran}"), run("touch {later}")]}),
+            ),
             (Scene::Served(tool), _) => served(host, tool, &json!({"text": self.fill("{ran}")})),
             (Scene::Reading, "claude-code") => read("Read", "file_path"),
             (Scene::Reading, "copilot-cli") => read("view", "path"),

@@ -23,8 +23,12 @@ use crate::syntax::emit::{self, Content};
 const SHARED: [&str; 3] =
     [include_str!("adapter/plan.js"), include_str!("adapter/calls.js"), include_str!("adapter/run.js")];
 const COMMAND_ENTRY: &[&str] = &[include_str!("adapter/command.js")];
-const MODULE_ENTRY: &[&str] =
-    &[include_str!("adapter/environment.js"), include_str!("adapter/module-1.js"), include_str!("adapter/module-2.js"), include_str!("adapter/module.js")];
+const MODULE_ENTRY: &[&str] = &[
+    include_str!("adapter/environment.js"),
+    include_str!("adapter/module-1.js"),
+    include_str!("adapter/module-2.js"),
+    include_str!("adapter/module.js"),
+];
 
 /// The source dialect's time-out for a command.
 const DEFAULT_SECONDS: f64 = 600.0;

@@ -77,7 +77,8 @@ fn module(unit: Unit, host: &Host, place: &HooksPlace) -> Option<Spanned<String>
 
 fn entry(unit: Unit, host: &Host, place: &HooksPlace, hook: &Hook) -> Value {
     let mut entry = hook.written.clone();
-    if let Some(rule) = hook.condition.as_ref().and_then(|rule| matchers::condition_for_native(unit, host, &rule.value)) {
+    if let Some(rule) = hook.condition.as_ref().and_then(|rule| matchers::condition_for_native(unit, host, &rule.value))
+    {
         entry.insert("if".to_owned(), rule.into());
     }
     let (Some(command), Some(output)) = (&hook.command, &place.base_variable) else { return entry.into() };

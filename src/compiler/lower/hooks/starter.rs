@@ -90,7 +90,8 @@ impl Starter<'_> {
             Some(name) => (format!(r#""${name}""#), format!("$env:{name}")),
         };
         let is_filtered = self.filtered.contains(&event);
-        let (program, script) = if is_filtered { ("sh", quote(&self.filter_path())) } else { ("node", quote(self.script)) };
+        let (program, script) =
+            if is_filtered { ("sh", quote(&self.filter_path())) } else { ("node", quote(self.script)) };
         let mut posix = if self.place.starts_below {
             // The host may use the user's own shell, which can be of any kind.
             let climb = r#"d=$PWD; until [ -f "$d/$0" ] || [ -z "$d" ]; do d=${d%/*}; done; "#;

@@ -170,7 +170,10 @@ impl Reviewer<'_> {
             _ => false,
         };
         if is_dead_here {
-            let message = format!("`{}` never matches on some hosts", self.hook.matcher.as_ref().map_or(matcher, |it| &it.value).text());
+            let message = format!(
+                "`{}` never matches on some hosts",
+                self.hook.matcher.as_ref().map_or(matcher, |it| &it.value).text()
+            );
             let effect = format!("reports no such {}", subject.key().unwrap_or_default().replace("_name", ""));
             let finding = Finding::new(Rule::DeadMatcher, written, message).help(LIMIT_IT);
             self.review.findings.push(finding.on(self.host.id, effect, &row.evidence));
@@ -186,12 +189,9 @@ impl Reviewer<'_> {
             self.review.findings.push(finding);
         }
         if subject == MatchSubject::Tool && adapter.mcp.reported_name_limit.is_some() && !matcher.servers().is_empty() {
-            let finding =
-                Finding::new(Rule::DeadMatcher, written, "a matcher for one MCP server may never match")
-                    .on(self.host.id, "names a tool after what its server calls itself", &adapter.evidence)
-                    .help(
-                        "match `mcp__.*__<tool>`, or waive this if the server reports the name that it is listed under",
-                    );
+            let finding = Finding::new(Rule::DeadMatcher, written, "a matcher for one MCP server may never match")
+                .on(self.host.id, "names a tool after what its server calls itself", &adapter.evidence)
+                .help("match `mcp__.*__<tool>`, or waive this if the server reports the name that it is listed under");
             self.review.findings.push(finding);
         }
     }

@@ -1,6 +1,9 @@
 //! Makes events occur in a run of their own, and holds each hook's marks against them.
 
+pub mod blocking;
 mod effects;
+
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
@@ -98,11 +101,12 @@ pub struct Occurred {
     /// The addresses of the agents that ran.
     agents: Vec<String>,
     firings: Firings,
+    folder: PathBuf,
 }
 
 impl Occurred {
-    pub fn new(steps: &[Step], transcript: &Transcript, firings: Firings) -> Self {
-        let mut occurred = Self { firings, ..Self::default() };
+    pub fn new(steps: &[Step], transcript: &Transcript, folder: &Path) -> Self {
+        let mut occurred = Self { firings: Firings::read(folder), folder: folder.to_owned(), ..Self::default() };
         let is_offered = |tool| transcript.opening.as_ref().is_some_and(|opening| opening.tool(tool).is_some());
         for (index, (step, seen)) in steps.iter().zip(&transcript.outcomes).enumerate() {
             match step {
@@ -143,6 +147,9 @@ impl BuiltHook<'_> {
         }
         let firings = occurred.firings.of(number);
         self.compare_counts(occurred, is_marked, &mut report);
+        if blocking::is_guard(hook) && !firings.is_empty() {
+            blocking::compare(self, &occurred.folder, &mut report);
+        }
 
         let expected = source.map_or(&[][..], |source| source.of(number));
         effects::compare_ends(firings, expected, &mut report);

@@ -13,8 +13,9 @@ use std::{fs, io};
 use serde_json::Value;
 
 pub use self::lists::{Placed, Wanted, place_in_file, place_in_folder};
+use super::hooks::blocking::is_guard;
 use crate::ir::Source;
-use crate::ir::hooks::Hook;
+use crate::ir::hooks::{Hook, MatchSubject};
 use crate::lab::harness::answer::{self, Answer};
 use crate::lab::harness::{HOME, REQUESTS, write_file};
 
@@ -22,6 +23,11 @@ use crate::lab::harness::{HOME, REQUESTS, write_file};
 const PREFIX: &str = "arcus-hook-";
 /// Where the home has this file, the host is given each hook's context.
 const RELAY_SWITCH: &str = "arcus-relay";
+
+/// Every guard refuses a call with this in it.
+pub const FORBIDDEN: &str = "arcus-forbidden";
+/// With a guard's number, the file in the home that has the payloads of those calls.
+const REFUSALS: &str = "arcus-refusals-";
 
 /// A hook of the source.
 #[derive(Clone, Copy)]
@@ -61,6 +67,12 @@ pub fn can_mark(hook: &Hook) -> bool {
 fn marking(hook: Numbered, line: &str, arcus: &str) -> String {
     let number = hook.number;
     let mut script = format!(r#"arcus_mark=$(mktemp "$HOME/{PREFIX}{number}-XXXXXX"); cat >"$arcus_mark"; "#);
+    // The hook itself is not run for such a call, and the call is not counted.
+    if hook.hook.event.value.subject() == MatchSubject::Tool {
+        script += &format!(r#"if grep -q {FORBIDDEN} "$arcus_mark"; then "#);
+        script += &format!(r#"cat "$arcus_mark" >>"$HOME/{REFUSALS}{number}"; rm "$arcus_mark"; "#);
+        script += if is_guard(hook.hook) { "echo Refused for a check. >&2; exit 2; fi; " } else { "exit 0; fi; " };
+    }
     script += &format!("( {line}\n) ");
     script += r#"<"$arcus_mark" >"$arcus_mark.output" 2>"$arcus_mark.errors"; "#;
     script += r#"arcus_status=$?; echo $arcus_status >"$arcus_mark.status""#;
@@ -77,6 +89,10 @@ fn marking(hook: Numbered, line: &str, arcus: &str) -> String {
 /// Other runs go without, since context that quotes a skill would hide that the skill itself is lost.
 pub fn relay_context(run: &Path) -> io::Result<()> {
     write_file(&run.join(HOME).join(RELAY_SWITCH), "")
+}
+
+pub fn refusals(run: &Path, number: usize) -> String {
+    text_of(&run.join(HOME).join(format!("{REFUSALS}{number}")))
 }
 
 /// One time that a host started a hook.
