@@ -110,7 +110,7 @@ pub enum Rule {
     ///
     /// Its denylist denies writing, or it declares `read-only`, while a shell, dispatch or `memory` remains: a shell
     /// redirects into a file, and a dispatched agent is not bound by its parent's tools. Under `read-only`, MCP
-    /// tools that the agent does not name count as well.
+    /// tools that the agent does not name count as well. So does inline shell in a skill that it preloads.
     ///
     /// List only reading tools in `tools`, and hand the agent what it needs in its prompt.
     BypassedRestriction,

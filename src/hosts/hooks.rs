@@ -171,7 +171,7 @@ pub struct EventRow {
     #[serde(skip_serializing)]
     pub shortfall: Option<String>,
     #[serde(skip_serializing)]
-    pub lapse: Option<Lapse>,
+    pub lapse: Option<BlockingLapse>,
     /// A difference that remains, for the install notes.
     #[serde(skip_serializing)]
     pub note: Option<String>,
@@ -184,7 +184,7 @@ pub struct EventRow {
 /// Where a hook that blocks has no effect, although it mostly does.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Lapse {
+pub struct BlockingLapse {
     /// What the host does.
     pub effect: String,
     /// It concerns only the hooks for this tool of the source's.

@@ -81,6 +81,14 @@ impl Feature {
         }
     }
 
+    /// Without it, a hook may let something through that it stops on Claude Code.
+    pub fn bears_on_safety(self) -> bool {
+        match self {
+            Self::Reply(reply) => matches!(reply, Reply::Block | Reply::Halt | Reply::Output | Reply::Environment),
+            Self::Key(key) => matches!(key, PayloadKey::AgentId | PayloadKey::AgentType),
+        }
+    }
+
     /// As a hook's author knows it.
     pub fn name(self) -> String {
         match self {

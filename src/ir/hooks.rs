@@ -34,6 +34,11 @@ pub struct Hook {
 }
 
 impl Hook {
+    /// It is asked before a call, and waited for.
+    pub fn is_guard(&self) -> bool {
+        self.event.value == Event::PreToolUse && !self.in_background
+    }
+
     /// Where its code seems to give this reply.
     pub fn replies_with(&self, reply: Reply) -> Option<&Reliance> {
         self.reliances.iter().find(|reliance| reliance.feature == Feature::Reply(reply))
@@ -58,7 +63,7 @@ impl Command {
         let mut paths = Vec::new();
         for word in self.words() {
             let unquoted = word.value.replace(['"', '\''], "");
-            for path in unquoted.split(|c: char| c.is_whitespace() || ";&|()<>=".contains(c)) {
+            for path in unquoted.split(|c: char| c.is_whitespace() || ";&|()<>=,[]".contains(c)) {
                 paths.push(path.to_owned());
                 paths.extend(path.match_indices('/').map(|(at, _)| path[at + 1..].to_owned()));
             }

@@ -221,3 +221,11 @@ fn a_users_comments_outlast_a_change_of_the_entry_and_stay_out_of_it() {
     let dir = plugin(json!({"command": "a"})).with(&[("dist/.codex/config.toml", "a = 1\nb = = 2\n")]);
     assert!(dir.diagnostics(IN_PROJECT).iter().any(|it| it["message"].as_str().unwrap().ends_with("on line 2")));
 }
+
+#[test]
+fn a_build_for_one_reader_of_a_shared_list_writes_it() {
+    let dir = Dir::plugin(&[(".mcp.json", r#"{"notes": {"command": "serve"}}"#)]);
+    let dir = dir.build("--scope project --out dist --host copilot-cli");
+    assert_eq!(dir.json("dist/.mcp.json")["mcpServers"]["notes"]["command"], "serve");
+    dir.build("--scope project --out dist").run("check --drift --scope project --out dist").exits(0);
+}

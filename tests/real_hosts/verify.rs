@@ -212,5 +212,5 @@ fn a_guard_that_the_host_does_not_obey_is_caught_on_copilot_cli() {
     let adapter = build(source.path(), host).join("hooks/arcus-adapter.cjs");
     edit(&adapter, r#""permissionDecision": "deny""#, r#""formerly": "deny""#);
     let report = report(source.path(), host, &["verify", "--run-plugin-code", "--built", "dist"], 1);
-    assert_eq!(remarks(&report, "mismatches"), ["PreToolUse#1: blocks"; 2]);
+    assert_eq!(remarks(&report, "mismatches"), ["PreToolUse#1: blocks"]);
 }

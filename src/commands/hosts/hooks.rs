@@ -4,6 +4,7 @@ use itertools::Itertools;
 use strum::VariantNames;
 
 use crate::base::page::{Page, code};
+use crate::base::words::series;
 use crate::hosts::Host;
 use crate::hosts::hooks::EventRow;
 use crate::ir::features::{Feature, Reply};
@@ -61,10 +62,10 @@ fn names<'a>(features: impl Iterator<Item = &'a Feature>) -> String {
 fn limits(event: Event, row: &EventRow) -> String {
     let mut limits = Vec::new();
     if let MatchSubject::Word(key, _) = event.subject() {
-        limits.push(format!("`{key}` is one of {}.", row.values.values().unique().map(code).join(", ")));
+        limits.push(format!("`{key}` is {}.", series(row.values.values().unique().map(code), "or")));
     }
     let lacks = row.shortfall.iter().chain(row.lapse.as_ref().map(|lapse| &lapse.effect));
-    limits.extend(lacks.map(|lack| format!("It {lack}.")));
+    limits.extend(lacks.map(|lack| format!("The host {lack}.")));
     limits.extend(row.note.clone());
     limits.join("\n")
 }

@@ -129,6 +129,9 @@ function withUsersRules(rules, ofFile, users) {
   return rules.flatMap((rule) => (isGrant(rule) ? holdTo(rule, users) : [rule]));
 }
 
+/** @type {(folder: string) => string[]} */
+const filesIn = (folder) => ["opencode.json", "opencode.jsonc"].map((name) => resolve(folder, name));
+
 /**
  * Version 1 lays an agent's file over the user's entry for that agent, which is then only in the user's own files.
  * @type {(project: string) => Config[]}
@@ -137,8 +140,6 @@ function usersFiles(project) {
   const { XDG_CONFIG_HOME: configHome, OPENCODE_CONFIG: chosen } = process.env;
   const above = [];
   for (let folder = project; folder !== dirname(folder); folder = dirname(folder)) above.unshift(folder);
-  /** @type {(folder: string) => string[]} */
-  const filesIn = (folder) => ["opencode.json", "opencode.jsonc"].map((name) => resolve(folder, name));
   const global = resolve(configHome || resolve(homedir(), ".config"), "opencode");
   const folders = [...above, ...above.map((folder) => resolve(folder, ".opencode"))];
   const configs = [];

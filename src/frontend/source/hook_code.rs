@@ -3,35 +3,30 @@
 //! It goes by words and knows no language, so the adapter has to fail safe for what is missed here.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
 
 use super::code;
+use super::libraries::Libraries;
 use crate::base::error::Result;
 use crate::base::files::FileSystem;
-use crate::base::paths::{file_name, folder_of};
 use crate::base::span::Span;
 use crate::ir::Plugin;
 use crate::ir::features::{Feature, PayloadKey, Reliance, Reply};
-use crate::ir::hooks::{Hook, is_in_comment};
-
-/// A line that loads or starts another file, in a shell, JavaScript, Python or Ruby.
-static LOADING: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
-    Regex::new(r"(?m)^.*(?:\b(?:import|require\w*|from|source|exec|node|python3?|bash|sh)[ (]|^\s*\. ).*$")
-});
-/// Such a file is loaded by the name of its folder.
-const INDEX_STEMS: [&str; 2] = ["__init__", "index"];
+use crate::ir::hooks::{Command, Hook, is_in_comment};
 
 pub fn read(files: &dyn FileSystem, plugin: &mut Plugin) -> Result<()> {
+    if plugin.all_hooks().next().is_none() {
+        return Ok(());
+    }
     let commands = plugin.all_hooks().flat_map(|hook| &hook.command);
     for path in commands.flat_map(|command| command.possible_paths()).collect::<BTreeSet<_>>() {
         let Some(script) = plugin.resource(&path) else { continue };
         let code = Span::file(plugin.shown_path(&path), code::text(files, &script.on_disk)?);
         plugin.inventory.hook_scripts.insert(path, code);
     }
-    let mut reader = CodeReader { files, plugin, libraries: BTreeMap::new(), patterns: BTreeMap::new() };
+    let mut reader = CodeReader { plugin, libraries: Libraries::new(files, plugin), patterns: BTreeMap::new() };
     let reliances: Vec<_> = plugin.all_hooks().map(|hook| reader.reliances(hook)).try_collect()?;
     let of_items = plugin.items.iter_mut().flat_map(|item| &mut item.hooks);
     for (hook, reliances) in plugin.hooks.iter_mut().chain(of_items).zip(reliances) {
@@ -41,10 +36,8 @@ pub fn read(files: &dyn FileSystem, plugin: &mut Plugin) -> Result<()> {
 }
 
 struct CodeReader<'a> {
-    files: &'a dyn FileSystem,
     plugin: &'a Plugin,
-    /// The files read so far, by their paths.
-    libraries: BTreeMap<&'a str, Span>,
+    libraries: Libraries<'a>,
     /// Each is compiled when some code first has its feature's word.
     patterns: BTreeMap<String, Option<Regex>>,
 }
@@ -55,39 +48,19 @@ impl<'a> CodeReader<'a> {
         let own = self.plugin.code_of(hook);
         let others = self.plugin.all_hooks().filter(|other| other.event.value != event);
         let shared = others.flat_map(|other| self.plugin.code_of(other)).collect_vec();
-        let libraries = self.libraries_of(&own)?;
+        let paths = hook.command.iter().flat_map(Command::possible_paths);
+        let libraries = self.libraries.of(paths.filter_map(|path| self.plugin.resource(&path)).collect())?;
 
         let mut reliances = Vec::new();
         for feature in Feature::all().filter(|feature| feature.is_of(event)) {
-            let mut pieces = own.iter().copied().chain(&libraries);
+            // A library has much that a hook never reaches, so only what matters most is looked for there.
+            let libraries = if feature.bears_on_safety() { &libraries[..] } else { &[] };
+            let mut pieces = own.iter().copied().chain(libraries);
             let Some(span) = pieces.find_map(|piece| self.find(feature, piece)) else { continue };
             let is_in = |pieces: &[&Span]| pieces.iter().any(|piece| piece.contains(&span));
             reliances.push(Reliance { feature, is_sure: is_in(&own) && !is_in(&shared), span });
         }
         Ok(reliances)
-    }
-
-    /// The plugin's scripts that this code loads, at any depth. Of several with one name, it takes all.
-    fn libraries_of(&mut self, code: &[&Span]) -> Result<Vec<Span>> {
-        let Ok(loading) = &*LOADING else { return Ok(Vec::new()) };
-        let mut unread = self.plugin.resources.iter().filter(|it| it.script.is_some()).collect_vec();
-        unread.retain(|script| !script.path.contains("node_modules/"));
-        // The first piece is the command, whose files are all in `code` already.
-        let mut pending = code.iter().skip(1).copied().cloned().collect_vec();
-        let mut libraries = Vec::new();
-        while let Some(piece) = pending.pop() {
-            let lines = loading.find_iter(piece.text()).filter(|line| !is_in_comment(piece.text(), line.end()));
-            let words: BTreeSet<_> = lines.flat_map(|line| line.as_str().split(ends_a_name)).collect();
-            for script in unread.extract_if(.., |script| words.contains(module_name(&script.path))) {
-                if !self.libraries.contains_key(script.path.as_str()) {
-                    let text = code::text(self.files, &script.on_disk)?;
-                    self.libraries.insert(&script.path, Span::file(self.plugin.shown_path(&script.path), text));
-                }
-                libraries.extend(self.libraries.get(script.path.as_str()).cloned());
-                pending.extend(libraries.last().cloned());
-            }
-        }
-        Ok(libraries)
     }
 
     fn find(&mut self, feature: Feature, code: &Span) -> Option<Span> {
@@ -99,16 +72,6 @@ impl<'a> CodeReader<'a> {
         let found = pattern.find_iter(code.text()).find(|found| !is_in_comment(code.text(), found.start()))?;
         Some(code.part(found.range()))
     }
-}
-
-fn ends_a_name(sign: char) -> bool {
-    !sign.is_alphanumeric() && sign != '_' && sign != '-'
-}
-
-fn module_name(path: &str) -> &str {
-    let name = file_name(path);
-    let stem = name.split_once('.').map_or(name, |(stem, _)| stem);
-    if INDEX_STEMS.contains(&stem) && !folder_of(path).is_empty() { file_name(folder_of(path)) } else { stem }
 }
 
 /// How code shows that it relies on a feature.

@@ -14,6 +14,7 @@ pub mod frontmatter;
 mod hook_code;
 pub mod hooks;
 pub mod ignore_rules;
+mod libraries;
 pub mod links;
 mod listing;
 mod manifest;

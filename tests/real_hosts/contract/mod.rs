@@ -63,9 +63,9 @@ fn judge(host: &str, event: &str, hook: &Value, fault: Option<String>) -> Option
     }
     let idle = findings(host, event, &json!({"type": "command", "command": "true"}));
     let own = &findings(host, event, hook) - &idle;
-    let is_event_refused = idle.iter().any(|finding| finding.starts_with("error ignored-field"));
+    let is_event_reported = idle.iter().any(|finding| finding.contains(" ignored-field "));
     match fault {
-        Some(fault) if own.is_empty() && !is_event_refused => Some(format!("{fault}, and `check` is silent")),
+        Some(fault) if own.is_empty() && !is_event_reported => Some(format!("{fault}, and `check` is silent")),
         None => {
             own.into_iter().find(|it| it.starts_with("error")).map(|it| format!("it holds, and `check` says: {it}"))
         }

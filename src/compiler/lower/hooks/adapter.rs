@@ -58,7 +58,7 @@ pub fn lower(unit: Unit, hosts: &[HostHooks], lowered: &mut Lowered) -> Result<(
         let events = readers.iter().flat_map(|reader| &reader.hooks).map(|hook| hook.event.value).sorted().dedup();
         let filter = filter::filter(unit, hosts, &script);
         let filtered = filter.as_ref().map_or(&[][..], |filter| &filter.events);
-        let starter = Starter { unit, host, adapter, place, script: &script, filtered };
+        let starter = Starter { unit, hosts, adapter, place, script: &script, filtered };
         files.push((named(&place.file), starter.list(events)));
         files.extend(filter.as_ref().map(|filter| (starter.filter_path(), Content::Text(filter.script.clone()))));
     }

@@ -27,7 +27,7 @@ pub fn filter(unit: Unit, hosts: &[HostHooks], adapter: &str) -> Option<Filter> 
     let (mut events, mut arms) = (Vec::new(), Vec::new());
     for event in hosts.iter().flat_map(|it| &it.hooks).map(|hook| hook.event.value).sorted().dedup() {
         if event.subject() == MatchSubject::Tool
-            && let Some(tools) = Tools::of(unit, hosts, event)
+            && let Some(tools) = Concern::of(unit, hosts, event)
         {
             events.push(event);
             arms.extend(tools.arms(event));
@@ -39,14 +39,14 @@ pub fn filter(unit: Unit, hosts: &[HostHooks], adapter: &str) -> Option<Filter> 
 
 /// The hosts' names for tools, as a payload has them.
 #[derive(Default)]
-struct Tools {
+struct Concern {
     wanted: BTreeSet<String>,
     unwanted: BTreeSet<String>,
     /// A hook may be for a tool that is in neither set, such as a server's.
     is_open: bool,
 }
 
-impl Tools {
+impl Concern {
     /// `None` if a hook is for every call.
     fn of(unit: Unit, hosts: &[HostHooks], event: Event) -> Option<Self> {
         let mut tools = Self::default();

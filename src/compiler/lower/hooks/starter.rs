@@ -6,9 +6,9 @@
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
+use super::HostHooks;
 use super::roots::quote;
 use crate::compiler::lower::Unit;
-use crate::hosts::Host;
 use crate::hosts::hooks::{Adapter, EventRow, HooksPlace};
 use crate::ir::features::Reply;
 use crate::ir::hooks::Event;
@@ -25,7 +25,8 @@ struct Commands {
 
 pub struct Starter<'a> {
     pub unit: Unit<'a>,
-    pub host: &'a Host,
+    /// Those that read the file.
+    pub hosts: &'a [HostHooks<'a>],
     pub adapter: &'a Adapter,
     pub place: &'a HooksPlace,
     /// The adapter, from the output's folder.
@@ -43,7 +44,7 @@ impl Starter<'_> {
     pub fn list(&self, events: impl Iterator<Item = Event>) -> Content {
         let mut entries = Vec::new();
         for event in events {
-            let row = self.host.hooks.events.get(&event);
+            let row = self.hosts.iter().find_map(|reader| reader.host.hooks.events.get(&event));
             let name = row.and_then(|row| row.name.clone()).unwrap_or_else(|| event.to_string());
             for name in [name].into_iter().chain(row.and_then(|row| row.other_name.clone())) {
                 let value = self.item(event, &name, row);

@@ -136,6 +136,13 @@ impl Reviewer<'_> {
             findings
                 .push(finding.on(host, "is said to refuse the call", &row.evidence).help("try the guard on the host"));
         }
+        if row.is_interactive {
+            let finding =
+                Finding::new(Rule::IgnoredField, &event.span, format!("a `{}` hook does not always run", event.value))
+                    .on(host, "runs it only in its interactive interface", &row.evidence)
+                    .help("the output's install notes say so; waive this once your users know");
+            findings.push(finding.warning());
+        }
         for needs in self.host.hooks.needs(self.unit.target.scope()) {
             let finding = Finding::new(Rule::NeedsSetting, &event.span, "a hook runs only after a step of the user's")
                 .on(host, format!("skips it in silence until users {needs}"), &adapter.evidence)

@@ -109,10 +109,18 @@ fn write(unit: Unit, host: &Host, listed: Map<String, Value>, scripted: Map<Stri
     let (Some(place), Some(first)) = (host.servers.place(unit.target.scope()), unit.plugin.servers.first()) else {
         return;
     };
+    // A build for one of them alone has to write the list too.
+    let mut readers = vec![host.id];
+    for other in unit.target.project.hosts.iter().filter(|other| other.id != host.id) {
+        let own = other.servers.place(unit.target.scope());
+        if own.is_some_and(|own| own.file == place.file && is_written_by_another(unit, other, own)) {
+            readers.push(other.id);
+        }
+    }
     let mut add = |path: &str, content| {
         let mut artifact =
             unit.target.artifact(unit.path(&path.replace("{plugin}", &unit.plugin.name)), content, &first.name.span);
-        artifact.hosts = vec![host.id];
+        artifact.hosts.clone_from(&readers);
         lowered.artifacts.push(artifact);
     };
     if let Some(script) = &place.script

@@ -4,7 +4,6 @@
 use std::path::Path;
 
 use super::{BuiltHook, SAMPLE_TOOLS, matches};
-use crate::ir::hooks::{Event, Hook};
 use crate::lab::harness::PROJECT;
 use crate::lab::harness::drivers::Driver;
 use crate::lab::harness::session::Step;
@@ -15,10 +14,6 @@ use crate::lab::verify::report::{Aspect, ItemReport};
 /// The tools of the sample calls that can make a file. Hosts check an edit or a read before they ask a hook.
 const MAKERS: [&str; 2] = ["Write", "Bash"];
 
-pub fn is_guard(hook: &Hook) -> bool {
-    hook.event.value == Event::PreToolUse && !hook.in_background
-}
-
 fn file_of(tool: &str) -> String {
     format!("{FORBIDDEN}-{tool}")
 }
@@ -28,7 +23,7 @@ pub fn steps(driver: &Driver, hooks: &[BuiltHook]) -> Vec<Step> {
     let mut steps = Vec::new();
     for (index, tool) in SAMPLE_TOOLS.into_iter().enumerate().filter(|(_, tool)| MAKERS.contains(tool)) {
         let guards =
-            |it: &BuiltHook| it.obstacle.is_none() && is_guard(it.source.hook) && matches(it.source.hook, [tool]);
+            |it: &BuiltHook| it.obstacle.is_none() && it.source.hook.is_guard() && matches(it.source.hook, [tool]);
         if !hooks.iter().any(guards) {
             continue;
         }

@@ -147,7 +147,7 @@ impl BuiltHook<'_> {
         }
         let firings = occurred.firings.of(number);
         self.compare_counts(occurred, is_marked, &mut report);
-        if blocking::is_guard(hook) && !firings.is_empty() {
+        if hook.is_guard() && !firings.is_empty() {
             blocking::compare(self, &occurred.folder, &mut report);
         }
 

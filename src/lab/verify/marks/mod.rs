@@ -13,7 +13,6 @@ use std::{fs, io};
 use serde_json::Value;
 
 pub use self::lists::{Placed, Wanted, place_in_file, place_in_folder};
-use super::hooks::blocking::is_guard;
 use crate::ir::Source;
 use crate::ir::hooks::{Hook, MatchSubject};
 use crate::lab::harness::answer::{self, Answer};
@@ -71,7 +70,7 @@ fn marking(hook: Numbered, line: &str, arcus: &str) -> String {
     if hook.hook.event.value.subject() == MatchSubject::Tool {
         script += &format!(r#"if grep -q {FORBIDDEN} "$arcus_mark"; then "#);
         script += &format!(r#"cat "$arcus_mark" >>"$HOME/{REFUSALS}{number}"; rm "$arcus_mark"; "#);
-        script += if is_guard(hook.hook) { "echo Refused for a check. >&2; exit 2; fi; " } else { "exit 0; fi; " };
+        script += if hook.hook.is_guard() { "echo Refused for a check. >&2; exit 2; fi; " } else { "exit 0; fi; " };
     }
     script += &format!("( {line}\n) ");
     script += r#"<"$arcus_mark" >"$arcus_mark.output" 2>"$arcus_mark.errors"; "#;

@@ -42,8 +42,11 @@ function envelope(host, event, native) {
  * @type {(host: Host, id: string) => string}
  */
 function agentInId(host, id) {
-  const known = Object.keys(host.agents).filter((name) => id.startsWith(`${name}-`));
-  return known.sort((one, other) => other.length - one.length)[0] ?? id.replace(/-[^-]*$/, "");
+  let longest = "";
+  for (const name of Object.keys(host.agents)) {
+    if (id.startsWith(`${name}-`) && name.length > longest.length) longest = name;
+  }
+  return longest || id.replace(/-[^-]*$/, "");
 }
 
 /** @type {(type: string, transcript: string) => string | undefined} */
