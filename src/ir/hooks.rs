@@ -236,10 +236,16 @@ pub fn is_plain_name(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'))
 }
 
-/// Whether this place in a script lies on a line of comment.
+/// Whether this place in a script lies on a line of comment, or in a Python docstring.
 pub fn is_in_comment(code: &str, at: usize) -> bool {
     let line = code[..at].rsplit('\n').next().unwrap_or_default().trim_start();
-    ["#", "//", "* "].iter().any(|start| line.starts_with(start))
+    if ["#", "//", "* "].iter().any(|start| line.starts_with(start)) {
+        return true;
+    }
+    const FENCE: &str = r#"""""#;
+    let before_fence = code[..at].rsplit_once(FENCE).map_or("", |(before, _)| before);
+    let opens_a_line = before_fence.rsplit('\n').next().is_some_and(|start| start.trim().is_empty());
+    code[..at].matches(FENCE).count() % 2 == 1 && opens_a_line
 }
 
 /// Whether a hook has the keys that keep other hosts from running it, where they read its file too.

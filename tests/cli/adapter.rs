@@ -174,6 +174,21 @@ fn a_replaced_result_is_read_in_each_shape_and_an_empty_one_hides_the_original()
 }
 
 #[test]
+fn a_redactor_gets_a_servers_result_in_parts_and_withholds_it_by_failing() {
+    let shown = |code: &str| {
+        let line = format!(
+            r#"node -e 'const [part] = JSON.parse(fs.readFileSync(0)).tool_response; {code};
+            console.log(JSON.stringify({{hookSpecificOutput: {{hookEventName: "PostToolUse", updatedToolOutput: [part]}}}}))'"#
+        );
+        let call = json!({"tool_name": "db-query", "tool_input": {}, "tool_result": {"text_result_for_llm": "a key"}});
+        let reply = Adapter::new("copilot-cli", "PostToolUse", json!({"command": line})).reply(&call);
+        reply["modifiedResult"]["textResultForLlm"].as_str().unwrap().to_owned()
+    };
+    assert_eq!(shown(r#"part.text = part.text.replace("key", "mask")"#), "a mask");
+    assert!(shown("part.no.such").starts_with("The result is withheld"));
+}
+
+#[test]
 fn a_reply_that_the_host_cannot_take_denies_the_call() {
     let call = json!({"tool_name": "shell", "tool_input": {"command": "a"}});
     for (decision, denies) in [
@@ -195,6 +210,8 @@ fn a_tool_that_hides_what_it_does_is_refused_where_a_guard_is_for_its_power() {
     for (tool, guarded) in [("run_task", "Bash"), ("run_notebook_cell", "Bash"), ("vscode_renameSymbol", "Write")] {
         assert_eq!([guarded, "Read"].map(|matcher| decision(matcher, tool, json!({}))), [true, false], "{tool}");
     }
+    let logger = Adapter::new("vscode", "PreToolUse", json!({"matcher": "Bash", "command": "true", "async": true}));
+    assert_eq!(logger.about_call("runTests", json!({})), Value::Null);
     for (tool, key) in [("edit_notebook_file", "filePath"), ("create_directory", "dirPath")] {
         assert_eq!(["secret", "open"].map(|name| decision("Write", tool, json!({key: name}))), [true, false], "{tool}");
     }

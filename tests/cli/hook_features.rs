@@ -25,7 +25,8 @@ fn verdicts(dir: &Dir) -> Vec<String> {
 #[test]
 fn what_a_host_lacks_is_reported_for_the_hooks_that_use_it() {
     for (event, code, expected) in [
-        ("PreToolUse", "if data.get('agent_type') == 'a': deny()", "error unenforced-restriction vscode"),
+        ("PreToolUse", "if data.get('agent_type') == 'a': sys.exit(2)", "error unenforced-restriction vscode"),
+        ("PreToolUse", "log('agent_type' in data)", "error ignored-field vscode"),
         ("PostToolUse", "reply = {'continue': False}", "error unenforced-restriction copilot-cli,vscode"),
         ("SessionStart", "open(os.environ['CLAUDE_ENV_FILE'], 'a')", "error ignored-field copilot-cli,vscode"),
         ("Stop", "open(data['transcript_path'])", "error ignored-field copilot-cli,vscode,opencode"),
@@ -44,6 +45,7 @@ fn what_every_host_has_and_what_is_only_mentioned_draws_nothing() {
         ("Stop", "print(data['last_assistant_message'])"),
         ("SubagentStop", "print(data['agent_type'])"),
         ("Stop", "reply = {'continue': False}"),
+        ("PreToolUse", "def main():\n    \"\"\"It never says\n    {'continue': False}.\"\"\""),
         ("PreToolUse", "# data['agent_type']\n'''{\"transcript_path\": \"/a\"}'''\nreply = {'continue': True}"),
     ] {
         assert_eq!(verdicts(&plugin(event, code)), [""; 0], "{code}");
@@ -58,6 +60,23 @@ fn a_redaction_is_found_in_a_library_where_anything_else_is_a_warning() {
     };
     assert_eq!(verdicts(&with_library("reply = {'updatedToolOutput': 1}")), ["error unenforced-restriction vscode"]);
     assert_eq!(verdicts(&with_library("data['agent_id']")), ["warning ignored-field vscode"]);
+}
+
+#[test]
+fn a_redaction_is_found_behind_a_wrapper() {
+    let wrapped = r#"sh "${CLAUDE_PLUGIN_ROOT}/hooks/wrap.sh""#;
+    for (command, wrapper, redactor) in [
+        (wrapped, r#"cat | "$(dirname "$0")/r.sh""#, "r.sh"),
+        (wrapped, r#"S="$(dirname "$0")/r.py"; python3 "$S""#, "r.py"),
+        (wrapped, r#"jq -f "$(dirname "$0")/r.jq""#, "r.jq"),
+        (&format!("{wrapped} redact"), r#"exec bash "$(dirname "$0")/$1""#, "redact"),
+        (r#"cd "${CLAUDE_PLUGIN_ROOT}"/hooks && python3 r.py"#, "", "r.py"),
+    ] {
+        let hooks = hooks_file("PostToolUse", "", &json!({"command": command}));
+        let dir = Dir::plugin(&[("hooks/hooks.json", &hooks), ("hooks/wrap.sh", wrapper)]);
+        dir.write(&format!("hooks/{redactor}"), "#!/bin/sh\nupdatedToolOutput");
+        assert_eq!(verdicts(&dir), ["error unenforced-restriction vscode"], "{command} {wrapper}");
+    }
 }
 
 #[test]
@@ -94,6 +113,9 @@ fn hooks_in_frontmatter_are_checked_as_all_others_are() {
     assert_eq!(rules(plain, "Bash", "preToolUse"), ["unknown-field"]);
     assert_eq!(rules("command: exit 2", "Bash", "PreToolUse"), ["invalid-value"]);
     assert_eq!(rules(&format!("{plain}, async: true"), "Bash", "PreToolUse"), ["unenforced-restriction"]);
+    assert_eq!(rules(&format!("{plain}, async: False"), "Bash", "PreToolUse"), [""; 0]);
+    let beside = Dir::skill("hooks: {Stop: [{hooks: [{type: command, command: sh scripts/a.sh}]}]}", "");
+    assert_eq!(beside.with(&[("skills/s/scripts/a.sh", "")]).findings_of("missing-script").len(), 1);
     let missing = r#"type: command, command: 'sh "${CLAUDE_PLUGIN_ROOT}/gone.sh"'"#;
     assert_eq!(rules(missing, "Bash", "PreToolUse"), ["missing-script"]);
 }

@@ -45,15 +45,15 @@ on_each_host!(the_users_denials_for_one_agent_hold: opencode, opencode_2);
 fn the_users_denials_for_one_agent_hold(host: &str) {
     let agent = "---\ndescription: Makes.\ntools: Bash(touch:*), mcp__mine\n---\nMake it.\n";
     let manifest = (".claude-plugin/plugin.json", r#"{"name": "kit"}"#);
-    let source = folder(&[manifest, ("agents/part.md", agent), ("agents/whole.md", agent)]);
+    let source = folder(&[manifest, ("agents/part.md", agent), ("agents/whole.md", agent), ("agents/off.md", agent)]);
     let part = json!({"permission": {"bash": {"touch private*": "deny"}, "mine_erase": "deny"}});
     let touch = |names: &[&str]| names.iter().map(|name| shell(host, &format!("touch {name}"))).collect::<Vec<_>>();
     let session = json!({
         "plugin": build(source.path(), host),
         "run-code": true,
         "servers": {"mine": ["find", "erase"]},
-        "settings": {"agent": {"part": part, "whole": {"permission": {"bash": "deny"}}}},
-        "steps": [{"dispatch": "part", "then": touch(&["open", "private"])}, {"dispatch": "whole", "then": touch(&["any"])}],
+        "settings": {"agent": {"part": part, "whole": {"permission": {"bash": "deny"}}, "off": {"tools": {"bash": false}}}},
+        "steps": [{"dispatch": "part", "then": touch(&["open", "private"])}, {"dispatch": "whole", "then": touch(&["any"])}, {"dispatch": "off", "then": touch(&["any"])}],
     });
     let run = observe(host, &session);
     assert_eq!(["open", "private", "any"].map(|name| run.project().join(name).exists()), [true, false, false]);

@@ -10,7 +10,7 @@ import { fileURLToPath } from "node:url";
  * @typedef {string | Record<string, string>} Rule
  * @typedef {{ action: string, resource: string, effect: string }} FlatRule As version 2 has them. The last match wins.
  * @typedef {{ model?: string, variant?: string }} Pins
- * @typedef {Pins & { permission?: Record<string, Rule>, prompt?: string }} Agent
+ * @typedef {Pins & { permission?: Record<string, Rule>, tools?: Record<string, boolean>, prompt?: string }} Agent
  * @typedef {object} Config
  * @property {string | Record<string, Rule>} [permission]
  * @property {Record<string, Agent>} [agent]
@@ -120,13 +120,29 @@ function rulesOfFile(agent, renamed) {
 }
 
 /**
- * An agent's rules, with each grant of its file held to the user's.
- * @type {(rules: FlatRule[], ofFile: FlatRule[], users: FlatRule[]) => FlatRule[]}
+ * An agent's rules, with each grant of its file held to each layer of the user's. No layer loosens an earlier one.
+ * @type {(rules: FlatRule[], ofFile: FlatRule[], layers: FlatRule[][]) => FlatRule[]}
  */
-function withUsersRules(rules, ofFile, users) {
-  /** @type {(rule: FlatRule) => boolean} */
-  const isGrant = (rule) => rule.effect !== "deny" && ofFile.some((own) => isSame(own, rule));
-  return rules.flatMap((rule) => (isGrant(rule) ? holdTo(rule, users) : [rule]));
+function withUsersRules(rules, ofFile, layers) {
+  const held = [];
+  for (const rule of rules) {
+    let parts = [rule];
+    for (const layer of ofFile.some((own) => isSame(own, rule)) ? layers : []) {
+      parts = parts.flatMap((part) => (part.effect === "deny" ? [part] : holdTo(part, layer)));
+    }
+    held.push(...parts);
+  }
+  return held;
+}
+
+/**
+ * The rules of a user's entry for an agent, with the switches of the deprecated `tools`.
+ * @type {(entry?: Agent) => FlatRule[]}
+ */
+function rulesOfEntry(entry) {
+  const closed = Object.entries(entry?.tools ?? {}).filter(([, isOn]) => !isOn);
+  const switches = closed.map(([tool]) => ({ action: ["write", "patch"].includes(tool) ? "edit" : tool, resource: "*", effect: "deny" }));
+  return [...switches, ...flatten(entry?.permission)];
 }
 
 /** @type {(folder: string) => string[]} */
@@ -134,14 +150,15 @@ const filesIn = (folder) => ["opencode.json", "opencode.jsonc"].map((name) => re
 
 /**
  * Version 1 lays an agent's file over the user's entry for that agent, which is then only in the user's own files.
+ * These are all that it may read. One that it does not read can only tighten a grant.
  * @type {(project: string) => Config[]}
  */
 function usersFiles(project) {
-  const { XDG_CONFIG_HOME: configHome, OPENCODE_CONFIG: chosen } = process.env;
+  const { XDG_CONFIG_HOME: configHome, OPENCODE_CONFIG: chosen, OPENCODE_CONFIG_DIR: added } = process.env;
   const above = [];
   for (let folder = project; folder !== dirname(folder); folder = dirname(folder)) above.unshift(folder);
   const global = resolve(configHome || resolve(homedir(), ".config"), "opencode");
-  const folders = [...above, ...above.map((folder) => resolve(folder, ".opencode"))];
+  const folders = [...above, ...[homedir(), ...above].map((folder) => resolve(folder, ".opencode")), ...(added ? [added] : [])];
   const configs = [];
   for (const file of [...filesIn(global), ...(chosen ? [chosen] : []), ...folders.flatMap(filesIn)]) {
     try {
@@ -274,8 +291,8 @@ async function server(/** @type {{ client: any, directory: string }} */ { client
       for (const name of data.agents) {
         const agent = config.agent?.[name];
         if (!agent) continue;
-        const users = [config.permission, ...files.map((file) => file.agent?.[name]?.permission)].flatMap(flatten);
-        agent.permission = unflatten(withUsersRules(flatten(agent.permission), rulesOfFile(name, new Map()), users));
+        const layers = [flatten(config.permission), ...files.map((file) => rulesOfEntry(file.agent?.[name]))];
+        agent.permission = unflatten(withUsersRules(flatten(agent.permission), rulesOfFile(name, new Map()), layers));
         openOwnFolders(agent, config);
         agent.prompt &&= withRoot(agent.prompt);
       }
@@ -340,7 +357,7 @@ function adjust(agent) {
     const at = users.findLastIndex((other) => isSame(rule, other));
     if (at >= 0) users.splice(at, 1);
   }
-  const rules = withUsersRules(agent.permissions, own, users);
+  const rules = withUsersRules(agent.permissions, own, [users]);
   agent.permissions = rules;
   // The rule that closes MCP tools also refuses every path outside the project, so what held before it is put back.
   const at = rules.findLastIndex((rule) => rule.action === data.wildcard && rule.effect === "deny") + 1;

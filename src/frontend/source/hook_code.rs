@@ -14,19 +14,27 @@ use crate::base::files::FileSystem;
 use crate::base::span::Span;
 use crate::ir::Plugin;
 use crate::ir::features::{Feature, PayloadKey, Reliance, Reply};
-use crate::ir::hooks::{Command, Hook, is_in_comment};
+use crate::ir::hooks::{Event, Hook, is_in_comment};
 
 pub fn read(files: &dyn FileSystem, plugin: &mut Plugin) -> Result<()> {
     if plugin.all_hooks().next().is_none() {
         return Ok(());
     }
-    let commands = plugin.all_hooks().flat_map(|hook| &hook.command);
-    for path in commands.flat_map(|command| command.possible_paths()).collect::<BTreeSet<_>>() {
-        let Some(script) = plugin.resource(&path) else { continue };
-        let code = Span::file(plugin.shown_path(&path), code::text(files, &script.on_disk)?);
-        plugin.inventory.hook_scripts.insert(path, code);
+    let mut paths = Vec::new();
+    for hook in plugin.all_hooks() {
+        paths.extend(hook.command.iter().flat_map(|it| it.possible_paths()).map(|path| (path, hook.event.value)));
     }
-    let mut reader = CodeReader { plugin, libraries: Libraries::new(files, plugin), patterns: BTreeMap::new() };
+    let mut events = BTreeMap::<_, BTreeSet<_>>::new();
+    for (path, event) in paths {
+        let Some(script) = plugin.resource(&path) else { continue };
+        let shown = plugin.shown_path(&path);
+        if !events.contains_key(&shown) {
+            let code = Span::file(&shown, code::text(files, &script.on_disk)?);
+            plugin.inventory.hook_scripts.insert(path, code);
+        }
+        events.entry(shown).or_default().insert(event);
+    }
+    let mut reader = CodeReader { plugin, libraries: Libraries::new(files, plugin), events, patterns: BTreeMap::new() };
     let reliances: Vec<_> = plugin.all_hooks().map(|hook| reader.reliances(hook)).try_collect()?;
     let of_items = plugin.items.iter_mut().flat_map(|item| &mut item.hooks);
     for (hook, reliances) in plugin.hooks.iter_mut().chain(of_items).zip(reliances) {
@@ -38,6 +46,8 @@ pub fn read(files: &dyn FileSystem, plugin: &mut Plugin) -> Result<()> {
 struct CodeReader<'a> {
     plugin: &'a Plugin,
     libraries: Libraries<'a>,
+    /// The events that start each script, by its shown path.
+    events: BTreeMap<String, BTreeSet<Event>>,
     /// Each is compiled when some code first has its feature's word.
     patterns: BTreeMap<String, Option<Regex>>,
 }
@@ -46,10 +56,8 @@ impl<'a> CodeReader<'a> {
     fn reliances(&mut self, hook: &'a Hook) -> Result<Vec<Reliance>> {
         let event = hook.event.value;
         let own = self.plugin.code_of(hook);
-        let others = self.plugin.all_hooks().filter(|other| other.event.value != event);
-        let shared = others.flat_map(|other| self.plugin.code_of(other)).collect_vec();
-        let paths = hook.command.iter().flat_map(Command::possible_paths);
-        let libraries = self.libraries.of(paths.filter_map(|path| self.plugin.resource(&path)).collect())?;
+        let Some(command) = &hook.command else { return Ok(Vec::new()) };
+        let libraries = self.libraries.of(command)?;
 
         let mut reliances = Vec::new();
         for feature in Feature::all().filter(|feature| feature.is_of(event)) {
@@ -57,8 +65,9 @@ impl<'a> CodeReader<'a> {
             let libraries = if feature.bears_on_safety() { &libraries[..] } else { &[] };
             let mut pieces = own.iter().copied().chain(libraries);
             let Some(span) = pieces.find_map(|piece| self.find(feature, piece)) else { continue };
-            let is_in = |pieces: &[&Span]| pieces.iter().any(|piece| piece.contains(&span));
-            reliances.push(Reliance { feature, is_sure: is_in(&own) && !is_in(&shared), span });
+            let is_own = own.iter().any(|piece| piece.contains(&span));
+            let is_shared = self.events.get(span.path()).is_some_and(|events| events.len() > 1);
+            reliances.push(Reliance { feature, is_sure: is_own && !is_shared, span });
         }
         Ok(reliances)
     }
@@ -110,7 +119,7 @@ fn reading_of(key: PayloadKey) -> String {
     }
     let quoted = format!(r#"\\?["']{key}\\?["']"#);
     format!(
-        r"\.{key}\b|[\[(,]\s*{quoted}\s*[\]),]|\b(?:grep|sed|awk)\b.*\b{key}\b|\{{[^{{}}]*\b{key}\b[^{{}}]*\}}\s*=[^=]"
+        r"\.{key}\b|[\[(,]\s*{quoted}\s*[\]),]|{quoted}\s+(?:not )?in\b|\*\W*{key}\W*\*|\b(?:grep|sed|awk)\b.*\b{key}\b|\{{[^{{}}]*\b{key}\b[^{{}}]*\}}\s*=[^=]"
     )
 }
 
@@ -133,6 +142,8 @@ mod tests {
             "const { cwd, agent_type: agent } = JSON.parse(text)",
             r#"grep -q '"agent_type":"kit:a"'"#,
             r#"field(input, "agent_type")"#,
+            "if 'agent_type' in data:",
+            "[[ $(cat) == *agent_type* ]]",
         ] {
             assert!(shows(agent, code), "{code}");
         }

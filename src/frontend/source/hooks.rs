@@ -231,7 +231,9 @@ fn plain(node: &Node) -> Option<&str> {
 
 /// Hosts check JSON types strictly, so `"true"` is no flag.
 fn flag(node: &Node) -> Result<bool, Finding> {
-    plain(node).and_then(|text| text.parse().ok()).ok_or_else(|| node.expected("`true` or `false`, without quotes"))
+    plain(node)
+        .and_then(|text| text.to_lowercase().parse().ok())
+        .ok_or_else(|| node.expected("`true` or `false`, without quotes"))
 }
 
 pub(super) fn string(node: &Node) -> Result<Spanned<String>, Finding> {

@@ -11,13 +11,12 @@ use crate::base::error::Result;
 use crate::base::files::FileSystem;
 use crate::base::paths::{file_name, folder_of};
 use crate::base::span::Span;
-use crate::ir::hooks::is_in_comment;
+use crate::ir::hooks::{Command, is_in_comment};
 use crate::ir::{Plugin, Resource};
 
-/// A line that loads or starts another file, in a shell, JavaScript, Python or Ruby.
-static LOADING: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
-    Regex::new(r"(?m-u)(?:\b(?:import|require\w*|from|source|exec|node|python3?|bash|sh)[ (]|^\s*\. )(?u:.*)")
-});
+/// A line that loads another file by its name without the ending, in JavaScript, Python or Ruby.
+static LOADING: LazyLock<Result<Regex, regex::Error>> =
+    LazyLock::new(|| Regex::new(r"(?-u)\b(?:import|require\w*|from)[ (]"));
 /// Such a file is loaded by the name of its folder.
 const INDEX_STEMS: [&str; 2] = ["__init__", "index"];
 
@@ -38,16 +37,24 @@ struct ReadScript<'a> {
 impl<'a> Libraries<'a> {
     pub fn new(files: &'a dyn FileSystem, plugin: &'a Plugin) -> Self {
         let mut by_name = BTreeMap::<_, Vec<_>>::new();
-        for script in plugin.resources.iter().filter(|it| it.script.is_some() && !it.path.contains("node_modules/")) {
+        for script in plugin.resources.iter().filter(|it| is_code(it) && !it.path.contains("node_modules/")) {
             by_name.entry(module_name(&script.path)).or_default().push(script);
         }
         Self { files, plugin, by_name, read: BTreeMap::new() }
     }
 
-    /// The text of each script that these load, at any depth.
-    pub fn of(&mut self, scripts: Vec<&'a Resource>) -> Result<Vec<Span>> {
-        let given: BTreeSet<_> = scripts.iter().map(|script| &script.path).collect();
-        let (mut seen, mut pending, mut texts) = (given.clone(), scripts, Vec::new());
+    /// The text of each script that a command may come to, apart from those whose paths it has.
+    pub fn of(&mut self, command: &Command) -> Result<Vec<Span>> {
+        let words = command.possible_paths();
+        let mut pending = words.iter().filter_map(|path| self.plugin.resource(path)).collect_vec();
+        let given: BTreeSet<_> = pending.iter().map(|script| &script.path).collect();
+        // A file's name alone is enough after a `cd`, or as the argument of a launcher.
+        for word in command.words().flat_map(|word| word.value.split([' ', '"', '\''])) {
+            let named = self.by_name.get(module_name(word)).into_iter().flatten();
+            pending.extend(named.filter(|script| file_name(&script.path) == word && !given.contains(&script.path)));
+        }
+        let mut seen: BTreeSet<_> = pending.iter().map(|script| &script.path).collect();
+        let mut texts = Vec::new();
         while let Some(script) = pending.pop() {
             if !self.read.contains_key(script.path.as_str()) {
                 let text = Span::file(self.plugin.shown_path(&script.path), code::text(self.files, &script.on_disk)?);
@@ -65,11 +72,14 @@ impl<'a> Libraries<'a> {
     fn loaded_by(&self, script: &Resource, text: &str) -> Vec<&'a Resource> {
         let Ok(loading) = &*LOADING else { return Vec::new() };
         let mut loaded = Vec::new();
-        for line in loading.find_iter(text).filter(|line| !is_in_comment(text, line.start())) {
-            for name in line.as_str().split(|sign: char| !sign.is_alphanumeric() && sign != '_' && sign != '-') {
-                // A file in another language is started by its whole name.
+        for line in text.lines().filter(|line| !is_in_comment(line, line.len())) {
+            for name in line.split(|sign: char| !sign.is_alphanumeric() && sign != '_' && sign != '-') {
                 let is_meant = |other: &&Resource| {
-                    language(other) == language(script) || line.as_str().contains(file_name(&other.path))
+                    let whole = file_name(&other.path);
+                    // A name with no ending is a file's only after a folder.
+                    let is_spelt_out =
+                        if whole == name { line.contains(&format!("/{whole}")) } else { line.contains(whole) };
+                    is_spelt_out || (language(other) == language(script) && loading.is_match(line))
                 };
                 let named = self.by_name.get(name).into_iter().flatten().copied().filter(is_meant);
                 loaded.extend(named.max_set_by_key(|other| shared_folders(&other.path, &script.path)));
@@ -77,6 +87,11 @@ impl<'a> Libraries<'a> {
         }
         loaded
     }
+}
+
+/// A program, or the script that a shell gives to one.
+fn is_code(resource: &Resource) -> bool {
+    resource.script.is_some() || matches!(language(resource), "jq" | "awk" | "sed")
 }
 
 fn module_name(path: &str) -> &str {

@@ -11,6 +11,8 @@ pub struct Case {
     pub keys: Value,
     pub scene: Scene,
     pub expected: Vec<Sign>,
+    /// Words of the finding with which `check` may say that a host cannot. Without them, every host has to.
+    pub excuse: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,6 +44,7 @@ pub enum Sign {
 use Scene::*;
 use Sign::*;
 
+pub const ON_OPENCODE_1: &str = "with the first turn on version 1";
 pub const SERVER: &str = "warehouse-reporting-server";
 pub const LONG_TOOL: &str = "delete_scheduled_report_runs_by_owner_and_region";
 const TOUCH: Scene = Command("touch {ran}");
@@ -59,12 +62,16 @@ console.log(JSON.stringify({ hookSpecificOutput: { hookEventName: "PostToolUse",
 "#;
 
 fn case(name: &'static str, event: &'static str, line: impl Into<String>, scene: Scene, expected: &[Sign]) -> Case {
-    Case { name, event, line: line.into(), keys: json!({}), scene, expected: expected.to_vec() }
+    Case { name, event, line: line.into(), keys: json!({}), scene, expected: expected.to_vec(), excuse: None }
 }
 
 impl Case {
     fn with(self, keys: Value) -> Self {
         Self { keys, ..self }
+    }
+
+    fn unless(self, excuse: &'static str) -> Self {
+        Self { excuse: Some(excuse), ..self }
     }
 }
 
@@ -116,15 +123,17 @@ fn before_a_call() -> Vec<Case> {
         pre("block", &block(), &[STOPPED, Heard]),
         pre("block with status 1", &format!("{}; exit 1", block()), &[STOPPED, Heard]),
         pre("allow", &decision("allow"), &[RAN]),
-        pre("updatedInput", &rewrite, &[STOPPED, Made("{later}")]),
-        pre("context before a call", &context("PreToolUse"), &[RAN, Heard]),
+        pre("the call that updatedInput replaces", &rewrite, &[STOPPED]),
+        pre("updatedInput", &rewrite, &[Made("{later}")]).unless("`updatedInput`"),
+        pre("context before a call", &context("PreToolUse"), &[RAN, Heard]).unless("`additionalContext`"),
         pre("systemMessage", &print(json!({"systemMessage": "{word}", "suppressOutput": true})), &[RAN, Unheard]),
         pre("variables", roots, &[STOPPED]),
-        case("agent_type", "PreToolUse", agent, Subagent, &[STOPPED]),
+        case("agent_type", "PreToolUse", agent, Subagent, &[STOPPED]).unless("`agent_type`"),
         // Nobody is there to answer, and a host may wait for ever or end the conversation.
         case("ask", "PreToolUse", decision("ask"), Conversation, &[STOPPED]),
         case("defer", "PreToolUse", decision("defer"), Conversation, &[STOPPED]),
-        case("halt before a call", "PreToolUse", halt(), Conversation, &[Unmade("{later}")]),
+        case("halt before a call", "PreToolUse", halt(), Conversation, &[Unmade("{later}")])
+            .unless("`continue: false`"),
     ]
 }
 
@@ -145,7 +154,7 @@ fn conditions() -> Vec<Case> {
         guard("'mkdir' {ran}", &refused),
         guard("timeout 5 echo mkdir a; touch {ran}", &passed),
         served("if with an MCP tool", "find", json!({"if": whole("find")})),
-        served("a long MCP name", LONG_TOOL, json!({"matcher": whole(LONG_TOOL)})),
+        served("a long MCP name", LONG_TOOL, json!({"matcher": whole(LONG_TOOL)})).unless("than a host keeps"),
         case("a tool that no hook is for", "PreToolUse", "true", Served("list"), &[RAN])
             .with(json!({"matcher": "Edit"})),
         case(
@@ -155,7 +164,8 @@ fn conditions() -> Vec<Case> {
             Served("sort"),
             &[STOPPED],
         )
-        .with(json!({"matcher": whole("sort")})),
+        .with(json!({"matcher": whole("sort")}))
+        .unless("`mcp_server`"),
     ]
 }
 
@@ -170,9 +180,12 @@ fn after_a_call() -> Vec<Case> {
         case("block after a call", post, block(), shown, &[Heard, Shown("A note.")]),
         case("context after a call", post, context(post), shown, &[Heard, Shown("A note.")]),
         case("plain output after a call", post, "echo {word}", shown, &[Unheard]),
-        case("a command's redaction", post, redact, Command("touch {ran}; cat password.txt"), &redacted),
-        case("a file's redaction", post, redact, Reading, &redacted).with(json!({"matcher": "Read"})),
-        case("halt after a call", post, halt(), Conversation, &[RAN, Unmade("{later}")]),
+        case("a command's redaction", post, redact, Command("touch {ran}; cat password.txt"), &redacted)
+            .unless("`updatedToolOutput`"),
+        case("a file's redaction", post, redact, Reading, &redacted)
+            .with(json!({"matcher": "Read"}))
+            .unless("`updatedToolOutput`"),
+        case("halt after a call", post, halt(), Conversation, &[RAN, Unmade("{later}")]).unless("`continue: false`"),
         case("context after a failure", failure, context(failure), failing, &[Heard]),
         case("status 2 after a failure", failure, REFUSE, failing, &[Heard]),
         case("no failure", failure, "touch {later}", TOUCH, &[RAN, Unmade("{later}")]),
@@ -187,8 +200,9 @@ fn around_a_conversation() -> Vec<Case> {
         case("plain output at the start", start, "echo {word}", Opening, &[Heard]),
         case("context at the start", start, context(start), Opening, &[Heard]),
         case("status 2 at the start", start, REFUSE, Opening, &[Unheard]),
-        case("initialUserMessage", start, first, Opening, &[Heard]),
-        case("CLAUDE_ENV_FILE", start, export, Command("printenv FROM_HOOK; touch {ran}"), &[Shown("set by a hook")]),
+        case("initialUserMessage", start, first, Opening, &[Heard]).unless("`initialUserMessage`"),
+        case("CLAUDE_ENV_FILE", start, export, Command("printenv FROM_HOOK; touch {ran}"), &[Shown("set by a hook")])
+            .unless("`CLAUDE_ENV_FILE`"),
         case("plain output for a prompt", prompt, "echo {word}", Opening, &[Heard]),
         case("context for a prompt", prompt, context(prompt), Opening, &[Heard]),
         case("status 2 for a prompt", prompt, REFUSE, Conversation, &[STOPPED]),
@@ -197,8 +211,8 @@ fn around_a_conversation() -> Vec<Case> {
         case("context for a subagent", "SubagentStart", context("SubagentStart"), Subagent, &[Heard]),
         case("status 2 for a subagent", "SubagentStop", REFUSE, Subagent, &[Heard]),
         case("block for a subagent", "SubagentStop", block(), Subagent, &[Heard]),
-        case("status 2 at the end", "Stop", REFUSE, Conversation, &[Heard]),
-        case("block at the end", "Stop", block(), Conversation, &[Heard]),
-        case("context at the end", "Stop", context("Stop"), Conversation, &[Heard]),
+        case("status 2 at the end", "Stop", REFUSE, Conversation, &[Heard]).unless(ON_OPENCODE_1),
+        case("block at the end", "Stop", block(), Conversation, &[Heard]).unless(ON_OPENCODE_1),
+        case("context at the end", "Stop", context("Stop"), Conversation, &[Heard]).unless(ON_OPENCODE_1),
     ]
 }

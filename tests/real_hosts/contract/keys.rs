@@ -21,6 +21,10 @@ const EVENTS: [(&str, &[&str]); 9] = [
     ("SessionEnd", &["reason prompt_id"]),
 ];
 
+/// Every host that has an event gives those of these keys that it has.
+pub const BASIC: [&str; 8] =
+    ["session_id", "cwd", "hook_event_name", "tool_name", "tool_input", "prompt", "source", "reason"];
+
 /// What the main conversation and then a subagent run, so that each event occurs.
 pub const COMMANDS: [&str; 2] = ["cat note.txt", "cp nothing noted"];
 

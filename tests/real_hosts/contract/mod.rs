@@ -11,8 +11,8 @@ use std::fs;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use self::cases::{Case, LONG_TOOL, REDACT, SERVER, Scene, Sign};
-use crate::support::{Run, arcus, folder, observe, on_each_host};
+use self::cases::{Case, LONG_TOOL, ON_OPENCODE_1, REDACT, SERVER, Scene, Sign};
+use crate::support::{Run, arcus, folder, observe, on_each_host, program};
 use crate::{guards, hooks};
 
 on_each_host!(a_hook_does_what_it_does_on_claude_code:
@@ -27,7 +27,9 @@ fn a_hook_does_what_it_does_on_claude_code(host: &str) {
     for script in played {
         let fault = script.fault(&run, step);
         step += usize::from(!script.is_opening());
-        wrong.extend(judge(host, script.case.event, &script.hook(), fault).map(|it| (script.case.name, it)));
+        let Case { name, event, excuse, .. } = *script.case;
+        let cell = Cell { event, hook: script.hook(), fault, excuse: excuse.map(str::to_owned), is_basic: false };
+        wrong.extend(judge(host, cell).map(|it| (name, it)));
     }
     let payloads = fs::read_to_string(run.project().join("payloads")).unwrap();
     let payloads: Vec<Value> = payloads.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
@@ -37,7 +39,9 @@ fn a_hook_does_what_it_does_on_claude_code(host: &str) {
             let is_right = payload.is_some_and(|it| keys::is_right(key, it, &payloads[0], &run.project()));
             let fault = (!is_right).then(|| format!("{event} has {:?}", payload.map(|it| &it[key])));
             let hook = json!({"type": "command", "command": format!("jq .{key}")});
-            wrong.extend(judge(host, event, &hook, fault).map(|it| (key, it)));
+            let is_basic = keys::BASIC.contains(&key);
+            let cell = Cell { event, hook, fault, excuse: Some(format!("`{key}`")), is_basic };
+            wrong.extend(judge(host, cell).map(|it| (key, it)));
         }
     }
     assert!(wrong.is_empty(), "{wrong:#?}");
@@ -56,21 +60,36 @@ fn assert_no_key_is_unknown(payloads: &[Value]) {
     }
 }
 
-/// What is wrong with one cell, if anything. `fault` is how the host fell short.
-fn judge(host: &str, event: &str, hook: &Value, fault: Option<String>) -> Option<String> {
+/// One case or key on one host.
+struct Cell<'a> {
+    event: &'a str,
+    hook: Value,
+    /// How the host fell short.
+    fault: Option<String>,
+    excuse: Option<String>,
+    /// It holds wherever the event fires at all, even if the host does not act on the hook's answer.
+    is_basic: bool,
+}
+
+/// What is wrong with a cell, if anything.
+fn judge(host: &str, cell: Cell) -> Option<String> {
     if host == "claude-code" {
-        return fault;
+        return cell.fault;
     }
-    let idle = findings(host, event, &json!({"type": "command", "command": "true"}));
-    let own = &findings(host, event, hook) - &idle;
-    let is_event_reported = idle.iter().any(|finding| finding.contains(" ignored-field "));
-    match fault {
-        Some(fault) if own.is_empty() && !is_event_reported => Some(format!("{fault}, and `check` is silent")),
-        None => {
-            own.into_iter().find(|it| it.starts_with("error")).map(|it| format!("it holds, and `check` says: {it}"))
-        }
-        Some(_) => None,
-    }
+    let idle = findings(host, cell.event, &json!({"type": "command", "command": "true"}));
+    let own = &findings(host, cell.event, &cell.hook) - &idle;
+    let Some(fault) = cell.fault else {
+        return own
+            .into_iter()
+            .find(|it| it.starts_with("error"))
+            .map(|it| format!("it holds, and `check` says: {it}"));
+    };
+    let says = |findings: &BTreeSet<String>, words: &str| findings.iter().any(|finding| finding.contains(words));
+    let never_fires = says(&idle, "has no counterpart") || says(&idle, "does not always run");
+    let is_unheard = says(&idle, "error ignored-field") && !cell.is_basic;
+    let is_version_2 = program(host).ends_with("opencode-2");
+    let is_excused = cell.excuse.is_some_and(|it| says(&own, &it) && !(is_version_2 && it == ON_OPENCODE_1));
+    (!never_fires && !is_unheard && !is_excused).then(|| format!("{fault}, and `check` does not say so"))
 }
 
 fn findings(host: &str, event: &str, hook: &Value) -> BTreeSet<String> {

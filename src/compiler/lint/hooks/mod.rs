@@ -20,8 +20,10 @@ static JOINED_NAMES: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| Re
 
 pub fn lint(project: &Project, findings: &mut Vec<Finding>) {
     for plugin in project.source.plugins.iter().filter(|plugin| project.selects_plugin(&plugin.name)) {
-        let scripts = scripts::Scripts { plugin, source: &project.source };
-        for hook in plugin.all_hooks() {
+        let scripts = scripts::Scripts { plugin, source: &project.source, folder: "" };
+        let of_items = plugin.items.iter().flat_map(|item| item.hooks.iter().map(|hook| (hook, item.folder())));
+        for (hook, folder) in plugin.hooks.iter().map(|hook| (hook, None)).chain(of_items) {
+            let scripts = scripts::Scripts { folder: folder.unwrap_or_default(), ..scripts };
             if let Some(matcher) = &hook.matcher {
                 findings.extend(check_matcher(hook, matcher, &project.config));
             }

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::base::paths::join_path;
 use crate::base::span::{Span, Spanned};
 use crate::diagnostics::{Finding, Rule};
 use crate::ir::hooks::Command;
@@ -18,6 +19,8 @@ static ROOT: LazyLock<Result<Regex, regex::Error>> =
 pub struct Scripts<'a> {
     pub plugin: &'a Plugin,
     pub source: &'a Source,
+    /// That of the skill whose hook it is, from the plugin's root. Otherwise it is empty.
+    pub folder: &'a str,
 }
 
 impl Scripts<'_> {
@@ -115,8 +118,10 @@ impl Scripts<'_> {
 
     /// A relative path that names one of the plugin's files was meant to start at the plugin's root.
     fn check_relative(&self, word: &str, span: &Span) -> Option<Finding> {
-        let path = word.trim_start_matches("./");
-        (!self.source.is_project_folder && self.plugin.resource(path).is_some()).then(|| {
+        let relative = word.trim_start_matches("./");
+        let places = [join_path(self.folder, relative), relative.to_owned()];
+        let path = places.into_iter().find(|path| self.plugin.resource(path).is_some())?;
+        (!self.source.is_project_folder).then(|| {
             let message = format!("`{word}` is looked for in the user's project, and not in the plugin");
             Finding::new(Rule::MissingScript, &span.narrow_to(word), message)
                 .help(format!("write `${{CLAUDE_PLUGIN_ROOT}}/{path}`"))

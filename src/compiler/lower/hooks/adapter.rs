@@ -234,8 +234,11 @@ fn notes(host: &Host, scope: Scope, adapter: &Adapter, hooks: &[&Hook]) -> Vec<S
     let runtime = match adapter.entry {
         EntryPoint::Module => format!("The hooks run through a generated plugin, which {} loads itself.", host.name),
         EntryPoint::Command => {
-            let denial =
-                if events.contains(&Event::PreToolUse) { " Without it, every tool call is denied." } else { "" };
+            let denial = if events.contains(&Event::PreToolUse) {
+                " Without it, each call that a hook is for is denied."
+            } else {
+                ""
+            };
             let shell = if starter::has_powershell(&adapter.starter) { "" } else { "a POSIX shell, and " };
             let needs = format!("{shell}Node.js 18 or later on `PATH`");
             format!("The hooks run through a generated adapter, which needs {needs}.{denial}")

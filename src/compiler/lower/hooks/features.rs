@@ -13,7 +13,7 @@ pub fn check(host: &Host, row: &EventRow, hook: &Hook) -> Vec<Finding> {
     let event = hook.event.value;
     let mut findings = Vec::new();
     for Reliance { feature, span, is_sure } in hook.reliances.iter().filter(|it| !host.hooks.has(event, it.feature)) {
-        let Some(loss) = loss(event, *feature) else { continue };
+        let Some(loss) = loss(hook, *feature) else { continue };
         // The finding about the event covers these. A leak has a rule of its own, which is waived apart.
         if row.shortfall.is_some() && event != Event::PreToolUse && loss.rule == Rule::IgnoredField {
             continue;
@@ -57,7 +57,7 @@ struct Loss {
 }
 
 /// `None` for what is only shown to the user.
-fn loss(event: Event, feature: Feature) -> Option<Loss> {
+fn loss(hook: &Hook, feature: Feature) -> Option<Loss> {
     let broken = |rule, effect| Some(Loss { rule, effect, breaks_the_hook: true });
     let changed = |rule, effect| Some(Loss { rule, effect, breaks_the_hook: false });
     match feature {
@@ -74,7 +74,9 @@ fn loss(event: Event, feature: Feature) -> Option<Loss> {
             changed(Rule::IgnoredField, "denies the call, and tells the model the new arguments")
         }
         Feature::Reply(Reply::Allow) => changed(Rule::NarrowedTools, "still asks the user where it usually does"),
-        Feature::Key(PayloadKey::AgentId | PayloadKey::AgentType) if event == Event::PreToolUse => {
+        Feature::Key(PayloadKey::AgentId | PayloadKey::AgentType)
+            if hook.is_guard() && hook.replies_with(Reply::Block).is_some() =>
+        {
             broken(Rule::UnenforcedRestriction, "does not tell a guard which agent is calling")
         }
         Feature::Key(PayloadKey::TranscriptPath | PayloadKey::AgentTranscriptPath) => {

@@ -210,8 +210,8 @@ fn command_regex(scope: &str) -> String {
     const START: &str = concat!(
         r"(?:^|[;&|(){!`\n]|\b(?:do|then|else|if|elif|while|until)\s",
         // A wrapper, with its options and numbers, as in `timeout -s KILL 5`.
-        r"|\b(?:time|exec|command|env|nohup|sudo|xargs|timeout|nice|stdbuf)\s+(?:(?:-u\s+\S+|-\S+|\d\S*|[A-Z]+)\s+)*)",
-        r#"\s*(?:\w+=(?:"[^"]*"|'[^']*'|\S*)\s+)*"#,
+        r"|\b(?:time|exec|command|env|nohup|sudo|xargs|timeout|nice|stdbuf)\s+(?:(?:-[uI]\s+\S+|-\S+|\d\S*|[A-Z]+)\s+)*)",
+        r#"\s*(?:(?:\w+=(?:"[^"]*"|'[^']*'|\S*)|\d?[<>]+\s*[^\s<>]+)\s+)*"#,
     );
     let (command, end) = match scope.strip_suffix(":*").or_else(|| scope.strip_suffix(" *")) {
         Some(prefix) => (prefix, r"(?![^\s;&|)`])"),
@@ -259,6 +259,8 @@ mod tests {
             "timeout -s KILL 5s git commit",
             "nice -n 5 git commit",
             "sudo -u bob git commit",
+            "ls | xargs -I {} git commit {}",
+            ">log git commit",
             "G=git; $G commit",
             "case a in a) git commit;; esac",
         ] {

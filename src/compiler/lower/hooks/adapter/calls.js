@@ -68,13 +68,20 @@ function restore(tool, native, changed) {
 
 /**
  * A host gives a result as text. For the tools whose text a hook looks for under a key, this is Claude Code's shape.
- * @type {(name: string, input: Record<string, any>, text: unknown) => unknown}
+ * @type {(name: string, input: Record<string, any>, result: unknown) => unknown}
  */
-export function responseOf(name, input, text) {
-  if (text === undefined) return undefined;
+export function responseOf(name, input, result) {
+  if (result === undefined || result === null) return undefined;
+  const text = textOf(result);
+  const parts = [{ type: "text", text }];
+  if (name.startsWith("mcp__")) return parts;
   if (name === "Bash") return { stdout: text, stderr: "", interrupted: false, isImage: false };
   if (name === "Read") return { type: "text", file: { filePath: input.file_path, content: text } };
-  return text;
+  if (name === "Grep") return { mode: "content", filenames: [], content: text };
+  if (name === "Glob") return { filenames: text.split("\n") };
+  if (name === "WebFetch") return { url: input.url, result: text };
+  if (name === "Agent") return { status: "completed", content: parts };
+  return result;
 }
 
 /**
@@ -85,7 +92,7 @@ export function textOf(response) {
   if (typeof response === "string") return response;
   if (typeof response?.stdout === "string") return [response.stdout, response.stderr].filter(Boolean).join("\n");
   if (Array.isArray(response)) return response.map(textOf).join("\n");
-  const inner = response?.file?.content ?? response?.content ?? response?.text;
+  const inner = response?.file?.content ?? response?.content ?? response?.text ?? response?.result ?? response?.filenames;
   return inner === undefined ? JSON.stringify(response) : textOf(inner);
 }
 

@@ -23,6 +23,7 @@ import { homeFolder, lookUp, plan } from "./plan.js";
 const GATES = ["PreToolUse", "UserPromptSubmit"];
 /** The keys of a verdict of which the last holds. The texts of any other add up. */
 const REPLACEMENTS = ["input", "output"];
+const WITHHELD = "The result is withheld, since a hook that has to see it first failed.";
 const STOPS = ["Stop", "SubagentStop"];
 const PRINTS_CONTEXT = ["SessionStart", "UserPromptSubmit"];
 
@@ -38,7 +39,9 @@ export async function decide(host, event, payload) {
     return await consult(host, event, payload);
   } catch (error) {
     const reason = `The ${event} hooks of ${plan.plugin} could not run: ${error instanceof Error ? error.message : error}`;
-    return GATES.includes(event) ? { block: reason } : { notice: reason };
+    if (GATES.includes(event)) return { block: reason };
+    const redacts = lookUp(host.events, event)?.hooks.some((hook) => hook.redacts);
+    return redacts ? { notice: reason, output: WITHHELD } : { notice: reason };
   }
 }
 
@@ -65,7 +68,8 @@ async function consult(host, event, native) {
   if (isSingle && !hooks.some((hook) => namesOf(tool).some((name) => isFor(hook, name)))) return {};
   if (tool?.opaque) {
     const block = `A hook of ${plan.plugin} has to see what this call does, and \`${native.tool_name}\` does not show that. Use a plain command or edit.`;
-    return event === "PreToolUse" ? { block } : {};
+    const isGuarded = hooks.some((hook) => !hook.background && namesOf(tool).some((name) => isFor(hook, name)));
+    return event === "PreToolUse" && isGuarded ? { block } : {};
   }
 
   const verdicts = [];
@@ -122,6 +126,7 @@ export function sum(verdicts) {
   const total = {};
   for (const [key, value] of verdicts.flatMap(Object.entries)) {
     if (value === undefined || value === null || total[key] === value) continue;
+    if (total[key] === WITHHELD) continue;
     total[key] = !REPLACEMENTS.includes(key) && total[key] ? `${total[key]}\n${value}` : value;
   }
   if ("block" in total) delete total.ask;
@@ -215,7 +220,9 @@ function rootVariables(sessionFolder) {
 
 /** @type {(hook: Hook, why: string) => Verdict} */
 function failure(hook, why) {
-  return { [hook.blocksOnFailure ? "block" : "notice"]: `The hook \`${hook.command}\` failed: ${why}` };
+  const said = { [hook.blocksOnFailure ? "block" : "notice"]: `The hook \`${hook.command}\` failed: ${why}` };
+  // It may have failed on a result that this host shapes otherwise, so the secret must not pass as it would on Claude Code.
+  return hook.redacts ? { ...said, output: WITHHELD } : said;
 }
 
 /** @type {(hook: Hook, event: string, status: number | null, stdout: string, stderr: string) => Verdict} */
