@@ -74,6 +74,13 @@ impl Finding {
         }))
     }
 
+    /// For a message that quotes nothing of the source, so that a word which a command has too is not masked.
+    pub fn unmasked(rule: Rule, span: &Span, message: String) -> Self {
+        let mut finding = Self::new(rule, span, "");
+        finding.0.message = message;
+        finding
+    }
+
     /// Limits the finding to `host`, besides those named before.
     pub fn for_host(mut self, host: &'static str) -> Self {
         self.0.hosts.push(host);

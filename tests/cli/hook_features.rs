@@ -40,6 +40,13 @@ fn what_a_host_lacks_is_reported_for_the_hooks_that_use_it() {
 }
 
 #[test]
+fn a_key_is_named_also_where_the_command_has_it() {
+    let hooks = hooks_file("Stop", "", &json!({"command": "jq .transcript_path"}));
+    let findings = Dir::plugin(&[("hooks/hooks.json", &hooks)]).diagnostics("");
+    assert!(findings[0]["message"].as_str().unwrap().starts_with("a `Stop` hook reads `transcript_path`"));
+}
+
+#[test]
 fn what_every_host_has_and_what_is_only_mentioned_draws_nothing() {
     for (event, code) in [
         ("Stop", "print(data['last_assistant_message'])"),

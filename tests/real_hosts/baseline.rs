@@ -134,7 +134,7 @@ fn a_build_without_the_manifest_fails_with_or_without_claude_code() {
     // These tools alone are on `PATH`, so no Claude Code can be found.
     let (tools, scratch) = (folder(&[]), folder(&[]));
     symlink(pinned().join("node"), tools.path().join("node")).unwrap();
-    for tool in ["sh", "bash", "git", "cat", "dirname", "mktemp"] {
+    for tool in ["sh", "bash", "git", "cat", "dirname", "mktemp", "grep", "rm"] {
         symlink(which::which(tool).unwrap(), tools.path().join(tool)).unwrap();
     }
     let mut command = arcus(source.path());

@@ -21,7 +21,7 @@ pub fn check(host: &Host, row: &EventRow, hook: &Hook) -> Vec<Finding> {
         let verb = if matches!(feature, Feature::Key(_)) { "reads" } else { "uses" };
         let message = format!("a `{event}` hook {verb} `{}`, which some hosts do not have", feature.name());
         let place = format!("{}:{}", span.path(), span.line_and_column().0);
-        let finding = Finding::new(loss.rule, &hook.event.span, message)
+        let finding = Finding::unmasked(loss.rule, &hook.event.span, message)
             .on(host.id, loss.effect, &row.evidence)
             .help(format!("see {place}. Waive this if the hook can do without, or {LIMIT_IT}"));
         // A secret that may leak is reason enough.
