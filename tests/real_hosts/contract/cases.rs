@@ -139,10 +139,10 @@ fn before_a_call() -> Vec<Case> {
 
 fn conditions() -> Vec<Case> {
     let guard = |command, expected: &[Sign]| {
-        case(command, "PreToolUse", "echo No folders. >&2; exit 2", Command(command), expected)
+        case(command, "PreToolUse", "echo No folders >&2; exit 2", Command(command), expected)
             .with(json!({"if": "Bash(mkdir *)"}))
     };
-    let (refused, passed) = ([Shown("No folders."), STOPPED], [Hidden("No folders."), RAN]);
+    let (refused, passed) = ([Shown("No folders"), STOPPED], [Hidden("No folders"), RAN]);
     let served = |name, tool, keys| {
         case(name, "PreToolUse", "touch {later}; exit 2", Served(tool), &[Made("{later}"), STOPPED]).with(keys)
     };

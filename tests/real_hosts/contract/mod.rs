@@ -142,6 +142,11 @@ fn play(host: &str, scripts: &[&Script]) -> Run {
     steps.extend(scripts.iter().filter_map(|script| script.step(host)));
     let mut session =
         json!({"project": project.path(), "run-code": true, "approve": true, "no-trials": true, "steps": steps});
+    if host == "codex" {
+        // Its servers have approvals of their own. The project's entry is laid over this one.
+        let approved = json!({"command": "sh", "default_tools_approval_mode": "approve"});
+        session["settings"] = json!({"mcp_servers": {SERVER: approved}});
+    }
     if host == "claude-code" {
         session["plugin"] = json!(source.path());
     } else {
