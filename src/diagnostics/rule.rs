@@ -101,19 +101,30 @@ pub enum Rule {
     UnavailableTool,
     /// A host would give an agent more than its source grants.
     ///
-    /// `Bash(git:*)` is a whole shell on Claude Code, and a host with one tool for editing and creating files cannot
-    /// deny just one of them.
+    /// No guard can hold it either: Gemini CLI does not tell a hook which agent is calling, so `Bash(git:*)` would be a
+    /// whole shell there, and Codex skips a guard until each user has trusted it.
     ///
-    /// Grant the whole tool or none of it, or build the agent only for the hosts that enforce the restriction.
+    /// Grant the whole tool or none of it, or build the agent only for the hosts that enforce the restriction. In a
+    /// `.claude/` folder, `arcus check --fix` adds the hook that starts the guard.
     UnenforcedRestriction,
-    /// An agent that is meant not to write keeps a way to.
+    /// An agent keeps a way around its restriction.
     ///
     /// Its denylist denies writing, or it declares `read-only`, while a shell, dispatch or `memory` remains: a shell
     /// redirects into a file, and a dispatched agent is not bound by its parent's tools. Under `read-only`, MCP
-    /// tools that the agent does not name count as well. So does inline shell in a skill that it preloads.
+    /// tools that the agent does not name count as well. So does inline shell in a skill that it preloads. A shell
+    /// counts even with a scope, since `git log --output=x` writes. Any scope is bypassed if the agent can dispatch
+    /// whichever agent it likes.
     ///
-    /// List only reading tools in `tools`, and hand the agent what it needs in its prompt.
+    /// List only reading tools in `tools`, and hand the agent what it needs in its prompt. Beside a scope, name the
+    /// agents that it may start, as in `Agent(reviewer)`.
     BypassedRestriction,
+    /// A command pattern that allows any command.
+    ///
+    /// `Bash(bash:*)`, `Bash(python:*)` and `Bash(* --help)` read as limits, and the agent can run whatever it likes
+    /// through them.
+    ///
+    /// Name the script or the subcommand, as in `Bash(python scripts/report.py:*)`, or write `Bash`.
+    OpenPattern,
     /// A harmless loss on some host.
     ///
     /// A todo or question tool, a pre-approval in `allowed-tools`, or the end user's own MCP servers when a
@@ -365,6 +376,7 @@ impl Rule {
     pub fn default_severity(self) -> Severity {
         match self {
             Self::NarrowedTools
+            | Self::OpenPattern
             | Self::RejectedSource
             | Self::AdvisoryDispatch
             | Self::ImplicitTools

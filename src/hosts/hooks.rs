@@ -20,6 +20,7 @@ pub struct Hooks {
     pub(super) scope: ByScope<HooksPlace>,
     /// Without one, the host runs the source's hooks as they are, and needs neither `events` nor `tools`.
     pub adapter: Option<Adapter>,
+    pub guard: GuardRow,
     #[serde(default)]
     pub events: BTreeMap<Event, EventRow>,
     /// By the name that the host gives a hook.
@@ -40,6 +41,8 @@ pub struct HooksPlace {
     pub is_shared: bool,
     /// Where the adapter goes, when it is not `file` itself.
     pub adapter: Option<String>,
+    /// Where the guard goes, on a host that can tell it who is calling.
+    pub guard: Option<String>,
     /// The variable that gives a hook the output's folder. Without one, hooks start in that folder.
     pub base_variable: Option<String>,
     /// The host does not set that variable, and pastes its value into the command.
@@ -55,6 +58,51 @@ pub struct HooksPlace {
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,
+}
+
+/// How a hook can be made to hold for one agent or skill.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct GuardRow {
+    pub caller: Caller,
+    /// What the host does that keeps a guard from being relied on. A restriction that needs one stays refused.
+    pub refusal: Option<String>,
+    /// When it runs no guard, although it does in ordinary use.
+    pub skips_when: Option<String>,
+    /// What users have to do before it runs the guard.
+    #[serde(default)]
+    pub needs: ByScope<String>,
+    /// A person can select an agent for the main conversation, which then ends with `Stop`.
+    #[serde(default)]
+    pub selects_agents: bool,
+    /// The keys without which selecting an agent runs another in its place, which has no guard.
+    #[serde(default)]
+    pub selectable: Map<String, Value>,
+    /// A hook can tell when a skill is loaded, by the model or by a person.
+    #[serde(default)]
+    pub shows_skills: bool,
+    /// A hook in the file of a plugin's agent is not told where the plugin lies.
+    #[serde(default)]
+    pub hides_root: bool,
+    /// A hook may run in the user's own shell, which can be of any kind.
+    #[serde(default)]
+    pub has_any_shell: bool,
+    /// The argument of the shell tool that says where a command runs.
+    pub folder_argument: Option<String>,
+    pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
+}
+
+/// How a hook learns which agent is acting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Caller {
+    /// The host tells every hook.
+    Payload,
+    /// Only a hook in the agent's own file knows.
+    Frontmatter,
+    Unknown,
 }
 
 #[derive(Debug, Deserialize)]

@@ -234,6 +234,7 @@ impl ToolRow {
             is_unavoidable: self.offered == Offered::Always,
             loads_skills: self.loads_skills,
             limits,
+            is_guarded: false,
         }
     }
 }

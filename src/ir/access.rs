@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use super::{Builtin, McpTool, Power, Tool};
 
@@ -34,13 +35,17 @@ pub struct HeldTool<'a> {
     /// An agent with this tool is shown the skills, and loads one by reading it.
     pub loads_skills: bool,
     pub limits: Limits,
+    /// A guard checks its calls, and its limits are in the source's patterns.
+    pub is_guarded: bool,
 }
 
 /// The commands, paths or names that a tool reaches, as the host's own patterns.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 pub struct Limits {
     /// When set, nothing else is allowed.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub only: Option<BTreeSet<String>>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub never: BTreeSet<String>,
 }
 

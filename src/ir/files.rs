@@ -51,6 +51,23 @@ pub struct Inventory {
     pub hook_scripts: BTreeMap<String, Span>,
     /// The `type` in the `package.json` that governs the plugin's root.
     pub module_type: Option<String>,
+    /// Only a `.claude/` folder has one.
+    pub guard_slot: Option<GuardSlot>,
+}
+
+/// The place in a project's own `settings.json` for the hook that starts its guard.
+#[derive(Debug)]
+pub struct GuardSlot {
+    /// The hook as it is there, if it is.
+    pub present: Option<serde_json::Value>,
+    /// What a new hook replaces, with the text that has to stand before and after it.
+    pub span: Span,
+    pub before: String,
+    pub after: String,
+    /// What has to go for the present hook to be gone.
+    pub removal: Span,
+    /// The file switches every hook off.
+    pub is_off: bool,
 }
 
 #[derive(Debug)]

@@ -4,7 +4,7 @@
 //! they word a gap.
 
 use super::{Access, HeldTool, Intent, McpTool, Power, Tool, Writing};
-use crate::base::wildcards::{covers, overlap};
+use crate::base::wildcards::{covers, covers_path, overlap};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Gap<'a> {
@@ -105,6 +105,8 @@ fn in_tools<'a>(intent: &Intent<'a>, access: &Access<'a>, gaps: &mut Vec<Gap<'a>
 
 fn in_limits<'a>(intent: &Intent, tool: &HeldTool<'a>, gaps: &mut Vec<Gap<'a>>) {
     let (Some(meant), held) = (intent.limits.get(tool.name), &tool.limits) else { return };
+    let has_paths = tool.is_guarded && matches!(tool.power, Some(Power::Read | Power::Write));
+    let covers = if has_paths { covers_path } else { covers };
     match (&meant.only, &held.only) {
         (None, _) => {}
         (Some(_), None) => gaps.push(Gap::UnlimitedTool(tool.name)),

@@ -30,7 +30,27 @@ pub struct Hook {
     /// Its valid keys, as written.
     pub written: Map<String, Value>,
     pub reliances: Vec<Reliance>,
+    /// Set by lowering, for a hook from frontmatter that runs with the plugin's own.
+    pub occasion: Option<Occasion>,
     pub span: Span,
+}
+
+/// What has to hold, besides its event and matcher, for a hook to run.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Occasion {
+    /// The agent with this address is acting.
+    Agent(String),
+    /// The skill with this address has been loaded.
+    Skill(String),
+    /// The hook runs nothing, and notes when a skill is loaded.
+    Loading {
+        skill: String,
+        /// What a person types after `/`.
+        typed: String,
+        /// A line of its body, for a host that hands a hook the prompt with the skill filled in.
+        line: Option<String>,
+    },
 }
 
 impl Hook {

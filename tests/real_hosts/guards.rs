@@ -44,7 +44,7 @@ fn source(level: &str) -> TempDir {
     source
 }
 
-fn write(host: &str, name: &str) -> Value {
+pub fn write(host: &str, name: &str) -> Value {
     let path = format!("{{project-folder}}/{name}");
     match host {
         "codex" => {

@@ -44,6 +44,9 @@ impl FileAudit<'_> {
         let is_known_to = |other: &Reading| other.reader.meaning(&file.folder, entry) != Meaning::Unknown;
         let legacy = host.loading.entries.as_ref().and_then(|it| Some((it.legacy.get(entry)?, &it.evidence)));
         let span = || file.word_span(key, entry);
+        if !denies && is_guarded(reading, entry) {
+            return;
+        }
         if let Some((tool, _)) = entry.split_once('(')
             && host.tools.discards_scopes
             && is_known_to(reading)
@@ -192,4 +195,11 @@ impl FileAudit<'_> {
             self.report(reading, Harm::Loss, reading.with_quirk(finding, Quirk::UnknownTool));
         }
     }
+}
+
+/// Whether the agent's guard allows a tool no more than its lists do, for an entry such as `Bash(git:*)`.
+fn is_guarded(reading: &Reading, entry: &str) -> bool {
+    let (Some(guard), Some((tool, _))) = (&reading.guard, entry.split_once('(')) else { return false };
+    let limits = vocabulary::tool(tool).and_then(|job| guard.bounds.get(vocabulary::tool_name(job)));
+    guard.is_certain && limits.is_some_and(|limits| limits.only.is_some())
 }

@@ -48,7 +48,7 @@ fn access<'a>(version: &Version<'a>, host: &str, asked: &[McpTool]) -> Option<Ac
         call.plugin = is_bundled.then(|| plugin.name.clone());
     }
     let reader = version.side.project.reader(host)?;
-    let mut access = reader.access(&version.built(host)?.outcome.header.unpack(), &calls).into_offered();
+    let mut access = version.built(host)?.outcome.access(reader, &calls).into_offered();
     // A server is the same one, whether or not a side bundles it.
     for call in &mut access.mcp {
         call.plugin = None;

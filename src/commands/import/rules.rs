@@ -5,7 +5,30 @@ use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
 use crate::frontend::native::NativeFile;
-use crate::hosts::reader::{Header, Meaning};
+use crate::compiler::lower::Outcome;
+use crate::hosts::reader::{Header, Meaning, Reader};
+use crate::ir::{Field, Kind};
+
+/// A built agent's header, with rules in the place of its guard, so that it can be compared with a hand-written one.
+pub fn with_guard_as_rules(reader: Reader, outcome: &Outcome) -> Header {
+    let Some(guard) = &outcome.guard else { return outcome.header.unpack() };
+    let mut header = reader.reopened(&outcome.header.unpack(), guard);
+    let key = reader.host.key_for(Kind::Agent, reader.scope, Field::Tools);
+    let Some(Value::Object(rules)) = key.and_then(|key| header.get_mut(key)) else { return header };
+    for (tool, limits) in &guard.tools {
+        let Some(key) = reader.host.tools.row(tool).and_then(|row| row.selected_by.first()) else { continue };
+        let mut patterns = Header::from_iter(limits.only.iter().map(|_| ("*".to_owned(), "deny".into())));
+        let allowed = limits.only.iter().flatten().map(|pattern| (pattern, "allow"));
+        for (pattern, action) in allowed.chain(limits.never.iter().map(|pattern| (pattern, "deny"))) {
+            // The host's `*` crosses folders.
+            patterns.insert(pattern.replace("**", "*"), action.into());
+        }
+        if !patterns.is_empty() {
+            rules.entry(key).or_insert(patterns.into());
+        }
+    }
+    header
+}
 
 pub fn asks(rule: &Value) -> bool {
     has_action(rule, "ask")

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::item::MergedItem;
+use super::rules::with_guard_as_rules;
 use super::kept::{differs, extras, with_closings};
 use super::reach::restricts;
 use super::rules::is_own_restriction;
@@ -21,7 +22,7 @@ use crate::diagnostics::{Occurrence, Rule, Severity};
 use crate::frontend::native::Reading;
 use crate::frontend::project::{Options, Project};
 use crate::frontend::source::arcus_block;
-use crate::hosts::reader::{self, Header};
+use crate::hosts::reader;
 use crate::ir::{Field, Gap, Intent, Item, Kind, Power, gaps};
 
 struct TrialBuild {
@@ -112,10 +113,6 @@ impl TrialBuild {
         self.compilation.outcomes.get(*self.outcomes.get(&(draft.path.clone(), host))?)
     }
 
-    fn header(&self, draft: &MergedItem, host: &'static str) -> Option<Header> {
-        self.outcome(draft, host).map(|outcome| outcome.header.unpack())
-    }
-
     fn keep_body(&self, draft: &mut MergedItem) -> bool {
         let first = draft.copies[0];
         let is_longer = |outcome: &Outcome| {
@@ -170,7 +167,7 @@ impl TrialBuild {
                 }
                 continue;
             };
-            let (built, is_narrowed) = (outcome.header.unpack(), grant::is_narrowed(file, &draft.copies));
+            let (built, is_narrowed) = (with_guard_as_rules(author.reader, outcome), grant::is_narrowed(file, &draft.copies));
             // A host with a file of its own has no use for a list of which it knows nothing.
             let entries = author.reader.written_entries(file.header.get(key).unwrap_or(written));
             let takes_list = |reading: &&Reading| {
@@ -203,15 +200,15 @@ impl TrialBuild {
         let mut copies = Vec::new();
         for reading in &owners {
             let Some(had) = reading.access(&[]) else { continue };
-            if let Some(built) = self.header(draft, reading.id()) {
-                let gaps = gaps(&Intent::like([&had]), &reading.reader.access(&built, &[]));
+            if let Some(built) = self.outcome(draft, reading.id()) {
+                let gaps = gaps(&Intent::like([&had]), &built.access(reading.reader, &[]));
                 hosts_by_change.entry(in_words(&gaps)).or_default().push(reading.id());
             }
             copies.push(had);
         }
         for &id in self.project.selected.iter().filter(|id| owners.iter().all(|owner| owner.id() != **id)) {
-            let (Some(reader), Some(built)) = (self.project.reader(id), self.header(draft, id)) else { continue };
-            let mut gaps = gaps(&Intent::like(&copies), &reader.access(&built, &[]));
+            let (Some(reader), Some(built)) = (self.project.reader(id), self.outcome(draft, id)) else { continue };
+            let mut gaps = gaps(&Intent::like(&copies), &built.access(reader, &[]));
             // Some hosts show skills to whoever reads.
             gaps.retain(|gap| matches!(gap, Gap::GainsPower(power) if *power != Power::Skill));
             if !copies.is_empty() {

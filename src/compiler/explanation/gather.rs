@@ -105,7 +105,7 @@ fn built<'a>(
         None => reader.model(outcome.kind, &header),
     };
     if outcome.kind == Kind::Agent {
-        built.access = Some(reader.access(&header, &known_mcp(plugin, item)).into_offered());
+        built.access = Some(outcome.access(reader, &known_mcp(plugin, item)).into_offered());
     } else if !is_hidden_from_people(item, outcome) {
         built.typed = Some(&outcome.typed);
     }

@@ -7,6 +7,7 @@ mod hooks;
 mod install_names;
 mod instructions;
 mod mentions;
+mod patterns;
 mod prefixes;
 mod references;
 mod restrictions;

@@ -35,6 +35,7 @@ impl Linter<'_> {
             if item.kind == Kind::Agent {
                 self.implicit_tools(item);
                 self.implied_restriction(item);
+                self.open_patterns(item);
                 self.preloaded_shell(id.plugin, item);
             }
             self.advisory_dispatch(id.plugin, item);

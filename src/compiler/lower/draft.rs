@@ -7,14 +7,14 @@ use serde_json::Value as Json;
 use super::names::Name;
 use super::text::Site;
 use super::{
-    Fate, FieldFate, Lowered, Outcome, PackedHeader, Pick, Unit, fields, identity, model, native, needs, sharing,
+    Fate, FieldFate, Lowered, Outcome, PackedHeader, Pick, Unit, fields, hooks, identity, model, native, needs, sharing,
     stand_ins, tools,
 };
 use crate::base::error::Result;
 use crate::diagnostics::Finding;
 use crate::hosts::reader::{Header, Reader};
 use crate::hosts::{FieldRow, Quirk, Setting};
-use crate::ir::{Authored, Field, Item, ItemId, Kind};
+use crate::ir::{Authored, Field, Guard, Item, ItemId, Kind};
 use crate::syntax::emit::{self, Content};
 
 /// Each pass adds its keys to `header`, and settles the fate of the fields that it is about.
@@ -30,6 +30,8 @@ pub struct Draft<'a> {
     pub sidecars: Vec<&'a Setting>,
     /// By host, the models that its start-up script picks.
     pub picks: BTreeMap<&'static str, Pick>,
+    /// By host, what a guard holds the agent to.
+    pub guards: BTreeMap<&'static str, Guard>,
     /// These two are by host as well.
     fates: BTreeMap<&'static str, Vec<FieldFate>>,
     remarks: BTreeMap<&'static str, Vec<String>>,
@@ -59,6 +61,7 @@ pub fn lower(unit: Unit, index: usize) -> Result<Lowered> {
         lowered,
         sidecars: Vec::new(),
         picks: BTreeMap::new(),
+        guards: BTreeMap::new(),
         fates: BTreeMap::new(),
         remarks: BTreeMap::new(),
     };
@@ -68,6 +71,8 @@ pub fn lower(unit: Unit, index: usize) -> Result<Lowered> {
     fields::lower(&mut draft);
     native::lower(&mut draft);
     tools::backstop::lower(&mut draft);
+    hooks::guard::lower_agent(&mut draft);
+    hooks::frontmatter::lower(&mut draft);
     fields::fit_limits(&mut draft);
     tools::check(&mut draft);
     let body = draft.site().body(&item.body, &mut draft.lowered.findings);
@@ -194,6 +199,7 @@ impl<'a> Draft<'a> {
                 typed: self.name.typed.clone(),
                 header: PackedHeader::new(&self.header),
                 pick: self.picks.remove(host).map(Box::new),
+                guard: self.guards.remove(host).map(Box::new),
                 fates,
                 remarks: self.remarks.remove(host).unwrap_or_default(),
             });

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::draft::Draft;
-use super::{Fate, color, tools};
+use super::{Fate, color, hooks, tools};
 use crate::base::paths::join_path;
 use crate::diagnostics::{Finding, Rule};
 use crate::hosts::reader::{self, Fault, Reader};
@@ -19,7 +19,9 @@ pub fn lower(draft: &mut Draft) {
     };
     for reader in draft.readers.clone() {
         for authored in item.fields.iter().filter(|authored| !has_own_pass(authored.field)) {
-            lower_field(draft, reader, authored);
+            if authored.field != Field::Hooks || !hooks::frontmatter::is_carried(reader, item, draft.kind()) {
+                lower_field(draft, reader, authored);
+            }
         }
         hide_from_the_model(draft, reader);
         // The host demands these keys, and no source has them.

@@ -36,6 +36,7 @@ use crate::base::error::Result;
 use crate::base::lists::{gather, join};
 use crate::diagnostics::Finding;
 use crate::frontend::project::Project;
+use crate::frontend::source::guard_slot::IN_PLACE_GUARD;
 use crate::ir::{Catalog, Scope};
 use crate::syntax::emit::Artifact;
 
@@ -104,7 +105,7 @@ fn lower_target<'a>(target: &'a Target, targets: &'a [Target]) -> Result<Lowered
     startup::lower(target, &built, &mut lowered);
     carrier::lower(target, &mut lowered)?;
     if target.is_source {
-        lowered.artifacts.clear();
+        lowered.artifacts.retain(|artifact| artifact.path == IN_PLACE_GUARD);
     }
     Ok(lowered)
 }

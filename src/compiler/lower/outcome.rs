@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use crate::base::span::Span;
-use crate::hosts::reader::Header;
-use crate::ir::{Authored, ItemId, Kind, ModelRelease, Skipped};
+use crate::hosts::reader::{Header, Reader};
+use crate::ir::{Access, Authored, Guard, ItemId, Kind, McpTool, ModelRelease, Skipped};
 
 #[derive(Debug)]
 pub struct Outcome {
@@ -20,14 +20,23 @@ pub struct Outcome {
     pub address: String,
     /// What a person types after `/`.
     pub typed: String,
-    /// The file's frontmatter. The host's [`Reader`](crate::hosts::reader::Reader) gives the tools and the model for it.
+    /// The file's frontmatter.
     pub header: PackedHeader,
     /// The model, where the header pins none and the start-up script picks it.
     pub pick: Option<Box<Pick>>,
+    /// What a guard holds an agent to, where the header cannot.
+    pub guard: Option<Box<Guard>>,
     /// One for each key of the source file.
     pub fates: Vec<FieldFate>,
     /// Differences that are no finding.
     pub remarks: Vec<String>,
+}
+
+impl Outcome {
+    /// What an agent can do, with its header and its guard.
+    pub fn access<'a>(&self, reader: Reader<'a>, asked: &[McpTool]) -> Access<'a> {
+        reader.guarded_access(&self.header.unpack(), self.guard.as_deref(), asked)
+    }
 }
 
 /// A model for the start-up script to look for among those of the user's provider.
@@ -66,6 +75,7 @@ impl PackedHeader {
 pub enum Fate {
     Kept,
     Translated,
+    Enforced,
     Consumed,
     Dropped,
     Refused,

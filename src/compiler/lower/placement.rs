@@ -157,7 +157,7 @@ impl Target<'_> {
         let is_path = |own: &Option<String>| own.as_deref() == Some(path);
         let is_for_code = |reader: &Reader| {
             let (hooks, servers) = (reader.host.hooks.place(reader.scope), reader.host.servers.place(reader.scope));
-            hooks.is_some_and(|place| place.file == path || is_path(&place.adapter))
+            hooks.is_some_and(|place| place.file == path || is_path(&place.adapter) || is_path(&place.guard))
                 || servers.is_some_and(|place| place.file == path)
         };
         let layout = self.layout;

@@ -26,6 +26,7 @@ import { fileURLToPath } from "node:url";
  * @typedef {object} Data Folders start at this file.
  * @property {string[]} agents
  * @property {{ name: string, rules: [string, string, string][] }[]} granting Each agent whose file allows something, with that file's rules.
+ * @property {{ name: string, keys: string[] }[]} guarded Each agent whose file denies tools until the guard has loaded.
  * @property {string[]} restricted The agents that have an allowlist or a denylist.
  * @property {string[]} commands
  * @property {{ placeholder: string, folder: string }} root
@@ -145,6 +146,27 @@ function rulesOfEntry(entry) {
   return [...switches, ...flatten(entry?.permission)];
 }
 
+/**
+ * The keys of the tools that an agent gets back, now that its guard is there. A package leaves them open by itself.
+ * @type {(agent: string, options?: { definesAgents?: boolean }) => string[]}
+ */
+function guardedKeys(agent, options) {
+  const hasGuard = /** @type {any} */ (globalThis)[Symbol.for("arcus.guarded")]?.has(agent);
+  return (hasGuard && !options?.definesAgents && data.guarded.find(({ name }) => name === agent)?.keys) || [];
+}
+
+/**
+ * Takes the denial of a guarded tool out of an agent. It has replaced the user's own rule for that agent, if any.
+ * @type {(permission: Record<string, Rule>, key: string, layers: FlatRule[][]) => void}
+ */
+function reopen(permission, key, layers) {
+  if (permission[key] !== "deny") return;
+  delete permission[key];
+  const whole = { action: key, resource: "*", effect: "allow" };
+  const hasOwnRule = layers.slice(1).some((layer) => layer.some(({ action }) => action === key));
+  if (hasOwnRule) Object.assign(permission, unflatten(withUsersRules([whole], [whole], layers)));
+}
+
 /** @type {(folder: string) => string[]} */
 const filesIn = (folder) => ["opencode.json", "opencode.jsonc"].map((name) => resolve(folder, name));
 
@@ -154,15 +176,15 @@ const filesIn = (folder) => ["opencode.json", "opencode.jsonc"].map((name) => re
  * @type {(project: string) => Config[]}
  */
 function usersFiles(project) {
-  const { XDG_CONFIG_HOME: configHome, OPENCODE_CONFIG: chosen, OPENCODE_CONFIG_DIR: added } = process.env;
+  const { XDG_CONFIG_HOME: configHome, OPENCODE_CONFIG: chosen, OPENCODE_CONFIG_DIR: added, OPENCODE_CONFIG_CONTENT: content } = process.env;
   const above = [];
   for (let folder = project; folder !== dirname(folder); folder = dirname(folder)) above.unshift(folder);
   const global = resolve(configHome || resolve(homedir(), ".config"), "opencode");
   const folders = [...above, ...[homedir(), ...above].map((folder) => resolve(folder, ".opencode")), ...(added ? [added] : [])];
   const configs = [];
-  for (const file of [...filesIn(global), ...(chosen ? [chosen] : []), ...folders.flatMap(filesIn)]) {
+  for (const file of [...filesIn(global), ...(chosen ? [chosen] : []), ...folders.flatMap(filesIn), undefined]) {
     try {
-      configs.push(/** @type {any} */ (globalThis).Bun.JSONC.parse(readFileSync(file, "utf8")) ?? {});
+      configs.push(/** @type {any} */ (globalThis).Bun.JSONC.parse(file ? readFileSync(file, "utf8") : content) ?? {});
     } catch {
       // Most of them are not there, and the host itself reports one that is broken.
     }
@@ -266,7 +288,7 @@ function chooseId(wish, current, offered) {
 }
 
 /** For OpenCode 1. */
-async function server(/** @type {{ client: any, directory: string }} */ { client, directory }) {
+async function server(/** @type {{ client: any, directory: string }} */ { client, directory }, /** @type {any} */ options) {
   /** @type {Record<"agents" | "commands", Map<string, Wish>>} */
   const wishes = { agents: new Map(), commands: new Map() };
   /** @type {Map<string, Wish>} By session, the wish of a command whose message is about to be sent. */
@@ -287,12 +309,13 @@ async function server(/** @type {{ client: any, directory: string }} */ { client
 
   return {
     config: async (/** @type {Config} */ config) => {
-      const files = data.granting.length > 0 ? usersFiles(directory) : [];
+      const files = data.granting.length + data.guarded.length > 0 ? usersFiles(directory) : [];
       for (const name of data.agents) {
         const agent = config.agent?.[name];
         if (!agent) continue;
         const layers = [flatten(config.permission), ...files.map((file) => rulesOfEntry(file.agent?.[name]))];
         agent.permission = unflatten(withUsersRules(flatten(agent.permission), rulesOfFile(name, new Map()), layers));
+        for (const key of guardedKeys(name, options)) reopen(agent.permission, key, layers);
         openOwnFolders(agent, config);
         agent.prompt &&= withRoot(agent.prompt);
       }
@@ -345,11 +368,17 @@ const RENAMED = new Map([["bash", "shell"], ["task", "subagent"]]);
 /**
  * Gives an agent on version 2 what its file means on version 1.
  * @param {NextAgent} agent
+ * @param {string[]} reopened The keys of the guarded tools.
  */
-function adjust(agent) {
+function adjust(agent, reopened) {
   // Here this would hide the agent from the model too.
   agent.hidden = false;
   agent.system &&= withRoot(agent.system);
+  for (const key of reopened) {
+    const denial = { action: RENAMED.get(key) ?? key, resource: "*", effect: "deny" };
+    const at = agent.permissions.findLastIndex((rule) => isSame(rule, denial));
+    agent.permissions = agent.permissions.filter((_, index) => index !== at);
+  }
   const own = rulesOfFile(agent.id, RENAMED);
   const users = [...agent.permissions];
   // The user's rules, for all agents and for this one, come before the file's.
@@ -393,7 +422,7 @@ async function grantNext(context, sessionID) {
 }
 
 /** For OpenCode 2. */
-async function setup(/** @type {any} */ context) {
+async function setup(/** @type {any} */ context, /** @type {any} */ origin) {
   // Version 1 calls this too, with a context that has no hooks.
   if (!context.session) return;
   /** @type {Promise<unknown> | undefined} */
@@ -402,7 +431,7 @@ async function setup(/** @type {any} */ context) {
     // Transforms run in the order of their registration, and the agents' files are read after every `setup`.
     adjusted ??= context.agent.transform((/** @type {any} */ editor) => {
       for (const name of data.agents) {
-        if (editor.get(name)) editor.update(name, adjust);
+        if (editor.get(name)) editor.update(name, (/** @type {NextAgent} */ agent) => adjust(agent, guardedKeys(name, origin)));
       }
     });
     await adjusted;

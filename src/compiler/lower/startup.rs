@@ -40,6 +40,7 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
     let data = json!({
         "agents": agents,
         "granting": granting(lowered, *reader),
+        "guarded": guarded(lowered),
         "restricted": restricted_agents(target, lowered),
         "commands": commands.unique().collect_vec(),
         "root": { "placeholder": root, "folder": relative(script_folder, "") },
@@ -62,6 +63,11 @@ fn granting(lowered: &Lowered, reader: Reader) -> Vec<Value> {
         }
     }
     agents
+}
+
+fn guarded(lowered: &Lowered) -> Vec<Value> {
+    let guards = lowered.outcomes.iter().filter_map(|outcome| outcome.guard.as_ref());
+    guards.map(|guard| json!({"name": guard.agent, "keys": guard.reopens})).collect()
 }
 
 fn restricted_agents<'a>(target: &Target, lowered: &'a Lowered) -> Vec<&'a String> {

@@ -2,6 +2,7 @@
 
 mod authors;
 mod drift;
+mod guards;
 mod meant;
 mod places;
 mod reading;
@@ -95,6 +96,7 @@ impl<'a> Survey<'a> {
                 folders.sorted().join(", ")
             )));
         }
+        guards::attach(&mut files, &root)?;
         authors::put_first(&mut files, search.named);
         authors::mark_hidden(&mut files, &root);
         Ok(Self { tables, root, files, findings })

@@ -9,7 +9,7 @@ use super::places::LoadPlace;
 use crate::diagnostics::Finding;
 use crate::hosts::reader::{self, Fault, Header, Meaning, Reader};
 use crate::hosts::{Cost, FieldRow, ListFormat, Quirk, QuirkRow, SharedFolder, ToolRow};
-use crate::ir::{Access, Field, Intent, Kind, McpTool, Power, Scope, Writing};
+use crate::ir::{Access, Field, Guard, Intent, Kind, McpTool, Power, Scope, Writing};
 
 pub struct Reading<'a> {
     pub reader: Reader<'a>,
@@ -19,6 +19,8 @@ pub struct Reading<'a> {
     pub shared: Option<&'a SharedFolder>,
     /// The keys that the host acts on, respelled for the reader.
     pub header: Header,
+    /// A generated guard that holds the agent to more than its header does.
+    pub guard: Option<Guard>,
     pub state: LoadState,
     pub lapses: Vec<Lapse<'a>>,
     /// A setting, or a namesake in its own folder, keeps the file from the host.
@@ -60,7 +62,7 @@ impl<'a> Reading<'a> {
         let LoadPlace { reader, shared, kind, .. } = *place;
         let kind = if reader.host.rows(kind, reader.scope).next().is_some() { kind } else { Kind::Skill };
         let (header, state, lapses) = (Header::new(), LoadState::Unknown, Vec::new());
-        let mut reading = Self { reader, kind, shared, header, state, lapses, is_hidden: false };
+        let mut reading = Self { reader, kind, shared, header, guard: None, state, lapses, is_hidden: false };
         if !surface.is_unreadable {
             reading.state = LoadState::Loaded;
             reading.parse(file, surface);
@@ -188,7 +190,7 @@ impl<'a> Reading<'a> {
         if self.kind != Kind::Agent || self.state != LoadState::Loaded {
             return None;
         }
-        Some(self.reader.access(&self.header, asked).into_offered())
+        Some(self.reader.guarded_access(&self.header, self.guard.as_ref(), asked).into_offered())
     }
 
     /// What an agent's lists say by themselves, without the keys for which the host adds tools.

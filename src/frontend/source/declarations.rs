@@ -12,12 +12,15 @@ use crate::base::error::Result;
 use crate::base::paths::{folder_of, join_path};
 use crate::frontend::manifest::{Record, records_in};
 
+use super::guard_slot;
+use crate::ir::GuardSlot;
 use crate::syntax::tree::{Entry, Node, Shape};
 
 /// The JSON that a plugin's hooks and servers are read from.
 pub struct Declarations {
     pub hooks: Vec<Node>,
     pub servers: Vec<Node>,
+    pub guard_slot: Option<GuardSlot>,
 }
 
 impl Loader<'_> {
@@ -28,14 +31,17 @@ impl Loader<'_> {
         origin: Origin,
     ) -> Result<Declarations> {
         if matches!(origin, Origin::ProjectFolder) {
-            let settings = self.read_json(&join_path(folder, "settings.json"))?;
+            let path = join_path(folder, "settings.json");
+            let settings = self.read_json(&path)?;
             let project = if folder.is_empty() { ".." } else { folder_of(folder) };
             let servers = self.read_unless_ignored(project, SERVERS_FILE)?;
-            return Ok(self.project_settings(settings.as_ref(), servers));
+            let guard_slot = Some(guard_slot::find(settings.as_ref(), &path));
+            return Ok(Declarations { guard_slot, ..self.project_settings(settings.as_ref(), servers) });
         }
         let hooks = self.declarations(folder, HOOKS_FILE, manifest.get("hooks"))?;
         let hooks = listing::with_listed_hooks(hooks, manifest, self.findings);
-        Ok(Declarations { hooks, servers: self.declarations(folder, SERVERS_FILE, manifest.get("mcpServers"))? })
+        let servers = self.declarations(folder, SERVERS_FILE, manifest.get("mcpServers"))?;
+        Ok(Declarations { hooks, servers, guard_slot: None })
     }
 
     /// People ignore `.mcp.json` because it holds their tokens.
@@ -72,8 +78,9 @@ impl Loader<'_> {
             *list = list.iter().filter(|server| !is_off(server)).cloned().collect();
         }
         let are_hooks_off = get("disableAllHooks").is_some_and(|flag| flag.flag().unwrap_or(false));
-        let hooks = if are_hooks_off { None } else { get("hooks").cloned() };
-        Declarations { hooks: Vec::from_iter(hooks), servers: Vec::from_iter(servers) }
+        let mut hooks = if are_hooks_off { None } else { get("hooks").cloned() };
+        hooks.iter_mut().for_each(guard_slot::remove);
+        Declarations { hooks: Vec::from_iter(hooks), servers: Vec::from_iter(servers), guard_slot: None }
     }
 
     /// The default file, then what the manifest adds: more files, or the same content in place.

@@ -158,6 +158,7 @@ fn parse_hook(
         once: None,
         written: Map::new(),
         reliances: Vec::new(),
+        occasion: None,
         span: node.get(needed[0]).map_or(&node.span, |main| &main.span).clone(),
     };
     for entry in entries.iter().filter(|entry| known.contains(&&*entry.key.value)) {

@@ -11,6 +11,7 @@ mod declarations;
 pub mod definition;
 pub mod fields;
 pub mod frontmatter;
+pub mod guard_slot;
 mod hook_code;
 pub mod hooks;
 pub mod ignore_rules;

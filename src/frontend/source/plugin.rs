@@ -75,7 +75,7 @@ impl Loader<'_> {
         };
         let read_before = self.settings_files.len();
         let manifest = self.manifest(folder, from_entry.unwrap_or_default())?;
-        let Declarations { hooks, servers } = self.hooks_and_servers(folder, &manifest, origin)?;
+        let Declarations { hooks, servers, guard_slot } = self.hooks_and_servers(folder, &manifest, origin)?;
         let bundled = super::mcp::parse(&servers, self.findings);
         let server_names = bundled.iter().map(|server| server.name.value.clone()).collect_vec();
         let name = self.plugin_name(&manifest, named_after);
@@ -94,7 +94,7 @@ impl Loader<'_> {
             servers: bundled,
             workflows: Vec::new(),
             resources: Vec::new(),
-            inventory: Inventory::default(),
+            inventory: Inventory { guard_slot, ..Inventory::default() },
         };
 
         let is_shared = from_entry.is_some() && folder == self.config.source;

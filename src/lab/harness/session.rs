@@ -26,8 +26,12 @@ pub struct Session {
     pub run_code: bool,
     /// Files in those folders that are kept even without `run_code`.
     pub trusted: Vec<String>,
+    /// Leaves the host's hooks on even without `run_code`, for those in the trusted files.
+    pub run_trusted_hooks: bool,
     /// Answers yes wherever the host would ask before a tool call.
     pub approve: bool,
+    /// The user has not trusted the project's folder. For Claude Code and Copilot CLI only.
+    pub untrusted: bool,
     /// An agent makes no call to find out which tools it may use, so that a hook fires for the steps alone.
     pub no_trials: bool,
     /// Switches on what the host needs before a subagent may dispatch another.
@@ -79,6 +83,9 @@ pub enum Step {
     Type {
         #[serde(rename = "type")]
         text: String,
+        /// The agent that the user has selected, on a host that lets them.
+        #[serde(default)]
+        agent: Option<String>,
         #[serde(default)]
         then: Vec<Step>,
     },
@@ -196,6 +203,10 @@ fn join(messages: &[Message]) -> String {
 }
 
 impl Session {
+    pub fn has_hooks(&self) -> bool {
+        self.run_code || self.run_trusted_hooks
+    }
+
     /// The tools that its steps call by name, at any depth.
     pub fn called_tools(&self) -> Vec<&str> {
         let mut tools = Vec::new();

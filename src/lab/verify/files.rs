@@ -11,8 +11,8 @@ use crate::compiler::{self, Compilation};
 use crate::frontend::project::Project;
 use crate::frontend::source::SERVERS_FILE;
 use crate::frontend::source::hooks::{MUTE_COMMAND, MUTE_KEYS};
-use crate::ir::Plugin;
-use crate::ir::hooks::{Hook, Muting};
+use crate::ir::{GuardSlot, Plugin};
+use crate::ir::hooks::{Event, Hook, Muting};
 use crate::lab::harness::write_file;
 use crate::output;
 
@@ -48,9 +48,13 @@ fn copy_source(project: &Project, plugin: &Plugin) -> Result<()> {
         let (from, Some(to)) = (project.base.join(&path), place(&path)) else { continue };
         to.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::copy(&from, &to)).cannot("copy", &from)?;
     }
-    for (path, hooks) in plugin.hooks.iter().into_group_map_by(|hook| hook.span.path()) {
+    let mut groups = plugin.hooks.iter().map(|hook| (hook.span.path(), (hook.event.value, group(hook)))).collect_vec();
+    if let Some(GuardSlot { present: Some(guard), span, .. }) = &plugin.inventory.guard_slot {
+        groups.push((span.path(), (Event::PreToolUse, guard.clone())));
+    }
+    for (path, groups) in groups.into_iter().into_group_map() {
         let Some(to) = place(path) else { continue };
-        let events = hooks.into_iter().map(|hook| (hook.event.value.to_string(), group(hook))).into_group_map();
+        let events = groups.into_iter().into_group_map();
         write_file(&to, json!({"hooks": events}).to_string()).cannot("write", &to)?;
     }
     Ok(())

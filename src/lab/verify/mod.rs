@@ -4,6 +4,7 @@
 mod baseline;
 mod compare;
 pub mod files;
+mod guard;
 mod hooks;
 mod marks;
 mod prediction;
@@ -21,6 +22,7 @@ use serde::Serialize;
 
 pub use self::baseline::{Baseline, Original};
 use self::compare::Witness;
+use self::guard::GuardRun;
 use self::hooks::{BuiltHook, Occurred};
 use self::marks::{Placed, Wanted};
 use self::prediction::Prediction;
@@ -137,7 +139,7 @@ impl Verification<'_> {
         };
 
         // The host has started, so each part can be held against its prediction.
-        let occurred = self.run_hooks(&host, Session { steps: hook_steps, ..session }, &bar)?;
+        let occurred = self.run_hooks(&host, Session { steps: hook_steps, ..session.clone() }, &bar)?;
 
         let bundled = &servers::bundled_tools(&servers, reader, host.driver, opening);
         let witness =
@@ -156,6 +158,7 @@ impl Verification<'_> {
             }
             items.push(item);
         }
+        self.try_guards(GuardRun { host: &host, reader, predictions: &predictions, session, bar: &bar }, &mut items)?;
         items.extend(hooks.iter().map(|hook| hook.compare(&occurred, &placed, source.map(|seen| &seen.firings))));
         for server in &servers {
             let mut item = server.compare(reader, host.driver, opening, bundled);
@@ -243,7 +246,7 @@ impl Verification<'_> {
             (_, load) => Step::Load { load },
         };
         let typed = predictions.iter().filter_map(|predicted| predicted.typed.as_ref());
-        let typed = typed.map(|typed| Step::Type { text: typed.line.clone(), then: Vec::new() });
+        let typed = typed.map(|typed| Step::Type { text: typed.line.clone(), agent: None, then: Vec::new() });
         let files_in = |scope| (reader.scope == scope).then(|| files.to_owned());
         Session {
             plugin: files_in(Scope::Plugin),
@@ -252,7 +255,7 @@ impl Verification<'_> {
             backdrop: self.original.as_ref().and_then(|original| original.rest_of_project.clone()),
             members: self.members(reader).iter().map(|member| member.folder.to_owned()).collect(),
             run_code: self.runs_code(),
-            trusted: self.own_script(reader, files).into_iter().collect(),
+            trusted: self.own_scripts(reader, files),
             nested_dispatch: true,
             models: predictions.iter().filter_map(Prediction::picked_model).collect(),
             servers: [(USER_SERVER.to_owned(), vec![MCP_TOOLS[0].to_owned()])].into(),
@@ -261,11 +264,15 @@ impl Verification<'_> {
         }
     }
 
-    /// The start-up script is arcus's code and not the plugin's, as long as it is what this compilation wrote.
-    fn own_script(&self, reader: Reader, files: &Path) -> Option<String> {
-        let script = &self.project.own_file_name(reader.host.layout(reader.scope).startup_script.as_ref()?);
-        let path = if reader.scope == Scope::Plugin { format!("{}/{script}", reader.host.id) } else { script.clone() };
-        let found = Content::Text(std::fs::read_to_string(files.join(script)).ok()?);
-        self.compilation.artifacts.iter().any(|it| it.path == path && it.content == found).then(|| script.clone())
+    /// The start-up script and the guards are arcus's code and not the plugin's, as long as this compilation wrote them.
+    fn own_scripts(&self, reader: Reader, files: &Path) -> Vec<String> {
+        let mut scripts = self.guard_scripts(reader);
+        scripts.extend(reader.host.layout(reader.scope).startup_script.iter().map(|it| self.project.own_file_name(it)));
+        scripts.retain(|script| {
+            let path = if reader.scope == Scope::Plugin { format!("{}/{script}", reader.host.id) } else { script.clone() };
+            let Ok(found) = std::fs::read_to_string(files.join(script)).map(Content::Text) else { return false };
+            self.compilation.artifacts.iter().any(|it| it.path == path && it.content == found)
+        });
+        scripts
     }
 }

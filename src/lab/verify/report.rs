@@ -61,6 +61,7 @@ pub enum Aspect {
     Model,
     Fires,
     Blocks,
+    Guard,
     Status,
     Context,
     Files,

@@ -146,10 +146,15 @@ fn reads_worse(before: &Project, after: &Project, shown: &str) -> bool {
     faults(after) > faults(before)
 }
 
+/// A fix may make a new file, which is empty until then.
+fn read_if_there(path: &Path) -> io::Result<Vec<u8>> {
+    if path.try_exists()? { fs::read(path) } else { Ok(Vec::new()) }
+}
+
 impl FixedFile {
     /// A file as it is. `on_disk` is canonical, so that saving keeps a link a link.
     pub fn of(on_disk: &Path, shown: &str) -> Result<Self> {
-        let before = fs::read(on_disk).cannot("read", on_disk)?;
+        let before = read_if_there(on_disk).cannot("read", on_disk)?;
         Ok(Self { shown: shown.to_owned(), fixes: 0, on_disk: on_disk.to_owned(), after: before.clone(), before })
     }
 
@@ -163,8 +168,11 @@ impl FixedFile {
     /// Replaces the file in one step, with its permissions.
     pub fn save(&self) -> Result<()> {
         let replace = || {
-            if fs::read(&self.on_disk)? != self.before {
+            if read_if_there(&self.on_disk)? != self.before {
                 return Err(io::Error::other("it was changed meanwhile"));
+            }
+            if !self.on_disk.exists() {
+                return fs::write(&self.on_disk, &self.after);
             }
             let mut staged = tempfile::NamedTempFile::new_in(self.on_disk.parent().unwrap_or(Path::new(".")))?;
             staged.write_all(&self.after)?;

@@ -23,7 +23,7 @@ const data = /** @type {Data} */ (/** @type {unknown} */ (/* DATA */ null));
 /** @type {(path: string) => string} */
 const located = (path) => resolve(fileURLToPath(import.meta.url), "..", path);
 
-/** @type {() => Promise<Record<"server" | "setup", (host: object) => Promise<any>>[]>} */
+/** @type {() => Promise<Record<"server" | "setup", (host: object, options: object) => Promise<any>>[]>} */
 const loadScripts = () => Promise.all(data.scripts.map(async (path) => (await import(pathToFileURL(located(path)).href)).default));
 
 /**
@@ -71,7 +71,7 @@ async function register(config) {
 async function server(host) {
   const scripts = await loadScripts();
   /** @type {Hooks[]} */
-  const all = [{ config: register }, ...(await Promise.all(scripts.map((script) => script.server(host))))];
+  const all = [{ config: register }, ...(await Promise.all(scripts.map((script) => script.server(host, { definesAgents: true }))))];
   /** @type {Hooks} */
   const hooks = {};
   for (const [event, hook] of all.flatMap(Object.entries)) {
@@ -176,6 +176,8 @@ async function runCommand(context, name, command, { sessionID, prompt, delivery 
 async function setup(context) {
   // Version 1 calls this too, with a context that has no hooks.
   if (!context.session) return;
+  // First, so that no agent is there without its guard.
+  const scripts = await loadScripts();
   await context.agent.transform((/** @type {any} */ editor) => {
     for (const [name, own] of data.agents) {
       if (!own.disable) editor.update(name, (/** @type {Fields} */ agent) => defineAgent(agent, own));
@@ -201,7 +203,7 @@ async function setup(context) {
       if (!editor.get(name)) editor.set(name, entry);
     }
   });
-  for (const script of await loadScripts()) await script.setup(context);
+  for (const script of scripts) await script.setup(context, { definesAgents: true });
 }
 
 export default { id: fileURLToPath(import.meta.url), server, setup };

@@ -1,11 +1,11 @@
 //! A config folder as an npm package, whose entry registers the folder's content in place.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, json};
 
 use super::{Bundle, PackedFile, Release};
 use crate::base::error::{Error, Result};
 use crate::hosts::Host;
-use crate::hosts::reader::{self, Reader};
+use crate::hosts::reader::{self, Header, Reader};
 use crate::syntax::emit::{self, Content};
 
 /// npm wants this name for the one folder in an archive.
@@ -27,8 +27,17 @@ pub(super) fn wrap(bundle: &mut Bundle, reader: Reader, release: &Release) -> Re
     let scripts = layout.startup_script.iter().filter_map(|script| script.rsplit_once('/'));
     let scripts = scripts.flat_map(|(folder, _)| bundle.files.keys().filter(move |path| is_script_in(folder, path)));
     let root = bundle.host.text.variables.iter().find(|row| row.by_script).map(|row| &row.write);
+    let texts = scripts.clone().filter_map(|path| bundle.files.get(path)?.content.text());
+    let guards: Vec<_> = texts.flat_map(|script| reader.guards_in(&script)).collect();
+    let mut agents = definitions(bundle, reader, Some(&layout.agents), "prompt")?;
+    // The entry defines no agent unless the guard has loaded, so nothing has to be denied until then.
+    for (name, fields) in &mut agents {
+        if let Some(guard) = guards.iter().find(|guard| guard.agent == *name) {
+            *fields = reader.reopened(fields, guard);
+        }
+    }
     let data = json!({
-        "agents": definitions(bundle, reader, Some(&layout.agents), "prompt")?,
+        "agents": agents,
         "commands": definitions(bundle, reader, layout.commands.as_ref(), "template")?,
         "skills": format!("./{FOLDER}/{}", layout.skills),
         "skillFiles": definitions(bundle, reader, Some(&format!("{}/{{name}}/SKILL.md", layout.skills)), "content")?,
@@ -55,7 +64,7 @@ fn is_script_in(folder: &str, path: &str) -> bool {
 }
 
 /// What the host would read from the files at a path with `{name}` in it: the header, and the body under `body_key`.
-fn definitions(bundle: &Bundle, reader: Reader, place: Option<&String>, body_key: &str) -> Result<Vec<Value>> {
+fn definitions(bundle: &Bundle, reader: Reader, place: Option<&String>, body_key: &str) -> Result<Vec<(String, Header)>> {
     let Some((before, after)) = place.and_then(|place| place.split_once("{name}")) else { return Ok(Vec::new()) };
     let mut definitions = Vec::new();
     for (path, file) in &bundle.files {
@@ -64,7 +73,7 @@ fn definitions(bundle: &Bundle, reader: Reader, place: Option<&String>, body_key
         let (mut fields, body) = reader::parse(reader, crate::ir::Kind::Agent, text)
             .map_err(|error| Error::Bug(format!("{path} does not read back: {error}")))?;
         fields.insert(body_key.to_owned(), body.trim().into());
-        definitions.push(json!([name, fields]));
+        definitions.push((name.to_owned(), fields));
     }
     Ok(definitions)
 }

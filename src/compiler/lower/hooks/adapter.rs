@@ -1,66 +1,67 @@
 //! The script that runs hooks on a host with another dialect.
-//!
-//! The script is the modules of `adapter/` in one file: the plan, what all hosts share, and one entry point.
-
-use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
+use super::bundle::{self, Modules};
+use super::file::HooksFile;
 use super::starter::{self, Starter};
 use super::{HostHooks, filter, matchers, roots};
 use crate::base::error::Result;
-use crate::base::paths::{folder_of, relative};
 use crate::compiler::lower::{Lowered, Unit};
-use crate::hosts::hooks::{Adapter, EntryPoint, HooksPlace, McpName};
+use crate::hosts::hooks::{Adapter, Caller, EntryPoint, HooksPlace, McpName};
 use crate::hosts::{self, Host};
 use crate::ir::Scope;
 use crate::ir::features::Reply;
-use crate::ir::hooks::{Event, Hook, Matcher};
-use crate::syntax::emit::{self, Content};
+use crate::ir::hooks::{Event, Hook, Matcher, Occasion};
+use crate::syntax::emit::Content;
 
-const SHARED: [&str; 3] =
-    [include_str!("adapter/plan.js"), include_str!("adapter/calls.js"), include_str!("adapter/run.js")];
-const COMMAND_ENTRY: &[&str] = &[include_str!("adapter/command.js")];
-const MODULE_ENTRY: &[&str] = &[
-    include_str!("adapter/environment.js"),
-    include_str!("adapter/module-1.js"),
-    include_str!("adapter/module-2.js"),
-    include_str!("adapter/module.js"),
-];
+const MODULES: Modules = Modules {
+    common: &[include_str!("adapter/occasions.js"), include_str!("adapter/run.js")],
+    for_command: &[include_str!("adapter/command.js")],
+    for_module: &[
+        include_str!("adapter/environment.js"),
+        include_str!("adapter/module-1.js"),
+        include_str!("adapter/module-2.js"),
+        include_str!("adapter/module.js"),
+    ],
+};
 
 /// The source dialect's time-out for a command.
 const DEFAULT_SECONDS: f64 = 600.0;
 
-/// `hosts` all read one place.
-pub fn lower(unit: Unit, hosts: &[HostHooks], lowered: &mut Lowered) -> Result<()> {
+/// `hosts` all read `file`.
+pub fn lower(unit: Unit, hosts: &[HostHooks], file: &mut HooksFile, lowered: &mut Lowered) -> Result<()> {
     let Some(HostHooks { host, hooks }) = hosts.first() else { return Ok(()) };
     let Some(place) = host.hooks.place(unit.target.scope()) else { return Ok(()) };
     let (Some(adapter), Some(first)) = (&host.hooks.adapter, hooks.first()) else { return Ok(()) };
-    let named = |path: &String| path.replace("{plugin}", &unit.plugin.name);
-    let script = named(place.adapter.as_ref().unwrap_or(&place.file));
+    let script = path(unit, place);
 
     let bystanders = bystanders(unit, place, hosts)?;
     let mut readers = hosts.to_vec();
     readers.extend(bystanders.iter().map(|host| HostHooks { host, hooks: Vec::new() }));
     readers.sort_by_key(|reader| reader.host.id);
 
-    let plan = json!({
-        "plugin": unit.plugin.name,
-        "output": relative(folder_of(&script), ""),
-        "root": unit.plugin_root(),
-        "inProject": unit.target.scope() == Scope::Project,
-        "hosts": readers.iter().filter_map(|reader| describe(unit, reader.host, &reader.hooks)).collect_vec(),
-    });
-    let mut files = vec![(script.clone(), Content::Text(emit::script(&bundle(adapter.entry), &plan)))];
+    let described = readers.iter().filter_map(|reader| describe(unit, reader.host, &reader.hooks)).collect();
+    let mut files = vec![(script.clone(), bundle::script(unit, &script, &MODULES, adapter.entry, described))];
     if adapter.entry == EntryPoint::Command {
-        let events = readers.iter().flat_map(|reader| &reader.hooks).map(|hook| hook.event.value).sorted().dedup();
-        let filter = filter::filter(unit, hosts, &script);
-        let filtered = filter.as_ref().map_or(&[][..], |filter| &filter.events);
-        let starter = Starter { unit, hosts, adapter, place, script: &script, filtered };
-        files.push((named(&place.file), starter.list(events)));
-        files.extend(filter.as_ref().map(|filter| (starter.filter_path(), Content::Text(filter.script.clone()))));
+        // The others are started from their agents' own files.
+        let mut in_file = hosts.to_vec();
+        for reader in in_file.iter_mut().filter(|reader| reader.host.hooks.guard.caller == Caller::Frontmatter) {
+            reader.hooks.retain(|hook| !matches!(hook.occasion, Some(Occasion::Agent(_))));
+        }
+        let filter = filter::filter(unit, &in_file, &script);
+        let filter_path = format!("{}.sh", script.trim_end_matches(".cjs"));
+        let starter = Starter { unit, hosts: hosts.iter().map(|reader| reader.host).collect(), place };
+        for event in in_file.iter().flat_map(|reader| &reader.hooks).map(|hook| hook.event.value).sorted().dedup() {
+            let is_filtered = filter.as_ref().is_some_and(|filter| filter.events.contains(&event));
+            let commands = starter.for_all(event, &script, is_filtered.then_some(&filter_path));
+            for name in starter.names_of(event) {
+                file.add(&name, starter.item(event, &name, &commands), &first.span);
+            }
+        }
+        files.extend(filter.map(|filter| (filter_path, Content::Text(filter.script))));
     }
     for (path, content) in files {
         lowered.artifacts.push(unit.target.artifact(unit.path(&path), content, &first.span));
@@ -73,40 +74,9 @@ pub fn lower(unit: Unit, hosts: &[HostHooks], lowered: &mut Lowered) -> Result<(
     Ok(())
 }
 
-/// One module from several: they share a scope, so what they import from each other is there already.
-fn bundle(entry: EntryPoint) -> String {
-    let own = if entry == EntryPoint::Command { COMMAND_ENTRY } else { MODULE_ENTRY };
-    let mut imports = BTreeSet::new();
-    let mut code = Vec::new();
-    for line in SHARED.iter().chain(own).flat_map(|module| module.lines().chain([""])) {
-        if line.starts_with("import ") || line.starts_with("/** @import ") {
-            if !line.contains(r#" from "./"#) {
-                imports.insert(line);
-            }
-        } else if line.starts_with("export default") {
-            code.push(line);
-        } else {
-            // A host that loads the file calls every export as a plugin.
-            code.push(line.strip_prefix("export ").unwrap_or(line));
-        }
-    }
-    // The first two lines say that the file is generated.
-    code.splice(2..2, imports.into_iter().chain([""]));
-    code.dedup_by(|line, before| line.is_empty() && before.is_empty());
-    let code = code.join("\n");
-    if entry == EntryPoint::Command { as_commonjs(&code) } else { code }
-}
-
-/// Node.js starts a script several milliseconds sooner than a module, and a tool call waits for that.
-fn as_commonjs(module: &str) -> String {
-    let mut lines = Vec::new();
-    for line in module.lines().filter(|line| !line.starts_with("import { fileURLToPath }")) {
-        match line.strip_prefix("import ").and_then(|rest| rest.strip_suffix(';')?.split_once(" from ")) {
-            Some((names, from)) => lines.push(format!("const {names} = require({from});")),
-            None => lines.push(line.replace("fileURLToPath(import.meta.url)", "__filename")),
-        }
-    }
-    lines.join("\n") + "\n"
+/// Where the adapter lies, from the output's folder.
+pub fn path(unit: Unit, place: &HooksPlace) -> String {
+    place.adapter.as_ref().unwrap_or(&place.file).replace("{plugin}", &unit.plugin.name)
 }
 
 /// A host that the hooks are not built for still runs the file if it looks in the same place. The adapter has to
@@ -175,6 +145,7 @@ fn describe(unit: Unit, host: &Host, hooks: &[&Hook]) -> Option<Value> {
         "payload": adapter.payload,
         "messageLine": adapter.message_line,
         "hasAgentInId": adapter.has_agent_in_id,
+        "hasOwnHooks": host.hooks.guard.caller == Caller::Frontmatter,
         "failedCommand": adapter.failed_command,
         "mcp": {
             "prefix": mcp.prefix,
@@ -185,6 +156,7 @@ fn describe(unit: Unit, host: &Host, hooks: &[&Hook]) -> Option<Value> {
         },
         "servers": servers,
         "agents": agents,
+        "readsSkills": host.tools.rows.iter().any(|row| row.loads_skills),
     });
     if !host.hooks.next_tools.is_empty() {
         described["nextTools"] = json!(host.hooks.next_tools);
@@ -212,17 +184,24 @@ fn cut_names(mcp: &McpName, servers: &IndexMap<String, String>, matchers: &[Matc
 
 /// A `Hook` of the adapter's plan.
 fn describe_hook(unit: Unit, hook: &Hook) -> Option<Value> {
+    let matcher = matchers::for_adapter(unit, hook).as_ref().map(matchers::to_regex);
+    if let Some(loading @ Occasion::Loading { .. }) = &hook.occasion {
+        return Some(json!({"matcher": matcher, "occasion": loading, "background": true}));
+    }
     let roots::Relocated { line: command, args } =
         roots::relocate(unit, hook.command.as_ref()?, roots::OUTPUT_VARIABLE);
     let mut described = json!({
         "command": command,
         "args": args,
-        "matcher": matchers::for_adapter(unit, hook).as_ref().map(matchers::to_regex),
+        "matcher": matcher,
         "condition": hook.condition.as_ref().and_then(|rule| matchers::condition(unit, &rule.value)),
         "seconds": hook.seconds.unwrap_or(DEFAULT_SECONDS),
         "background": hook.in_background && hook.native_keys.is_empty(),
         "blocksOnFailure": hook.blocks_on_failure,
     });
+    if let Some(occasion) = &hook.occasion {
+        described["occasion"] = json!(occasion);
+    }
     if hook.replies_with(Reply::Output).is_some() {
         described["redacts"] = true.into();
     }

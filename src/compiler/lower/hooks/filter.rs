@@ -37,6 +37,26 @@ pub fn filter(unit: Unit, hosts: &[HostHooks], adapter: &str) -> Option<Filter> 
     (!events.is_empty()).then(|| Filter { events, script: script.replacen("  # ARMS", &arms.join("\n"), 1) })
 }
 
+/// Reads the payload into `p`. `read` would take it a byte at a time, and is there for a `PATH` without `cat`.
+pub const READ_PAYLOAD: &str = "p=$(cat) || IFS= read -r p";
+
+/// The patterns of a `case` for a payload in which `key` has one of these values. A value may end in `*`.
+pub fn patterns(key: &str, values: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut patterns = Vec::new();
+    for value in values {
+        let ending = value.as_ref().strip_suffix('*').map_or_else(|| format!("{}\"", value.as_ref()), str::to_owned);
+        // A space may follow the colon.
+        patterns.extend([":", ": "].map(|colon| format!("*{}*", quote(&format!(r#""{key}"{colon}"{ending}"#)))));
+    }
+    patterns.join("|")
+}
+
+/// A hook's command that runs only when this agent is acting.
+pub fn for_agent(agent: &str, command: &str) -> String {
+    let test = patterns("agent_type", [agent]);
+    format!("{READ_PAYLOAD}; case $p in {test}) printf '%s\\n' \"$p\" | (\n{command}\n);; esac")
+}
+
 /// The hosts' names for tools, as a payload has them.
 #[derive(Default)]
 struct Concern {

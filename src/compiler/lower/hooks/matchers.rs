@@ -197,96 +197,15 @@ pub fn to_regex(matcher: &Matcher) -> String {
 pub fn condition(unit: Unit, rule: &Condition) -> Option<Value> {
     let name = to_regex(&tools_of(unit, rule));
     let Some(scope) = &rule.scope else { return Some(json!({"tool": name})) };
-    let (argument, pattern) = match vocabulary::tool(&rule.tool)? {
-        Builtin::RunShell => ("command", command_regex(scope)),
-        Builtin::ReadFile | Builtin::EditFile | Builtin::WriteFile => ("file_path", path_regex(scope)?),
-        _ => return None,
-    };
-    Some(json!({"tool": name, "argument": argument, "pattern": pattern}))
-}
-
-/// The rule holds if any command of a compound line fits it, whatever wrappers and variables stand in front.
-fn command_regex(scope: &str) -> String {
-    const START: &str = concat!(
-        r"(?:^|[;&|(){!`\n]|\b(?:do|then|else|if|elif|while|until)\s",
-        // A wrapper, with its options and numbers, as in `timeout -s KILL 5`.
-        r"|\b(?:time|exec|command|env|nohup|sudo|xargs|timeout|nice|stdbuf)\s+(?:(?:-[uI]\s+\S+|-\S+|\d\S*|[A-Z]+)\s+)*)",
-        r#"\s*(?:(?:\w+=(?:"[^"]*"|'[^']*'|\S*)|\d?[<>]+\s*[^\s<>]+)\s+)*"#,
-    );
-    let (command, end) = match scope.strip_suffix(":*").or_else(|| scope.strip_suffix(" *")) {
-        Some(prefix) => (prefix, r"(?![^\s;&|)`])"),
-        None => (scope, r"\s*(?:$|[;&|)`\n])"),
-    };
-    let words = command.split('*').map(|text| escape(text).replace(' ', r"\s+")).join(".*");
-    // A variable in the program's place may stand for any.
-    format!(r"{START}{words}{end}|(?:^|[;&|\n])\s*\$\{{?[A-Za-z_]")
-}
-
-/// As in `.gitignore`: a pattern with no `/` holds in every folder.
-fn path_regex(scope: &str) -> Option<String> {
-    if scope.starts_with(['/', '~']) || scope.contains(['[', '{', '?', '!', '\\']) {
-        return None;
+    match vocabulary::tool(&rule.tool)? {
+        Builtin::RunShell => Some(json!({"tool": name, "command": scope})),
+        // Where such a path starts in an `if` is not known.
+        _ if scope.starts_with(['/', '~', '!']) || scope.contains('{') => None,
+        Builtin::ReadFile | Builtin::EditFile | Builtin::WriteFile => Some(json!({"tool": name, "path": scope})),
+        _ => None,
     }
-    let start = if scope.contains('/') { "^" } else { "(?:^|/)" };
-    let name = |part: &str| format!("{}(?:/|$)", part.split('*').map(escape).join("[^/]*"));
-    let parts = scope.split('/').filter(|part| !matches!(*part, "" | "."));
-    Some(start.to_owned() + &parts.map(|part| if part == "**" { "(?:.*/)?".to_owned() } else { name(part) }).join(""))
 }
 
 fn escape(text: &str) -> String {
     text.chars().map(|c| if r"\^$.|?*+()[]{}".contains(c) { format!(r"\{c}") } else { c.to_string() }).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn holds(pattern: String, text: &str) -> bool {
-        regress::Regex::new(&pattern).unwrap().find(text).is_some()
-    }
-
-    #[test]
-    fn a_command_rule_sees_each_command_of_a_line() {
-        for line in [
-            "git commit",
-            "git  commit -m x",
-            "cd a && X='a b' git commit",
-            "echo $(git commit)",
-            "a\ngit commit",
-            "if git commit; then a; fi",
-            "! git commit",
-            "time git commit",
-            "timeout -s KILL 5s git commit",
-            "nice -n 5 git commit",
-            "sudo -u bob git commit",
-            "ls | xargs -I {} git commit {}",
-            ">log git commit",
-            "G=git; $G commit",
-            "case a in a) git commit;; esac",
-        ] {
-            assert!(holds(command_regex("git commit:*"), line), "{line}");
-        }
-        for line in [
-            "git commits",
-            "echo git commit",
-            "git status",
-            "timeout 5 echo git commit",
-            "echo $HOME",
-            "awk '{$1=0; $2=0}'",
-            "echo $(( $a + 1 ))",
-        ] {
-            assert!(!holds(command_regex("git commit *"), line), "{line}");
-        }
-        assert!(holds(command_regex("npm test"), "npm test; ls"));
-        assert!(!holds(command_regex("npm test"), "npm test --watch"));
-    }
-
-    #[test]
-    fn a_path_rule_reads_as_in_gitignore() {
-        let fits = |scope, path| holds(path_regex(scope).unwrap(), path);
-        assert!(fits("*.ts", "src/deep/a.ts") && !fits("*.ts", "a.tsx"));
-        assert!(fits("src/**", "src/deep/a.ts") && !fits("src/**", "lib/src/a.ts"));
-        assert!(fits("./src/**/*.rs", "src/a.rs") && !fits("src/*.rs", "src/deep/a.rs"));
-        assert_eq!(path_regex("~/.ssh/**"), None);
-    }
 }

@@ -1,8 +1,13 @@
-//! A plugin's hooks: kept for the host whose dialect they are in, and run through an adapter on the others.
+//! A plugin's hooks: kept for the host whose dialect they are in, and run through an adapter on the others. The guard
+//! is a hook too.
 
 mod adapter;
+mod bundle;
 mod features;
+mod file;
 mod filter;
+pub mod frontmatter;
+pub mod guard;
 mod matchers;
 mod native;
 pub mod roots;
@@ -11,10 +16,12 @@ mod support;
 
 use itertools::Itertools;
 
+use self::file::HooksFile;
 use super::{Fate, FieldFate, Lowered, Unit};
 use crate::base::error::Result;
 use crate::diagnostics::{Finding, Severity};
 use crate::hosts::Host;
+use crate::hosts::reader::Reader;
 use crate::ir::hooks::Hook;
 
 /// A host with the hooks that it can run.
@@ -24,38 +31,49 @@ pub struct HostHooks<'a> {
     hooks: Vec<&'a Hook>,
 }
 
-/// Returns the fate of each hook on each host.
+/// Returns the fate of each of the plugin's own hooks on each host.
 pub fn lower(unit: Unit, lowered: &mut Lowered) -> Result<Vec<(&'static str, FieldFate)>> {
     let mut fates = Vec::new();
-    let mut adapted = Vec::new();
-    for host in unit.target.readers.iter().map(|reader| reader.host) {
-        let mut runnable = Vec::new();
-        for hook in built_for(unit, host) {
-            let review = support::review(unit, host, hook);
-            let refusal = review.findings.iter().find(|finding| finding.severity == Severity::Error);
-            for fate in fates_of(hook, host, refusal) {
-                fates.push((host.id, fate));
+    let path = |reader: &Reader| reader.host.hooks.place(reader.scope).map(|place| place.file.clone());
+    for readers in unit.target.readers.chunk_by(|one, other| path(one) == path(other)) {
+        let of_items = readers.iter().map(|reader| frontmatter::carried(unit, *reader)).collect_vec();
+        let mut file = HooksFile::default();
+        let mut adapted = Vec::new();
+        for (Reader { host, .. }, of_items) in readers.iter().zip(&of_items) {
+            let mut hooks = runnable(unit, host, &mut fates, lowered);
+            hooks.extend(of_items);
+            match host.hooks.adapter {
+                None => native::lower(unit, host, &hooks, &mut file),
+                Some(_) if hooks.is_empty() => {}
+                Some(_) => adapted.push(HostHooks { host, hooks }),
             }
-            if review.can_run {
-                runnable.push(hook);
-            }
-            lowered.findings.extend(review.findings);
         }
-        match host.hooks.adapter {
-            None => native::lower(unit, host, &runnable, lowered),
-            Some(_) if runnable.is_empty() => {}
-            Some(_) => adapted.push(HostHooks { host, hooks: runnable }),
-        }
-    }
-    let file = |host: &Host| host.hooks.place(unit.target.scope()).map(|place| place.file.clone());
-    for sharing in adapted.chunk_by(|one, other| file(one.host) == file(other.host)) {
-        adapter::lower(unit, sharing, lowered)?;
+        adapter::lower(unit, &adapted, &mut file, lowered)?;
+        guard::lower(unit, readers, &mut file, lowered);
+        frontmatter::note_root(unit, readers, &mut file, lowered);
+        file.finish(unit, readers[0].host, lowered);
     }
     Ok(fates)
 }
 
-fn built_for<'a>(unit: Unit<'a>, host: &Host) -> Vec<&'a Hook> {
-    unit.plugin.hooks.iter().filter(|hook| unit.target.project.is_built(hook.span.path(), host.id)).collect_vec()
+/// Those of the plugin's own hooks that a host gets.
+fn runnable<'a>(
+    unit: Unit<'a>,
+    host: &Host,
+    fates: &mut Vec<(&'static str, FieldFate)>,
+    lowered: &mut Lowered,
+) -> Vec<&'a Hook> {
+    let mut runnable = Vec::new();
+    for hook in unit.plugin.hooks.iter().filter(|hook| unit.target.project.is_built(hook.span.path(), host.id)) {
+        let review = support::review(unit, host, hook);
+        let refusal = review.findings.iter().find(|finding| finding.severity == Severity::Error);
+        fates.extend(fates_of(hook, host, refusal).into_iter().map(|fate| (host.id, fate)));
+        if review.can_run {
+            runnable.push(hook);
+        }
+        lowered.findings.extend(review.findings);
+    }
+    runnable
 }
 
 fn fates_of(hook: &Hook, host: &Host, refusal: Option<&Finding>) -> Vec<FieldFate> {

@@ -3,63 +3,33 @@
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
-use super::{matchers, roots};
+use super::file::HooksFile;
+use super::{filter, matchers, roots};
 use crate::base::paths::{folder_of, relative};
 use crate::base::span::Spanned;
-use crate::compiler::lower::{Lowered, Unit};
+use crate::compiler::lower::Unit;
 use crate::frontend::source::hooks::{MUTE_COMMAND, MUTE_KEYS};
 use crate::hosts::hooks::HooksPlace;
 use crate::hosts::{Host, Support};
-use crate::ir::hooks::Hook;
+use crate::ir::hooks::{Hook, Occasion};
 use crate::ir::mcp::Root;
 use crate::ir::{self, Field, Kind};
-use crate::syntax::emit::{self, Content, SettingsEntry};
 
-pub fn lower(unit: Unit, host: &Host, hooks: &[&Hook], lowered: &mut Lowered) {
+pub fn lower(unit: Unit, host: &Host, hooks: &[&Hook], file: &mut HooksFile) {
     let Some(place) = host.hooks.place(unit.target.scope()) else { return };
-    let module = module(unit, host, place);
-    let Some(origin) = hooks.first().map(|hook| &hook.span).or(module.as_ref().map(|module| &module.span)) else {
-        return;
-    };
-    let groups = groups(unit, host, place, hooks);
-    let content = if place.is_shared {
-        let entry =
-            |Group { event, value }| SettingsEntry { keys: vec!["hooks".to_owned(), event], in_list: true, value };
-        Content::Entries(groups.into_iter().unique().map(entry).collect())
-    } else {
-        let mut events = indexmap::IndexMap::<_, Vec<_>>::new();
-        for group in groups {
-            events.entry(group.event).or_default().push(group.value);
-        }
-        let mut file = json!({"hooks": events});
-        if let Some(module) = &module {
-            file["modules"] = json!([module.value]);
-        }
-        Content::Text(emit::json(&file))
-    };
-    lowered.artifacts.push(unit.target.artifact(unit.path(&place.file), content, origin));
-}
-
-/// Hooks that follow each other with one event and one matcher.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Group {
-    event: String,
-    value: Value,
-}
-
-fn groups(unit: Unit, host: &Host, place: &HooksPlace, hooks: &[&Hook]) -> Vec<Group> {
-    let mut groups = Vec::new();
-    for ((event, matcher), hooks) in
-        &hooks.iter().chunk_by(|hook| (hook.event.value, matchers::for_native(unit, host, hook)))
-    {
+    // Hooks that follow each other with one event and one matcher are a group.
+    let matcher_of = |hook| matchers::for_native(unit, host, hook);
+    for hooks in hooks.chunk_by(|one, next| one.event.value == next.event.value && matcher_of(one) == matcher_of(next)) {
         let mut group = Map::new();
-        if let Some(matcher) = matcher {
+        if let Some(matcher) = matcher_of(hooks[0]) {
             group.insert("matcher".to_owned(), matcher.text().into());
         }
-        group.insert("hooks".to_owned(), hooks.map(|hook| entry(unit, host, place, hook)).collect());
-        groups.push(Group { event: event.to_string(), value: group.into() });
+        group.insert("hooks".to_owned(), hooks.iter().map(|hook| entry(unit, host, place, hook)).collect());
+        file.add(&hooks[0].event.value.to_string(), group.into(), &hooks[0].span);
     }
-    groups
+    if let Some(module) = module(unit, host, place) {
+        file.set("modules", json!([module.value]), &module.span);
+    }
 }
 
 /// The way from the hooks file to the plugin's hooks module, if the host loads one here.
@@ -83,6 +53,12 @@ fn entry(unit: Unit, host: &Host, place: &HooksPlace, hook: &Hook) -> Value {
     }
     let (Some(command), Some(output)) = (&hook.command, &place.base_variable) else { return entry.into() };
     let roots::Relocated { mut line, mut args } = roots::relocate(unit, command, output);
+    if let Some(Occasion::Agent(agent)) = &hook.occasion {
+        if let Some(args) = args.take() {
+            line = as_line(&line, &args, output);
+        }
+        line = filter::for_agent(agent, &line);
+    }
     if place.is_shared {
         if !hook.native_keys.iter().any(|key| key.value == "shell") {
             if let Some(args) = args.take() {

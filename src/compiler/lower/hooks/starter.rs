@@ -1,120 +1,152 @@
-//! The host's own hooks, each of which starts the adapter for one event.
+//! The host's own hooks, each of which starts the adapter or the guard.
 //!
 //! The tables give them a time-out of a day. The adapter keeps each hook's time, and a host that gave up on it first
 //! would let the call through.
 
-use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::HostHooks;
 use super::roots::quote;
 use crate::compiler::lower::Unit;
-use crate::hosts::hooks::{Adapter, EventRow, HooksPlace};
+use crate::hosts::Host;
+use crate::hosts::hooks::{EventRow, HooksPlace};
+use crate::ir::Scope;
 use crate::ir::features::Reply;
 use crate::ir::hooks::Event;
-use crate::syntax::emit::{self, Content, SettingsEntry};
 
-const KEY: &str = "hooks";
 const POWERSHELL: &str = "{powershell}";
 
 /// One command line for a POSIX shell, and the same for PowerShell.
-struct Commands {
-    posix: String,
-    windows: String,
+pub struct Commands {
+    pub posix: String,
+    pub windows: String,
 }
 
 pub struct Starter<'a> {
     pub unit: Unit<'a>,
     /// Those that read the file.
-    pub hosts: &'a [HostHooks<'a>],
-    pub adapter: &'a Adapter,
+    pub hosts: Vec<&'a Host>,
     pub place: &'a HooksPlace,
-    /// The adapter, from the output's folder.
-    pub script: &'a str,
-    /// The events that go through the filter.
-    pub filtered: &'a [Event],
 }
 
-impl Starter<'_> {
-    pub fn filter_path(&self) -> String {
-        format!("{}.sh", self.script.trim_end_matches(".cjs"))
+impl<'a> Starter<'a> {
+    fn row(&self, event: Event) -> Option<&'a EventRow> {
+        self.hosts.iter().find_map(|host| host.hooks.events.get(&event))
     }
 
-    /// The hooks file, or arcus's entries in it.
-    pub fn list(&self, events: impl Iterator<Item = Event>) -> Content {
-        let mut entries = Vec::new();
-        for event in events {
-            let row = self.hosts.iter().find_map(|reader| reader.host.hooks.events.get(&event));
-            let name = row.and_then(|row| row.name.clone()).unwrap_or_else(|| event.to_string());
-            for name in [name].into_iter().chain(row.and_then(|row| row.other_name.clone())) {
-                let value = self.item(event, &name, row);
-                let keys = if self.adapter.has_one_list { vec![KEY.to_owned()] } else { vec![KEY.to_owned(), name] };
-                entries.push(SettingsEntry { keys, in_list: true, value });
-            }
-        }
-        if self.place.is_shared {
-            return Content::Entries(entries);
-        }
-
-        let mut file = self.adapter.header.clone();
-        if self.adapter.has_one_list {
-            file.insert(KEY.to_owned(), entries.into_iter().map(|entry| entry.value).collect());
-        } else {
-            let mut by_event = IndexMap::<_, Vec<_>>::new();
-            for mut entry in entries {
-                by_event.entry(entry.keys.pop().unwrap_or_default()).or_default().push(entry.value);
-            }
-            file.insert(KEY.to_owned(), json!(by_event));
-        }
-        Content::Text(emit::json(&file.into()))
+    /// The host's events that stand for one of the source's.
+    pub fn names_of(&self, event: Event) -> Vec<String> {
+        let row = self.row(event);
+        let name = row.and_then(|row| row.name.clone()).unwrap_or_else(|| event.to_string());
+        [name].into_iter().chain(row.and_then(|row| row.other_name.clone())).collect()
     }
 
     /// The hook for one event, which the host calls `name`.
-    fn item(&self, event: Event, name: &str, row: Option<&EventRow>) -> Value {
-        let denial = match row {
-            Some(row) if event == Event::PreToolUse => row.replies.get(&Reply::Block),
-            _ => None,
-        };
-        let Commands { posix, windows } = self.commands(event, denial);
+    pub fn item(&self, event: Event, name: &str, commands: &Commands) -> Value {
+        let of_adapter = self.hosts.iter().find_map(|host| Some(&host.hooks.adapter.as_ref()?.starter));
+        let in_source_dialect = json!({"hooks": [{"type": "command", "command": "{command}"}]});
+        let template = self.row(event).and_then(|row| row.starter.as_ref()).or(of_adapter);
         let own_name = format!("arcus-{}-{event}", self.unit.plugin.name);
-        let values = [("{command}", posix.as_str()), (POWERSHELL, &windows), ("{event}", name), ("{name}", &own_name)];
-        fill(row.and_then(|row| row.starter.as_ref()).unwrap_or(&self.adapter.starter), &values)
+        let Commands { posix, windows } = commands;
+        let values = [("{command}", posix.as_str()), (POWERSHELL, windows), ("{event}", name), ("{name}", &own_name)];
+        fill(template.unwrap_or(&in_source_dialect), &values)
     }
 
-    /// With a `denial`, that is the reply when the adapter cannot be started.
-    fn commands(&self, event: Event, denial: Option<&Value>) -> Commands {
-        let literal = |text: &str| format!("'{}'", text.replace('\'', "''"));
-        let (posix_base, windows_base) = match self.place.base_variable.as_deref() {
+    /// Starts the adapter from the hooks file. Paths start at the output's folder.
+    pub fn for_all(&self, event: Event, script: &str, filter: Option<&String>) -> Commands {
+        let name = event.to_string();
+        let mut commands = self.start(&self.base(), "node", script, &[&name]);
+        if let Some(filter) = filter {
+            commands.posix = self.start(&self.base(), "sh", filter, &[&name]).posix;
+        }
+        self.failing_closed(event, commands, "hooks")
+    }
+
+    /// Starts a script from the hooks file, with no argument.
+    pub fn for_guard(&self, script: &str) -> Commands {
+        self.failing_closed(Event::PreToolUse, self.start(&self.base(), "node", script, &[]), "guards")
+    }
+
+    /// Starts a script from a hook in an agent's own file. `what` it holds is for a message.
+    pub fn for_agent(&self, event: Event, script: &str, arguments: &[&str], what: &str) -> Commands {
+        let base = if self.hides_root() { self.noted_root() } else { self.base() };
+        self.failing_closed(event, self.start(&base, "node", script, arguments), what)
+    }
+
+    pub fn hides_root(&self) -> bool {
+        self.unit.target.scope() == Scope::Plugin && self.hosts.iter().any(|host| host.hooks.guard.hides_root)
+    }
+
+    /// A hook of the plugin's that notes where the plugin lies, for the hooks in its agents' files.
+    pub fn noting_root(&self) -> Commands {
+        let (root, Commands { posix: file, windows }) = (self.base(), self.note_of_root());
+        let (read, write) = (self.noted_root().posix, format!(r#"mkdir -p "${{f%/*}}" && printf %s {}"#, root.posix));
+        Commands {
+            // Another window may be reading the file, so it is left alone while it is right.
+            posix: format!(r#"f={file}; [ -f "$f" ] && [ {read} = {} ] || {{ {write} > "$f"; }}"#, root.posix),
+            windows: format!("$null = New-Item -Force -Path {windows} -Value {}", root.windows),
+        }
+    }
+
+    fn note_of_root(&self) -> Commands {
+        let path = format!(".local/share/arcus/{}/.root", self.unit.plugin.name);
+        Commands { posix: format!(r#""$HOME"/{}"#, quote(&path)), windows: format!("(Join-Path $HOME {})", literal(&path)) }
+    }
+
+    fn noted_root(&self) -> Commands {
+        let Commands { posix, windows } = self.note_of_root();
+        Commands { posix: format!(r#""$(cat {posix})""#), windows: format!("(Get-Content -Raw -Encoding UTF8 {windows})") }
+    }
+
+    /// The output's folder, as one word.
+    fn base(&self) -> Commands {
+        let (posix, windows) = match self.place.base_variable.as_deref() {
             None => (".".to_owned(), "'.'".to_owned()),
             Some("HOME") => (r#""$HOME""#.to_owned(), "$HOME".to_owned()),
             Some(name) if self.place.pastes_variable => (format!(r#""${{{name}}}""#), String::new()),
             Some(name) => (format!(r#""${name}""#), format!("$env:{name}")),
         };
-        let is_filtered = self.filtered.contains(&event);
-        let (program, script) =
-            if is_filtered { ("sh", quote(&self.filter_path())) } else { ("node", quote(self.script)) };
-        let mut posix = if self.place.starts_below {
-            // The host may use the user's own shell, which can be of any kind.
-            let climb = r#"d=$PWD; until [ -f "$d/$0" ] || [ -z "$d" ]; do d=${d%/*}; done; "#;
-            format!(r#"sh -c '{climb}exec {program} "$d/$0" $1' {script} {event}"#)
-        } else {
-            format!("{program} {posix_base}/{script} {event}")
-        };
-        let mut windows = format!("node (Join-Path {windows_base} {}) {event}", literal(self.script));
-        match denial {
-            None => {}
-            Some(Value::String(_)) => posix += " || exit 2",
-            Some(denial) => {
-                let reason =
-                    format!("The hooks of {} could not run. They need Node.js on PATH.", self.unit.plugin.name);
-                let denial = fill(denial, &[("{}", &reason)]).to_string();
-                posix = format!("{posix} || printf %s {}", quote(&denial));
-                windows =
-                    format!("try {{ {windows}; if ($LASTEXITCODE) {{ throw }} }} catch {{ {} }}", literal(&denial));
-            }
-        }
         Commands { posix, windows }
     }
+
+    fn start(&self, base: &Commands, program: &str, script: &str, arguments: &[&str]) -> Commands {
+        let rest: String = arguments.iter().map(|argument| format!(" {}", quote(argument))).collect();
+        let posix = if self.place.starts_below {
+            // The host may use the user's own shell, which can be of any kind.
+            let climb = r#"d=$PWD; until [ -f "$d/$0" ] || [ -z "$d" ]; do d=${d%/*}; done; "#;
+            format!(r#"sh -c '{climb}exec {program} "$d/$0" $1' {}{rest}"#, quote(script))
+        } else {
+            format!("{program} {}/{}{rest}", base.posix, quote(script))
+        };
+        let word = |text: &&str| if text.chars().all(char::is_alphabetic) { (*text).to_owned() } else { literal(text) };
+        let rest: String = arguments.iter().map(|argument| format!(" {}", word(argument))).collect();
+        Commands { posix, windows: format!("{program} (Join-Path {} {}){rest}", base.windows, literal(script)) }
+    }
+
+    /// Before a call, the reply is a denial when the script cannot be started.
+    fn failing_closed(&self, event: Event, Commands { posix, windows }: Commands, what: &str) -> Commands {
+        if event != Event::PreToolUse {
+            return Commands { posix, windows };
+        }
+        let reason = format!("The {what} of {} could not run. They need Node.js on PATH.", self.unit.plugin.name);
+        match self.row(event).map(|row| row.replies.get(&Reply::Block)) {
+            Some(None) => Commands { posix, windows },
+            Some(Some(Value::String(_))) => Commands { posix: posix + " || exit 2", windows },
+            Some(Some(denial)) => {
+                let denial = fill(denial, &[("{}", &reason)]).to_string();
+                Commands {
+                    posix: format!("{posix} || printf %s {}", quote(&denial)),
+                    windows: format!("try {{ {windows}; if ($LASTEXITCODE) {{ throw }} }} catch {{ {} }}", literal(&denial)),
+                }
+            }
+            // The host of the source's own dialect has no rows.
+            None => Commands { posix: format!("{posix} || {{ echo {} >&2; exit 2; }}", quote(&reason)), windows },
+        }
+    }
+}
+
+/// Text as one word for PowerShell.
+fn literal(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
 }
 
 /// Replaces each text that is a placeholder as a whole.

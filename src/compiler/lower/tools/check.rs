@@ -4,13 +4,14 @@
 
 use super::{limits, mcp};
 use crate::base::span::Span;
+use crate::base::words::quoted;
 use crate::compiler::lower::Fate;
 use crate::compiler::lower::draft::Draft;
 use crate::compiler::lower::text::Site;
 use crate::diagnostics::{Finding, Rule};
 use crate::hosts::reader::Reader;
 use crate::hosts::{Basis, ListFormat};
-use crate::ir::{Access, Field, Gap, Grant, Intent, Item, Kind, gaps};
+use crate::ir::{Access, Field, Gap, Grant, Guard, Intent, Item, Kind, gaps};
 
 pub fn check(draft: &mut Draft) {
     if draft.kind() != Kind::Agent {
@@ -21,7 +22,12 @@ pub fn check(draft: &mut Draft) {
     let mut intent = Intent::of_source(item, &calls);
     for reader in draft.readers.clone() {
         intent.limits = limits::intended(&site, reader, &item.grant);
-        let access = reader.access(&draft.header, &calls);
+        let guard = draft.guards.get(reader.host.id);
+        // The gaps are those of the host alone. The guard then answers for the entries that it holds.
+        let access = match guard {
+            Some(guard) => reader.access(&reader.reopened(&draft.header, guard), &calls),
+            None => reader.access(&draft.header, &calls),
+        };
         let mut check = ToolCheck {
             site: &site,
             item,
@@ -31,6 +37,8 @@ pub fn check(draft: &mut Draft) {
             access: &access,
             gaps: &gaps(&intent, &access),
             overrides: reader.overrides(&draft.header),
+            guard,
+            enforced: Vec::new(),
             findings: Vec::new(),
             remarks: Vec::new(),
         };
@@ -41,29 +49,35 @@ pub fn check(draft: &mut Draft) {
         check.native_entries();
         check.lost_jobs();
         check.ways_to_write();
+        check.ways_around_scopes();
         // It replaces findings of the calls above, so it has to follow them.
         let is_unenforced = check.merge_gains_without_a_list();
         check.unmeasured();
-        for note in check.settings() {
+        let notes = check.settings();
+        let ToolCheck { findings, remarks, overrides, enforced, .. } = check;
+        for note in notes {
             draft.lowered.note(reader.host.id, note);
         }
-        draft.lowered.findings.extend(check.findings);
-        for remark in check.remarks {
+        draft.lowered.findings.extend(findings);
+        for remark in remarks {
             draft.remark(reader, remark);
         }
-        for key in check.overrides {
+        for key in overrides {
             draft.remark(
                 reader,
                 format!("`{key}` is granted by a rule, which the start-up script holds to the end user's own"),
             );
         }
-        settle_lists(draft, reader, is_unenforced);
+        settle_lists(draft, reader, &enforced, is_unenforced);
     }
 }
 
-fn settle_lists<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, is_unenforced: bool) {
+fn settle_lists<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, enforced: &[Span], is_unenforced: bool) {
     for authored in [Field::Tools, Field::DeniedTools].into_iter().filter_map(|field| draft.item.field(field)) {
-        if let Some(key) = draft.key_for(reader, authored.field)
+        let held = enforced.iter().filter(|span| authored.span().contains(span)).map(Span::text).collect::<Vec<_>>();
+        if !held.is_empty() {
+            draft.settle(reader, authored, Fate::Enforced, format!("the guard holds {}", quoted(held, "and")));
+        } else if let Some(key) = draft.key_for(reader, authored.field)
             && let Some(value) = draft.header.get(key)
         {
             draft.settle_as_written(reader, authored, key, value.is_string());
@@ -88,6 +102,9 @@ pub(super) struct ToolCheck<'a> {
     pub gaps: &'a [Gap<'a>],
     /// See [`Reader::overrides`].
     pub overrides: Vec<String>,
+    pub guard: Option<&'a Guard>,
+    /// Where the entries stand that the guard holds.
+    pub enforced: Vec<Span>,
     pub findings: Vec<Finding>,
     /// Differences that are no finding.
     pub remarks: Vec<String>,
@@ -98,6 +115,14 @@ impl ToolCheck<'_> {
     pub fn report(&mut self, finding: Finding, effect: &str) {
         let host = self.reader.host;
         self.findings.push(finding.on(host.id, effect, &host.tools.evidence));
+    }
+
+    /// The same for something that a guard could hold, with why none does here.
+    pub fn report_unguarded(&mut self, finding: Finding, effect: &str) {
+        match &self.reader.host.hooks.guard.refusal {
+            Some(refusal) => self.report(finding, &format!("{effect}. It {refusal}")),
+            None => self.report(finding, effect),
+        }
     }
 
     /// Where the agent's tools are declared: for this host, or else for all.
@@ -126,9 +151,12 @@ impl ToolCheck<'_> {
             return false;
         }
         let message = "the agent's tools are restricted, and nothing would enforce that";
-        let help = "leave the host out for this agent, with `hosts` in its `arcus:` block or `[[only]]` in arcus.toml; \
-                    or waive the rule with a reason";
-        self.report(Finding::new(Rule::UnenforcedRestriction, &self.list_span(), message).help(help), &table.on_scopes);
+        let help = format!(
+            "leave the host out for this agent, with `hosts` in its `arcus:` block or `[[only]]` in arcus.toml; \
+             or waive the rule with a reason{}",
+            if self.guard.is_some() { ", and the guard is written all the same" } else { "" }
+        );
+        self.report_unguarded(Finding::new(Rule::UnenforcedRestriction, &self.list_span(), message).help(help), &table.on_scopes);
         true
     }
 

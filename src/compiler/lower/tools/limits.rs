@@ -9,7 +9,7 @@ use crate::compiler::lower::text::Site;
 use crate::diagnostics::{Finding, Rule};
 use crate::hosts::reader::Reader;
 use crate::hosts::{ToolRow, Tools};
-use crate::ir::{Gap, Grant, Limits, ToolRule};
+use crate::ir::{Builtin, Gap, Grant, Limits, Power, Tool, ToolRule, Writing};
 
 /// What a denial with no translation has to be held to, since nothing less is sure to cover it.
 const EVERYTHING: &str = "*";
@@ -51,12 +51,21 @@ fn denied_patterns(site: &Site, reader: Reader, row: &ToolRow, rule: &ToolRule) 
 impl ToolCheck<'_> {
     pub(super) fn unenforced_denial(&mut self, rule: &ToolRule, effect: &str) {
         let message = format!("`{}` cannot be denied on its own", rule.written);
-        self.report(Finding::new(Rule::UnenforcedRestriction, &rule.span, message), effect);
+        self.report_unguarded(Finding::new(Rule::UnenforcedRestriction, &rule.span, message), effect);
+    }
+
+    /// Notes the entry as enforced, if the agent's guard holds it.
+    fn leave_to_guard(&mut self, rule: &ToolRule) -> bool {
+        let is_held = self.guard.is_some_and(|guard| guard.is_certain) && rule.is_guardable();
+        if is_held {
+            self.enforced.push(rule.span.clone());
+        }
+        is_held
     }
 
     pub(super) fn denials(&mut self) {
         for rule in self.grant.denied.iter().filter(|rule| rule.scopes.is_empty()) {
-            if !self.gaps.iter().any(|gap| matches!(gap, Gap::KeepsDeniedJob(job) if *job == rule.tool)) {
+            if !self.gaps.iter().any(|gap| matches!(gap, Gap::KeepsDeniedJob(job) if *job == rule.tool)) || self.leave_to_guard(rule) {
                 continue;
             }
             let mut doing = Vec::new();
@@ -71,16 +80,41 @@ impl ToolCheck<'_> {
     }
 
     pub(super) fn scopes(&mut self) {
+        // A host that loads skills by reading has no tool to limit.
+        let reads_skills = self.access.tools.iter().any(|tool| tool.loads_skills);
+        let is_about_reading = |rule: &ToolRule| reads_skills && rule.tool.power() == Some(Power::Skill);
         for rule in self.grant.scoped_grants() {
-            if self.gaps.iter().any(|gap| self.breaks_grant(gap, rule)) {
+            let is_broken = is_about_reading(rule) || self.gaps.iter().any(|gap| self.breaks_grant(gap, rule));
+            if is_broken && !self.leave_to_guard(rule) {
                 self.unenforced_scope(rule, "is granted whole");
             }
         }
         for rule in self.grant.scoped_denials() {
-            if self.gaps.iter().any(|gap| self.breaks_denial(gap, rule)) {
+            let is_broken = is_about_reading(rule) || self.gaps.iter().any(|gap| self.breaks_denial(gap, rule));
+            if is_broken && !self.leave_to_guard(rule) {
                 self.unenforced_scope(rule, "is not denied");
             }
         }
+    }
+
+    /// A dispatched agent is not bound by its parent's scopes.
+    pub(super) fn ways_around_scopes(&mut self) {
+        let is_dispatch = |rule: &ToolRule| rule.tool.power() == Some(Power::Dispatch);
+        let Some(tool) = self.access.tools_with(Power::Dispatch).next() else { return };
+        // An agent that is meant not to write has its finding about dispatch already.
+        if self.grant.scoped_grants().any(is_dispatch) || self.intent.writing != Writing::Unsaid {
+            return;
+        }
+        let mut scoped = self.grant.scoped_grants().chain(self.grant.scoped_denials());
+        let Some(rule) = scoped.find(|rule| !is_dispatch(rule)) else { return };
+        let help = if self.grant.is_open() {
+            "add `Agent` to `disallowedTools`"
+        } else {
+            "name the agents that it may start, as in `Agent(reviewer)`, or take `Agent` out of `tools`"
+        };
+        let finding =
+            Finding::new(Rule::BypassedRestriction, &rule.span, "the agent has a scope, and can dispatch an agent without it");
+        self.report(finding.help(help), &format!("lets it start any agent with `{}`", tool.name));
     }
 
     fn breaks_grant(&self, gap: &Gap, rule: &ToolRule) -> bool {
@@ -106,8 +140,12 @@ impl ToolCheck<'_> {
     fn unenforced_scope(&mut self, rule: &ToolRule, outcome: &str) {
         let tool = rule.written.split('(').next().unwrap_or_default();
         let message = format!("the scope in `{tool}(…)` would not hold: what it names {outcome}");
-        let help = format!("write `{tool}` if all of it is meant, or leave it out; or build the agent for fewer hosts");
+        let help = match rule.tool {
+            Tool::Builtin(Builtin::FetchUrl) if !rule.is_guardable() => "write it as `WebFetch(domain:example.com)`".to_owned(),
+            _ if !rule.is_guardable() => format!("the guard cannot read this scope; write a plainer one, or `{tool}` alone"),
+            _ => format!("write `{tool}` if all of it is meant, or leave it out; or build the agent for fewer hosts"),
+        };
         let finding = Finding::new(Rule::UnenforcedRestriction, &rule.span, message).help(help);
-        self.report(finding, &self.reader.host.tools.on_scopes);
+        self.report_unguarded(finding, &self.reader.host.tools.on_scopes);
     }
 }

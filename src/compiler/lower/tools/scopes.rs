@@ -1,4 +1,7 @@
-//! `Bash(git:*)`, `Edit(docs/**)` and `Agent(reviewer)` as a host's own patterns.
+//! `Agent(reviewer)` and `Skill(notes)` as a host's own patterns.
+//!
+//! No host's patterns for commands or paths are exact: `mkdir *` lets `mkdir z > file` write, and none follows a link.
+//! Those are the guard's.
 
 use std::collections::BTreeSet;
 
@@ -20,23 +23,8 @@ pub fn patterns<'r>(
 
 fn pattern(site: &Site, reader: Reader, row: &ToolRow, scope: &str) -> Option<String> {
     // A variable or a `?` would not mean on the host what it means in the source.
-    if scope.contains(['$', '?']) {
+    if row.scope != Some(ScopeKind::Names) || scope.contains(['$', '?']) {
         return None;
     }
-    match row.scope? {
-        ScopeKind::Commands => {
-            Some(scope.strip_suffix(":*").map_or(scope.to_owned(), |command| format!("{command} *")))
-        }
-        ScopeKind::Paths => {
-            // The host's `*` crosses folders, so it can stand only for `**`.
-            let path = scope.strip_prefix("./").unwrap_or(scope);
-            let is_exact = !path.replace("**", "").contains(['*', '[', '{']) && !path.starts_with(['/', '~']);
-            (is_exact && !path.contains("**/")).then(|| path.replace("**", "*"))
-        }
-        ScopeKind::Names => Some(site.address(
-            reader,
-            scope,
-            if row.power == Some(Power::Dispatch) { Kind::Agent } else { Kind::Skill },
-        )),
-    }
+    Some(site.address(reader, scope, if row.power == Some(Power::Dispatch) { Kind::Agent } else { Kind::Skill }))
 }

@@ -41,7 +41,7 @@ fn lists<'a>(draft: &mut Draft<'a>, first: Reader<'a>) {
         Some(everything) if table.needs_allowlist => Some(vec![everything.clone()]),
         _ => None,
     };
-    let mut denied = denylist(first, grant);
+    let mut denied = denylist(draft, first);
     // Some hosts take an empty allowlist for none at all.
     if let Some(nothing) = &table.nothing
         && allowed.as_ref().is_some_and(Vec::is_empty)
@@ -168,11 +168,14 @@ pub(super) fn mcp_entry(reader: Reader, tools: &McpTool) -> Option<String> {
     reader.host.tools.mcp.spell(tools, reader.scope)
 }
 
-/// A scoped denial that the host would discard the scope of takes the whole tool: the safe side.
-fn denylist(reader: Reader, grant: &Grant) -> Vec<String> {
-    let table = &reader.host.tools;
+/// A scoped denial that the host would discard the scope of takes the whole tool, unless the guard holds it.
+fn denylist(draft: &Draft, reader: Reader) -> Vec<String> {
+    let (grant, table) = (&draft.item.grant, &reader.host.tools);
+    // A source that is read in place keeps the entry as it is written.
+    let has_guard = reader.guard_row().is_some() && !draft.unit.target.is_source;
+    let takes_all = |rule: &ToolRule| table.discards_scopes && !(has_guard && rule.is_guardable());
     let mut rows = Vec::new();
-    for rule in grant.denied.iter().filter(|rule| rule.scopes.is_empty() || table.discards_scopes) {
+    for rule in grant.denied.iter().filter(|rule| rule.scopes.is_empty() || takes_all(rule)) {
         rows.extend(table.rows.iter().filter(|row| row.does(&rule.tool)));
     }
     // With no allowlist, a denied power has to take the host's other tools for it too.

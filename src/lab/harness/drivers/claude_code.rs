@@ -67,12 +67,13 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
     // With `CLAUDE_CONFIG_DIR` set, the host looks for this file of the home folder in there.
     let state = std::fs::read(stage.home.join(".claude.json")).unwrap_or_default();
     let mut state: Map<String, Value> = serde_json::from_slice(&state).unwrap_or_default();
-    state.insert("projects".to_owned(), json!({stage.project.to_string_lossy(): {"hasTrustDialogAccepted": true}}));
+    let trust = json!({"hasTrustDialogAccepted": !session.untrusted});
+    state.insert("projects".to_owned(), json!({stage.project.to_string_lossy(): trust}));
     write_file(&stage.home.join(".claude/.claude.json"), Value::Object(state).to_string())?;
     install_plugins(stage)?;
     let enabled: Map<String, Value> = session.installs.iter().map(|id| (id.clone(), true.into())).collect();
     let servers = json!({"mcpServers": stage.servers(|program, args| json!({"command": program, "args": args}))?});
-    let mut settings = json!({"disableAllHooks": !session.run_code, "disableSkillShellExecution": !session.run_code});
+    let mut settings = json!({"disableAllHooks": !session.has_hooks(), "disableSkillShellExecution": !session.run_code});
     if !enabled.is_empty() {
         settings["enabledPlugins"] = enabled.into();
     }
@@ -87,6 +88,7 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
         let mut command = command(stage);
         command.args(["--print", &prompt.text, "--no-session-persistence", "--settings", &settings]);
         command.args(["--mcp-config", &servers.to_string(), "--allowedTools", &allowed.join(",")]);
+        command.args(prompt.agent_flag());
         command.arg("--debug-file").arg(stage.root.join(OWN_LOGS).join("debug.log"));
         if session.installs.is_empty() {
             for plugin in &stage.plugins {

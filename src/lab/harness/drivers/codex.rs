@@ -91,7 +91,7 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
     while let Some(prompt) = stage.next_prompt() {
         let mut command = command(stage);
         command.arg("exec");
-        if stage.session.run_code {
+        if stage.session.has_hooks() {
             command.arg("--dangerously-bypass-hook-trust");
         }
         // A person starts a skill as `$name`.

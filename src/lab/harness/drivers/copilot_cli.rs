@@ -55,14 +55,16 @@ fn command(stage: &Stage) -> Command {
 }
 
 fn run(stage: &mut Stage) -> Result<(), Failure> {
-    let settings = stage.settings(json!({"disableAllHooks": !stage.session.run_code}));
+    let settings = stage.settings(json!({"disableAllHooks": !stage.session.has_hooks()}));
     write_file(&stage.home.join(".copilot/settings.json"), settings)?;
-    write_file(&stage.home.join(".copilot/config.json"), json!({"trustedFolders": [stage.project]}).to_string())?;
+    if !stage.session.untrusted {
+        write_file(&stage.home.join(".copilot/config.json"), json!({"trustedFolders": [stage.project]}).to_string())?;
+    }
     let servers = stage.servers(|program, args| json!({"command": program, "args": args, "tools": ["*"]}))?;
     let servers = json!({"mcpServers": servers}).to_string();
     while let Some(prompt) = stage.next_prompt() {
         let mut command = command(stage);
-        command.args(["--additional-mcp-config", &servers]);
+        command.args(["--additional-mcp-config", &servers]).args(prompt.agent_flag());
         command.arg("--log-dir").arg(stage.root.join(OWN_LOGS));
         if stage.session.approve {
             command.args(["--allow-all-tools", "--allow-all-paths"]);

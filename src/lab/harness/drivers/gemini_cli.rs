@@ -68,7 +68,7 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
         "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
         // A row of dispatches looks like a loop to it.
         "model": {"name": SESSION_MODEL, "disableLoopDetection": true},
-        "hooksConfig": {"enabled": stage.session.run_code},
+        "hooksConfig": {"enabled": stage.session.has_hooks()},
         "mcpServers": stage.servers(|program, args| json!({"command": program, "args": args}))?,
     });
     stage.add_settings(".gemini/settings.json", settings)?;

@@ -65,7 +65,7 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
         "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false},
         // A row of dispatches looks like a loop to it.
         "model": {"skipLoopDetection": true, "maxToolCallsPerTurn": 0},
-        "disableAllHooks": !stage.session.run_code,
+        "disableAllHooks": !stage.session.has_hooks(),
         "mcpServers": stage.servers(|program, args| json!({"command": program, "args": args}))?,
     });
     stage.add_settings(".qwen/settings.json", settings)?;

@@ -22,8 +22,17 @@ const MAIN: usize = 0;
 #[derive(Clone, Debug, Serialize)]
 pub struct Prompt {
     pub text: String,
+    /// The agent to select first.
+    pub agent: Option<String>,
     /// It begins the main conversation. The others come from typed steps.
     pub is_main: bool,
+}
+
+impl Prompt {
+    /// The flag by which a command line selects the agent, if there is one.
+    pub fn agent_flag(&self) -> Option<String> {
+        self.agent.as_ref().map(|agent| format!("--agent={agent}"))
+    }
 }
 
 struct StepNode {
@@ -66,7 +75,7 @@ impl ModelScript {
             latest: MAIN,
             progress: 0,
         };
-        script.add(Step::Type { text: task(MAIN), then: steps.to_vec() });
+        script.add(Step::Type { text: task(MAIN), agent: None, then: steps.to_vec() });
         script
     }
 
@@ -108,7 +117,7 @@ impl ModelScript {
     pub fn next_prompt(&mut self) -> Option<Prompt> {
         let first = self.typing.map_or(MAIN, |number| number + 1);
         let next = self.nodes.iter().enumerate().skip(first).find_map(|(number, node)| match &node.step {
-            Step::Type { text, .. } => Some((number, Prompt { text: text.clone(), is_main: number == MAIN })),
+            Step::Type { text, agent, .. } => Some((number, Prompt { text: text.clone(), agent: agent.clone(), is_main: number == MAIN })),
             _ => None,
         });
         let number = next.as_ref().map_or(self.nodes.len(), |(number, _)| *number);

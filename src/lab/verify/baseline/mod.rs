@@ -97,7 +97,7 @@ impl SourceRun<'_> {
                 }
                 let address = self.address(plugin, &skill.stem);
                 let step = if skill.is_user_only() {
-                    Step::Type { text: format!("/{address}"), then: Vec::new() }
+                    Step::Type { text: format!("/{address}"), agent: None, then: Vec::new() }
                 } else {
                     Step::Load { load: address }
                 };

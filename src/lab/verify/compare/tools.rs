@@ -17,7 +17,7 @@ impl Comparison<'_> {
     pub(super) fn tools(&mut self, request: &Request) {
         let Prediction { reader, outcome, .. } = self.predicted;
         let calls = self.witness.bundled.iter().map(|tool| tool.call.clone()).collect_vec();
-        let access = reader.access(&outcome.header.unpack(), &calls);
+        let access = outcome.access(*reader, &calls);
         let offered = offer::offered(reader.host, request);
         self.known_tools(&access, &offered);
         self.conditional_powers(&access, &offered);

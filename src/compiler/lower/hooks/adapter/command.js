@@ -1,23 +1,13 @@
-// The entry for hosts that run a command: the event is the argument, the payload is on stdin.
+// The entry for hosts that run a command: the event is the argument, the payload is on stdin. A hook in an agent's own
+// file adds that agent.
 
 import fs from "node:fs";
 import path from "node:path";
-import { lookUp, plan, reach } from "./plan.js";
-import { dataFolder, decide, refusal, sum } from "./run.js";
+import { agentInId, fill, startingHost } from "./exchange.js";
+import { dataFolder, lookUp, plan, reach } from "./plan.js";
+import { decide, refusal, sum } from "./run.js";
 /** @import { Host, HostEvent } from "./plan.js" */
 /** @import { Verdict } from "./run.js" */
-
-/**
- * Writes `value` wherever the host's template has `{}`.
- * @type {(reply: Record<string, any>, template: object, value: any) => void}
- */
-function fill(reply, template, value) {
-  for (const [key, part] of Object.entries(template)) {
-    if (typeof part === "object") fill((reply[key] ??= {}), part, value);
-    else if (part !== "{}") reply[key] = part;
-    else reply[key] = reply[key] ? `${reply[key]}\n${value}` : value;
-  }
-}
 
 /**
  * The payload under Claude Code's keys.
@@ -35,18 +25,6 @@ function envelope(host, event, native) {
     payload.error ??= payload.tool_response;
   }
   return payload;
-}
-
-/**
- * The id is the agent's name, a hyphen and the id of the call that started it. Either may have hyphens of its own.
- * @type {(host: Host, id: string) => string}
- */
-function agentInId(host, id) {
-  let longest = "";
-  for (const name of Object.keys(host.agents)) {
-    if (id.startsWith(`${name}-`) && name.length > longest.length) longest = name;
-  }
-  return longest || id.replace(/-[^-]*$/, "");
 }
 
 /** @type {(type: string, transcript: string) => string | undefined} */
@@ -128,15 +106,18 @@ function respond(replies, verdict) {
   if (Object.keys(reply).length > 0) console.log(JSON.stringify(reply));
 }
 
-/** @param {string} event */
-async function answer(event) {
-  const host = plan.hosts.find(({ marker }) => marker && process.env[marker]) ?? plan.hosts.find(({ marker }) => !marker);
+/** @type {(asked: string, owner?: string) => Promise<void>} */
+async function answer(asked, owner) {
+  const host = startingHost();
 
   // This is quicker than `process.stdin`, which has streams to set up.
-  const text = fs.readFileSync(0, "utf8");
+  const native = JSON.parse(fs.readFileSync(0, "utf8") || "{}");
+  // An agent's own `Stop` hook is started for either way in which it can end.
+  const event = owner && asked === "Stop" ? native.hook_event_name : asked;
   const known = host && lookUp(host.events, event);
   if (!host || !known) return;
-  const payload = envelope(host, event, JSON.parse(text || "{}"));
+  const payload = envelope(host, event, native);
+  if (host.hasOwnHooks) Object.assign(payload, { own_agent: owner, is_for_agent: Boolean(owner), agent_type: payload.agent_type ?? owner });
   if (known.skipsSubagents && payload.agent_id) return;
   if ((known.onlyWith && !payload[known.onlyWith]) || (known.onlyWithout && payload[known.onlyWithout])) return;
 
@@ -146,4 +127,4 @@ async function answer(event) {
   respond(known.replies, ownUp(host, known.replies, held, String(payload.session_id)));
 }
 
-void answer(process.argv[2]);
+void answer(process.argv[2], process.argv[3]);

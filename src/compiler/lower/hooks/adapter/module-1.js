@@ -1,6 +1,7 @@
 // The hooks of a plugin for OpenCode 1.
 
 import { withEnvironmentFile } from "./environment.js";
+import { selected } from "./occasions.js";
 import { plan } from "./plan.js";
 import { decide, refusal, sum } from "./run.js";
 /** @import { Verdict } from "./run.js" */
@@ -37,7 +38,7 @@ export const server = async ({ client, directory }) => {
   /** @type {(event: string, id: string, fields?: object) => Promise<Verdict>} */
   async function fire(event, id, fields) {
     const session = sessions.get(id);
-    const agent = session?.parent ? { agent_id: id, agent_type: session.agent } : {};
+    const agent = session?.parent ? { agent_id: id, agent_type: session.agent } : selected(session?.agent);
     const verdict = await decide(host, event, { session_id: mainOf(id), cwd: directory, ...agent, ...fields });
     const message = sum([{ notice: verdict.notice }, { notice: verdict.halt }]).notice;
     if (message) client.tui.showToast({ body: { message, variant: "warning" } }).catch(() => {});

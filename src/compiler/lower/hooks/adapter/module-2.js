@@ -1,6 +1,7 @@
 // The hooks of a plugin for OpenCode 2.
 
 import { withEnvironmentFile } from "./environment.js";
+import { selected } from "./occasions.js";
 import { plan } from "./plan.js";
 import { decide, isRedacted, refusal } from "./run.js";
 /** @import { Verdict } from "./run.js" */
@@ -18,7 +19,7 @@ export async function setup(context) {
   /** @type {Fire} */
   async function fire(event, id, fields) {
     const session = await context.session.get({ sessionID: id });
-    const agent = session.parentID ? { agent_id: id, agent_type: session.agent } : {};
+    const agent = session.parentID ? { agent_id: id, agent_type: session.agent } : selected(session.agent);
     let main = session;
     while (main.parentID) main = await context.session.get({ sessionID: main.parentID });
     const verdict = await decide(host, event, { session_id: main.id, cwd: context.location.directory, ...agent, ...fields });

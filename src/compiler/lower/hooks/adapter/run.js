@@ -3,9 +3,11 @@
 import { spawn } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { fileURLToPath } from "node:url";
 import { namesOf, responseOf, retell, textOf } from "./calls.js";
-import { homeFolder, lookUp, plan } from "./plan.js";
+import { isDue, noteLoading } from "./occasions.js";
+import { commandsOf, covers, mayBe, pathRule } from "./patterns.js";
+import { dataFolder, lookUp, outputFolder, plan } from "./plan.js";
+import { parseLine } from "./shell.js";
 /** @import { Hook, Host } from "./plan.js" */
 
 /**
@@ -49,7 +51,8 @@ export async function decide(host, event, payload) {
 async function consult(host, event, native) {
   const known = lookUp(host.events, event);
   if (!known) return {};
-  const { subject, values, hooks } = known;
+  const { subject, values } = known;
+  const hooks = known.hooks.filter((hook) => isDue(hook, { own_agent: native.agent_type, ...native }));
   /** @type {Record<string, any>} */
   const payload = { ...native, hook_event_name: event };
   if (payload.agent_type) payload.agent_type = lookUp(host.agents, payload.agent_type) ?? payload.agent_type;
@@ -112,12 +115,15 @@ function isFor(hook, tool) {
 
 /** @type {(condition: Hook["condition"], input: Record<string, any>, folder: string) => boolean} */
 function holds(condition, input, folder) {
-  const { argument, pattern } = condition ?? {};
-  if (!argument || !pattern) return true;
-  const value = argument === "file_path" ? path.relative(folder, input[argument]).split(path.sep).join("/") : input[argument];
-  // The shell takes `'touch'` and `\touch` for `touch`.
-  const readings = argument === "command" ? [value, String(value).replace(/['"\\]/g, "")] : [value];
-  return readings.some((reading) => new RegExp(pattern).test(reading));
+  const { command, path: files } = condition ?? {};
+  if (files) return covers(pathRule(files, folder), input.file_path);
+  if (!command) return true;
+  try {
+    return commandsOf(parseLine(input.command)).some((words) => mayBe(command, words));
+  } catch {
+    // A hook has to see what cannot be read.
+    return true;
+  }
 }
 
 /** @type {(verdicts: Verdict[]) => Verdict} */
@@ -143,7 +149,11 @@ export function refusal({ block, ask }) {
 }
 
 /** @type {(hook: Hook, payload: Record<string, any>) => Promise<Verdict>} */
-function run(hook, { environment_file: environmentFile, ...payload }) {
+function run(hook, { environment_file: environmentFile, own_agent: _agent, is_for_agent: _isForAgent, ...payload }) {
+  if (hook.occasion?.loading) {
+    noteLoading(hook.occasion.loading, payload);
+    return Promise.resolve({});
+  }
   const variables = rootVariables(payload.project_folder ?? payload.cwd);
   /** @type {(word: string) => string} */
   const expand = (word) => word.replace(/\$\{(\w+)\}/g, (whole, name) => lookUp(variables, name) ?? whole);
@@ -199,11 +209,9 @@ function run(hook, { environment_file: environmentFile, ...payload }) {
   });
 }
 
-export const dataFolder = () => path.join(homeFolder(), ".local", "share", "arcus", plan.plugin);
-
 /** @type {(sessionFolder: string) => Record<string, string>} */
 function rootVariables(sessionFolder) {
-  const output = path.resolve(path.dirname(fileURLToPath(import.meta.url)), plan.output);
+  const output = outputFolder();
   const data = dataFolder();
   try {
     fs.mkdirSync(data, { recursive: true });

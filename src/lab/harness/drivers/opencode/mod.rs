@@ -94,7 +94,7 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
         }
         let mut command = command(stage);
         // A title spares the request that would ask the model for one.
-        command.env("OPENCODE_CONFIG", &config_file).args(["run", "--title", "Check"]);
+        command.env("OPENCODE_CONFIG", &config_file).args(["run", "--title", "Check"]).args(prompt.agent_flag());
         if stage.session.approve {
             command.arg("--auto");
         }

@@ -50,6 +50,7 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
         let mut command = command(stage);
         // Without `--standalone` it would start a service that outlives the run.
         command.env("OPENCODE_CONFIG", &config_file).args(["run", "--standalone", "--title", "Check"]);
+        command.args(prompt.agent_flag());
         if stage.session.approve {
             command.arg("--auto");
         }

@@ -51,10 +51,10 @@ async function settle() {
 
 async function typePrompts() {
   for (;;) {
-    const prompt = /** @type {{text: string} | null} */ (await (await fetch(orders.nextPrompt)).json());
+    const prompt = /** @type {{text: string, agent: string | null} | null} */ (await (await fetch(orders.nextPrompt)).json());
     if (!prompt) return;
     await executeCommand("workbench.action.chat.newChat");
-    const options = { mode: "agent", query: prompt.text, modelSelector, blockOnResponse: true };
+    const options = { mode: prompt.agent ?? "agent", query: prompt.text, modelSelector, blockOnResponse: true };
     await executeCommand("workbench.action.chat.open", options);
   }
 }

@@ -77,7 +77,7 @@ fn write_profile(stage: &Stage) -> Result<(), Failure> {
     let user = stage.settings(json!({
         "chat.disableAIFeatures": false,
         "chat.agent.maxRequests": 100_000,
-        "chat.useHooks": session.run_code,
+        "chat.useHooks": session.has_hooks(),
         "chat.tools.global.autoApprove": session.approve,
         // The terminal has approvals of its own, and a question from it would end the conversation.
         "chat.permissions.default": if session.approve { "autoApprove" } else { "default" },
