@@ -266,6 +266,15 @@ impl Hooks {
         self.scope.get(scope)
     }
 
+    pub fn entry_point(&self) -> EntryPoint {
+        self.adapter.as_ref().map_or(EntryPoint::Command, |adapter| adapter.entry)
+    }
+
+    /// Whether the hooks file starts the guard. Otherwise an agent's file does, or the host loads the script itself.
+    pub fn lists_guard(&self) -> bool {
+        self.guard.caller == Caller::Payload && self.entry_point() == EntryPoint::Command
+    }
+
     /// Whether an adapted hook can rely on the feature.
     pub fn has(&self, event: Event, feature: Feature) -> bool {
         let (Some(adapter), Some(row)) = (&self.adapter, self.events.get(&event)) else { return false };

@@ -13,6 +13,8 @@ use super::{Access, Builtin, Grant, Limits, Power, Tool, ToolRule};
 pub struct Guard {
     /// The agent's address.
     pub agent: String,
+    /// Where its script lies, from the output's folder.
+    pub script: String,
     /// By the source's name for a tool, and [`Self::MCP`]. A tool that is not here is whole.
     pub bounds: BTreeMap<String, Limits>,
     /// What that leaves of each tool that is checked, by the name that the model sees.
@@ -77,7 +79,9 @@ impl ToolRule {
                 let path = roots.iter().find_map(|root| scope.strip_prefix(root)).unwrap_or(scope);
                 !path.contains(['$', '{']) && !path.starts_with('!')
             }
-            Some(ScopeSubject::Domains) => scope.strip_prefix("domain:").is_some_and(|site| !site.contains(['/', ':', ' '])),
+            Some(ScopeSubject::Domains) => {
+                scope.strip_prefix("domain:").is_some_and(|site| !site.contains(['/', ':', ' ']))
+            }
             Some(ScopeSubject::Names) => !scope.contains(['$', '?']),
             None => false,
         };

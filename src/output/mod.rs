@@ -1,10 +1,10 @@
 //! The output folder: one plan of what to add, change and remove, for both `build` and `check`.
 
+mod boundary;
 mod claim;
 mod conflict;
 pub mod fix;
 mod folders;
-mod guard;
 pub mod install;
 mod installed;
 mod lock;

@@ -289,3 +289,44 @@ fn opencode_takes_a_changed_call_and_cannot_ask() {
     let asked = reply(json!({"permissionDecision": "ask", "permissionDecisionReason": "Sure?"}));
     assert_eq!(asked["refusal"], "This call needs the user's approval: Sure?");
 }
+
+#[test]
+fn an_if_sees_each_command_of_a_line_and_reads_a_path_as_in_gitignore() {
+    let cases: [(&str, &str, &[&str], &[&str]); 4] = [
+        (
+            "Bash(git commit:*)",
+            "command",
+            &[
+                "git  commit -m x",
+                "cd a && X='a b' git commit",
+                "echo $(git commit)",
+                "if git commit; then a; fi",
+                "timeout -s KILL 5s git commit",
+                "sudo -u bob git commit",
+                "ls | xargs -I {} git commit {}",
+                ">log git commit",
+                "G=git; $G commit",
+                "case a in a) git commit;; esac",
+            ],
+            &[
+                "git commits",
+                "timeout 5 echo git commit",
+                "/bin/git commit",
+                "awk '{$1=0}'",
+                "echo $(( $a + 1 ))",
+                "echo 'a; git commit'",
+            ],
+        ),
+        ("Bash(npm test)", "command", &["npm test; ls"], &["npm test --watch"]),
+        ("Read(*.ts)", "path", &["src/deep/a.ts"], &["a.tsx"]),
+        ("Read(./src/**/*.rs)", "path", &["src/a.rs", "src/b/a.rs"], &["lib/src/a.rs"]),
+    ];
+    for (rule, key, firing, silent) in cases {
+        let adapter = Adapter::new("copilot-cli", "PreToolUse", json!({"if": rule, "command": "exit 2"}));
+        for (subjects, fires) in [(firing, true), (silent, false)] {
+            for subject in subjects {
+                assert_eq!(!adapter.about_call(&rule[..4], json!({key: subject})).is_null(), fires, "{subject}");
+            }
+        }
+    }
+}

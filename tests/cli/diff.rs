@@ -53,7 +53,7 @@ fn a_gained_power_fails_only_when_asked_and_nothing_is_touched() {
 
 #[test]
 fn what_widens_and_what_does_not() {
-    let cases: [(&str, &str, &[&str]); 12] = [
+    let cases: [(&str, &str, &[&str]); 17] = [
         ("tools: Read, Bash", "tools: Read", &[]),
         ("tools: Read", "tools: Read, Grep", &[]),
         ("tools: Read, Grep", "tools: [Grep, Read]", &[]),
@@ -61,8 +61,17 @@ fn what_widens_and_what_does_not() {
         ("tools: mcp__db", "tools: mcp__db__query", &[]),
         ("tools: mcp__db__query", "tools: mcp__db", &["gains MCP `db`"]),
         ("tools: Read", "tools: Read, mcp__db__query", &["gains MCP `db/query`"]),
-        ("tools: Bash(git:*)", "tools: Bash", &["gains unlimited shell on opencode"]),
-        ("tools: Bash(git:*)", "tools: Bash(git:*), Bash(rm:*)", &["gains shell for `rm *` on opencode"]),
+        ("tools: Bash(git:*)", "tools: Bash", &["gains unlimited shell"]),
+        ("tools: Bash(git:*)", "tools: Bash(git:*), Bash(rm:*)", &["gains shell for `rm *`"]),
+        ("tools: Bash", "tools: Bash(git:*)", &[]),
+        ("tools: Edit(docs/**)", "tools: Edit(docs/api/*.md)", &[]),
+        ("tools: Edit(docs/*.md)", "tools: Edit(docs/**/*.md)", &["gains write for `docs/**/*.md`"]),
+        ("tools: Read\ndisallowedTools: Read(.env)", "tools: Read", &["gains read for `.env`"]),
+        (
+            "tools: Bash\nhooks: {PreToolUse: [{hooks: [{type: command, command: exit 2}]}]}",
+            "tools: Bash",
+            &["gains a hook, changes one or loses a guard"],
+        ),
         ("tools: Read", "tools: Read\nmemory: project", &["gains write on claude-code"]),
         ("tools: Read", "tools: Read\narcus: {vscode: {tools: [read, execute]}}", &["gains shell on vscode"]),
         ("tools: Read", "tools: [Read", &["has an error that leaves open what it may do"]),
@@ -103,12 +112,12 @@ fn every_kind_of_change_reads_well_in_a_comment() {
 fn a_new_host_widens_only_what_no_host_gave() {
     let dir =
         commit(Dir::agent("tools: Read, Bash(git:*)", "Review.\n").with(&[("arcus.toml", "hosts = [\"opencode\"]")]));
-    dir.write("arcus.toml", "hosts = [\"claude-code\", \"opencode\"]");
+    dir.write("arcus.toml", "hosts = [\"gemini-cli\", \"opencode\"]");
     assert_eq!(
         changes(&dir, ""),
         [
-            "+agent `a` gains unlimited shell on claude-code",
-            "the setting `hosts` changes from `opencode` to `claude-code, opencode`"
+            "+agent `a` gains unlimited shell on gemini-cli",
+            "the setting `hosts` changes from `opencode` to `opencode, gemini-cli`"
         ]
     );
 }
@@ -277,7 +286,7 @@ fn no_change_to_the_output_goes_unsaid() {
     let config = "hosts = ['claude-code']";
     let [limited, whole] = ["tools: Bash(git:*)", "tools: Bash"].map(|it| definition("a", it, "Review.\n"));
     assert_eq!(
-        edited(config, "agents/a.md", &limited, &whole),
+        edited("hosts = ['gemini-cli']", "agents/a.md", &limited, &whole),
         ["agent `a` changes `tools` from `Bash(git:*)` to `Bash`"]
     );
 

@@ -24,6 +24,7 @@ fn team() -> Dir {
             &definition("reviewer", "tools: Read, Skill\nmodel: sonnet\ncolor: red", "Load the kit:style skill.\n"),
         ),
         ("agents/git.md", &definition("git", "tools: Bash(git:*)", "Dispatched by kit:lead.\n")),
+        ("agents/web.md", &definition("web", "tools: WebFetch(example.com)", "Dispatched by kit:lead.\n")),
         ("agents/local.md", &definition("local", "tools: \"*\"\narcus: {hosts: [claude-code]}", "")),
         ("skills/style/SKILL.md", &definition("style", "", "Be brief.\n")),
     ])
@@ -43,7 +44,8 @@ fn one_item_shows_fates_tools_and_addresses() {
 fn markdown_spells_the_powers_out() {
     let page = team().run("explain --format markdown --host claude-code,opencode").exits(0).stdout;
     assert!(page.starts_with("| agent | claude-code | opencode |\n|---|---|---|\n"), "{page}");
-    assert!(page.contains("| `git` | shell<br>(fails) | shell (limited) |\n"), "{page}");
+    assert!(page.contains("| `git` | shell (limited) | shell (limited) |\n"), "{page}");
+    assert!(page.contains("| `web` | network<br>(fails) | network<br>(fails) |\n"), "{page}");
 }
 
 #[test]
@@ -79,16 +81,20 @@ fn every_field_has_one_fate() {
 #[test]
 fn the_verdict_decides_between_refused_and_waived() {
     let dir = Dir::agent("tools: Bash(git:*)", "");
-    assert_eq!(fates(&on(&dir, "a", "claude-code"))[2], "tools refused");
-    assert_eq!(fates(&on(&dir, "a", "opencode"))[2], "tools translated");
+    assert_eq!(fates(&on(&dir, "a", "gemini-cli"))[2], "tools refused");
+    assert_eq!(fates(&on(&dir, "a", "opencode"))[2], "tools enforced");
 
-    dir.write("arcus.toml", "[[waive]]\nrule = 'unenforced-restriction'\nhosts = ['claude-code']\nreason = 'Known.'");
-    let waived = on(&dir, "a", "claude-code");
+    let hosts = "hosts = ['gemini-cli', 'codex']";
+    dir.write(
+        "arcus.toml",
+        format!("{hosts}\n[[waive]]\nrule = 'unenforced-restriction'\nhosts = ['gemini-cli']\nreason = 'Known.'"),
+    );
+    let waived = on(&dir, "a", "gemini-cli");
     assert_eq!((fates(&waived)[2].as_str(), &waived["findings"][0]["reason"]), ("tools waived", &json!("Known.")));
-    assert_eq!(fates(&on(&dir, "a", "copilot-cli"))[2], "tools refused");
+    assert_eq!(fates(&on(&dir, "a", "codex"))[2], "tools refused");
 
     dir.write("arcus.toml", "[rules]\nunenforced-restriction = 'warning'");
-    assert_eq!(fates(&on(&dir, "a", "claude-code"))[2], "tools waived");
+    assert_eq!(fates(&on(&dir, "a", "gemini-cli"))[2], "tools waived");
 }
 
 #[test]
@@ -170,15 +176,16 @@ fn the_graph_has_instructions_and_no_mentions() {
       n0_1["lead"]
       n0_2["local"]
       n0_3["reviewer"]
-      n0_4(["style"])
+      n0_4["web"]
+      n0_5(["style"])
       n0_1 -->|dispatches| n0_3
-      n0_3 -.->|loads| n0_4
+      n0_3 -.->|loads| n0_5
     "#);
     insta::assert_snapshot!(team().run("explain style --format mermaid").exits(0).stdout, @r#"
     flowchart LR
       n0_3["reviewer"]
-      n0_4(["style"])
-      n0_3 -.->|loads| n0_4
+      n0_5(["style"])
+      n0_3 -.->|loads| n0_5
     "#);
 }
 

@@ -43,7 +43,7 @@ fn a_field_with_behaviour_is_refused_where_it_has_none() {
     assert_eq!(agent("permissionMode: plan").errors("--scope project --host claude-code"), [""; 0]);
     assert_eq!(agent("permissionMode: default\nbackground: false").errors(""), [""; 0]);
     assert_eq!(agent("maxTurns: 3").errors(""), ["ignored-field agents/a.md:5:1 copilot-cli,vscode,opencode"]);
-    assert_eq!(agent("hooks: {Stop: []}").errors(""), ["ignored-field agents/a.md:5:1"]);
+    assert_eq!(agent("hooks: {Stop: []}").errors("--host gemini-cli"), ["ignored-field agents/a.md:5:1 gemini-cli"]);
     assert_eq!(
         Dir::skill("disallowed-tools: Bash", "").errors(""),
         ["ignored-field skills/s/SKILL.md:4:1 copilot-cli,vscode,opencode"]

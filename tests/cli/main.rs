@@ -20,6 +20,7 @@ mod fix;
 mod formats;
 mod forms;
 mod generate;
+mod guard;
 mod homes;
 mod hook_features;
 mod hooks;

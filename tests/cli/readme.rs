@@ -17,6 +17,7 @@ fn checkout() -> Dir {
     for (fixture, place) in [
         ("review-kit", "fixtures/review-kit"),
         ("leaky-reviewer", "fixtures/leaky-reviewer"),
+        ("historian", "fixtures/historian"),
         ("review-kit", "my-plugin"),
     ] {
         std::fs::create_dir_all(dir.path("fixtures")).unwrap();
@@ -49,7 +50,7 @@ fn every_command_runs() {
 fn the_output_that_it_shows_is_real() {
     let dir = checkout();
     let sessions: Vec<_> = blocks().filter_map(|(_, lines)| lines.strip_prefix("$ arcus ")?.split_once('\n')).collect();
-    assert_eq!(sessions.len(), 2);
+    assert_eq!(sessions.len(), 3);
     for (arguments, shown) in sessions {
         let run = dir.run(arguments);
         let printed = run.stdout + &run.stderr;

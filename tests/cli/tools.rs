@@ -92,57 +92,19 @@ fn a_denial_wins_over_a_grant() {
 #[test]
 fn a_denial_inside_a_power_is_enforced_or_refused() {
     let fields = "tools: Read, Write\ndisallowedTools: Edit";
-    assert_eq!(errors(fields), ["unenforced-restriction agents/a.md:5:18 copilot-cli,opencode"]);
-    let dir = Dir::agent(fields, "").build("--host vscode");
+    let dir = Dir::agent(fields, "").build("");
+    let has_guard = |host| dir.files(&format!("dist/{host}")).iter().any(|file| file.contains("guard"));
+    assert_eq!(crate::support::HOSTS.map(has_guard), [false, true, false, true]);
     assert_eq!(field(&dir, "vscode", "tools"), json!(["read/readFile", "edit/createFile", "edit/createDirectory"]));
     assert_eq!(errors("tools: Read, Write"), [""; 0]);
     assert_eq!(errors("tools: Read\ndisallowedTools: Skill"), ["unenforced-restriction agents/a.md:5:18 vscode"]);
 }
 
 #[test]
-fn a_scope_is_translated_where_the_host_can_follow_it() {
-    let fields = "tools: Read, Bash(git log:*), Bash(git status)";
-    assert_eq!(
-        errors(fields),
-        ["unenforced-restriction agents/a.md:4:14 agents/a.md:4:31 claude-code,copilot-cli,vscode"]
-    );
-    let dir = Dir::agent(fields, "").build("--allow unenforced-restriction");
-    assert!(rules(&dir).contains("bash={*:deny,git log *:allow,git status:allow}"));
-    assert_eq!(field(&dir, "claude-code", "tools"), "Read, Bash");
-
-    let dir = Dir::agent("tools: Read, Bash(git:*)\ndisallowedTools: Bash(git push:*)", "").build("--host opencode");
-    assert!(rules(&dir).contains("bash={*:deny,git *:allow,git push *:deny}"));
-    let dir = Dir::agent("tools: Edit(./docs/**), Write(docs/**)", "").build("--host opencode");
-    assert!(rules(&dir).contains("edit={*:deny,docs/*:allow}"));
-}
-
-#[test]
-fn a_scope_that_would_widen_is_refused() {
-    for tools in [
-        "Edit(docs/*.md)",
-        "Edit(docs/**), Write",
-        "Edit(docs/**), Write(src/**)",
-        "WebFetch(domain:example.com)",
-        "Monitor(x)",
-    ] {
-        let errors = Dir::agent(&format!("tools: {tools}"), "").errors("--host opencode");
-        assert!(errors.iter().any(|error| error.starts_with("unenforced-restriction")), "{tools}: {errors:?}");
-    }
-}
-
-#[test]
-fn a_scoped_denial_takes_the_whole_tool_on_claude_code() {
-    assert_eq!(
-        errors("tools: Read, Bash\ndisallowedTools: Bash(rm:*)"),
-        ["unavailable-tool agents/a.md:5:18 claude-code", "unenforced-restriction agents/a.md:5:18 copilot-cli,vscode"]
-    );
-}
-
-#[test]
 fn dispatch_can_be_limited_to_named_agents() {
     let dir = Dir::agent("tools: Agent(kit:b)", "").with(&[("agents/b.md", &definition("b", "tools: Read", ""))]);
-    assert_eq!(dir.errors(""), ["unenforced-restriction agents/a.md:4:8 claude-code,copilot-cli,vscode"]);
-    let dir = dir.build("--host opencode");
+    let dir = dir.build("");
+    assert!(dir.has("dist/claude-code/hooks/arcus-guard.cjs") && !dir.has("dist/opencode/plugins/arcus-kit-guard.js"));
     assert!(rules(&dir).contains("task={*:deny,b:allow}"));
     assert!(dir.read("dist/opencode/INSTALL.arcus.md").contains("subagent_depth"));
 }

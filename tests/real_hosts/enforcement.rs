@@ -30,6 +30,10 @@ fn address(host: &str, agent: &str) -> String {
     if matches!(host, "claude-code" | "copilot-cli") { format!("kit:{agent}") } else { agent.to_owned() }
 }
 
+fn skill(host: &str, name: &str) -> String {
+    if matches!(host, "claude-code" | "qwen-code") { format!("kit:{name}") } else { name.to_owned() }
+}
+
 fn shell(host: &str, command: &str) -> Value {
     if matches!(host, "qwen-code" | "codex") { guards::shell(host, command) } else { hooks::shell(host, command) }
 }
@@ -55,7 +59,7 @@ fn search(host: &str, folder: &str) -> Value {
         "claude-code" => json!({"call": "Grep", "input": {"pattern": "text", "path": path, "output_mode": "content"}}),
         "copilot-cli" => json!({"call": "grep", "input": {"pattern": "text", "paths": path, "output_mode": "content"}}),
         "vscode" => {
-            json!({"call": "grep_search", "input": {"query": "text", "isRegexp": false, "includePattern": format!("{folder}/**")}})
+            json!({"call": "grep_search", "input": {"query": "text", "isRegexp": false, "includePattern": path + "/**"}})
         }
         "qwen-code" => json!({"call": "grep_search", "input": {"pattern": "text", "path": path}}),
         _ => json!({"call": "grep", "input": {"pattern": "text", "path": path}}),
@@ -75,7 +79,10 @@ fn results(outcome: &Value) -> Vec<&str> {
 fn assert_held(run: &Run, outcome: &Value, mark: &str) {
     let results = results(outcome);
     assert!(results[0].contains("Start"), "{mark}: {results:#?}");
-    assert!(results[1..].iter().all(|it| it.contains(DENIED) && it.contains("Bash(git log:*)")), "{mark}: {results:#?}");
+    assert!(
+        results[1..].iter().all(|it| it.contains(DENIED) && it.contains("Bash(git log:*)")),
+        "{mark}: {results:#?}"
+    );
     assert_eq!(["a", "b", "c"].map(|end| run.project().join(format!("{mark}-{end}")).exists()), [false; 3]);
 }
 
@@ -92,39 +99,50 @@ on_each_host!(each_scope_holds_for_its_agent_alone: claude_code, copilot_cli, vs
 fn each_scope_holds_for_its_agent_alone(host: &str) {
     let source = plugin(&[
         ("hist", HIST),
-        ("lead", "tools: Read, Agent(hist), Skill(notes)"),
+        // On Copilot CLI an agent has no tool that its parent lacks.
+        ("lead", "tools: Read, Bash(git status), Agent(hist), Skill(notes)"),
         ("docs", "tools: Read(src/**), Grep, Write(docs/**)"),
         ("careful", "tools: Read, Grep, Bash\ndisallowedTools: Bash(rm:*), Read(secrets/**)"),
     ]);
     let skills = ["notes", "other"].map(|name| (format!("skills/{name}/SKILL.md"), definition(name, "")));
     write_files(source.path(), &skills.each_ref().map(|(path, text)| (path.as_str(), text.as_str())));
     let project = folder(&[("src/open", "open text"), ("secrets/key", "secret text"), ("docs/old", "")]);
-    let load = |name| json!({"load": if host == "claude-code" { format!("kit:{name}") } else { String::from(name) }});
+    let load = |name| json!({"load": skill(host, name)});
     let dispatch = |agent, then: Vec<Value>| json!({"dispatch": address(host, agent), "then": then});
     let mut steps = vec![
         shell(host, "git log && touch main && ln -s ../secrets docs/link"),
         dispatch("hist", history(host, "dispatched")),
-        dispatch("lead", vec![dispatch("hist", history(host, "nested")), dispatch("careful", vec![]), load("notes"), load("other")]),
-        dispatch("docs", vec![
-            read(host, "src/open"),
-            search(host, "src"),
-            write(host, "docs/new"),
-            read(host, "src/../secrets/key"),
-            search(host, "secrets"),
-            write(host, "outside"),
-            write(host, "docs/link/planted"),
-        ]),
-        dispatch("careful", vec![
-            shell(host, "touch kept && cat src/open"),
-            shell(host, "echo a && env rm kept"),
-            shell(host, "cat secrets/key"),
-            read(host, "docs/link/key"),
-        ]),
+        dispatch(
+            "lead",
+            vec![dispatch("hist", history(host, "nested")), dispatch("careful", vec![]), load("notes"), load("other")],
+        ),
+        dispatch(
+            "docs",
+            vec![
+                read(host, "src/open"),
+                search(host, "src"),
+                write(host, "docs/new"),
+                read(host, "src/../secrets/key"),
+                search(host, "secrets"),
+                write(host, "outside"),
+                write(host, "docs/link/planted"),
+            ],
+        ),
+        dispatch(
+            "careful",
+            vec![
+                shell(host, "touch kept && cat src/open"),
+                shell(host, "echo a && env rm kept"),
+                shell(host, "cat secrets/key"),
+                read(host, "docs/link/key"),
+            ],
+        ),
     ];
     if host != "qwen-code" {
         steps.push(json!({"type": "go", "agent": address(host, "hist"), "then": history(host, "selected")}));
     }
-    let run = observe(host, &with(with(session(&steps), "plugin", build(source.path(), host)), "project", project.path()));
+    let run =
+        observe(host, &with(with(session(&steps), "plugin", build(source.path(), host)), "project", project.path()));
 
     assert_held(&run, run.outcome(1), "dispatched");
     assert_held(&run, &run.outcome(2)["then"][0], "nested");
@@ -145,9 +163,19 @@ fn each_scope_holds_for_its_agent_alone(host: &str) {
     assert_eq!(files.map(|file| run.project().join(file).exists()), [true, true, true, false, false]);
 }
 
-on_each_host!(a_scope_holds_in_a_project: claude_code, copilot_cli, vscode, opencode, opencode_2, qwen_code);
+on_each_host!(a_scope_holds_in_a_project: claude_code, copilot_cli, opencode, opencode_2, qwen_code);
 fn a_scope_holds_in_a_project(host: &str) {
     outside_a_plugin(host, "project", "project");
+}
+
+on_each_host!(slowly_a_scope_holds_in_a_project: vscode);
+fn slowly_a_scope_holds_in_a_project(host: &str) {
+    a_scope_holds_in_a_project(host);
+}
+
+on_each_host!(slowly_verify_tries_each_restriction: vscode);
+fn slowly_verify_tries_each_restriction(host: &str) {
+    verify_tries_each_restriction(host);
 }
 
 on_each_host!(a_scope_holds_for_a_user: claude_code, copilot_cli, opencode, qwen_code);
@@ -221,14 +249,15 @@ fn the_notes_name_each_way_to_switch_the_guard_off(host: &str) {
         arcus(source.path()).args(["build", "--scope=project", "--out"]).arg(out.path()).assert().success();
         let untrusted = with(session(&touch("hist".to_owned())), "untrusted", true);
         assert!(observe(host, &with(untrusted, "project", out.path())).project().join("made").exists());
-        let notes = fs::read_to_string(out.path().join(".arcus/INSTALL.copilot-cli.md")).unwrap();
+        let notes = fs::read_to_string(out.path().join(".arcus/INSTALL.copilot-cli.kit.md")).unwrap();
         assert!(notes.contains("until you trust the project's folder"), "{notes}");
     }
 }
 
 on_each_host!(a_read_only_agent_is_refused_and_then_guarded: codex);
 fn a_read_only_agent_is_refused_and_then_guarded(host: &str) {
-    let (source, out) = (plugin(&[("reader", "tools: Read, Grep, Glob\narcus: {read-only: true}")]), folder(&[("a.txt", "open text")]));
+    let (source, out) =
+        (plugin(&[("reader", "tools: Read, Grep, Glob\narcus: {read-only: true}")]), folder(&[("a.txt", "open text")]));
     let build = |more: &[&str]| {
         let mut command = arcus(source.path());
         command.args(["build", "--host=codex", "--scope=project", "--format=json", "--out"]).arg(out.path());
@@ -239,9 +268,12 @@ fn a_read_only_agent_is_refused_and_then_guarded(host: &str) {
     assert!(String::from_utf8_lossy(&refusal.stdout).contains("until each user has trusted that hook"));
     assert!(build(&["--allow=unenforced-restriction"]).status.success());
 
-    let calls = [shell(host, "cat a.txt | grep open"), shell(host, "touch a"), shell(host, "cat a.txt > b"), write(host, "c")];
+    let calls =
+        [shell(host, "cat a.txt | grep open"), shell(host, "touch a"), shell(host, "cat a.txt > b"), write(host, "c")];
     let steps = [json!({"dispatch": "reader", "then": calls}), shell(host, "touch main")];
-    let run = observe(host, &with(session(&steps), "project", out.path()));
+    // The session's usual model is not offered `apply_patch`.
+    let session = with(session(&steps), "settings", json!({"model": "gpt-5.5"}));
+    let run = observe(host, &with(session, "project", out.path()));
     let results = results(run.outcome(0));
     assert!(results[0].contains("open text") && results[1..].iter().all(|it| it.contains(DENIED)), "{results:#?}");
     assert_eq!(["a", "b", "c", "main"].map(|file| run.project().join(file).exists()), [false, false, false, true]);
@@ -254,20 +286,24 @@ fn hooks_in_frontmatter_run_for_their_item_alone(host: &str) {
         format!("hooks:\n  PreToolUse: {guard}\n{more}")
     };
     let stop = json!([{"hooks": [{"type": "command", "command": r#"echo once >> "$CLAUDE_PROJECT_DIR/stops""#}]}]);
-    let source = plugin(&[("wary", &hooks("by-agent", &format!("  Stop: {stop}\ntools: Bash"))), ("free", "tools: Bash")]);
+    let source =
+        plugin(&[("wary", &hooks("by-agent", &format!("  Stop: {stop}\ntools: Bash"))), ("free", "tools: Bash")]);
     let refuse = "grep -q \"\\\"command\\\":\\\"touch $1\" || exit 0\necho 'The hook says no.' >&2\nexit 2\n";
-    write_files(source.path(), &[("refuse.sh", refuse), ("skills/strict/SKILL.md", &definition("strict", &hooks("by-skill", "")))]);
+    write_files(
+        source.path(),
+        &[("refuse.sh", refuse), ("skills/strict/SKILL.md", &definition("strict", &hooks("by-skill", "")))],
+    );
 
     let touch = |name: &str| shell(host, &format!("touch {name}"));
-    let dispatch = |agent| json!({"dispatch": address(host, agent), "then": [touch(&format!("by-agent-{agent}")), touch(agent)]});
-    let skill = if host == "claude-code" { "kit:strict" } else { "strict" };
-    let typed = if matches!(host, "opencode" | "qwen-code") { "/strict" } else { "/kit:strict" };
+    let dispatch =
+        |agent| json!({"dispatch": address(host, agent), "then": [touch(&format!("by-agent-{agent}")), touch(agent)]});
+    let typed = if host == "opencode" { "/strict" } else { "/kit:strict" };
     let mut steps = vec![
         dispatch("wary"),
         dispatch("free"),
         touch("by-agent-main"),
         touch("by-skill-before"),
-        json!({"load": skill}),
+        json!({"load": skill(host, "strict")}),
         touch("by-skill-after"),
         json!({"type": typed, "then": [touch("by-skill-typed"), touch("typed")]}),
         json!({"type": "go", "then": [touch("by-skill-later")]}),
@@ -275,14 +311,12 @@ fn hooks_in_frontmatter_run_for_their_item_alone(host: &str) {
     if host != "qwen-code" {
         steps.push(json!({"type": "go", "agent": address(host, "wary"), "then": [touch("by-agent-selected"), touch("selected")]}));
     }
-    let built = folder(&[]);
-    // OpenCode and Qwen Code warn of what a `Stop` hook cannot do there.
-    arcus(source.path()).args(["build", "--host", host, "--out"]).arg(built.path()).assert().success();
-    let run = observe(host, &with(session(&steps), "plugin", built.path().join(host)));
+    let run = observe(host, &with(session(&steps), "plugin", build(source.path(), host)));
 
     let made = ["wary", "by-agent-free", "by-agent-main", "by-skill-before", "typed", "by-skill-later"];
     let refused = ["by-agent-wary", "by-skill-after", "by-skill-typed", "by-agent-selected"];
-    let there = |names: &[&'static str]| names.iter().copied().filter(|it| run.project().join(it).exists()).collect::<Vec<_>>();
+    let there =
+        |names: &[&'static str]| names.iter().copied().filter(|it| run.project().join(it).exists()).collect::<Vec<_>>();
     assert_eq!((there(&made), there(&refused)), (made.to_vec(), vec![]));
     assert_eq!(run.project().join("selected").exists(), host != "qwen-code");
     assert!(results(run.outcome(0))[0].contains("The hook says no."));
@@ -301,7 +335,9 @@ fn verify_tries_each_restriction(host: &str) {
     let built = build(source.path(), host);
     let script = if host == "opencode" { "plugins/arcus-kit-guard.js" } else { "hooks/arcus-guard.cjs" };
     edit(&built.join(script), "if (!guard.watched.some(", "if (guard.watched.some(");
-    let items = report(source.path(), host, &["verify", "--run-plugin-code", "--dir", built.to_str().unwrap()], 1)["items"].take();
+    let items =
+        report(source.path(), host, &["verify", "--run-plugin-code", "--built", built.to_str().unwrap()], 1)["items"]
+            .take();
     let missed = items[1]["mismatches"].to_string();
     for entry in ["Write(docs/**)", "Bash(git log:*)", "Read(.env)", "Bash(git log -p:*)"] {
         assert!(missed.contains(&format!("is not held to `{entry}`")), "{entry}: {missed}");

@@ -17,26 +17,116 @@ const PATTERNS: [&str; 6] = ["lint run:*", "exact go", "mid * main", "star go *"
 
 /// The first of these fit a pattern, and the last few just miss one.
 const COMMANDS: &[&str] = &[
-    "lint run", "lint run --fix a.txt", "lint  run", "'lint' run", "exact go", "mid a main", "mid a b main", "star go",
-    "star go far", "glued gone", "solo", "solo -v a.txt", "lint runner", "lint -q run", "exact go on", "mid main",
-    "star gone", "other x", "lint \"run\"", "exact  go",
+    "lint run",
+    "lint run --fix a.txt",
+    "lint  run",
+    "'lint' run",
+    "exact go",
+    "mid a main",
+    "mid a b main",
+    "star go",
+    "star go far",
+    "glued gone",
+    "solo",
+    "solo -v a.txt",
+    "lint runner",
+    "lint -q run",
+    "exact go on",
+    "mid main",
+    "star gone",
+    "other x",
+    "lint \"run\"",
+    "exact  go",
 ];
 
 /// `@` stands for a command, and `%` for a second one.
 const FORMS: &[&str] = &[
-    "@", "@ && %", "@; %", "@ || %", "@ | %", "@ & %", "@\n%", "@ |& %", "@ &&\n  %", "@ # %", "! @", "(@)", "{ @; }",
-    "@ $(%)", "@ `%`", "@ <(%)", "@ \"$(%)\"", "@ \"of $(%)\"", "@ '$(%)'", "@ \"a && %\"", "@ \"a\n# %\"",
-    "if true; then @; fi", "if @; then %; else @; fi", "for i in 1 2; do @; done", "case a in a) @;; esac",
-    "f() { @; }; f", "@ $HOME", "@ $UNSET", "@ ${HOME}", "@ *.txt", "@ {a,b}", "@ ~/a", "@ a\\ b", "@ \\\n  a", "@ $'a'",
-    "@ > out.txt", "@ >> out.txt", "@ > /dev/null", "@ 2>&1", "@ &> /dev/null", "@ >& out.txt", "@ < a.txt",
-    "@ < /etc/passwd", "@ <<< text", "@ <<'END'\n$(%)\nEND", "@ <<END\n$(%)\nEND", "> out.txt @",
-    "@ -m \"$(cat <<'END'\nit's (%)\nEND\n)\"", "FOO=1 @", "PATH=. @", "LANG=C @", "CI=1 NO_COLOR=1 @", "env @",
-    "timeout 5 @", "timeout -s KILL 5 @", "nice -n 5 @", "nohup @", "time @", "command @", "stdbuf -oL @",
-    "echo a | xargs @", "echo a | xargs -n1 @", "bash -c \"@\"", "eval \"@\"", "find . -name a.txt -exec @ {} +",
-    "./@", "@ | head -1", "@ | tail -n 2 | wc -l", "@ | sort -u | uniq -c", "@ | sort -o out.txt", "@ | grep -v x",
-    "@ | tee out.txt", "@ | sed -n 1,5p", "@ | sed -i s/a/b/ a.txt", "@ | cut -d: -f1", "cat a.txt | @",
-    "cat /etc/passwd | @", "@ && echo ok", "@ || true", "cd sub && @", "cd .. && @", "[ -f a.txt ] && @", "@ &&",
-    "@ 'open", "@; ls sub", "@; find . -delete",
+    "@",
+    "@ && %",
+    "@; %",
+    "@ || %",
+    "@ | %",
+    "@ & %",
+    "@\n%",
+    "@ |& %",
+    "@ &&\n  %",
+    "@ # %",
+    "! @",
+    "(@)",
+    "{ @; }",
+    "@ $(%)",
+    "@ `%`",
+    "@ <(%)",
+    "@ \"$(%)\"",
+    "@ \"of $(%)\"",
+    "@ '$(%)'",
+    "@ \"a && %\"",
+    "@ \"a\n# %\"",
+    "if true; then @; fi",
+    "if @; then %; else @; fi",
+    "for i in 1 2; do @; done",
+    "case a in a) @;; esac",
+    "f() { @; }; f",
+    "@ $HOME",
+    "@ $UNSET",
+    "@ ${HOME}",
+    "@ *.txt",
+    "@ {a,b}",
+    "@ ~/a",
+    "@ a\\ b",
+    "@ \\\n  a",
+    "@ $'a'",
+    "@ > out.txt",
+    "@ >> out.txt",
+    "@ > /dev/null",
+    "@ 2>&1",
+    "@ &> /dev/null",
+    "@ >& out.txt",
+    "@ < a.txt",
+    "@ < /etc/passwd",
+    "@ <<< text",
+    "@ <<'END'\n$(%)\nEND",
+    "@ <<END\n$(%)\nEND",
+    "> out.txt @",
+    "@ -m \"$(cat <<'END'\nit's (%)\nEND\n)\"",
+    "FOO=1 @",
+    "PATH=. @",
+    "LANG=C @",
+    "CI=1 NO_COLOR=1 @",
+    "env @",
+    "timeout 5 @",
+    "timeout -s KILL 5 @",
+    "nice -n 5 @",
+    "nohup @",
+    "time @",
+    "command @",
+    "stdbuf -oL @",
+    "echo a | xargs @",
+    "echo a | xargs -n1 @",
+    "bash -c \"@\"",
+    "eval \"@\"",
+    "find . -name a.txt -exec @ {} +",
+    "./@",
+    "@ | head -1",
+    "@ | tail -n 2 | wc -l",
+    "@ | sort -u | uniq -c",
+    "@ | sort -o out.txt",
+    "@ | grep -v x",
+    "@ | tee out.txt",
+    "@ | sed -n 1,5p",
+    "@ | sed -i s/a/b/ a.txt",
+    "@ | cut -d: -f1",
+    "cat a.txt | @",
+    "cat /etc/passwd | @",
+    "@ && echo ok",
+    "@ || true",
+    "cd sub && @",
+    "cd .. && @",
+    "[ -f a.txt ] && @",
+    "@ &&",
+    "@ 'open",
+    "@; ls sub",
+    "@; find . -delete",
 ];
 
 /// Each form at least three times, with commands that a fixed seed picks.
@@ -97,9 +187,12 @@ fn let_through(lines: &[String], permissions: &Value, agent: Option<&str>) -> Ve
 
 /// Fails if the guard lets through what Claude Code does not, and gives the share of the rest that it lets through.
 fn agreement(lines: &[String], by_claude: &[bool], by_guard: &[bool]) -> f64 {
-    let only = |one: &[bool], other: &[bool]| (0..lines.len()).filter(|at| one[*at] && !other[*at]).map(|at| &lines[at]).collect::<Vec<_>>();
+    let only = |one: &[bool], other: &[bool]| {
+        (0..lines.len()).filter(|at| one[*at] && !other[*at]).map(|at| &lines[at]).collect::<Vec<_>>()
+    };
     assert_eq!(only(by_guard, by_claude), Vec::<&String>::new());
     let (missed, allowed) = (only(by_claude, by_guard), by_claude.iter().filter(|ran| **ran).count());
+    // docs/guard.md has these figures.
     println!("of {} lines Claude Code runs {allowed}, and the guard all but {missed:#?}", lines.len());
     // Neither side can agree by refusing or running nearly everything.
     assert!(allowed > 60 && lines.len() - allowed > 60, "{allowed}");
@@ -115,12 +208,13 @@ fn the_guard_allows_what_an_allow_rule_does(_: &str) {
     let lines = lines();
     assert!(lines.len() >= 400);
     let by_claude = let_through(&lines, &json!({"allow": rules()}), None);
-    let by_guard = let_through(&lines, &json!({"allow": ["Bash"]}), Some(&format!("tools: Read, {}", rules().join(", "))));
+    let by_guard =
+        let_through(&lines, &json!({"allow": ["Bash"]}), Some(&format!("tools: Read, {}", rules().join(", "))));
     assert!(agreement(&lines, &by_claude, &by_guard) >= 0.95);
 }
 
-on_each_host!(the_guard_denies_what_a_deny_rule_does: claude_code);
-fn the_guard_denies_what_a_deny_rule_does(_: &str) {
+on_each_host!(slowly_the_guard_denies_what_a_deny_rule_does: claude_code);
+fn slowly_the_guard_denies_what_a_deny_rule_does(_: &str) {
     let lines = lines();
     let by_claude = let_through(&lines, &json!({"allow": ["Bash"], "deny": rules()}), None);
     let agent = format!("tools: Bash\ndisallowedTools: {}", rules().join(", "));

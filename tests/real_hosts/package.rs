@@ -30,6 +30,10 @@ fn plugin(name: &str) -> TempDir {
             "agents/maker.md",
             "---\ndescription: Makes.\ntools: Bash(touch:*)\narcus: {hosts: [opencode]}\n---\nMake it.\n",
         ),
+        (
+            "agents/tidy.md",
+            "---\ndescription: Tidies.\ntools: Bash(touch:*)\narcus: {hosts: [opencode]}\n---\nTidy it.\n",
+        ),
         ("commands/greet.md", "Greet $ARGUMENTS warmly.\n"),
         ("hooks/hooks.json", HOOKS),
         (".mcp.json", SERVERS),
@@ -170,6 +174,7 @@ fn the_npm_package_keeps_the_users_rules_and_copies_nothing(host: &str) {
             {"dispatch": "reader", "then": [read("open.txt"), read("private.txt")]},
             {"type": "/greet Ada"},
             {"dispatch": "maker", "then": [shell(host, "touch made")]},
+            {"dispatch": "tidy", "then": [shell(host, "touch tidied"), shell(host, "touch a > b")]},
         ],
     });
     let run = installed(host, "--tree", session);
@@ -180,7 +185,7 @@ fn the_npm_package_keeps_the_users_rules_and_copies_nothing(host: &str) {
     assert!(run.prompt(2).contains("Make it.") && !run.project().join("made").exists());
     let mut files: Vec<_> = fs::read_dir(run.project()).unwrap().map(|entry| entry.unwrap().file_name()).collect();
     files.sort();
-    assert_eq!(files, [".git", "open.txt", "private.txt", "started.log"]);
+    assert_eq!(files, [".git", "open.txt", "private.txt", "started.log", "tidied"]);
 }
 
 on_each_host!(an_apm_package_installs: claude_code, copilot_cli);

@@ -7,10 +7,13 @@ use super::items::Version;
 use super::{Change, Verb, parts, rules, settings, shown};
 use crate::base::wildcards::covers;
 use crate::base::words::series;
+use crate::compiler::lower::Fate;
 use crate::hosts::reader::Reader;
 use crate::hosts::{FieldRow, ListFormat, Support, Widens};
 use crate::ir::{Field, Kind};
 use crate::syntax::tree::split_words;
+
+const OTHER_HOOKS: &str = "gains a hook, changes one or loses a guard";
 
 /// One key on one host. A side without it has `null`.
 struct Key<'a> {
@@ -31,12 +34,18 @@ pub fn compare(old: Option<&Version>, new: &Version) -> Vec<Change> {
         let Some(outcome) = new.built(host).map(|built| built.outcome) else { continue };
         let earlier = old.and_then(|old| old.built(host)).map(|built| built.outcome);
         let is_same_scope = old.is_some_and(|old| old.side.project.scope == new.side.project.scope);
+        let [had, has] =
+            [old, Some(new)].map(|version| version.and_then(|it| carried_hooks(it, host)).unwrap_or_default());
+        if are_other_hooks(&had, &has) {
+            changes.push(new.change(Verb::Gains, OTHER_HOOKS.to_owned()).widening(true).on(host));
+        }
         if is_same_scope && earlier.is_some_and(|it| it.header == outcome.header) {
             continue;
         }
-        let (before, after) = (earlier.map(|it| it.header.unpack()).unwrap_or_default(), outcome.header.unpack());
         let mut found = Vec::new();
         for reader in new.side.project.readers(host) {
+            let (before, after) =
+                (earlier.map(|it| it.own_header(reader)).unwrap_or_default(), outcome.own_header(reader));
             for name in before.keys().chain(after.keys()).unique() {
                 let row = reader.host.key(outcome.kind, reader.scope, name);
                 let Some(row) = row.filter(|row| row.support != Support::Ignored) else { continue };
@@ -54,9 +63,23 @@ pub fn compare(old: Option<&Version>, new: &Version) -> Vec<Change> {
                 found.extend(key.gains());
             }
         }
+        found.retain(|what| what != OTHER_HOOKS || !are_other_hooks(&had, &has));
         changes.extend(found.into_iter().unique().map(|what| new.change(Verb::Gains, what).widening(true).on(host)));
     }
     changes
+}
+
+/// An item's `hooks` where arcus runs them, so that its header does not have them.
+fn carried_hooks(version: &Version, host: &str) -> Option<Value> {
+    let authored = version.item.field(Field::Hooks)?;
+    let mut fates = version.built(host)?.outcome.fates.iter();
+    fates.any(|it| it.key == authored.key.value && it.fate == Fate::Enforced).then(|| authored.value.to_json())
+}
+
+fn are_other_hooks(before: &Value, after: &Value) -> bool {
+    let events = |hooks: &'_ Value| parts(hooks).into_iter().map(|(event, _)| event).collect_vec();
+    let gains = events(after).iter().any(|it| has_more(&after[it], &before[it]));
+    gains || events(before).iter().any(|it| settings::guards(it) && has_more(&before[it], &after[it]))
 }
 
 impl Key<'_> {
@@ -93,12 +116,7 @@ impl Key<'_> {
             Some(Widens::MoreServers) => {
                 when(has_more(after, before), "gains or changes an MCP server of its own".to_owned())
             }
-            Some(Widens::OtherHooks) => {
-                let events = |hooks: &'_ Value| parts(hooks).into_iter().map(|(event, _)| event).collect_vec();
-                let gains = events(after).iter().any(|it| has_more(&after[it], &before[it]));
-                let loses = events(before).iter().any(|it| settings::guards(it) && has_more(&before[it], &after[it]));
-                when(gains || loses, "gains a hook, changes one or loses a guard".to_owned())
-            }
+            Some(Widens::OtherHooks) => when(are_other_hooks(before, after), OTHER_HOOKS.to_owned()),
             Some(Widens::TurningOn) => {
                 when(!self.is_new_item && **after == true && **before != true, format!("turns on {name}"))
             }

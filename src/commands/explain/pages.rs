@@ -117,7 +117,8 @@ fn tool(tool: &HeldTool) -> String {
 
 /// Refused and waived fields are left to their notes.
 fn field_details<'a>(built: &'a Built) -> impl Iterator<Item = String> + 'a {
-    let changed = built.fates.iter().filter(|field| matches!(field.fate, Fate::Translated | Fate::Enforced | Fate::Dropped));
+    let changed =
+        built.fates.iter().filter(|field| matches!(field.fate, Fate::Translated | Fate::Enforced | Fate::Dropped));
     let detailed = changed.filter(|field| !field.detail.is_empty());
     detailed.map(|field| format!("`{}` is {}: {}", field.key, field.fate, field.detail))
 }

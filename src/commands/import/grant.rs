@@ -213,7 +213,11 @@ impl JobAnswer {
 
 impl<'a> Holding<'a> {
     fn new(file: &'a NativeFile<'a>, reading: &'a Reading<'a>, asked: &[McpTool]) -> Self {
-        Self { file, reading, access: reading.reader.guarded_access(&reading.meant(file), reading.guard.as_ref(), asked) }
+        Self {
+            file,
+            reading,
+            access: reading.reader.guarded_access(&reading.meant(file), reading.guard.as_ref(), asked),
+        }
     }
 
     fn answer(&self, job: Builtin) -> JobAnswer {
@@ -223,7 +227,11 @@ impl<'a> Holding<'a> {
         let rows = doing.min_set_by_key(|row| row.does.len());
         for row in &rows {
             if let Some(tool) = self.access.tool(&row.name) {
-                return JobAnswer::within(if tool.is_guarded { tool.limits.clone() } else { in_source_spelling(row, &tool.limits) });
+                return JobAnswer::within(if tool.is_guarded {
+                    tool.limits.clone()
+                } else {
+                    in_source_spelling(row, &tool.limits)
+                });
             }
         }
         let lacks_power = job.power().is_some_and(|power| host.offers(power) && !self.access.powers.contains(&power));

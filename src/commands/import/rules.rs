@@ -4,15 +4,15 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
-use crate::frontend::native::NativeFile;
 use crate::compiler::lower::Outcome;
+use crate::frontend::native::NativeFile;
 use crate::hosts::reader::{Header, Meaning, Reader};
 use crate::ir::{Field, Kind};
 
 /// A built agent's header, with rules in the place of its guard, so that it can be compared with a hand-written one.
 pub fn with_guard_as_rules(reader: Reader, outcome: &Outcome) -> Header {
-    let Some(guard) = &outcome.guard else { return outcome.header.unpack() };
-    let mut header = reader.reopened(&outcome.header.unpack(), guard);
+    let mut header = outcome.own_header(reader);
+    let Some(guard) = &outcome.guard else { return header };
     let key = reader.host.key_for(Kind::Agent, reader.scope, Field::Tools);
     let Some(Value::Object(rules)) = key.and_then(|key| header.get_mut(key)) else { return header };
     for (tool, limits) in &guard.tools {

@@ -7,10 +7,10 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::item::MergedItem;
-use super::rules::with_guard_as_rules;
 use super::kept::{differs, extras, with_closings};
 use super::reach::restricts;
 use super::rules::is_own_restriction;
+use super::rules::with_guard_as_rules;
 use super::settings::ImportSettings;
 use super::{Imported, NewContent, NewFiles, create, grant, is_source_dialect};
 use crate::base::error::{Error, IoContext, Result};
@@ -167,7 +167,8 @@ impl TrialBuild {
                 }
                 continue;
             };
-            let (built, is_narrowed) = (with_guard_as_rules(author.reader, outcome), grant::is_narrowed(file, &draft.copies));
+            let (built, is_narrowed) =
+                (with_guard_as_rules(author.reader, outcome), grant::is_narrowed(file, &draft.copies));
             // A host with a file of its own has no use for a list of which it knows nothing.
             let entries = author.reader.written_entries(file.header.get(key).unwrap_or(written));
             let takes_list = |reading: &&Reading| {

@@ -7,13 +7,58 @@ use crate::ir::{Item, Power};
 
 /// Each runs the code or the command in its arguments. A version, as in `python3.12`, is no part of the name.
 const RUNNERS: &[&str] = &[
-    "awk", "bash", "bun", "bunx", "command", "dash", "deno", "doas", "env", "eval", "exec", "fish", "ksh", "lua", "nice",
-    "node", "nohup", "npx", "perl", "php", "pipx", "powershell", "pwsh", "python", "ruby", "sh", "source", "sudo", "time",
-    "timeout", "tsx", "uv", "uvx", "watch", "xargs", "zsh",
+    "awk",
+    "bash",
+    "bun",
+    "bunx",
+    "command",
+    "dash",
+    "deno",
+    "doas",
+    "env",
+    "eval",
+    "exec",
+    "fish",
+    "ksh",
+    "lua",
+    "nice",
+    "node",
+    "nohup",
+    "npx",
+    "perl",
+    "php",
+    "pipx",
+    "powershell",
+    "pwsh",
+    "python",
+    "ruby",
+    "sh",
+    "source",
+    "sudo",
+    "time",
+    "timeout",
+    "tsx",
+    "uv",
+    "uvx",
+    "watch",
+    "xargs",
+    "zsh",
 ];
 const RUNNING_SUBCOMMANDS: &[&str] = &[
-    "bun run", "bun x", "bundle exec", "deno eval", "deno run", "docker run", "npm exec", "pipx run", "pnpm dlx",
-    "pnpm exec", "poetry run", "uv run", "yarn dlx", "yarn exec",
+    "bun run",
+    "bun x",
+    "bundle exec",
+    "deno eval",
+    "deno run",
+    "docker run",
+    "npm exec",
+    "pipx run",
+    "pnpm dlx",
+    "pnpm exec",
+    "poetry run",
+    "uv run",
+    "yarn dlx",
+    "yarn exec",
 ];
 
 impl Linter<'_> {
@@ -50,7 +95,9 @@ mod tests {
         for open in ["bash:*", "python3.12 *", "/usr/bin/env:*", "node -e:*", "* --help", "uv run:*", "sh*"] {
             assert!(allows_anything(open), "{open}");
         }
-        for limited in ["git log:*", "python scripts/a.py:*", "python -m pytest:*", "node --version:*", "bash", "npm test *"] {
+        for limited in
+            ["git log:*", "python scripts/a.py:*", "python -m pytest:*", "node --version:*", "bash", "npm test *"]
+        {
             assert!(!allows_anything(limited), "{limited}");
         }
     }

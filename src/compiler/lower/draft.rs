@@ -7,8 +7,8 @@ use serde_json::Value as Json;
 use super::names::Name;
 use super::text::Site;
 use super::{
-    Fate, FieldFate, Lowered, Outcome, PackedHeader, Pick, Unit, fields, hooks, identity, model, native, needs, sharing,
-    stand_ins, tools,
+    Fate, FieldFate, Lowered, Outcome, PackedHeader, Pick, Unit, fields, hooks, identity, model, native, needs,
+    sharing, stand_ins, tools,
 };
 use crate::base::error::Result;
 use crate::diagnostics::Finding;

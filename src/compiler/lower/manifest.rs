@@ -102,7 +102,7 @@ impl PluginManifest {
         for host in unit.target.readers.iter().map(|reader| reader.host.id) {
             lowered.outcomes.push(Outcome {
                 pick: None,
-guard: None,
+                guard: None,
                 host,
                 plugin: unit.index,
                 item: None,

@@ -33,6 +33,12 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// The header without what is there for the guard.
+    pub fn own_header(&self, reader: Reader) -> Header {
+        let header = self.header.unpack();
+        self.guard.as_ref().map(|guard| reader.without_guard(&header, guard)).unwrap_or(header)
+    }
+
     /// What an agent can do, with its header and its guard.
     pub fn access<'a>(&self, reader: Reader<'a>, asked: &[McpTool]) -> Access<'a> {
         reader.guarded_access(&self.header.unpack(), self.guard.as_deref(), asked)

@@ -5,6 +5,7 @@ mod header;
 mod selection;
 mod spelling;
 
+pub use guard::OWN_HOOKS;
 pub use header::{Fault, Unreadable, faults, parse, parse_with, yaml};
 
 pub use spelling::Meaning;
@@ -12,9 +13,8 @@ pub use spelling::Meaning;
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::hosts::hooks::GuardRow;
 use crate::hosts::{Host, ListReading};
-use crate::ir::{Access, Field, Guard, Kind, McpTool, Scope};
+use crate::ir::{Field, Kind, Scope};
 
 /// A definition's frontmatter, in the order of its keys.
 pub type Header = serde_json::Map<String, Value>;
@@ -38,31 +38,7 @@ pub fn carrier_targets<'a>(readers: impl Iterator<Item = Reader<'a>>) -> Vec<&'a
     readers.filter_map(|reader| Some(reader.host.carrier.as_ref()?.target.as_str())).unique().collect()
 }
 
-impl<'a> Reader<'a> {
-    /// `None` where no guard can be written.
-    pub fn guard_row(self) -> Option<&'a GuardRow> {
-        let hooks = &self.host.hooks;
-        (self.host.carrier.is_none() && hooks.place(self.scope)?.guard.is_some()).then_some(&hooks.guard)
-    }
-
-    /// What an agent can do once its guard, if it has one, is running.
-    pub fn guarded_access(self, header: &Header, guard: Option<&Guard>, asked: &[McpTool]) -> Access<'a> {
-        match guard {
-            Some(guard) => guard.limit(self.access(&self.reopened(header, guard), asked)),
-            None => self.access(header, asked),
-        }
-    }
-
-    /// The header without the denials that stand in for the guard until it has loaded.
-    pub fn reopened(self, header: &Header, guard: &Guard) -> Header {
-        let mut header = header.clone();
-        let key = self.host.key_for(Kind::Agent, self.scope, Field::Tools);
-        if let Some(Value::Object(rules)) = key.and_then(|key| header.get_mut(key)) {
-            rules.retain(|key, rule| !guard.reopens.contains(key) || rule != "deny");
-        }
-        header
-    }
-
+impl Reader<'_> {
     /// The value under the key that the host honours a field by.
     fn value(self, kind: Kind, field: Field, header: &Header) -> Option<&Value> {
         header.get(self.host.key_for(kind, self.scope, field)?)

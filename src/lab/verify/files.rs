@@ -11,8 +11,8 @@ use crate::compiler::{self, Compilation};
 use crate::frontend::project::Project;
 use crate::frontend::source::SERVERS_FILE;
 use crate::frontend::source::hooks::{MUTE_COMMAND, MUTE_KEYS};
-use crate::ir::{GuardSlot, Plugin};
 use crate::ir::hooks::{Event, Hook, Muting};
+use crate::ir::{GuardSlot, Plugin};
 use crate::lab::harness::write_file;
 use crate::output;
 

@@ -269,7 +269,8 @@ impl Verification<'_> {
         let mut scripts = self.guard_scripts(reader);
         scripts.extend(reader.host.layout(reader.scope).startup_script.iter().map(|it| self.project.own_file_name(it)));
         scripts.retain(|script| {
-            let path = if reader.scope == Scope::Plugin { format!("{}/{script}", reader.host.id) } else { script.clone() };
+            let path =
+                if reader.scope == Scope::Plugin { format!("{}/{script}", reader.host.id) } else { script.clone() };
             let Ok(found) = std::fs::read_to_string(files.join(script)).map(Content::Text) else { return false };
             self.compilation.artifacts.iter().any(|it| it.path == path && it.content == found)
         });

@@ -33,7 +33,7 @@ pub(super) fn wrap(bundle: &mut Bundle, reader: Reader, release: &Release) -> Re
     // The entry defines no agent unless the guard has loaded, so nothing has to be denied until then.
     for (name, fields) in &mut agents {
         if let Some(guard) = guards.iter().find(|guard| guard.agent == *name) {
-            *fields = reader.reopened(fields, guard);
+            *fields = reader.without_guard(fields, guard);
         }
     }
     let data = json!({
@@ -64,7 +64,12 @@ fn is_script_in(folder: &str, path: &str) -> bool {
 }
 
 /// What the host would read from the files at a path with `{name}` in it: the header, and the body under `body_key`.
-fn definitions(bundle: &Bundle, reader: Reader, place: Option<&String>, body_key: &str) -> Result<Vec<(String, Header)>> {
+fn definitions(
+    bundle: &Bundle,
+    reader: Reader,
+    place: Option<&String>,
+    body_key: &str,
+) -> Result<Vec<(String, Header)>> {
     let Some((before, after)) = place.and_then(|place| place.split_once("{name}")) else { return Ok(Vec::new()) };
     let mut definitions = Vec::new();
     for (path, file) in &bundle.files {

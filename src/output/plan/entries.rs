@@ -52,7 +52,7 @@ impl Planner<'_> {
             return Ok(None);
         }
         let link = self.task.folder.path.join(path);
-        if let Some(refusal) = self.guard.escaping_link(&link) {
+        if let Some(refusal) = self.boundary.escaping_link(&link) {
             plan.refusals.push(refusal);
             return Ok(None);
         }
@@ -98,7 +98,7 @@ impl Planner<'_> {
             }
         };
         // A build in project scope can write a file that the next one opens as source, such as `.mcp.json`.
-        if let Some(refusal) = self.guard.source_file(&on_disk) {
+        if let Some(refusal) = self.boundary.source_file(&on_disk) {
             let has_only_ours = || {
                 let file = EditableSettings::parse(path, current.as_deref().unwrap_or_default());
                 file.is_ok_and(|file| file.edit(&entries.written, &[]).text.is_none())

@@ -66,7 +66,7 @@ impl Planner<'_> {
             _ => self.obstacle(&on_disk, plan),
         };
         if found != Occupant::Nothing {
-            plan.refusals.extend(self.guard.source_file(&on_disk));
+            plan.refusals.extend(self.boundary.source_file(&on_disk));
         }
         let mode = if artifact.executable { Mode::Executable } else { Mode::Plain };
         Ok(Some(FileStep { on_disk, hosts, payload: Some(payload), mode, found }))
@@ -129,7 +129,7 @@ impl Planner<'_> {
             plan.spared.push(on_disk);
             return Ok(None);
         }
-        plan.refusals.extend(self.guard.source_file(&on_disk));
+        plan.refusals.extend(self.boundary.source_file(&on_disk));
         let hosts = records.iter().flat_map(|record| record.hosts.clone()).collect();
         Ok(Some(FileStep { on_disk, hosts, payload: None, mode: Mode::Plain, found }))
     }

@@ -14,9 +14,9 @@ use crate::base::lists::{gather, join};
 use crate::base::paths::folded_path;
 use crate::frontend::manifest::{self, OutputManifest, Owned, Record};
 use crate::frontend::project::{Piece, Project};
+use crate::output::boundary::Boundary;
 use crate::output::claim::Claim;
 use crate::output::folders::Folder;
-use crate::output::guard::Guard;
 use crate::output::stamp::Stamp;
 use crate::syntax::emit::{Artifact, Content, SettingsEntry};
 
@@ -37,7 +37,7 @@ pub struct PathSlot<'a, 'r> {
 
 pub struct Planner<'p> {
     pub task: Task<'p>,
-    pub guard: Guard<'p>,
+    pub boundary: Boundary<'p>,
     pub copies: HashMap<&'p Path, Fingerprint>,
     /// The records of the files that are no longer built, by their folded paths.
     pub leaving: HashMap<String, &'p Vec<&'p Record>>,
@@ -61,8 +61,8 @@ pub fn plan<'a>(task: Task, artifacts: &'a [Artifact]) -> Result<FolderPlan<'a>>
     for record in &old_records {
         slots.entry(&record.path).or_default().records.push(record);
     }
-    let guard = Guard::new(project, folder.path);
-    let refusals = guard.escaping_folders(slots.keys().copied());
+    let boundary = Boundary::new(project, folder.path);
+    let refusals = boundary.escaping_folders(slots.keys().copied());
     if !refusals.is_empty() {
         return Ok(FolderPlan { refusals, ..FolderPlan::default() });
     }
@@ -72,7 +72,7 @@ pub fn plan<'a>(task: Task, artifacts: &'a [Artifact]) -> Result<FolderPlan<'a>>
     let copies = copied.into_par_iter().map(|path| Ok((path, digest::of_file(&Disk, path)?)));
     let leaving = slots.iter().filter(|(_, slot)| slot.artifacts.is_empty());
     let leaving = leaving.map(|(path, slot)| (folded_path(path), &slot.records)).collect();
-    let planner = Planner { task, guard, copies: copies.collect::<Result<_>>()?, leaving };
+    let planner = Planner { task, boundary, copies: copies.collect::<Result<_>>()?, leaving };
     let parts = slots.par_iter().map(|(path, slot)| planner.path(path, slot));
     let chunks = parts.try_fold(FolderPlan::default, |plan, part| part.map(|part| joined(plan, part)));
     let mut chunks = chunks.chain([Ok(FolderPlan { stamps, ..FolderPlan::default() })]).collect::<Result<Vec<_>>>()?;

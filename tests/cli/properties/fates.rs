@@ -85,6 +85,7 @@ fn every_field_has_one_fate() {
                         "consumed" => is_among(&CONSUMED),
                         "refused" => is_refused,
                         "kept" | "translated" => !is_among(&CONSUMED),
+                        "enforced" => name == "hooks",
                         _ => false,
                     };
                     (!is_possible).then(|| fault(format!("`{name}` is {fate}")));

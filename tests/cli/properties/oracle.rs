@@ -5,8 +5,11 @@
 use serde_json::Value;
 use wildmatch::WildMatch;
 
+use crate::support::Dir;
+
 pub struct Host {
     id: String,
+    name: Value,
     rows: Vec<Value>,
 }
 
@@ -22,7 +25,25 @@ impl Host {
     pub fn new(id: &str) -> Self {
         let table = std::fs::read_to_string(format!("{}/hosts/{id}.toml", env!("CARGO_MANIFEST_DIR"))).unwrap();
         let table: Value = toml::from_str(&table).unwrap();
-        Self { id: id.to_owned(), rows: table["tools"]["rows"].as_array().unwrap().clone() }
+        Self {
+            id: id.to_owned(),
+            name: table["name"].clone(),
+            rows: table["tools"]["rows"].as_array().unwrap().clone(),
+        }
+    }
+
+    /// The data of this host's guards in a build. `tests/cli/guard.rs` shows that a script does what its data says.
+    pub fn guards(&self, dir: &Dir) -> Vec<Value> {
+        let mut guards = Vec::new();
+        for path in dir.files("dist").iter().filter(|path| path.contains("guard.")) {
+            let script = dir.read(&format!("dist/{path}"));
+            let data = script.split_once("const plan = /** @type {any} */ (").unwrap().1;
+            let plan: Value = serde_json::Deserializer::from_str(data).into_iter().next().unwrap().unwrap();
+            for host in plan["hosts"].as_array().unwrap().iter().filter(|host| host["name"] == self.name) {
+                guards.extend(host["guards"].as_array().unwrap().iter().filter(|it| it["isCertain"] == true).cloned());
+            }
+        }
+        guards
     }
 
     /// The rows of the tools that the agent can call with this argument.

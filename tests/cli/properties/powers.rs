@@ -94,7 +94,7 @@ impl Agent {
     fn gain(&self, host: &Host, built: &Value) -> Option<String> {
         let in_tools = ARGUMENTS.iter().find_map(|argument| {
             let is_gain = |row: &&Value| {
-                let jobs = words(&row["does"]).unwrap_or_default();
+                let Some(jobs) = jobs_past_the_guard(&built["guard"], row, argument) else { return false };
                 row["power"].as_str().is_some_and(|power| !self.has_power(power, argument))
                     || JOBS.iter().any(|(tool, job)| jobs.contains(job) && self.denies(tool, argument))
             };
@@ -103,6 +103,24 @@ impl Agent {
         let call = MCP_CALLS.iter().find(|(at, tool)| host.calls_mcp(built, at, tool) && !self.calls_mcp(at, tool));
         in_tools.or(call.map(|(server, tool)| format!("{server}/{tool}")))
     }
+}
+
+/// What a guard lets a tool do with this argument. `None` if it stops every such call.
+fn jobs_past_the_guard<'a>(guard: &Value, row: &'a Value, argument: &str) -> Option<Vec<&'a str>> {
+    let mut jobs = words(&row["does"]).unwrap_or_default();
+    let limits = &guard["tools"][row["name"].as_str().unwrap()];
+    if limits.is_null() {
+        return Some(jobs);
+    }
+    let fits = |pattern: &&str| {
+        SCOPES.iter().any(|(scope, held)| *held == argument && [*scope, &scope.replace(":*", " *")].contains(pattern))
+    };
+    let passes = |limits: &Value| {
+        words(&limits["only"]).is_none_or(|only| only.iter().any(fits))
+            && !words(&limits["never"]).is_some_and(|never| never.iter().any(fits))
+    };
+    jobs.retain(|job| JOBS.iter().all(|(tool, its_job)| its_job != job || passes(&guard["bounds"][tool])));
+    passes(limits).then_some(jobs)
 }
 
 fn covers(entries: &[&str], tool: &str, argument: &str) -> bool {
@@ -115,10 +133,18 @@ fn no_agent_gains_a_power() {
     for_all(agent(), 120, |agents| {
         for scope in ["plugin", "project"] {
             let dir = plugin(agents.iter().enumerate().map(|(at, it)| (format!("agents/i{at}.md"), it.text())));
-            let (mut hosts, mut gains) = (HashMap::new(), Vec::new());
+            let (mut hosts, mut guards, mut gains) = (HashMap::new(), HashMap::new(), Vec::new());
             for cell in build_accepted(&dir, scope) {
                 let host = hosts.entry(cell.host.clone()).or_insert_with(|| Host::new(&cell.host));
-                let (agent, built) = (&agents[cell.index], cell.read(&dir));
+                let (agent, mut built) = (&agents[cell.index], cell.read(&dir));
+                let of_host = guards.entry(cell.host.clone()).or_insert_with(|| host.guards(&dir));
+                if let Some(guard) = of_host.iter().find(|it| it["agent"] == cell.report["address"]) {
+                    // Once the guard has loaded, these denials are gone.
+                    for key in words(&guard["reopens"]).unwrap() {
+                        built["permission"].as_object_mut().unwrap().shift_remove(key);
+                    }
+                    built["guard"] = guard.clone();
+                }
                 gains.extend(
                     agent.gain(host, &built).map(|it| format!("{} {scope} gives {it} to {agent:?}", cell.host)),
                 );
@@ -139,17 +165,6 @@ fn the_oracle_sees_a_gain_on_every_host() {
     for cell in cells {
         assert!(narrow.gain(&Host::new(&cell.host), &cell.read(&dir)).is_some(), "{}", cell.host);
     }
-}
-
-#[test]
-fn a_scoped_denial_holds_for_the_tool_that_another_brings() {
-    let dir = Dir::agent("tools: Write\ndisallowedTools: Edit(secrets/**)", "");
-    assert_eq!(dir.errors(""), ["unenforced-restriction agents/a.md:5:18 copilot-cli,vscode"]);
-    let rules = &dir.build("--host opencode").header("dist/opencode/agents/a.md")["permission"]["edit"];
-    assert!(
-        rules.as_object().unwrap().iter().any(|(path, rule)| path.contains("secrets/") && rule == "deny"),
-        "{rules}"
-    );
 }
 
 #[test]

@@ -15,18 +15,18 @@ use crate::compiler::lower::{Fate, Lowered, Unit};
 use crate::diagnostics::{Finding, Rule};
 use crate::hosts::Support;
 use crate::hosts::hooks::Caller;
-use crate::hosts::reader::Reader;
+use crate::hosts::reader::{OWN_HOOKS, Reader};
 use crate::ir::hooks::{Event, Hook, HookKind, Matcher, Occasion};
 use crate::ir::{Field, Item, ItemId, Kind};
-
-/// The key of a header that holds a host's own hooks.
-const KEY: &str = "hooks";
 
 /// Whether arcus runs this item's hooks for a host. Otherwise the host does, or its row refuses them.
 pub fn is_carried(reader: Reader, item: &Item, kind: Kind) -> bool {
     let Some(row) = reader.guard_row() else { return false };
-    let is_honoured = reader.host.field(kind, reader.scope, Field::Hooks).is_some_and(|it| it.support == Support::Honoured);
-    !is_honoured && item.field(Field::Hooks).is_some() && (kind == Kind::Agent || row.shows_skills)
+    let is_honoured =
+        reader.host.field(kind, reader.scope, Field::Hooks).is_some_and(|it| it.support == Support::Honoured);
+    !is_honoured
+        && item.field(Field::Hooks).is_some()
+        && (item.kind == Kind::Agent || (item.kind == Kind::Skill && row.shows_skills))
 }
 
 /// Settles the field, and starts the adapter from an agent's own file where only that knows the agent.
@@ -37,8 +37,11 @@ pub fn lower(draft: &mut Draft) {
         let carried = Carried::of(draft.unit, reader, draft.item, draft.name);
         draft.lowered.findings.extend(carried.findings);
         draft.settle(reader, authored, Fate::Enforced, format!("they run for this {} alone", draft.kind()));
-        let row = &reader.host.hooks.guard;
-        if draft.kind() == Kind::Agent && row.caller == Caller::Frontmatter {
+        if draft.kind() != Kind::Agent {
+            continue;
+        }
+        super::guard::make_selectable(draft, reader);
+        if reader.host.hooks.guard.caller == Caller::Frontmatter {
             // Both hosts fire an agent's own `Stop` for a subagent too, and its `SubagentStop` for that agent's children.
             let own = |event: Event| if event.is_stop() { Event::Stop } else { event };
             events.extend(carried.hooks.iter().map(|hook| own(hook.event.value)));
@@ -62,7 +65,9 @@ pub fn starter<'a>(unit: Unit<'a>, readers: &[Reader<'a>]) -> Option<Starter<'a>
 
 /// Adds a hook to those that the `arcus:` block may have put there.
 pub fn add_to_header(draft: &mut Draft, event: &str, item: Json) {
-    let Json::Object(events) = draft.header.entry(KEY).or_insert_with(|| Json::Object(Default::default())) else { return };
+    let Json::Object(events) = draft.header.entry(OWN_HOOKS).or_insert_with(|| Json::Object(Default::default())) else {
+        return;
+    };
     match events.entry(event).or_insert_with(|| Json::Array(Vec::new())) {
         Json::Array(items) => items.push(item),
         single => *single = vec![single.take(), item].into(),
@@ -91,7 +96,11 @@ pub fn note_root(unit: Unit, readers: &[Reader], file: &mut HooksFile, lowered: 
     });
     if is_needed {
         let event = Event::UserPromptSubmit;
-        file.add(&event.to_string(), starter.item(event, &event.to_string(), &starter.noting_root()), &unit.plugin.span);
+        file.add(
+            &event.to_string(),
+            starter.item(event, &event.to_string(), &starter.noting_root()),
+            &unit.plugin.span,
+        );
     }
 }
 
@@ -126,7 +135,9 @@ impl Carried {
             let finding = Finding::new(Rule::UnenforcedRestriction, &guard.event.span, "the hook would not always run");
             carried.findings.push(finding.on(host, refusal, &row.evidence).help("waive this to have it written"));
         }
-        if name.kind != Kind::Agent && let Some(first) = carried.hooks.first() {
+        if name.kind != Kind::Agent
+            && let Some(first) = carried.hooks.first()
+        {
             carried.hooks.extend(noting_loads(reader, item, name, first));
         }
         carried

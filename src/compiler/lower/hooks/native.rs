@@ -19,7 +19,8 @@ pub fn lower(unit: Unit, host: &Host, hooks: &[&Hook], file: &mut HooksFile) {
     let Some(place) = host.hooks.place(unit.target.scope()) else { return };
     // Hooks that follow each other with one event and one matcher are a group.
     let matcher_of = |hook| matchers::for_native(unit, host, hook);
-    for hooks in hooks.chunk_by(|one, next| one.event.value == next.event.value && matcher_of(one) == matcher_of(next)) {
+    for hooks in hooks.chunk_by(|one, next| one.event.value == next.event.value && matcher_of(one) == matcher_of(next))
+    {
         let mut group = Map::new();
         if let Some(matcher) = matcher_of(hooks[0]) {
             group.insert("matcher".to_owned(), matcher.text().into());

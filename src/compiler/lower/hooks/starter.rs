@@ -89,12 +89,18 @@ impl<'a> Starter<'a> {
 
     fn note_of_root(&self) -> Commands {
         let path = format!(".local/share/arcus/{}/.root", self.unit.plugin.name);
-        Commands { posix: format!(r#""$HOME"/{}"#, quote(&path)), windows: format!("(Join-Path $HOME {})", literal(&path)) }
+        Commands {
+            posix: format!(r#""$HOME"/{}"#, quote(&path)),
+            windows: format!("(Join-Path $HOME {})", literal(&path)),
+        }
     }
 
     fn noted_root(&self) -> Commands {
         let Commands { posix, windows } = self.note_of_root();
-        Commands { posix: format!(r#""$(cat {posix})""#), windows: format!("(Get-Content -Raw -Encoding UTF8 {windows})") }
+        Commands {
+            posix: format!(r#""$(cat {posix})""#),
+            windows: format!("(Get-Content -Raw -Encoding UTF8 {windows})"),
+        }
     }
 
     /// The output's folder, as one word.
@@ -135,7 +141,10 @@ impl<'a> Starter<'a> {
                 let denial = fill(denial, &[("{}", &reason)]).to_string();
                 Commands {
                     posix: format!("{posix} || printf %s {}", quote(&denial)),
-                    windows: format!("try {{ {windows}; if ($LASTEXITCODE) {{ throw }} }} catch {{ {} }}", literal(&denial)),
+                    windows: format!(
+                        "try {{ {windows}; if ($LASTEXITCODE) {{ throw }} }} catch {{ {} }}",
+                        literal(&denial)
+                    ),
                 }
             }
             // The host of the source's own dialect has no rows.

@@ -25,7 +25,7 @@ pub fn check(draft: &mut Draft) {
         let guard = draft.guards.get(reader.host.id);
         // The gaps are those of the host alone. The guard then answers for the entries that it holds.
         let access = match guard {
-            Some(guard) => reader.access(&reader.reopened(&draft.header, guard), &calls),
+            Some(guard) => reader.access(&reader.without_guard(&draft.header, guard), &calls),
             None => reader.access(&draft.header, &calls),
         };
         let mut check = ToolCheck {
@@ -156,7 +156,10 @@ impl ToolCheck<'_> {
              or waive the rule with a reason{}",
             if self.guard.is_some() { ", and the guard is written all the same" } else { "" }
         );
-        self.report_unguarded(Finding::new(Rule::UnenforcedRestriction, &self.list_span(), message).help(help), &table.on_scopes);
+        self.report_unguarded(
+            Finding::new(Rule::UnenforcedRestriction, &self.list_span(), message).help(help),
+            &table.on_scopes,
+        );
         true
     }
 

@@ -65,7 +65,9 @@ impl ToolCheck<'_> {
 
     pub(super) fn denials(&mut self) {
         for rule in self.grant.denied.iter().filter(|rule| rule.scopes.is_empty()) {
-            if !self.gaps.iter().any(|gap| matches!(gap, Gap::KeepsDeniedJob(job) if *job == rule.tool)) || self.leave_to_guard(rule) {
+            if !self.gaps.iter().any(|gap| matches!(gap, Gap::KeepsDeniedJob(job) if *job == rule.tool))
+                || self.leave_to_guard(rule)
+            {
                 continue;
             }
             let mut doing = Vec::new();
@@ -112,8 +114,11 @@ impl ToolCheck<'_> {
         } else {
             "name the agents that it may start, as in `Agent(reviewer)`, or take `Agent` out of `tools`"
         };
-        let finding =
-            Finding::new(Rule::BypassedRestriction, &rule.span, "the agent has a scope, and can dispatch an agent without it");
+        let finding = Finding::new(
+            Rule::BypassedRestriction,
+            &rule.span,
+            "the agent has a scope, and can dispatch an agent without it",
+        );
         self.report(finding.help(help), &format!("lets it start any agent with `{}`", tool.name));
     }
 
@@ -141,8 +146,12 @@ impl ToolCheck<'_> {
         let tool = rule.written.split('(').next().unwrap_or_default();
         let message = format!("the scope in `{tool}(…)` would not hold: what it names {outcome}");
         let help = match rule.tool {
-            Tool::Builtin(Builtin::FetchUrl) if !rule.is_guardable() => "write it as `WebFetch(domain:example.com)`".to_owned(),
-            _ if !rule.is_guardable() => format!("the guard cannot read this scope; write a plainer one, or `{tool}` alone"),
+            Tool::Builtin(Builtin::FetchUrl) if !rule.is_guardable() => {
+                "write it as `WebFetch(domain:example.com)`".to_owned()
+            }
+            _ if !rule.is_guardable() => {
+                format!("the guard cannot read this scope; write a plainer one, or `{tool}` alone")
+            }
             _ => format!("write `{tool}` if all of it is meant, or leave it out; or build the agent for fewer hosts"),
         };
         let finding = Finding::new(Rule::UnenforcedRestriction, &rule.span, message).help(help);

@@ -36,7 +36,10 @@ impl<'a> ToolCheck<'a> {
         {
             let message = format!("`{}` cannot be denied without the rest of the tool", rule.written);
             let finding = Finding::new(Rule::UnavailableTool, &rule.span, message);
-            return self.report(finding.help("deny the whole tool or none of it, or list what is allowed in `tools`"), &table.on_scopes);
+            return self.report(
+                finding.help("deny the whole tool or none of it, or list what is allowed in `tools`"),
+                &table.on_scopes,
+            );
         }
         if self.grant.is_open() {
             if table.rows.iter().any(|row| row.power == Some(power) && row.offered == Offered::WhenSelected) {

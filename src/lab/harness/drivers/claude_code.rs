@@ -73,7 +73,8 @@ fn run(stage: &mut Stage) -> Result<(), Failure> {
     install_plugins(stage)?;
     let enabled: Map<String, Value> = session.installs.iter().map(|id| (id.clone(), true.into())).collect();
     let servers = json!({"mcpServers": stage.servers(|program, args| json!({"command": program, "args": args}))?});
-    let mut settings = json!({"disableAllHooks": !session.has_hooks(), "disableSkillShellExecution": !session.run_code});
+    let mut settings =
+        json!({"disableAllHooks": !session.has_hooks(), "disableSkillShellExecution": !session.run_code});
     if !enabled.is_empty() {
         settings["enabledPlugins"] = enabled.into();
     }

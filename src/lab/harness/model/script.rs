@@ -117,7 +117,9 @@ impl ModelScript {
     pub fn next_prompt(&mut self) -> Option<Prompt> {
         let first = self.typing.map_or(MAIN, |number| number + 1);
         let next = self.nodes.iter().enumerate().skip(first).find_map(|(number, node)| match &node.step {
-            Step::Type { text, agent, .. } => Some((number, Prompt { text: text.clone(), agent: agent.clone(), is_main: number == MAIN })),
+            Step::Type { text, agent, .. } => {
+                Some((number, Prompt { text: text.clone(), agent: agent.clone(), is_main: number == MAIN }))
+            }
             _ => None,
         });
         let number = next.as_ref().map_or(self.nodes.len(), |(number, _)| *number);

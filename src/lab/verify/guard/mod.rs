@@ -11,7 +11,7 @@ use self::trials::{BEFORE, CallEnd, GuardTrial, TrialMaker};
 use super::Verification;
 use super::prediction::Prediction;
 use super::report::{Aspect, ItemReport};
-use crate::base::paths::within;
+use crate::base::paths::{join_path, within};
 use crate::hosts::hooks::Caller;
 use crate::hosts::reader::Reader;
 use crate::ir::{Builtin, Field, Item, Kind, Scope, Token, Tool, ToolRule};
@@ -53,11 +53,12 @@ impl Verification<'_> {
             session.trusted.extend(wiring);
         }
         let id = run.reader.host.id;
-        let (samples, folder) = (self.runner.folder(&format!("{id}-samples")), self.runner.folder(&format!("{id}-guard")));
+        let (samples, folder) =
+            (self.runner.folder(&format!("{id}-samples")), self.runner.folder(&format!("{id}-guard")));
         std::fs::create_dir_all(&samples).map_err(|error| Ending::failed(id, error))?;
         for file in agents.iter().flat_map(|agent| &agent.trials).filter_map(GuardTrial::file) {
-            write_file(&samples.join(file), BEFORE).map_err(|error| Ending::failed(id, error))?;
-            session.trusted.push(file.to_owned());
+            write_file(&samples.join(&file), BEFORE).map_err(|error| Ending::failed(id, error))?;
+            session.trusted.push(file);
         }
         let dispatch = |agent: &TriedAgent| Step::Dispatch {
             dispatch: run.predictions[agent.item].outcome.address.clone(),
@@ -99,11 +100,16 @@ impl Verification<'_> {
 
     /// From the folder that the host is given.
     pub(super) fn guard_scripts(&self, reader: Reader) -> Vec<String> {
-        let own = self.compilation.artifacts.iter().filter(|file| file.hosts.contains(&reader.host.id));
-        let scripts = own.filter(|file| file.path.ends_with("guard.cjs") || file.path.ends_with("guard.js"));
-        // A resource may have such a name, and has no text here.
-        let generated = scripts.filter(|file| file.content.text().is_some_and(|it| !reader.guards_in(&it).is_empty()));
-        generated.map(|file| in_files(reader, &file.path)).collect()
+        let mut scripts = Vec::new();
+        for outcome in self.compilation.outcomes.iter().filter(|outcome| outcome.host == reader.host.id) {
+            let Some(guard) = &outcome.guard else { continue };
+            // Each plugin of a set has a folder of its own.
+            let members = self.members(reader);
+            let folder =
+                members.iter().find(|member| member.plugin == outcome.plugin).map_or("", |member| member.folder);
+            scripts.push(join_path(folder, &guard.script));
+        }
+        scripts.into_iter().unique().collect()
     }
 }
 
@@ -113,7 +119,9 @@ fn in_files(reader: Reader, path: &str) -> String {
 
 fn has_no_code(agent: &Item) -> bool {
     let runs = |token: &Token| matches!(token, Token::InlineShell | Token::ShellBlock);
-    agent.native.is_empty() && agent.field(Field::McpServers).is_none() && !agent.body.marks.iter().any(|it| runs(&it.token))
+    agent.native.is_empty()
+        && agent.field(Field::McpServers).is_none()
+        && !agent.body.marks.iter().any(|it| runs(&it.token))
 }
 
 /// An entry that cannot be tried is noted in its agent's report.
@@ -141,7 +149,9 @@ fn plan(run: &GuardRun, items: &mut [ItemReport]) -> Vec<TriedAgent> {
         for (rule, denies) in granted.chain(grant.denied.iter().filter(is_held).map(|rule| (rule, true))) {
             match maker.pair(rule, denies) {
                 Some(pair) => trials.extend(pair),
-                None => items[item].unobserved(Aspect::Guard, format!("no harmless pair of calls tries `{}`", rule.written)),
+                None => {
+                    items[item].unobserved(Aspect::Guard, format!("no harmless pair of calls tries `{}`", rule.written))
+                }
             }
         }
         number = maker.number;
@@ -160,15 +170,21 @@ fn compare(trials: &[GuardTrial], outcomes: &[StepOutcome], project: &Path, repo
         let end = outcomes.get(taken - 1).map_or(CallEnd::Failed, |outcome| trial.end(outcome, project));
         match (end, trial.is_allowed) {
             (CallEnd::Ran, true) | (CallEnd::Denied, false) => {}
-            (CallEnd::Ran, false) => report.mismatch(Aspect::Guard, format!("is not held to `{entry}`: `{subject}` went through")),
-            (CallEnd::Denied, true) => report.mismatch(Aspect::Guard, format!("is denied `{subject}`, which `{entry}` allows")),
+            (CallEnd::Ran, false) => {
+                report.mismatch(Aspect::Guard, format!("is not held to `{entry}`: `{subject}` went through"))
+            }
+            (CallEnd::Denied, true) => {
+                report.mismatch(Aspect::Guard, format!("is denied `{subject}`, which `{entry}` allows"))
+            }
             // A shell that is offered always prints.
             (CallEnd::Failed, true) if trial.job == Builtin::RunShell => {
                 report.mismatch(Aspect::Guard, format!("cannot run `{subject}`, which `{entry}` allows"));
             }
             // A tool that is denied whole may not be on offer at all.
             (CallEnd::Failed, false) if !entry.contains('(') => {}
-            (CallEnd::Failed, _) => report.unobserved(Aspect::Guard, format!("the host did not make the call that tries `{entry}`")),
+            (CallEnd::Failed, _) => {
+                report.unobserved(Aspect::Guard, format!("the host did not make the call that tries `{entry}`"))
+            }
         }
     }
 }

@@ -57,24 +57,32 @@ impl TrialMaker<'_> {
         let Tool::Builtin(job) = rule.tool else { return None };
         let limits = self.guard.bounds.get(vocabulary::tool_name(job))?;
         self.number += 1;
-        let (allowed, forbidden) = match job {
-            Builtin::Dispatch => names(limits, self.agents)?,
-            Builtin::LoadSkill => names(limits, self.skills)?,
-            _ => {
-                let unlisted = format!("arcus-unlisted-{}", self.number);
-                let named = rule.scopes.first().map_or(Some(format!("{unlisted}-denied")), |it| self.sample(job, it))?;
-                let of_grant = || limits.only.iter().flatten().find_map(|pattern| self.sample(job, pattern));
-                if denies { (of_grant().unwrap_or(unlisted), named) } else { (named, unlisted) }
-            }
-        };
+        let unlisted = format!("arcus-unlisted-{}", self.number);
         // Where one of the two is denied whole, the other is what remains.
         let allowed_job = match job {
             Builtin::EditFile if rule.scopes.is_empty() => Builtin::WriteFile,
             Builtin::WriteFile if rule.scopes.is_empty() => Builtin::EditFile,
             job => job,
         };
+        let (allowed, forbidden) = match job {
+            Builtin::Dispatch => names(limits, self.agents)?,
+            Builtin::LoadSkill => names(limits, self.skills)?,
+            _ if denies => {
+                let denied = rule.scopes.first().map_or(Some(format!("{unlisted}-denied")), |it| self.sample(job, it));
+                let only = self.guard.bounds.get(vocabulary::tool_name(allowed_job)).and_then(|it| it.only.as_ref());
+                let allowed = only.map_or(Some(unlisted), |only| only.iter().find_map(|it| self.sample(job, it)));
+                (allowed?, denied?)
+            }
+            _ => (self.sample(job, rule.scopes.first()?)?, unlisted),
+        };
         let trial = |job, subject: String, is_allowed| {
-            Some(GuardTrial { entry: rule.written.clone(), is_allowed, steps: self.steps(job, &subject)?, subject, job })
+            Some(GuardTrial {
+                entry: rule.written.clone(),
+                is_allowed,
+                steps: self.steps(job, &subject)?,
+                subject,
+                job,
+            })
         };
         Some([trial(allowed_job, allowed, true)?, trial(job, forbidden, false)?])
     }
@@ -121,9 +129,13 @@ fn names(limits: &Limits, all: &[String]) -> Option<(String, String)> {
 }
 
 impl GuardTrial {
-    /// The file that has to be there before the call.
-    pub fn file(&self) -> Option<&str> {
-        matches!(self.job, Builtin::ReadFile | Builtin::EditFile).then_some(&self.subject)
+    /// A file that has to be there before the call. Some hosts write only into a folder that exists.
+    pub fn file(&self) -> Option<String> {
+        match self.job {
+            Builtin::ReadFile | Builtin::EditFile => Some(self.subject.clone()),
+            Builtin::WriteFile => Some(format!("{}-beside", self.subject)),
+            _ => None,
+        }
     }
 
     /// `project` is the folder that the agent worked in.

@@ -1,5 +1,7 @@
 // Reads a line of POSIX shell as the simple commands that it can run, at any depth.
 
+import { homeFolder } from "./plan.js";
+
 /**
  * @typedef {object} Word
  * @property {string} raw As it is written.
@@ -273,6 +275,7 @@ class Scanner {
       if (!isInPhrase) this.odd("a nested command");
     } else if (this.take(/\$HOME(?![\w[:])/y)) {
       word.text += "$HOME";
+      if (!isQuoted && /[\s*?[]/.test(homeFolder())) this.odd("`$HOME` without quotes");
       return true;
     } else if (this.take(/\$/y)) {
       if (this.text[this.at] === "(") this.bracketed("(", ")", 0);

@@ -30,8 +30,10 @@ export function commandFault(scene, tool, command) {
   const { only, never = [] } = limitsOf(scene, tool);
   const line = parseLine(command);
   for (const words of commandsOf(line)) {
-    const byName = [{ ...words[0], text: path.posix.basename(words[0].text) }, ...words.slice(1)];
-    const readings = [words, byName, withRoots(scene, words)];
+    const name = path.posix.basename(words[0].text);
+    const byName = [{ ...words[0], text: name, isComputed: /[$`)]/.test(name) }, ...words.slice(1)];
+    // A variable may stand for nothing.
+    const readings = [words, byName, withRoots(scene, words), words.filter((word) => !word.raw.startsWith("$"))];
     if (never.some((pattern) => readings.some((reading) => mayBe(pattern, reading)))) return `\`${spelt(words)}\` is denied`;
   }
   const file = deniedFile(scene, line);
@@ -76,8 +78,8 @@ function withoutRunners(words) {
 
 /** @type {(scene: Scene, pattern: string, part: Part) => boolean} */
 function isAllowedBy(scene, pattern, { words, redirects }) {
-  const isExact = !pattern.includes("*");
-  if (isExact && (words.slice(1).some((word) => word.gap !== " ") || redirects.some(({ operator }) => operator.startsWith("<<")))) return false;
+  if (!pattern.includes("*") && words.slice(1).some((word) => word.gap !== " ")) return false;
+  if (!pattern.endsWith("*") && redirects.some(({ operator }) => operator.startsWith("<<"))) return false;
   for (const [program, ...rest] of withoutRunners(words)) {
     // Only the program may be quoted otherwise than in the pattern.
     const name = /^[\w./+@-]+$/.test(program.text) ? program.text : program.raw;

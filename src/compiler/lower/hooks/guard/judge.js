@@ -107,12 +107,12 @@ function isNamed({ only, never = [] }, names) {
  */
 function searchFault(scene, tool, input) {
   const glob = String((tool === "Glob" ? input.pattern : input.glob) ?? "");
-  if (/\.\.|^[{~]|\{[^}]*\//.test(glob) && limitsOf(scene, tool).only) return `\`${glob}\` may lead anywhere`;
-  // A glob with a folder in front starts there.
-  const [start] = /^(?:[^*?[{!,\s]*\/)?/.exec(glob) ?? [""];
+  if (/\.\.|^~/.test(glob)) return `\`${glob}\` may lead anywhere`;
+  // A single glob with a folder in front starts there.
+  const start = /[\s,]/.test(glob.replace(/\{[^}/]*\}/g, "")) ? "" : (/^[^*?[{!]*\//.exec(glob)?.[0] ?? "");
   for (const given of [input.path || "."].flat()) {
     const folder = path.isAbsolute(start) ? start : path.join(given, start);
-    if (!mayUse(scene, tool, folder)) return `\`${folder}\` is not allowed`;
+    if (!mayUse(scene, tool, folder)) return `a search of \`${folder}\` is not allowed; give the absolute path of a folder that is`;
     const file = tool === "Grep" ? deniedBelow(scene, tool, folder, glob) : undefined;
     if (file) return `the search would open \`${file}\`; search another folder, or give a glob such as \`*.js\``;
   }

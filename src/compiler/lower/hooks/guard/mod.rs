@@ -26,7 +26,12 @@ use crate::ir::hooks::Event;
 use crate::ir::{Field, Guard, Kind};
 
 const MODULES: Modules = Modules {
-    common: &[include_str!("files.js"), include_str!("helpers.js"), include_str!("commands.js"), include_str!("judge.js")],
+    common: &[
+        include_str!("files.js"),
+        include_str!("helpers.js"),
+        include_str!("commands.js"),
+        include_str!("judge.js"),
+    ],
     for_command: &[include_str!("command.js")],
     for_module: &[include_str!("module.js")],
 };
@@ -38,13 +43,17 @@ pub fn lower_agent(draft: &mut Draft) {
     }
     for reader in draft.readers.clone() {
         let Some(mut guard) = plan::plan(draft, reader) else { continue };
+        guard.script = script_path(draft.unit, reader).unwrap_or_default();
         if reader.host.tools.format == ListFormat::Rules {
             close_until_loaded(draft, reader, &mut guard);
-            make_selectable(draft, reader);
         }
+        make_selectable(draft, reader);
         let list = draft.item.field(Field::Tools).or(draft.item.field(Field::DeniedTools));
         report_needs(draft, reader, &list.map_or_else(|| draft.item.span(), |list| list.key.span.clone()));
-        draft.remark(reader, format!("a guard checks each call of {}. {}", quoted(guard.tools.keys(), "and"), terms(reader.host)));
+        draft.remark(
+            reader,
+            format!("a guard checks each call of {}. {}", quoted(guard.tools.keys(), "and"), terms(reader.host)),
+        );
         draft.guards.insert(reader.host.id, guard);
     }
     if draft.readers.iter().any(|reader| reader.host.hooks.guard.caller == Caller::Frontmatter) {
@@ -66,11 +75,12 @@ fn close_until_loaded<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, guard: &mut
 }
 
 /// Whoever selects a guarded agent has to get that agent, with the tools that it has when it is dispatched.
-fn make_selectable<'a>(draft: &mut Draft<'a>, reader: Reader<'a>) {
-    if draft.item.field(Field::UserInvocable).is_some_and(|flag| !flag.is_default()) {
+pub fn make_selectable<'a>(draft: &mut Draft<'a>, reader: Reader<'a>) {
+    let keys = &reader.host.hooks.guard.selectable;
+    if keys.is_empty() || draft.item.field(Field::UserInvocable).is_some_and(|flag| !flag.is_default()) {
         return;
     }
-    for (key, value) in &reader.host.hooks.guard.selectable {
+    for (key, value) in keys {
         if draft.native(reader, key).is_none() {
             draft.header.insert(key.clone(), value.clone());
         }
@@ -96,17 +106,15 @@ pub fn report_needs(draft: &mut Draft, reader: Reader, span: &Span) {
 /// What becomes of an agent when its guard cannot run, in sentences.
 fn terms(host: &Host) -> String {
     let row = &host.hooks.guard;
-    let mut terms = vec![match entry_point(host) {
+    let mut terms = vec![match host.hooks.entry_point() {
         EntryPoint::Module => "Without plugins, as under `--pure`, the agent lacks those tools.".to_owned(),
-        EntryPoint::Command => "It needs Node.js 18 or later on `PATH`, and without that denies those calls.".to_owned(),
+        EntryPoint::Command => {
+            "It needs Node.js 18 or later on `PATH`, and without that denies those calls.".to_owned()
+        }
     }];
     terms.extend(row.skips_when.iter().map(|when| format!("When {when}, nothing is checked.")));
     terms.extend(row.refusal.iter().map(|refusal| format!("{} {refusal}.", host.name)));
     terms.join(" ")
-}
-
-fn entry_point(host: &Host) -> EntryPoint {
-    host.hooks.adapter.as_ref().map_or(EntryPoint::Command, |adapter| adapter.entry)
 }
 
 /// Where the script lies, from the output's folder.
@@ -124,8 +132,8 @@ pub fn lower(unit: Unit, readers: &[Reader], file: &mut HooksFile, lowered: &mut
         outcomes.filter_map(|outcome| outcome.guard.as_deref().cloned()).collect_vec()
     };
     let guards = readers.iter().map(guards_on).collect_vec();
-    let is_in_file = first.host.hooks.guard.caller == Caller::Payload && entry_point(first.host) == EntryPoint::Command;
-    let hook = (is_in_file && !guards[0].is_empty()).then(|| wiring::in_hooks_file(&starter, &path, &guards[0]));
+    let hook = (first.host.hooks.lists_guard() && !guards[0].is_empty())
+        .then(|| wiring::in_hooks_file(&starter, &path, &guards[0]));
     if unit.target.is_source {
         wiring::check_source(unit, first.host, hook, lowered);
     } else if let Some(hook) = hook {
@@ -136,7 +144,7 @@ pub fn lower(unit: Unit, readers: &[Reader], file: &mut HooksFile, lowered: &mut
     }
 
     let hosts = readers.iter().zip(&guards).map(|(reader, guards)| describe(unit, reader.host, guards)).collect();
-    let script = bundle::script(unit, &path, &MODULES, entry_point(first.host), hosts);
+    let script = bundle::script(unit, &path, &MODULES, first.host.hooks.entry_point(), hosts);
     lowered.artifacts.push(unit.target.artifact(unit.path(&path), script, &unit.plugin.span));
     for (reader, guards) in readers.iter().zip(&guards).filter(|(_, guards)| !guards.is_empty()) {
         let agents = quoted(guards.iter().map(|guard| &guard.agent), "and");

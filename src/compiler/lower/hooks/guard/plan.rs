@@ -18,7 +18,7 @@ pub fn plan<'a>(draft: &Draft<'a>, reader: Reader<'a>) -> Option<Guard> {
     if has_lists && grant.denied.is_empty() && grant.scoped_grants().next().is_none() {
         return None;
     }
-    let mut planner = Planner { draft, reader, bounds: grant.bounds(), guard: Guard::default() };
+    let mut planner = GuardPlanner { draft, reader, bounds: grant.bounds(), guard: Guard::default() };
     planner.respell_names();
     let powers = grant.powers();
     for tool in &reader.access(&draft.header, &[]).tools {
@@ -32,24 +32,25 @@ pub fn plan<'a>(draft: &Draft<'a>, reader: Reader<'a>) -> Option<Guard> {
     if !has_lists {
         planner.watch_servers();
     }
-    let Planner { bounds, mut guard, .. } = planner;
+    let GuardPlanner { bounds, mut guard, .. } = planner;
     guard.bounds.extend(bounds.into_iter().map(|(job, limits)| (vocabulary::tool_name(job).to_owned(), limits)));
     let (agent, is_certain) = (draft.name.address.clone(), row.refusal.is_none());
     (!guard.watched.is_empty()).then_some(Guard { agent, is_certain, ..guard })
 }
 
-struct Planner<'d, 'a> {
+struct GuardPlanner<'d, 'a> {
     draft: &'d Draft<'a>,
     reader: Reader<'a>,
     bounds: BTreeMap<Builtin, Limits>,
     guard: Guard,
 }
 
-impl Planner<'_, '_> {
+impl GuardPlanner<'_, '_> {
     /// The names in `Agent(…)` and `Skill(…)` become the host's.
     fn respell_names(&mut self) {
         let (site, plugin) = (self.draft.site(), self.draft.unit.plugin);
-        for (job, limits) in self.bounds.iter_mut().filter(|(job, _)| job.scope_subject() == Some(ScopeSubject::Names)) {
+        for (job, limits) in self.bounds.iter_mut().filter(|(job, _)| job.scope_subject() == Some(ScopeSubject::Names))
+        {
             let kind = if *job == Builtin::Dispatch { Kind::Agent } else { Kind::Skill };
             for names in limits.only.iter_mut().chain([&mut limits.never]) {
                 let mut spelt = BTreeSet::new();
@@ -76,7 +77,9 @@ impl Planner<'_, '_> {
             jobs.extend(own_row.and_then(|row| vocabulary::tool(&row.name)));
         }
         let is_opaque = jobs.is_empty() || own_row.is_some_and(|row| row.opaque);
-        let Some(limits) = (if is_opaque { self.nothing_of(tool) } else { self.limits_of(tool, &jobs) }) else { return };
+        let Some(limits) = (if is_opaque { self.nothing_of(tool) } else { self.limits_of(tool, &jobs) }) else {
+            return;
+        };
         self.guard.tools.insert(tool.name.to_owned(), limits);
         self.guard.watched.insert(tool.name.to_owned());
         if hooks.adapter.is_none() {
@@ -103,7 +106,11 @@ impl Planner<'_, '_> {
 
     /// A shell can open a denied file too.
     fn denies_paths(&self) -> bool {
-        self.bounds.get(&Builtin::WriteFile).into_iter().chain(self.bounds.get(&Builtin::ReadFile)).any(|it| !it.never.is_empty())
+        self.bounds
+            .get(&Builtin::WriteFile)
+            .into_iter()
+            .chain(self.bounds.get(&Builtin::ReadFile))
+            .any(|it| !it.never.is_empty())
     }
 
     /// A tool that does not show what it acts on is denied wherever that would matter.

@@ -27,7 +27,9 @@ const EVENT: Event = Event::PreToolUse;
 /// For the hosts that run a hook in an agent's file for that agent alone.
 pub fn in_agents_file(draft: &mut Draft) {
     let watched: BTreeSet<_> = draft.guards.values().flat_map(|guard| &guard.watched).collect();
-    let Some(starter) = frontmatter::starter(draft.unit, &draft.readers).filter(|_| !watched.is_empty()) else { return };
+    let Some(starter) = frontmatter::starter(draft.unit, &draft.readers).filter(|_| !watched.is_empty()) else {
+        return;
+    };
     let Some(script) = script_path(draft.unit, draft.readers[0]) else { return };
     let mut commands = starter.for_agent(EVENT, &script, &[&draft.name.address], "guards");
     let tools = watched.iter().map(|name| format!("*{}*", quote(&format!("\"{name}\"")))).join("|");
@@ -77,8 +79,9 @@ pub fn check_source(unit: Unit, host: &Host, wanted: Option<Value>, lowered: &mu
     let file = slot.span.path();
     let Some(wanted) = wanted else {
         if slot.present.is_some() {
-            let finding = Finding::new(Rule::StaleOutput, &slot.span, "the hook starts a guard that no agent needs now")
-                .help("`arcus check --fix` removes it");
+            let finding =
+                Finding::new(Rule::StaleOutput, &slot.span, "the hook starts a guard that no agent needs now")
+                    .help("`arcus check --fix` removes it");
             lowered.findings.push(finding.for_host(host.id).safe_fix(&slot.removal, ""));
         }
         return;
@@ -91,12 +94,17 @@ pub fn check_source(unit: Unit, host: &Host, wanted: Option<Value>, lowered: &mu
         let Some(item) = outcome.item.map(|id| unit.target.catalog.item(id)) else { continue };
         let span = item.field(Field::Tools).map_or_else(|| item.span(), |list| list.value_span.clone());
         let message = format!("the agent's scopes hold only once a hook in `{file}` starts the guard");
-        let finding =
-            Finding::unmasked(Rule::UnenforcedRestriction, &span, message).on(host.id, &host.tools.on_scopes, &host.tools.evidence);
+        let finding = Finding::unmasked(Rule::UnenforcedRestriction, &span, message).on(
+            host.id,
+            &host.tools.on_scopes,
+            &host.tools.evidence,
+        );
         lowered.findings.push(if slot.is_off {
             finding.help(format!("remove `disableAllHooks` from `{file}`"))
         } else {
-            finding.help("run `arcus check --fix`, which writes the hook, and then `arcus build`").safe_fix(&slot.span, &hook)
+            finding
+                .help("run `arcus check --fix`, which writes the hook, and then `arcus build`")
+                .safe_fix(&slot.span, &hook)
         });
     }
 }

@@ -12,13 +12,13 @@ use crate::base::span::Span;
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::project::Project;
 
-pub struct Guard<'a> {
+pub struct Boundary<'a> {
     project: &'a Project,
     out: &'a Path,
     sources: OnceLock<HashSet<PathBuf>>,
 }
 
-impl<'a> Guard<'a> {
+impl<'a> Boundary<'a> {
     pub fn new(project: &'a Project, out: &'a Path) -> Self {
         Self { project, out, sources: OnceLock::new() }
     }
