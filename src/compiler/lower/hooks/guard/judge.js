@@ -1,5 +1,6 @@
 // Holds one call against what its agent is allowed. It only ever denies.
 
+import fs from "node:fs";
 import path from "node:path";
 import { retell } from "../adapter/calls.js";
 import { fits } from "../adapter/patterns.js";
@@ -108,8 +109,10 @@ function isNamed({ only, never = [] }, names) {
 function searchFault(scene, tool, input) {
   const glob = String((tool === "Glob" ? input.pattern : input.glob) ?? "");
   if (/\.\.|^~/.test(glob)) return `\`${glob}\` may lead anywhere`;
-  // A single glob with a folder in front starts there.
-  const start = /[\s,]/.test(glob.replace(/\{[^}/]*\}/g, "")) ? "" : (/^[^*?[{!]*\//.exec(glob)?.[0] ?? "");
+  // A glob with a folder in front starts there, unless a host could take it for several.
+  const [, front, rest] = /^([^*?[{!]*\/|)(.*)/s.exec(glob) ?? [];
+  const isSingle = !/[\s,]/.test(rest.replace(/\{[^}/]*\}/g, "")) && (!/[\s,]/.test(front) || fs.existsSync(front));
+  const start = isSingle ? front : "";
   for (const given of [input.path || "."].flat()) {
     const folder = path.isAbsolute(start) ? start : path.join(given, start);
     if (!mayUse(scene, tool, folder)) return `a search of \`${folder}\` is not allowed; give the absolute path of a folder that is`;
