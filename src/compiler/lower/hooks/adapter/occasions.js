@@ -20,16 +20,17 @@ export function isDue({ occasion }, payload) {
   return !occasion?.skill || fs.existsSync(markOf(occasion.skill, (payload.tool_name && payload.agent_id) || payload.session_id));
 }
 
+/** @type {(name: string) => string} */
+const bareName = (name) => name.replace(/^\//, "").replace(`${plan.plugin}:`, "");
+
 /**
  * Leaves a mark if this event loads the skill.
  * @type {(loading: Loading, payload: Record<string, any>) => void}
  */
 export function noteLoading({ skill, typed, line }, payload) {
   const { tool_input: input, prompt = "" } = payload;
-  /** @type {(name: string) => string} */
-  const bare = (name) => name.replace(/^\//, "").replace(`${plan.plugin}:`, "");
   const asked = input?.skill ?? /skills[\\/]([^\\/]+)[\\/]SKILL\.md$/.exec(input?.file_path)?.[1] ?? /^\s*\/(\S+)/.exec(prompt)?.[1];
-  if (![skill, typed].map(bare).includes(bare(asked ?? "")) && !(line && prompt.includes(line))) return;
+  if (![skill, typed].map(bareName).includes(bareName(asked ?? "")) && !(line && prompt.includes(line))) return;
   for (const conversation of [payload.session_id, payload.agent_id].filter(Boolean)) {
     const mark = markOf(skill, conversation);
     fs.mkdirSync(path.dirname(mark), { recursive: true });

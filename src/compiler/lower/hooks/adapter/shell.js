@@ -24,7 +24,7 @@ const REDIRECT = /(?:\d*|&)(<<<|<<-?|>>|>\||[<>]&|<>|[<>])(?![(<>])/y;
 const QUOTED_TEXT = /\$\(cat <<'(\w+)'\n((?:(?!\1).*\n)*)\1\n[ \t]*\)/y;
 
 /** How each keyword changes the number of open blocks. */
-const KEYWORDS = new Map(Object.entries({ if: 1, then: 0, elif: 0, else: 0, fi: -1, while: 0, until: 0, do: 1, done: -1, "{": 1, "}": -1, "!": 0, coproc: 0 }));
+const KEYWORDS = new Map([["if", 1], ["then", 0], ["elif", 0], ["else", 0], ["fi", -1], ["while", 0], ["until", 0], ["do", 1], ["done", -1], ["{", 1], ["}", -1], ["!", 0], ["coproc", 0]]);
 
 /**
  * Throws on what it cannot read.

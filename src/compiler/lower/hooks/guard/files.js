@@ -54,7 +54,7 @@ function ruleOf(scene, pattern) {
   const [, variable, rest] = /^\$\{CLAUDE_(PLUGIN_ROOT|PROJECT_DIR)\}(\/.*)/s.exec(pattern) ?? [];
   const rule = pathRule(rest ?? pattern, variable === "PLUGIN_ROOT" ? scene.root : scene.project);
   // The folders that it names may be links themselves, as `/tmp` is on macOS.
-  const [, fixed, open] = rule.isAnchored && /^[/~]/.test(pattern) ? (/^((?:[^*?[\\/]+\/)*)(.*)/s.exec(rule.glob) ?? []) : ["", "", rule.glob];
+  const [, fixed = "", open = ""] = rule.isAnchored && /^[/~]/.test(pattern) ? (/^((?:[^*?[\\/]+\/)*)(.*)/s.exec(rule.glob) ?? []) : ["", "", rule.glob];
   return { ...rule, folder: realPath(rule.folder, fixed), glob: open };
 }
 

@@ -49,11 +49,12 @@ export function judge(host, guard, { tool, input, project, folder }) {
   return undefined;
 }
 
+/** @type {(isAllowed: boolean, subject: string) => string | undefined} */
+const unless = (isAllowed, subject) => (isAllowed ? undefined : `\`${subject}\` is not allowed`);
+
 /** @type {(scene: Scene, tool: string, input: Record<string, any>) => string | undefined} */
 function faultOf(scene, tool, input) {
   const limits = limitsOf(scene, tool);
-  /** @type {(isAllowed: boolean, subject: string) => string | undefined} */
-  const unless = (isAllowed, subject) => (isAllowed ? undefined : `\`${subject}\` is not allowed`);
   switch (tool) {
     case "Bash":
     case "Monitor":
