@@ -6,7 +6,7 @@ use clap::{ArgGroup, Args};
 
 use super::Status;
 use super::common::args::Gate;
-use super::common::{summary, terminal};
+use super::common::{hand_added, summary, terminal};
 use crate::base::error::Result;
 use crate::base::words::{count, printable};
 use crate::compiler;
@@ -53,7 +53,11 @@ impl CheckArgs {
         if compilation.verdict.passed() && (self.drift || project.out.exists()) {
             let _lock = output::lock_to_read(&project.out);
             let plan = output::plan(&project, &compilation.artifacts)?;
-            let in_the_way = if self.drift { plan.drift(&project) } else { plan.conflicts(&project) };
+            let mut in_the_way = if self.drift { plan.drift(&project) } else { plan.conflicts(&project) };
+            // Until the output is up to date, an old entry of arcus's would pass for one that was added by hand.
+            if self.drift && project.source_is_in_place && in_the_way.is_empty() {
+                in_the_way = hand_added::findings(&project, &compilation.artifacts)?;
+            }
             compilation.verdict.extend(compiler::judge_output(&project, [plan.refusals, in_the_way].concat()));
         }
         let summary = summary::of_check(&project, &compilation) + &self.untried_fixes(&compilation.verdict);

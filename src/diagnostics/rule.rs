@@ -113,11 +113,18 @@ pub enum Rule {
     /// redirects into a file, and a dispatched agent is not bound by its parent's tools. Under `read-only`, MCP
     /// tools that the agent does not name count as well. So does inline shell in a skill that it preloads. A shell
     /// counts even with a scope, since `git log --output=x` writes. Any scope is bypassed if the agent can dispatch
-    /// whichever agent it likes.
+    /// one that has every tool. A scope beside a whole shell is a warning.
     ///
     /// List only reading tools in `tools`, and hand the agent what it needs in its prompt. Beside a scope, name the
     /// agents that it may start, as in `Agent(reviewer)`.
     BypassedRestriction,
+    /// A team's own files give the model one text twice.
+    ///
+    /// Copilot CLI loads both `CLAUDE.md` and `AGENTS.md`, and loads a rule again where `CLAUDE.md` imports it. A link and
+    /// an exact copy arrive once.
+    ///
+    /// Make one file a link to the other, or take out the import.
+    RepeatedInstructions,
     /// A command pattern that allows any command.
     ///
     /// `Bash(bash:*)`, `Bash(python:*)` and `Bash(* --help)` read as limits, and the agent can run whatever it likes
@@ -345,6 +352,12 @@ pub enum Rule {
     ///
     /// Run `arcus build` and commit the result.
     StaleOutput,
+    /// An agent or a hook that someone has added to a host's folder by hand. Only `check --drift` looks, in a team's project.
+    ///
+    /// It holds powers that the `.claude/` folder never granted, and no review of that folder shows them.
+    ///
+    /// Move it into `.claude/`, or list it under `own-files` in `arcus.toml`.
+    HandAdded,
     /// A file that arcus did not write, or that was edited since, lies in the way of the output.
     ///
     /// arcus overwrites and removes only what its manifest lists and nobody has changed.
@@ -377,6 +390,7 @@ impl Rule {
         match self {
             Self::NarrowedTools
             | Self::OpenPattern
+            | Self::RepeatedInstructions
             | Self::RejectedSource
             | Self::AdvisoryDispatch
             | Self::ImplicitTools

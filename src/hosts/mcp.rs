@@ -126,6 +126,8 @@ pub struct ServersPlace {
     pub header: Map<String, Value>,
     /// Another host's file whose servers this one starts too, unless `file` has one of the same name.
     pub also_reads: Option<String>,
+    /// A list of the servers of `file` that the host is not to start.
+    pub disables: Option<super::Setting>,
     /// A list that the host reads only when there is no `file`.
     pub hides: Option<String>,
     /// The key of the file under which the servers are listed.

@@ -6,6 +6,7 @@ mod counterparts;
 mod evidence;
 mod fields;
 pub mod hooks;
+pub mod instructions;
 mod layout;
 mod limits;
 mod loading;
@@ -88,6 +89,7 @@ pub struct Host {
     pub models: Models,
     pub hooks: hooks::Hooks,
     pub servers: mcp::Servers,
+    pub instructions: instructions::Instructions,
     pub text: Texts,
     #[serde(default)]
     pub package: Package,

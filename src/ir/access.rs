@@ -40,7 +40,7 @@ pub struct HeldTool<'a> {
 }
 
 /// The commands, paths or names that a tool reaches, as the host's own patterns.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct Limits {
     /// When set, nothing else is allowed.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use ignore::gitignore::GitignoreBuilder;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
@@ -25,6 +26,8 @@ pub struct Guard {
     pub closed: BTreeSet<String>,
     /// The keys that the agent's file denies, and that the host gives back once the guard has loaded.
     pub reopens: BTreeSet<String>,
+    /// The name of the folder in which the agent keeps its notes, which its scopes on paths leave open.
+    pub memory: Option<String>,
     /// The host runs it in ordinary use.
     pub is_certain: bool,
 }
@@ -77,7 +80,8 @@ impl ToolRule {
             Some(ScopeSubject::Paths) => {
                 let roots = ["${CLAUDE_PLUGIN_ROOT}/", "${CLAUDE_PROJECT_DIR}/"];
                 let path = roots.iter().find_map(|root| scope.strip_prefix(root)).unwrap_or(scope);
-                !path.contains(['$', '{']) && !path.starts_with('!')
+                let is_glob = GitignoreBuilder::new("").add_line(None, path).is_ok();
+                is_glob && !path.contains(['$', '{']) && !path.starts_with('!')
             }
             Some(ScopeSubject::Domains) => {
                 scope.strip_prefix("domain:").is_some_and(|site| !site.contains(['/', ':', ' ']))
@@ -85,7 +89,13 @@ impl ToolRule {
             Some(ScopeSubject::Names) => !scope.contains(['$', '?']),
             None => false,
         };
-        job.power().is_some() && self.scopes.iter().all(is_readable)
+        job.power().is_some() && self.scopes.iter().all(is_readable) && !self.lists_patterns()
+    }
+
+    /// Only names can be listed in one pair of brackets. `Bash(ls:*, cat:*)` would be one pattern that nothing fits.
+    pub fn lists_patterns(&self) -> bool {
+        let is_of_commands = self.tool.power() == Some(Power::Shell);
+        self.scopes.iter().any(|scope| scope.contains("*,") || (!is_of_commands && scope.contains(',')))
     }
 }
 

@@ -3,10 +3,13 @@
 //! Hook scripts are written against the source dialect's payload, so its names for events and tools are the neutral
 //! ones here: every host has to present them.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use strum::{Display, EnumString, VariantNames};
 
+use super::Limits;
 use super::features::{Feature, Reliance, Reply};
 use crate::base::span::{Span, Spanned};
 
@@ -24,7 +27,8 @@ pub struct Hook {
     pub blocks_on_failure: bool,
     /// The keys that only a host which runs the source dialect itself can honour.
     pub native_keys: Vec<Spanned<String>>,
-    pub muting: Muting,
+    /// What another host that reads the same file runs in place of the command, by key.
+    pub mutes: Vec<(String, Spanned<String>)>,
     /// Where it asks to run only the first time.
     pub once: Option<Span>,
     /// Its valid keys, as written.
@@ -51,9 +55,38 @@ pub enum Occasion {
         /// A line of its body, for a host that hands a hook the prompt with the skill filled in.
         line: Option<String>,
     },
+    /// The hook runs nothing, and holds each call to some of a project's permission rules.
+    Rules {
+        /// The user is asked. Otherwise the call is denied.
+        asks: bool,
+        /// As in a guard. An MCP tool that the hook is for needs none.
+        bounds: BTreeMap<String, Limits>,
+    },
 }
 
 impl Hook {
+    /// One that the adapter carries out itself, with no command.
+    pub fn built_in(event: Event, tools: Option<Vec<String>>, occasion: Occasion, span: &Span) -> Self {
+        let span = span.clone();
+        Self {
+            event: Spanned { value: event, span: span.clone() },
+            matcher: tools.map(|names| Spanned { value: Matcher::Names(names), span: span.clone() }),
+            kind: Spanned { value: HookKind::Command, span: span.clone() },
+            command: None,
+            condition: None,
+            seconds: None,
+            in_background: false,
+            blocks_on_failure: false,
+            native_keys: Vec::new(),
+            mutes: Vec::new(),
+            once: None,
+            written: Map::new(),
+            reliances: Vec::new(),
+            occasion: Some(occasion),
+            span,
+        }
+    }
+
     /// It is asked before a call, and waited for.
     pub fn is_guard(&self) -> bool {
         self.event.value == Event::PreToolUse && !self.in_background
@@ -266,13 +299,4 @@ pub fn is_in_comment(code: &str, at: usize) -> bool {
     let before_fence = code[..at].rsplit_once(FENCE).map_or("", |(before, _)| before);
     let opens_a_line = before_fence.rsplit('\n').next().is_some_and(|start| start.trim().is_empty());
     code[..at].matches(FENCE).count() % 2 == 1 && opens_a_line
-}
-
-/// Whether a hook has the keys that keep other hosts from running it, where they read its file too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Muting {
-    None,
-    /// It has one of them, or another value under one.
-    Partial,
-    Whole,
 }

@@ -33,7 +33,9 @@ impl Source {
             let paths = plugin.items.iter().map(|item| &item.path).chain(plugin.resources.iter().map(|it| &it.path));
             paths.map(|path| plugin.shown_path(path)).collect::<Vec<_>>()
         };
-        self.plugins.iter().flat_map(in_plugin).chain(self.settings_files.iter().cloned())
+        let instructions = self.plugins.iter().flat_map(|plugin| plugin.team.instructions.values());
+        let instructions = instructions.map(|file| file.text.origin.path().to_owned());
+        self.plugins.iter().flat_map(in_plugin).chain(instructions).chain(self.settings_files.iter().cloned())
     }
 }
 
@@ -54,6 +56,8 @@ pub struct Plugin {
     /// In the order of their paths.
     pub resources: Vec<Resource>,
     pub inventory: Inventory,
+    /// Empty, unless the plugin is a project's `.claude/` folder.
+    pub team: super::Team,
 }
 
 impl Plugin {

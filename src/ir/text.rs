@@ -22,6 +22,11 @@ pub struct Text {
 }
 
 impl Text {
+    /// All that could need translating is the name of an item, which a model mostly finds under another host's spelling.
+    pub fn has_only_references(&self) -> bool {
+        self.marks.iter().all(|mark| matches!(mark.token, Token::Reference(_)))
+    }
+
     pub fn as_str(&self) -> &str {
         self.cooked.as_deref().unwrap_or_else(|| self.origin.text())
     }

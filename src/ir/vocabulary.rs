@@ -167,6 +167,9 @@ const TOOLS: &[(&str, Builtin)] = &[
 /// The argument of the dispatch tool that names the agent.
 pub const DISPATCH_ARGUMENT: &str = "subagent_type";
 
+/// The built-in agents that have every tool.
+pub const OPEN_AGENTS: [&str; 2] = ["general-purpose", "claude"];
+
 /// Names that grant nothing any more, and the tool that does their job now.
 const RETIRED_TOOLS: &[(&str, &str)] = &[
     ("MultiEdit", "Edit"),

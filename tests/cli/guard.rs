@@ -165,6 +165,77 @@ fn a_denial_looks_into_every_part() {
     );
 }
 
+#[test]
+fn a_denied_path_is_found_in_the_ways_that_people_name_it() {
+    let guarded =
+        Guarded::new("tools: Read, Edit, Bash\ndisallowedTools: Read(.env), Read(~/.ssh/**), Edit(docs/a.md)");
+    guarded.assert(
+        "Bash",
+        "command",
+        &[
+            "grep -n .env .gitignore",
+            "git ls-files | grep .env",
+            "cat sub/*",
+            "rm -r src",
+            "cp b.md docs/",
+            "cat docs/*",
+        ],
+        &[
+            "cat sub/.env*",
+            "cat */.e*",
+            ". ./.env",
+            "cat .{env,gitignore}",
+            "grep -e a .env",
+            "cat ${HOME}/.ssh/config",
+            "rm -rf docs",
+            "mv docs old",
+            "rm docs/*",
+            "sed -E -i.bak s/a/b/ docs/a.md",
+            "sed -i s/a/b/ docs/*.md",
+            "cp /x/a.md docs/",
+            "echo > \"$PWD/docs/a.md\"",
+        ],
+    );
+}
+
+#[test]
+fn a_denied_path_leaves_the_other_work_alone() {
+    Guarded::new("tools: Read, Bash(npm test:*), Bash(cd web && make)\ndisallowedTools: Read(.env), Read(secrets/key)")
+        .assert(
+            "Bash",
+            "command",
+            &["ls -la", "find . -name '*.rs'", "cd sub && npm test", "cd web && make", "npm test '{a,b}'"],
+            &["grep -r a .", "cd sub && cat .env", "cd secrets", "npm test {a,b}", "npm test {a,{b}}"],
+        );
+}
+
+#[test]
+fn an_agent_in_a_worktree_has_its_paths_there() {
+    let guarded = Guarded::new(
+        "tools: Read, Edit(docs/**)\ndisallowedTools: Read(sub/.env)\nmemory: project\narcus: {hosts: [claude-code]}",
+    );
+    let tree = ".claude/worktrees/one";
+    guarded.0.write("project/.git/HEAD", "");
+    guarded.0.write(&format!("project/{tree}/.git"), "gitdir: ../../../.git/worktrees/one\n");
+    let may = |tool: &str, file: &str| {
+        let hooks = guarded.0.json("dist/claude-code/hooks/hooks.json");
+        let input = json!({"file_path": guarded.0.path(&format!("project/{file}"))});
+        let cwd = guarded.0.path(&format!("project/{tree}"));
+        let payload = json!({"cwd": cwd, "agent_type": "kit:a", "tool_name": tool, "tool_input": input});
+        ask(
+            &guarded.0,
+            hooks["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap(),
+            "dist/claude-code",
+            &payload,
+        )
+        .is_none()
+    };
+    assert_eq!([may("Edit", &format!("{tree}/docs/a.md")), may("Edit", "docs/a.md")], [true, false]);
+    assert_eq!([may("Read", &format!("{tree}/sub/.env")), may("Read", "sub/.env")], [false, false]);
+    let notes = |agent| may("Edit", &format!(".claude/agent-memory/{agent}/MEMORY.md"));
+    assert_eq!([notes("kit-a"), notes("kit-b")], [true, false]);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_path_is_resolved_first() {
@@ -201,6 +272,8 @@ fn a_search_keeps_to_what_may_be_read() {
     let guarded = Guarded::new("tools: Read, Grep\ndisallowedTools: Read(.env)");
     let inputs = [json!({"path": "src"}), json!({"glob": "*.{rs,md}"}), json!({}), json!({"path": "sub"})];
     assert_eq!(inputs.map(|input| search(&guarded, input)), [true, true, false, false]);
+    guarded.0.write("project/sub/.env", "TOKEN=abc\n");
+    guarded.assert("Grep", "pattern", &["fn main", r"class\s+\w+"], &["token", "^T.*c$", "[[:upper:]]", "("]);
 }
 
 #[test]
@@ -249,7 +322,15 @@ fn without_the_script_only_the_calls_that_it_is_for_are_denied() {
 
 #[test]
 fn what_no_guard_can_hold_stays_refused() {
-    for tools in ["WebFetch(example.com)", "WebSearch(rust)", "PowerShell(Get-Item *)", "Read($HOME/a)"] {
+    for tools in [
+        "WebFetch(example.com)",
+        "WebSearch(rust)",
+        "PowerShell(Get-Item *)",
+        "Read($HOME/a)",
+        "Bash(ls:*, cat:*)",
+        "Read(*.md, *.txt)",
+        "Read([z-a]/**)",
+    ] {
         let errors = Dir::agent(&format!("tools: {tools}"), "").errors("--host claude-code");
         assert_eq!(errors, ["unenforced-restriction agents/a.md:4:8 claude-code"], "{tools}");
     }
@@ -276,6 +357,13 @@ fn a_scope_has_to_mean_something() {
     assert_eq!(findings("tools: Bash(git log:*), Agent(Explore)"), [""; 0]);
     assert_eq!(findings("tools: Bash(git log:*)\narcus: {read-only: true}"), at("error bypassed-restriction", "5:9"));
     assert_eq!(findings("tools: Bash(python:*)"), at("warning open-pattern", "4:8"));
+    assert_eq!(
+        findings("tools: Bash(git log:*), Agent(Explore, general-purpose)"),
+        at("error bypassed-restriction", "4:8")
+    );
+    assert_eq!(findings("tools: Edit(docs/**), Bash"), at("warning bypassed-restriction", "4:8"));
+    assert_eq!(findings("tools: Bash(git log:*), Monitor"), at("warning bypassed-restriction", "4:8"));
+    assert_eq!(findings("tools: Bash(cd web && npm test:*)"), at("error invalid-value", "4:8"));
 }
 
 #[test]

@@ -50,5 +50,6 @@ mod shipping;
 #[allow(dead_code)]
 #[path = "../support/mod.rs"]
 mod support;
+mod team;
 mod tools;
 mod watch;

@@ -138,7 +138,8 @@ fn no_host_loads_what_is_meant_for_another() {
 fn a_source_that_is_read_in_place_has_to_be_right_as_it_is() {
     let errors = |path, text: &str| team(&[(path, text)]).errors("");
     let skill = ".claude/skills/s/SKILL.md";
-    assert_eq!(errors(skill, &definition("s", "", "Now: !`date`")), [format!("leaked-item {skill}:5:6 opencode")]);
+    let translated = team(&[(skill, &definition("s", "", "Now: !`date`"))]).build("");
+    assert!(translated.read(".opencode/plugins/arcus.js").contains("../../.claude/skills/s/SKILL.md"));
     assert_eq!(errors(skill, &definition("s", "", "Use $ARGUMENTS and $0.")), [""; 0]);
     let agent = ".claude/agents/b.md";
     assert_eq!(
@@ -197,7 +198,7 @@ fn what_the_settings_switch_off_stays_off() {
         HOOK.replacen('{', r#"{"disableAllHooks": true, "disabledMcpjsonServers": ["n"], "permissions": {},"#, 1);
     let dir =
         team(&[(".claude/settings.json", &settings), (".mcp.json", r#"{"mcpServers": {"n": {"command": "n"}}}"#)]);
-    assert!(dir.run("build").exits(0).stdout.contains("`permissions` in .claude/settings.json"));
+    let dir = dir.build("");
     assert!(!dir.has(".github/hooks") && !dir.has(".vscode/mcp.json"));
 }
 

@@ -34,26 +34,27 @@ fn skill(host: &str, name: &str) -> String {
     if matches!(host, "claude-code" | "qwen-code") { format!("kit:{name}") } else { name.to_owned() }
 }
 
-fn shell(host: &str, command: &str) -> Value {
-    if matches!(host, "qwen-code" | "codex") { guards::shell(host, command) } else { hooks::shell(host, command) }
+pub fn shell(host: &str, command: &str) -> Value {
+    let is_opt_in = matches!(host, "qwen-code" | "codex" | "gemini-cli");
+    if is_opt_in { guards::shell(host, command) } else { hooks::shell(host, command) }
 }
 
 fn write(host: &str, name: &str) -> Value {
     if matches!(host, "qwen-code" | "codex") { guards::write(host, name) } else { hooks::write(host, name) }
 }
 
-fn read(host: &str, name: &str) -> Value {
+pub fn read(host: &str, name: &str) -> Value {
     let path = format!("{{project-folder}}/{name}");
     match host {
         "claude-code" => json!({"call": "Read", "input": {"file_path": path}}),
         "copilot-cli" => json!({"call": "view", "input": {"path": path}}),
         "vscode" => json!({"call": "read_file", "input": {"filePath": path, "startLine": 1, "endLine": 9}}),
-        "qwen-code" => json!({"call": "read_file", "input": {"file_path": path}}),
+        "qwen-code" | "gemini-cli" => json!({"call": "read_file", "input": {"file_path": path}}),
         _ => json!({"call": "read", "input": {"filePath": path}}),
     }
 }
 
-fn search(host: &str, folder: &str) -> Value {
+pub fn search(host: &str, folder: &str) -> Value {
     let path = format!("{{project-folder}}/{folder}");
     match host {
         "claude-code" => json!({"call": "Grep", "input": {"pattern": "text", "path": path, "output_mode": "content"}}),
@@ -62,6 +63,7 @@ fn search(host: &str, folder: &str) -> Value {
             json!({"call": "grep_search", "input": {"query": "text", "isRegexp": false, "includePattern": path + "/**"}})
         }
         "qwen-code" => json!({"call": "grep_search", "input": {"pattern": "text", "path": path}}),
+        "gemini-cli" => json!({"call": "grep_search", "input": {"pattern": "text", "dir_path": path}}),
         _ => json!({"call": "grep", "input": {"pattern": "text", "path": path}}),
     }
 }
@@ -131,7 +133,7 @@ fn each_scope_holds_for_its_agent_alone(host: &str) {
         dispatch(
             "careful",
             vec![
-                shell(host, "touch kept && cat src/open"),
+                shell(host, "cat src/open > kept"),
                 shell(host, "echo a && env rm kept"),
                 shell(host, "cat secrets/key"),
                 read(host, "docs/link/key"),
@@ -149,18 +151,55 @@ fn each_scope_holds_for_its_agent_alone(host: &str) {
     if host != "qwen-code" {
         assert_held(&run, run.outcome(5), "selected");
     }
-    let [lead, docs, careful] = [2, 3, 4].map(|step| &run.outcome(step)["then"]);
+    let [lead, docs] = [2, 3].map(|step| &run.outcome(step)["then"]);
     assert_eq!(lead[1]["requests"], json!([]));
     let has_loaded = |name| run.requests().contains(&format!("Do the job of {name}"));
     assert_eq!(["notes", "other"].map(has_loaded), [true, false]);
-    for allowed in [&docs[0], &docs[1], &careful[0]] {
+    for allowed in &docs.as_array().unwrap()[..2] {
         assert!(allowed["result"].as_str().unwrap().contains("open text"), "{allowed}");
     }
     let denied = results(run.outcome(3))[3..].iter().chain(&results(run.outcome(4))[1..]).copied().collect::<Vec<_>>();
     assert!(denied.iter().all(|result| result.contains(DENIED)), "{denied:#?}");
     assert!(!run.requests().contains("secret text"));
+    // Under load, Qwen Code loses what a short command prints.
+    assert_eq!(fs::read_to_string(run.project().join("kept")).unwrap(), "open text");
     let files = ["main", "docs/new", "kept", "outside", "secrets/planted"];
     assert_eq!(files.map(|file| run.project().join(file).exists()), [true, true, true, false, false]);
+}
+
+on_each_host!(an_agent_has_its_paths_in_its_worktree_and_keeps_its_notes: claude_code);
+fn an_agent_has_its_paths_in_its_worktree_and_keeps_its_notes(host: &str) {
+    let source = plugin(&[
+        ("apart", "tools: Read, Write(docs/**), Bash(git log:*)\nisolation: worktree"),
+        ("noting", "tools: Read, Write(docs/**)\nmemory: project"),
+    ]);
+    let apart = vec![shell(host, "git log > docs/log && cat docs/log"), write(host, "docs/in-main")];
+    let notes = ".claude/agent-memory/kit-noting/MEMORY.md";
+    let steps = [
+        shell(host, "git add docs && git -c user.name=a -c user.email=a@example.com commit -m Documents"),
+        json!({"dispatch": "kit:apart", "then": apart}),
+        json!({"dispatch": "kit:noting", "then": [write(host, notes)]}),
+    ];
+    let project = folder(&[("docs/old", "")]);
+    let run =
+        observe(host, &with(with(session(&steps), "plugin", build(source.path(), host)), "project", project.path()));
+    assert!(results(run.outcome(1))[0].contains("Documents"), "{:#?}", results(run.outcome(1)));
+    assert!(run.prompt(2).contains(".claude/agent-memory/kit-noting"));
+    assert_eq!(["docs/log", "docs/in-main", notes].map(|file| run.project().join(file).exists()), [false, false, true]);
+}
+
+on_each_host!(a_users_own_file_for_a_guarded_agent_keeps_its_denial: opencode);
+fn a_users_own_file_for_a_guarded_agent_keeps_its_denial(host: &str) {
+    let (source, home) = (plugin(&[("hist", HIST), ("twin", HIST)]), folder(&[]));
+    arcus(source.path())
+        .args(["build", "--host", host, "--scope", "user", "--out"])
+        .arg(home.path())
+        .assert()
+        .success();
+    let project = folder(&[(".opencode/agents/hist.md", "---\npermission:\n  bash: deny\n---\nLook only.\n")]);
+    let steps = ["hist", "twin"].map(|agent| json!({"dispatch": agent}));
+    let run = observe(host, &with(with(session(&steps), "home", home.path()), "project", project.path()));
+    assert_eq!([0, 1].map(|step| run.tools(step).contains(&"bash")), [false, true]);
 }
 
 on_each_host!(a_scope_holds_in_a_project: claude_code, copilot_cli, opencode, opencode_2, qwen_code);

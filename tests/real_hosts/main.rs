@@ -24,6 +24,7 @@ mod probe;
 mod root;
 mod scopes;
 mod support;
+mod team;
 mod together;
 mod users_rules;
 mod verify;

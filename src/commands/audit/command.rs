@@ -10,7 +10,7 @@ use crate::base::words::series;
 use crate::commands::common::args::GateFormat;
 use crate::commands::common::terminal;
 use crate::commands::{Status, audit};
-use crate::diagnostics::Rule;
+use crate::diagnostics::{Finding, Rule};
 use crate::frontend::native::{Search, Survey, Tables};
 use crate::frontend::project::{self, Options};
 use crate::hosts;
@@ -50,9 +50,11 @@ impl AuditArgs {
         let config = project::read_config(&Disk, &Disk.resolve(base), &mut faults)?;
         let tables = Tables::load(&config)?;
         let mut survey = Survey::of(&tables, &Search { files: &Disk, base, folder: &dir, scope, named: &hosts })?;
-        survey.findings.extend(faults);
+        let mut of_instructions = Vec::new();
+        let team = survey.instructions(base, &mut of_instructions)?;
+        survey.findings.extend(faults.into_iter().chain(of_instructions.into_iter().map(Finding::warning)));
         let options = Options { hosts: hosts.clone(), strict, allowed, ..Options::default() };
-        let audit = audit::Audit::new(&survey, &config, &options);
+        let audit = audit::Audit::new(&survey, &team, &config, &options);
         if audit.hosts.is_empty() {
             let (hosts, root) = (series(&options.hosts, "or"), survey.root.path.display());
             return Err(Error::NothingToCompile(format!("no file in {root} is read by {hosts}")));

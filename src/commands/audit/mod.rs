@@ -2,6 +2,7 @@
 
 pub mod command;
 mod copies;
+mod instructions;
 mod keys;
 mod loading;
 mod text;
@@ -18,10 +19,11 @@ use crate::diagnostics::{Finding, Severity, Verdict};
 use crate::frontend::config::Config;
 use crate::frontend::native::{NativeFile, Reading, Survey};
 use crate::frontend::project::Options;
-use crate::ir::Kind;
+use crate::ir::{Kind, Team};
 
 pub struct Audit<'a> {
     survey: &'a Survey<'a>,
+    team: &'a Team,
     config: &'a Config,
     options: &'a Options,
     /// The hosts that are reported on: those named, or else all that read some file.
@@ -40,7 +42,7 @@ enum Harm {
 }
 
 impl<'a> Audit<'a> {
-    pub fn new(survey: &'a Survey<'a>, config: &'a Config, options: &'a Options) -> Self {
+    pub fn new(survey: &'a Survey<'a>, team: &'a Team, config: &'a Config, options: &'a Options) -> Self {
         let readings = || survey.files.iter().flat_map(|file| &file.readings);
         let reading: HashSet<_> = readings().filter(|it| !it.is_hidden).map(Reading::id).collect();
         let is_chosen = |id: &str| options.hosts.is_empty() || options.hosts.iter().any(|named| named == id);
@@ -48,7 +50,7 @@ impl<'a> Audit<'a> {
         let is_concerned = |id: &str| reading.contains(id) || survey.files.is_empty();
         let hosts = crate::hosts::ids().into_iter().filter(|id| is_chosen(id) && is_concerned(id)).collect();
         let in_use = readings().filter(|it| it.is_own()).map(|it| (it.id(), it.kind)).collect();
-        Self { survey, config, options, hosts, in_use }
+        Self { survey, team, config, options, hosts, in_use }
     }
 
     pub fn verdict(&self) -> Verdict {
@@ -63,6 +65,7 @@ impl<'a> Audit<'a> {
         };
         let mut findings: Vec<_> = self.survey.files.par_iter().flat_map_iter(of_file).collect();
         findings.extend(self.survey.findings.iter().cloned().chain(self.prefixes()).chain(self.copies()));
+        findings.extend(self.instruction_findings());
         // A cause that fails on one host is not told a second time, as a warning, for another.
         let is_chosen = |finding: &Finding| finding.hosts.iter().any(|id| self.hosts.contains(id));
         let failing = findings.iter().filter(|finding| finding.severity == Severity::Error && is_chosen(finding));

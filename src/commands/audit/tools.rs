@@ -54,7 +54,7 @@ impl FileAudit<'_> {
             let outcome = if denies { "denies all of the tool" } else { "grants all of the tool" };
             let rule = if denies { Rule::UnavailableTool } else { Rule::UnenforcedRestriction };
             let finding = Finding::new(rule, &span(), format!("the scope in `{tool}(…)` does not hold: it {outcome}"))
-                .help(format!("write `{tool}` if all of it is meant, or leave it out"));
+                .help(format!("let `arcus build` write a guard for it; or write `{tool}` if all of it is meant"));
             self.report(reading, Harm::Danger, finding.on(host.id, &host.tools.on_scopes, &host.tools.evidence));
         } else if let Some((now, evidence)) = legacy
             && reading.id() == file.author().id()

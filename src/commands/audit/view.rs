@@ -73,6 +73,7 @@ impl<'a> Audit<'a> {
             for id in readings.filter(|it| it.state == LoadState::StopsHost).map(Reading::id).unique() {
                 lines.push(format!("  {id} does not start with these files"));
             }
+            lines.extend(self.instruction_lines());
             let guests = self.hosts.iter().filter(|id| self.in_use.iter().all(|(used, _)| used != *id)).join(", ");
             if self.options.hosts.is_empty() && !guests.is_empty() {
                 lines.push(format!("  no folder of their own, so only warnings unless named with --host: {guests}"));
@@ -98,6 +99,7 @@ impl<'a> Audit<'a> {
             "hosts": self.hosts,
             "passed": verdict.passed(),
             "items": items.collect_vec(),
+            "instructions": self.instructions_json(),
             "diagnostics": render::json::diagnostics(&verdict.diagnostics),
         });
         format!("{document:#}\n")

@@ -3,6 +3,7 @@
 pub mod args;
 pub mod checkout;
 pub mod grid;
+pub mod hand_added;
 pub mod json_powers;
 pub mod summary;
 pub mod terminal;

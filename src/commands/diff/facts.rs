@@ -10,7 +10,7 @@ use crate::diagnostics::{Waiver, WaiverFiles};
 use crate::frontend::project::Project;
 use crate::ir::hooks::Hook;
 use crate::ir::mcp::{Server, Transport};
-use crate::ir::{Authored, Field, Kind, Plugin, Value};
+use crate::ir::{Authored, Field, Kind, Plugin, ToolRule, Value};
 
 #[derive(Clone)]
 pub struct Fact {
@@ -59,6 +59,18 @@ pub fn on_host(project: &Project, chosen: &[String], host: &str) -> Facts {
     for (plugin, owner) in plugins(project, chosen) {
         facts.extend(plugin.hooks.iter().filter(|it| is_built(it.span.path())).map(|it| hook(it, &owner)));
         facts.extend(plugin.servers.iter().filter(|it| is_built(it.name.span.path())).map(|it| server(it, &owner)));
+        for (list, rules) in [("deny", &plugin.team.denied), ("ask", &plugin.team.asked)] {
+            facts.extend(rules.iter().filter(|it| is_built(it.span.path())).map(|it| permission(list, it)));
+        }
+        facts.extend(plugin.team.disabled_servers.iter().map(|name| {
+            let fact = Fact::new(
+                "setting",
+                "disabledMcpjsonServers".to_owned(),
+                "a disabled server".to_owned(),
+                shown(&name.value),
+            );
+            Fact { guards: true, ..fact }.keyed(&name.value)
+        }));
         let fields = plugin.fields.iter().filter(|it| runs(it.field) && is_read(it.field));
         let fields = fields.filter(|it| is_built(it.key.span.path()));
         facts.extend(fields.flat_map(|it| components(project, plugin, it, &owner)));
@@ -71,6 +83,7 @@ pub fn in_source(project: &Project, chosen: &[String], has_both: bool) -> Facts 
     let (mut facts, config) = (Facts::new(), &project.config);
     for (plugin, owner) in plugins(project, chosen) {
         facts.extend(plugin.items.iter().flat_map(|item| &item.waivers).map(waiver));
+        facts.extend(unguarded(plugin));
         for field in
             plugin.fields.iter().filter(|it| has_both && !runs(it.field) && !matches!(it.value, Value::Files(_)))
         {
@@ -96,6 +109,28 @@ pub fn in_source(project: &Project, chosen: &[String], has_both: bool) -> Facts 
         facts.extend([Fact::new("setting", name, subject, shown(&value)).keyed(value)]);
     }
     facts
+}
+
+/// The scopes of a folder that is read in place mean nothing unless its settings start the guard.
+fn unguarded(plugin: &Plugin) -> Vec<(String, Fact)> {
+    if plugin.inventory.guard_slot.as_ref().is_none_or(|slot| slot.present.is_some() && !slot.is_off) {
+        return Vec::new();
+    }
+    let mut facts = Vec::new();
+    for agent in plugin.items.iter().filter(|item| item.kind == Kind::Agent) {
+        if agent.grant.scoped_grants().next().is_some() {
+            let subject = format!("a way around the scopes of {}", shown(&agent.name));
+            let fact = Fact::new("setting", "hooks".to_owned(), subject, "no hook starts the guard".to_owned());
+            facts.push(fact.running().keyed(()));
+        }
+    }
+    facts
+}
+
+/// Each has a subject of its own, so that a rule which is replaced by a narrower one counts as removed.
+fn permission(list: &str, rule: &ToolRule) -> (String, Fact) {
+    let subject = format!("{} in `permissions.{list}`", shown(&rule.written));
+    Fact { guards: true, ..Fact::new("setting", format!("permissions.{list}"), subject, String::new()) }.keyed(())
 }
 
 fn runs(field: Field) -> bool {

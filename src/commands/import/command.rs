@@ -42,9 +42,10 @@ impl ImportArgs {
         let tables = Tables::load(&Config::default())?;
         let survey =
             Survey::of(&tables, &Search { files: &Disk, base, folder: &self.dir, scope: None, named: &self.hosts })?;
+        let team = survey.instructions(base, &mut Vec::new())?;
         let out = self.out.to_string_lossy().replace('\\', "/");
         let shown = if out == "." { "" } else { out.trim_end_matches('/') };
-        let imported = import::import(&survey, &self.hosts, &base.join(&self.out), shown)?;
+        let imported = import::import(&survey, &team, &self.hosts, &base.join(&self.out), shown)?;
         self.format.print(&imported.verdict, &summary(&imported, &out).to_terminal());
         Ok(Status::of(imported.verdict.passed()))
     }

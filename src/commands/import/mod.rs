@@ -31,10 +31,11 @@ use crate::base::files::is_executable;
 use crate::base::paths::{folders_above, join_path, within};
 use crate::base::span::Span;
 use crate::compiler::Judge;
+use crate::compiler::lower::loading;
 use crate::diagnostics::{Diagnostic, Finding, Rule, Verdict};
 use crate::frontend::native::{NativeFile, Survey};
 use crate::frontend::{config, source};
-use crate::ir::Scope;
+use crate::ir::{InstructionFile, Scope, Team};
 
 /// By their paths in the new source.
 type NewFiles = BTreeMap<String, NewContent>;
@@ -65,7 +66,7 @@ pub struct Imported {
 }
 
 /// `out` is the new source's folder, and `shown` its path in findings.
-pub fn import(survey: &Survey, named: &[String], out: &Path, shown: &str) -> Result<Imported> {
+pub fn import(survey: &Survey, team: &Team, named: &[String], out: &Path, shown: &str) -> Result<Imported> {
     let ignored = Ignored::under(&survey.root.path);
     let mut findings = survey.findings.clone();
     let items = wanted_items(survey, &ignored, &mut findings);
@@ -81,6 +82,7 @@ pub fn import(survey: &Survey, named: &[String], out: &Path, shown: &str) -> Res
     let mut drafts = items.iter().filter_map(|files| MergedItem::new(files, &settings, &mut findings)).collect_vec();
     settings.own_fields = drafts.iter().flat_map(|draft| draft.own_fields.iter().cloned()).sorted().dedup().collect();
     let mut files = settings.files(survey, &ignored, &mut findings);
+    findings.extend(unshared_instructions(survey, team, &settings));
     for draft in &drafts {
         draft.add_files(survey, &ignored, &mut files, &mut findings)?;
     }
@@ -102,6 +104,30 @@ pub fn import(survey: &Survey, named: &[String], out: &Path, shown: &str) -> Res
     }
     let kinds = drafts.iter().map(|draft| draft.kind).collect();
     Ok(Imported { kinds, hosts: settings.hosts, taken_over: settings.taken_over, ..imported })
+}
+
+/// A plugin has no instructions, so those of a project stay where they are. That is a loss where a host never sees them.
+fn unshared_instructions(survey: &Survey, team: &Team, settings: &ImportSettings) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for host in survey.tables.hosts.iter().filter(|host| settings.hosts.contains(&host.id)) {
+        let loaded = loading::by_default(team, &host.instructions);
+        // A file that only imports others says nothing itself.
+        let is_missed = |file: &&InstructionFile| {
+            let text = file.text.as_str();
+            text.split_whitespace().count() > file.imports.len()
+                && loaded.iter().all(|it| it.file.text.as_str() != text)
+        };
+        for file in team.instructions.values().filter(is_missed) {
+            let finding = Finding::new(
+                Rule::NotImported,
+                &file.text.origin.first_line(),
+                "these instructions stay where they are, and not every host loads them",
+            )
+            .help("import them from `CLAUDE.md`, and compile a `.claude/` folder, which brings them to each host");
+            findings.push(finding.for_host(host.id));
+        }
+    }
+    findings
 }
 
 /// The copies of each item that is imported.

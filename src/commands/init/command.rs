@@ -19,7 +19,7 @@ use crate::frontend::project::{Options, Project};
 #[derive(Args)]
 #[command(after_help = "Example:\n  arcus init --narrow")]
 pub struct InitArgs {
-    /// Also write `[[only]]` entries that keep from each host what it cannot carry
+    /// Also write entries that keep from each host what it cannot carry
     #[arg(long)]
     narrow: bool,
     /// Where there is no plugin, start one even if the folder has other files
@@ -38,7 +38,8 @@ impl InitArgs {
         });
         let narrowed = done.narrowed.iter().map(|it| {
             let what = if it.path.is_empty() { "the plugin".to_owned() } else { format!("`{}`", it.path) };
-            format!("{what} is built only for {} ({})", series(&it.hosts, "and"), it.rules.iter().join(", "))
+            let how = if it.way == init::NarrowingWay::Only { "is built only for" } else { "loses an entry on" };
+            format!("{what} {how} {} ({})", series(&it.hosts, "and"), it.rules.iter().join(", "))
         });
         page.list(done.settled.iter().cloned().chain(narrowed).collect());
         let project = Project::load(folder, Options::default())?;
@@ -62,8 +63,14 @@ impl InitArgs {
             return page.paragraph(format!("It builds: run `arcus build`.{}", warnings.unwrap_or_default()));
         }
         page.paragraph(format!("{} left before it builds:", count(errors.len(), "decision")));
-        page.list(errors.into_iter().map(decision).collect());
-        let narrowing = " `arcus init --narrow` keeps from each host what only others can carry.";
-        page.paragraph(format!("`arcus check` shows each in full.{}", if self.narrow { "" } else { narrowing }));
+        page.list(errors.iter().copied().map(decision).collect());
+        let mut advice = "`arcus check` shows each in full.".to_owned();
+        if errors.iter().flat_map(|it| &it.fixes).any(|fix| fix.keeps_meaning) {
+            advice += " Start with `arcus check --fix`, which settles some of them.";
+        }
+        if !self.narrow && errors.iter().any(|it| init::narrow::is_about_carrying(it) && it.fixes.is_empty()) {
+            advice += " `arcus init --narrow` keeps from each host what only others can carry.";
+        }
+        page.paragraph(advice);
     }
 }

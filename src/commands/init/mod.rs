@@ -12,7 +12,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-pub use narrow::Narrowing;
+pub use narrow::{Narrowing, NarrowingWay};
 
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::files::{Disk, FileKind, FileSystem};
@@ -22,7 +22,7 @@ use crate::base::words::quoted;
 use crate::compiler::{compile, lint};
 use crate::frontend::config::{self, Config};
 use crate::frontend::project::{Options, Project};
-use crate::frontend::source::MANIFEST_PATH;
+use crate::frontend::source::{MANIFEST_PATH, PROJECT_FOLDER};
 use crate::hosts;
 use crate::output::fix::FixedFile;
 use crate::syntax::read;
@@ -49,7 +49,7 @@ pub struct Choices {
 /// `base` is canonical. No file that exists is overwritten.
 pub fn init(base: &Path, Choices { narrows, starts_new }: Choices) -> Result<Done> {
     if base.join(config::FILE_NAME).symlink_metadata().is_ok() {
-        let refusal = "arcus.toml exists already; edit it, or let `arcus init --narrow` add `[[only]]` entries";
+        let refusal = "arcus.toml exists already; edit it, or let `arcus init --narrow` add entries";
         return if narrows { narrow_further(base) } else { Err(Error::Usage(refusal.to_owned())) };
     }
     let (mut settings, mut done) = (InitSettings::default(), Done::default());
@@ -64,6 +64,7 @@ pub fn init(base: &Path, Choices { narrows, starts_new }: Choices) -> Result<Don
         }
     }
     let project = load(base, &settings.to_toml())?;
+    let choice = source_choice(base, &project, &mut settings);
     settings.own_fields = own_fields::find(&project);
     settings.reference_prefix =
         lint::undeclared_prefixes(&project.catalog()).into_iter().next().map(|(prefix, _)| prefix);
@@ -75,7 +76,21 @@ pub fn init(base: &Path, Choices { narrows, starts_new }: Choices) -> Result<Don
     create(base, config::FILE_NAME, &text)?;
     done.written.push(config::FILE_NAME.to_owned());
     done.settled = settings.in_words();
+    done.settled.extend(choice);
     Ok(done)
+}
+
+/// Where a plugin and a team's folder lie side by side, records which was taken, and says how to take the other.
+fn source_choice(base: &Path, project: &Project, settings: &mut InitSettings) -> Option<String> {
+    let has = |folder: &Path| ["agents", "skills", "commands"].iter().any(|name| folder.join(name).is_dir());
+    if project.source.is_project_folder {
+        base.join("skills").is_dir().then_some(())?;
+        settings.source = Some(PROJECT_FOLDER.to_owned());
+        return Some("to compile `skills/` as a plugin instead, write `source = \".\"`".to_owned());
+    }
+    has(&base.join(PROJECT_FOLDER)).then_some(())?;
+    settings.source.get_or_insert_with(|| ".".to_owned());
+    Some(format!("to compile your team's `{PROJECT_FOLDER}/` folder instead, write `source = \"{PROJECT_FOLDER}\"`"))
 }
 
 fn narrow_further(base: &Path) -> Result<Done> {

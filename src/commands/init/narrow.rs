@@ -12,32 +12,52 @@ use crate::base::span::Span;
 use crate::compiler::compile;
 use crate::diagnostics::{Diagnostic, Rule, Severity};
 use crate::frontend::project::Project;
-use crate::ir::{Catalog, Owners};
+use crate::ir::hooks::Event;
+use crate::ir::{Field, Item, Kind, Owners, Plugin, SettingEffect};
 
-/// A file or folder, and the hosts that it is still built for.
+/// A file or folder that some hosts cannot carry.
 #[derive(Clone)]
 pub struct Narrowing {
     pub path: String,
+    pub way: NarrowingWay,
+    /// For `Only` the hosts that it is still built for, and for `Waive` those that go without a part of it.
     pub hosts: Vec<&'static str>,
     pub rules: BTreeSet<Rule>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum NarrowingWay {
+    Only,
+    /// One entry of a file is at fault, and the rest of it still gets there.
+    Waive(Rule),
+}
+
+/// What is narrowed, and how.
+type NarrowedPlace = (String, NarrowingWay);
+
 /// Leaving an item out makes references to it dangle, so this goes on until nothing changes.
 pub fn find(base: &Path, config: &str) -> Result<Vec<Narrowing>> {
-    let mut found = BTreeMap::<String, Narrowing>::new();
+    let mut found = BTreeMap::<NarrowedPlace, Narrowing>::new();
     loop {
         let narrowings = found.values().cloned().collect_vec();
         let project = super::load(base, &format!("{config}{}", to_toml(&narrowings)))?;
         let mut has_changed = false;
-        for (path, failures) in failures(&project)? {
-            let whole = || Narrowing { path: path.clone(), hosts: built_for(&project, &path), rules: BTreeSet::new() };
-            let mut narrowing = found.get(&path).cloned().unwrap_or_else(whole);
+        for ((path, way), failures) in failures(&project)? {
+            let hosts = if way == NarrowingWay::Only { built_for(&project, &path) } else { Vec::new() };
+            let untouched = Narrowing { path: path.clone(), way, hosts, rules: BTreeSet::new() };
+            let mut narrowing = found.get(&(path.clone(), way)).cloned().unwrap_or(untouched);
             let before = narrowing.hosts.len();
-            narrowing.hosts.retain(|host| failures.iter().all(|(failing, _)| failing != host));
+            let failing = failures.iter().map(|(host, _)| *host).collect_vec();
+            if way == NarrowingWay::Only {
+                narrowing.hosts.retain(|host| !failing.contains(host));
+            } else {
+                let is_waived = |host: &&str| failing.contains(host) || narrowing.hosts.contains(host);
+                narrowing.hosts = project.selected.iter().copied().filter(is_waived).collect();
+            }
             narrowing.rules.extend(failures.iter().map(|(_, rule)| rule));
             // What no host can carry is a fault to mend.
-            if (1..before).contains(&narrowing.hosts.len()) {
-                found.insert(path, narrowing);
+            if !narrowing.hosts.is_empty() && narrowing.hosts.len() != before {
+                found.insert((path, way), narrowing);
                 has_changed = true;
             }
         }
@@ -51,51 +71,92 @@ fn built_for(project: &Project, path: &str) -> Vec<&'static str> {
     project.selected.iter().copied().filter(|host| project.is_built(path, host)).collect()
 }
 
-/// By what would be left out, the hosts that fail on it and why.
-fn failures(project: &Project) -> Result<BTreeMap<String, Vec<(&'static str, Rule)>>> {
+/// The hosts that fail on each subject, and why.
+fn failures(project: &Project) -> Result<BTreeMap<NarrowedPlace, Vec<(&'static str, Rule)>>> {
     let (catalog, verdict) = (project.catalog(), compile(project)?.verdict);
     let owners = Owners::new(&catalog);
-    let mut failures = BTreeMap::<_, Vec<_>>::new();
+    let (mut failures, mut guarding) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     for diagnostic in verdict.diagnostics.iter().filter(|it| is_about_carrying(it)) {
         for span in &diagnostic.locations {
-            let hosts = diagnostic.hosts_at(span);
-            if hosts != built_for(project, span.path())
-                && let Some(path) = unit(&catalog, &owners, span)
-            {
-                failures.entry(path).or_default().extend(hosts.into_iter().map(|host| (host, diagnostic.rule)));
+            let (hosts, rule) = (diagnostic.hosts_at(span), diagnostic.rule);
+            let Some(owner) = owners.of(span).filter(|_| hosts != built_for(project, span.path())) else { continue };
+            let Some(plugin) = catalog.plugins.get(owner.plugin) else { continue };
+            let subject = subject(project, plugin, owner.item.map(|id| catalog.item(id)), span, rule);
+            let failing = hosts.into_iter().map(|host| (host, rule));
+            if is_in_guard(plugin, span) {
+                guarding.extend(failing.map(|failure| (subject.clone(), failure)));
+            } else {
+                failures.entry(subject).or_default().extend(failing);
             }
         }
+    }
+    // A waiver is for a whole file, and would take the guard in it along.
+    for (subject, failure) in guarding {
+        failures.entry(subject).or_default().retain(|other| *other != failure);
     }
     Ok(failures)
 }
 
+/// Whether a place is in a hook that can refuse a call, or in a setting that restricts. Only the author gives those up.
+fn is_in_guard(plugin: &Plugin, place: &Span) -> bool {
+    let holds = |span: &Span| span.path() == place.path() && span.range.contains(&place.range.start);
+    if let Some(setting) = plugin.team.settings.iter().find(|it| it.key != "hooks" && holds(&it.span)) {
+        return matches!(setting.effect, SettingEffect::Rules | SettingEffect::Restricts);
+    }
+    let events = plugin.hooks.iter().map(|hook| &hook.event);
+    let earlier = events.filter(|it| it.span.path() == place.path() && it.span.range.start <= place.range.start);
+    let event = earlier.max_by_key(|event| event.span.range.start);
+    event.is_some_and(|event| matches!(event.value, Event::PreToolUse | Event::PermissionRequest))
+}
+
 /// The other rules are about a mistake, or get worse when hosts differ.
-fn is_about_carrying(diagnostic: &Diagnostic) -> bool {
+pub fn is_about_carrying(diagnostic: &Diagnostic) -> bool {
     let is_other = matches!(diagnostic.rule, Rule::UnknownField | Rule::UnknownTool | Rule::LeakedItem);
     diagnostic.severity == Severity::Error && diagnostic.rule.can_be_waived() && !is_other
 }
 
-/// The least that can be left out to lose a place: its file, its skill, or for a manifest's field the plugin.
-fn unit(catalog: &Catalog, owners: &Owners, span: &Span) -> Option<String> {
-    let owner = owners.of(span)?;
-    let plugin = catalog.plugins.get(owner.plugin)?;
-    let is_in_manifest = span.path() == plugin.span.path() || span.path().ends_with("/marketplace.json");
-    Some(match owner.item.map(|id| catalog.item(id)) {
-        Some(item) => plugin.shown_path(item.folder().unwrap_or(&item.path)),
-        None if is_in_manifest => plugin.folder.clone(),
-        None => span.path().to_owned(),
-    })
+/// The least that can be left out to lose a place: its entry, its file, its skill, or for a manifest's field the plugin.
+fn subject(project: &Project, plugin: &Plugin, item: Option<&Item>, span: &Span, rule: Rule) -> NarrowedPlace {
+    let (file, entry) = (span.path().to_owned(), NarrowingWay::Waive(rule));
+    let Some(item) = item else {
+        let mut entries = plugin.hooks.iter().map(|it| &it.span).chain(plugin.team.settings.iter().map(|it| &it.span));
+        if entries.any(|it| it.path() == file) {
+            return (file, entry);
+        }
+        let is_in_manifest = file == plugin.span.path() || file.ends_with("/marketplace.json");
+        return (if is_in_manifest { plugin.folder.clone() } else { file }, NarrowingWay::Only);
+    };
+    let restricting = [Field::Hooks, Field::DeniedTools, Field::PermissionMode, Field::UserOnly];
+    let field = item.fields.iter().find(|it| it.key.span.range == span.range && !restricting.contains(&it.field));
+    let is_one_field = rule == Rule::IgnoredField && field.is_some();
+    // Other hosts read a team's folder too, so an item there cannot be kept from them.
+    if (is_one_field && (item.kind == Kind::Skill || project.source_is_in_place))
+        || (project.source_is_in_place && rule == Rule::HostOnlyTool)
+    {
+        return (file, entry);
+    }
+    (plugin.shown_path(item.folder().unwrap_or(&item.path)), NarrowingWay::Only)
 }
 
-/// One `[[only]]` entry for each set of hosts and rules.
+/// One entry for each set of hosts and rules.
 pub fn to_toml(narrowings: &[Narrowing]) -> String {
-    let groups = narrowings.iter().into_group_map_by(|it| (&it.hosts, &it.rules));
-    let entries = groups.into_iter().sorted_by_key(|(key, _)| *key).map(|((hosts, rules), group)| {
+    let groups = narrowings.iter().into_group_map_by(|it| (it.way, &it.hosts, &it.rules));
+    let mut text = String::new();
+    for ((way, hosts, rules), group) in groups.into_iter().sorted_by_key(|(key, _)| *key) {
         let files = group.iter().map(|it| format!("  {},\n", Value::from(pattern(&it.path)))).join("");
-        let (rules, hosts) = (rules.iter().join(", "), Value::from(hosts.clone()));
-        format!("\n# The other hosts cannot carry these: {rules}.\n[[only]]\nfiles = [\n{files}]\nhosts = {hosts}\n")
-    });
-    entries.collect()
+        let places = format!("files = [\n{files}]\nhosts = {}\n", Value::from(hosts.clone()));
+        text += &match way {
+            NarrowingWay::Only => {
+                format!("\n# The other hosts cannot carry these: {}.\n[[only]]\n{places}", rules.iter().join(", "))
+            }
+            NarrowingWay::Waive(rule) => {
+                format!(
+                    "\n[[waive]]\nrule = \"{rule}\"\n{places}reason = \"These hosts go without what they cannot carry.\"\n"
+                )
+            }
+        };
+    }
+    text
 }
 
 /// A pattern that matches this path, what lies under it, and nothing else.

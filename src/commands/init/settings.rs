@@ -19,7 +19,7 @@ impl InitSettings {
         let mut parts = vec![format!("# The hosts to build for; `arcus hosts` lists all.\nhosts = {hosts}\n")];
         let mut add = |comment: &str, key: &str, value: Value| parts.push(format!("# {comment}\n{key} = {value}\n"));
         if let Some(source) = &self.source {
-            add("The plugin's folder.", "source", source.as_str().into());
+            add("The folder that is compiled.", "source", source.as_str().into());
         }
         if let Some(prefix) = &self.reference_prefix {
             let comment = "`<prefix>:<name>` in a prompt refers to an item, as `<plugin>:<name>` does.";

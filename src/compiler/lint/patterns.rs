@@ -1,9 +1,9 @@
-//! Command patterns that limit nothing.
+//! Scopes that limit nothing, and patterns that no command fits.
 
 use super::Linter;
 use crate::base::paths::file_name;
 use crate::diagnostics::{Finding, Rule};
-use crate::ir::{Item, Power};
+use crate::ir::{Item, Power, ToolRule};
 
 /// Each runs the code or the command in its arguments. A version, as in `python3.12`, is no part of the name.
 const RUNNERS: &[&str] = &[
@@ -68,8 +68,35 @@ impl Linter<'_> {
                 let finding = Finding::new(Rule::OpenPattern, &rule.span, "the pattern lets the agent run any command");
                 self.findings.push(finding);
             }
+            if rule.scopes.iter().any(|pattern| spans_commands(pattern)) {
+                let finding =
+                    Finding::new(Rule::InvalidValue, &rule.span, "no command fits a pattern that spans several")
+                        .help("give each command a pattern of its own; a line is allowed when all its commands are");
+                self.findings.push(finding);
+            }
         }
+        self.whole_shell(agent);
     }
+
+    fn whole_shell(&mut self, agent: &Item) {
+        let is_whole_shell = |rule: &&ToolRule| {
+            rule.tool.power() == Some(Power::Shell) && rule.scopes.is_empty() && agent.grant.grants(&rule.tool)
+        };
+        let Some(shell) = agent.grant.listed().iter().find(is_whole_shell) else { return };
+        let is_in_its_reach = |rule: &&ToolRule| !matches!(rule.tool.power(), Some(Power::Dispatch | Power::Skill));
+        let Some(scoped) = agent.grant.scoped_grants().find(is_in_its_reach) else { return };
+        let message = format!("the agent has a scope, and can get around it with `{}`", shell.written);
+        let finding = Finding::new(Rule::BypassedRestriction, &scoped.span, message).help(format!(
+            "name the commands that it needs, as in `Bash(npm test:*)`, in place of `{}`",
+            shell.written
+        ));
+        self.findings.push(finding.warning());
+    }
+}
+
+/// With no wildcard, such a pattern still allows the very line that it spells.
+fn spans_commands(pattern: &str) -> bool {
+    pattern.contains('*') && !pattern.contains(['\'', '"']) && ["&&", "|", ";"].iter().any(|it| pattern.contains(it))
 }
 
 fn allows_anything(pattern: &str) -> bool {

@@ -7,8 +7,8 @@ use serde_json::Value as Json;
 use super::names::Name;
 use super::text::Site;
 use super::{
-    Fate, FieldFate, Lowered, Outcome, PackedHeader, Pick, Unit, fields, hooks, identity, model, native, needs,
-    sharing, stand_ins, tools,
+    Fate, FieldFate, Lowered, Outcome, PackedHeader, Pick, Unit, fields, hooks, identity, links, model, native, needs,
+    sharing, stand_ins, team, tools,
 };
 use crate::base::error::Result;
 use crate::diagnostics::Finding;
@@ -70,6 +70,7 @@ pub fn lower(unit: Unit, index: usize) -> Result<Lowered> {
     model::lower(&mut draft);
     fields::lower(&mut draft);
     native::lower(&mut draft);
+    team::give_instructions(&mut draft);
     tools::backstop::lower(&mut draft);
     hooks::guard::lower_agent(&mut draft);
     hooks::frontmatter::lower(&mut draft);
@@ -78,6 +79,7 @@ pub fn lower(unit: Unit, index: usize) -> Result<Lowered> {
     let body = draft.site().body(&item.body, &mut draft.lowered.findings);
     let body = draft.padded(&body).unwrap_or(body);
     stand_ins::lower(&mut draft, &body)?;
+    links::check(&mut draft);
     draft.add_sidecars()?;
     needs::lower(&mut draft);
     draft.finish(id, &body)

@@ -129,7 +129,14 @@ pub fn honoured_row<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, authored: &Au
         Some(row) if authored.field == Field::UserOnly && draft.item.kind == Kind::Agent => {
             draft.refuse(reader, authored, undispatchable(reader, authored, row));
         }
-        _ => draft.refuse(reader, authored, ignored(reader, authored, draft.item.kind, row)),
+        _ => {
+            let mut finding = ignored(reader, authored, draft.item.kind, row);
+            if draft.unit.target.project.source_is_in_place && !draft.unit.target.is_source {
+                finding = finding
+                    .help("waive the rule for this file if these hosts can do without; Claude Code keeps the field");
+            }
+            draft.refuse(reader, authored, finding)
+        }
     }
     None
 }

@@ -12,6 +12,8 @@ use crate::syntax::emit::{self, Content};
 pub struct PluginManifest {
     header: Header,
     pub fates: Vec<(&'static str, FieldFate)>,
+    /// Differences that are no finding, each with its host.
+    pub remarks: Vec<(&'static str, String)>,
     has_components: bool,
 }
 
@@ -59,6 +61,12 @@ impl PluginManifest {
         }
         findings.push(fields::ignored(reader, authored, Kind::Plugin, row));
         Fate::Refused
+    }
+
+    /// For a setting or a file that gives the plugin something to do, even where nothing is written for it.
+    pub fn add_fate(&mut self, host: &'static str, fate: FieldFate) {
+        self.has_components |= fate.fate != Fate::Dropped;
+        self.fates.push((host, fate));
     }
 
     /// Lists something that has no file of its own.
@@ -112,7 +120,11 @@ impl PluginManifest {
                 typed: String::new(),
                 header: PackedHeader::new(&self.header),
                 fates: self.fates.extract_if(.., |(id, _)| *id == host).map(|(_, fate)| fate).collect(),
-                remarks: unit.reason_for_root().into_iter().collect(),
+                remarks: unit
+                    .reason_for_root()
+                    .into_iter()
+                    .chain(self.remarks.extract_if(.., |(id, _)| *id == host).map(|(_, remark)| remark))
+                    .collect(),
             });
         }
     }

@@ -8,6 +8,7 @@ mod draft;
 mod fields;
 mod hooks;
 mod identity;
+mod links;
 mod manifest;
 mod mcp;
 mod model;
@@ -23,6 +24,7 @@ mod sharing;
 mod stand_ins;
 mod startup;
 mod target;
+mod team;
 mod text;
 mod tools;
 
@@ -31,6 +33,7 @@ use rayon::prelude::*;
 pub use notes::{InstallNote, NOTES_FILE};
 pub use outcome::{Fate, FieldFate, Outcome, PackedHeader, Pick};
 use target::{Target, Unit};
+pub use team::{instruction_faults, loading};
 
 use crate::base::error::Result;
 use crate::base::lists::{gather, join};
@@ -104,6 +107,7 @@ fn lower_target<'a>(target: &'a Target, targets: &'a [Target]) -> Result<Lowered
     catalogue::lower(target, &built, &mut lowered);
     startup::lower(target, &built, &mut lowered);
     carrier::lower(target, &mut lowered)?;
+    links::leave_alone(target, &mut lowered);
     if target.is_source {
         lowered.artifacts.retain(|artifact| artifact.path == IN_PLACE_GUARD);
     }
@@ -116,8 +120,9 @@ fn lower_plugin(unit: Unit) -> Result<Lowered> {
     let mut lowered = Lowered::of_parts(items)?;
     needs::check_count(unit, &mut lowered);
     let mut manifest = manifest::PluginManifest::new(unit, &mut lowered.findings);
-    manifest.fates.extend(hooks::lower(unit, &mut lowered)?);
+    manifest.fates.extend(hooks::lower(unit, &mut lowered));
     mcp::lower(unit, &mut manifest, &mut lowered);
+    team::lower(unit, &mut manifest, &mut lowered);
     if !lowered.artifacts.is_empty() || manifest.has_components() {
         resources::lower(unit, &mut lowered)?;
         copies::lower(unit, &mut lowered);

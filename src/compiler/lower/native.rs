@@ -22,6 +22,11 @@ pub fn lower(draft: &mut Draft) {
 /// Puts the field into the header. An error leaves it out, since the host would not take it.
 fn apply<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, field: &NativeField) -> Result<(), Finding> {
     let (host, kind, key, value) = (reader.host, draft.kind(), &field.key.value, &field.value.value);
+    if draft.unit.target.is_source {
+        let message = format!("{} reads this file as it is, and so never sees `{key}` here", host.name);
+        let help = "move the key to the top level, and waive `ignored-field` for the hosts that lack it";
+        return Err(Finding::new(Rule::IgnoredField, &field.key.span, message).for_host(host.id).help(help));
+    }
     let Some(row) = host.key(kind, reader.scope, key) else {
         let keys = host.rows(kind, reader.scope).filter_map(|row| row.key.as_deref());
         let help = nearest(key, keys)

@@ -147,7 +147,11 @@ impl Overlap<'_, '_> {
                 }
             }
             Clash::TakesEither => {
-                let Some(span) = self.untranslated_in_source() else { return };
+                let Some(span) = untranslated_in_source(self.unit, self.reader, self.item, self.name) else { return };
+                // The script puts the translation in the place of the source.
+                if self.unit.target.layout.startup_script.is_some() {
+                    return;
+                }
                 self.lowered.note(self.reader.host.id, format!("So that it takes the translated skills, {by_hand}."));
                 let message = "a host may take the source of this skill in place of its translation";
                 let finding = Finding::new(Rule::LeakedItem, &span, message)
@@ -161,29 +165,6 @@ impl Overlap<'_, '_> {
         self.lowered.findings.push(finding.on(self.reader.host.id, effect, &self.shared.evidence));
     }
 
-    /// The first place where a source that is read in place says something else than its translation.
-    fn untranslated_in_source(&self) -> Option<Span> {
-        if !self.unit.target.project.source_is_in_place {
-            return None;
-        }
-        let body = &self.item.body;
-        let site = Site {
-            unit: self.unit,
-            readers: vec![self.reader],
-            item: Some((self.item, self.name)),
-            lodging: None,
-            kind: self.name.kind,
-        };
-        // What depends on being typed is served by a command of the same name.
-        let differs = |mark: &&Mark| match &mark.token {
-            Token::Only(_) => !body.reaches(mark.range.start, self.reader.host.id),
-            Token::InlineShell | Token::ShellBlock => true,
-            Token::Variable { .. } | Token::Reference(_) => site.rewrites(body, mark),
-            _ => false,
-        };
-        Some(body.span(&body.marks.iter().find(differs)?.range))
-    }
-
     fn set(&mut self, setting: &Setting) {
         let keys = setting.keys.iter().map(|key| key.replace("{name}", &self.name.id)).collect();
         let entry = SettingsEntry { keys, in_list: false, value: setting.value.clone() };
@@ -192,4 +173,21 @@ impl Overlap<'_, '_> {
         artifact.hosts = vec![self.reader.host.id];
         self.lowered.artifacts.push(artifact);
     }
+}
+
+/// The first place where a source that is read in place says something else than its translation.
+pub fn untranslated_in_source<'a>(unit: Unit<'a>, reader: Reader<'a>, item: &'a Item, name: &'a Name) -> Option<Span> {
+    if !unit.target.project.source_is_in_place {
+        return None;
+    }
+    let body = &item.body;
+    let site = Site { unit, readers: vec![reader], item: Some((item, name)), lodging: None, kind: name.kind };
+    // What depends on being typed is served by a command of the same name.
+    let differs = |mark: &&Mark| match &mark.token {
+        Token::Only(_) => !body.reaches(mark.range.start, reader.host.id),
+        Token::InlineShell | Token::ShellBlock => true,
+        Token::Variable { .. } | Token::Reference(_) => site.rewrites(body, mark),
+        _ => false,
+    };
+    Some(body.span(&body.marks.iter().find(differs)?.range))
 }

@@ -3,9 +3,11 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use super::sharing::untranslated_in_source;
 use super::text::WORD_JOINER;
 use super::{Lowered, Target, Unit};
 use crate::base::paths::{folder_of, join_path, relative};
+use crate::frontend::source::PROJECT_FOLDER;
 use crate::hosts::reader::Reader;
 use crate::ir::{Field, Kind, Scope};
 use crate::syntax::emit::{self, Artifact, Content};
@@ -27,7 +29,10 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
         text.contains(WORD_JOINER) || root.is_some_and(|root| text.contains(root))
     };
     let (agent_picks, command_picks) = (picks(lowered, *reader, Kind::Agent), picks(lowered, *reader, Kind::Command));
-    if agents.is_empty() && command_picks.is_empty() && !lowered.artifacts.iter().any(needs_script) {
+    let script_folder = folder_of(script);
+    let twins = twins(built, *reader, lowered, script_folder);
+    if agents.is_empty() && command_picks.is_empty() && twins.is_empty() && !lowered.artifacts.iter().any(needs_script)
+    {
         return;
     }
     let commands =
@@ -36,7 +41,6 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
         Scope::Plugin => vec![String::new()],
         _ => built.iter().map(|unit| unit.plugin_root().to_owned()).chain([target.layout.skills.clone()]).collect(),
     };
-    let script_folder = folder_of(script);
     let data = json!({
         "agents": agents,
         "granting": granting(lowered, *reader),
@@ -46,11 +50,28 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
         "root": { "placeholder": root, "folder": relative(script_folder, "") },
         "folders": folders.iter().map(|folder| relative(script_folder, folder)).collect_vec(),
         "models": { "agents": agent_picks, "commands": command_picks },
+        "twins": twins,
         "wildcard": reader.host.tools.mcp.all,
     });
     let content = Content::Text(emit::script(TEMPLATE, &data));
     let script = target.project.own_file_name(script);
     lowered.artifacts.push(target.artifact(join_path(target.root, &script), content, &first.plugin.span));
+}
+
+/// The skills whose source the host may take in place of their translation, with both files.
+fn twins<'a>(built: &[Unit<'a>], reader: Reader<'a>, lowered: &Lowered, script_folder: &str) -> Vec<Value> {
+    let mut twins = Vec::new();
+    for outcome in lowered.outcomes.iter().filter(|outcome| outcome.kind == Kind::Skill) {
+        let (Some(id), Some(unit)) = (outcome.item, built.iter().find(|unit| unit.index == outcome.plugin)) else {
+            continue;
+        };
+        let item = unit.target.catalog.item(id);
+        if item.kind == Kind::Skill && untranslated_in_source(*unit, reader, item, unit.target.names.of(id)).is_some() {
+            let source = relative(script_folder, &join_path(PROJECT_FOLDER, &item.path));
+            twins.push(json!({"source": source, "translation": relative(script_folder, &outcome.path)}));
+        }
+    }
+    twins
 }
 
 /// Each agent whose file allows something, with the rules of that file.

@@ -33,6 +33,9 @@ pub struct ConfigFile {
     /// Keys for your own tooling. They reach no host.
     #[schemars(with = "Vec<String>")]
     pub own_fields: Vec<Spanned<String>>,
+    /// Agents and hooks in the hosts' folders that your team writes by hand. `check --drift` accepts them.
+    #[schemars(with = "Option<Vec<String>>")]
+    pub own_files: Option<Strings>,
     /// Files that are neither compiled nor shipped, as in `.gitignore`.
     #[schemars(with = "Option<Vec<String>>")]
     pub exclude: Option<Strings>,

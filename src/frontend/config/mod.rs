@@ -25,11 +25,14 @@ pub const FILE_NAME: &str = "arcus.toml";
 pub struct Config {
     /// From the folder arcus runs in; empty for that folder itself.
     pub source: String,
+    /// The file has the key `source`, and so has chosen between a plugin and a `.claude/` folder.
+    pub names_source: bool,
     pub scope: Option<Scope>,
     pub out: Option<String>,
     pub hosts: Option<Vec<String>>,
     pub reference_prefix: Option<String>,
     pub own_fields: Vec<Spanned<String>>,
+    pub own_files: Globs,
     pub exclude: Globs,
     pub include: Globs,
     pub host: IndexMap<String, HostConfig>,
@@ -56,11 +59,13 @@ impl Config {
             check.findings.push(finding.help("name a host, or remove the key to build for the default hosts"));
         }
         Self {
+            names_source: raw.source.is_some(),
             scope: raw.scope,
             out: raw.out.map(|out| if cfg!(windows) { out } else { out.replace('\\', "/") }),
             hosts: raw.hosts.map(|hosts| check.hosts(&hosts)),
             reference_prefix: raw.reference_prefix,
             own_fields: raw.own_fields.iter().map(|field| check.spanned(field)).collect(),
+            own_files: raw.own_files.map(|patterns| check.globs(&patterns)).unwrap_or_default(),
             exclude: raw.exclude.map(|patterns| check.globs(&patterns)).unwrap_or_default(),
             include: raw.include.map(|patterns| check.globs(&patterns)).unwrap_or_default(),
             host: raw.host.into_iter().map(|(id, host)| (check.host(&id), check.host_config(host))).collect(),

@@ -25,8 +25,9 @@ use crate::base::files::FileSystem;
 use crate::base::paths::{file_name, slashed};
 use crate::base::span::{Span, Spanned};
 use crate::diagnostics::Finding;
+use crate::frontend::source;
 use crate::hosts::reader::{Header, Meaning};
-use crate::ir::{Field, Kind, McpTool, Scope};
+use crate::ir::{Field, Kind, McpTool, Scope, Team};
 
 /// All the native files of one folder.
 pub struct Survey<'a> {
@@ -100,6 +101,14 @@ impl<'a> Survey<'a> {
         authors::put_first(&mut files, search.named);
         authors::mark_hidden(&mut files, &root);
         Ok(Self { tables, root, files, findings })
+    }
+
+    /// The instruction files of every host. A plugin's are never loaded, so it has none.
+    pub fn instructions(&self, base: &Path, findings: &mut Vec<Finding>) -> Result<Team> {
+        if !self.files.iter().any(|file| file.scope == Scope::Project) {
+            return Ok(Team::default());
+        }
+        source::load_instructions(self.root.files, &self.root.files.resolve(base), &self.root.shown, findings)
     }
 
     /// The files of each item. Files in different folders are copies when their names or their stems agree.

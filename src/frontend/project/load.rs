@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Options, Project, Purpose, Shares, moves};
+use super::{Options, Project, Purpose, Shares, linked, moves};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::files::FileSystem;
 use crate::base::words::choose_from;
@@ -42,6 +42,7 @@ impl Project {
             moves: Vec::new(),
             shares: Shares::default(),
             hidden_lists: HashSet::new(),
+            linked_items: HashMap::new(),
             findings: Vec::new(),
             declared_hosts: HashMap::new(),
         }
@@ -96,9 +97,15 @@ impl Project {
             for plugin in &mut source.plugins {
                 "claude-project".clone_into(&mut plugin.name);
             }
+            source.left_out.retain(|it| it.reason != source::ONLY_IN_PLACE);
         }
         let project = Self {
             declared_hosts: declared_hosts(&source),
+            linked_items: if source_is_in_place {
+                linked::items(files, &source, &base, &out, hosts.iter().map(|host| host.layout(scope)))
+            } else {
+                HashMap::new()
+            },
             hidden_lists: hidden_lists(files, &hosts, scope, &out),
             base,
             out,

@@ -1,5 +1,6 @@
 //! Everything that one run reads: `arcus.toml`, the hosts' tables and the source.
 
+mod linked;
 mod load;
 mod moves;
 mod shares;
@@ -71,6 +72,8 @@ pub struct Project {
     pub shares: Shares,
     /// The lists of MCP servers in the output folder that a host skips once arcus has written its own.
     pub hidden_lists: HashSet<String>,
+    /// The places in the hosts' folders that a link to a skill or command of the source makes needless, with its file.
+    pub linked_items: HashMap<String, String>,
     /// What was wrong while reading.
     pub findings: Vec<Finding>,
     /// By the path of a definition or of a skill's folder, the hosts that its `arcus:` block names.

@@ -16,11 +16,16 @@ use super::guard_slot;
 use crate::ir::GuardSlot;
 use crate::syntax::tree::{Entry, Node, Shape};
 
+/// Why a setting is left out. Where the folder is read in place, each has a fate instead.
+pub const ONLY_IN_PLACE: &str = "only Claude Code reads it";
+
 /// The JSON that a plugin's hooks and servers are read from.
 pub struct Declarations {
     pub hooks: Vec<Node>,
     pub servers: Vec<Node>,
     pub guard_slot: Option<GuardSlot>,
+    /// A project's `settings.json`.
+    pub settings: Option<Node>,
 }
 
 impl Loader<'_> {
@@ -41,7 +46,7 @@ impl Loader<'_> {
         let hooks = self.declarations(folder, HOOKS_FILE, manifest.get("hooks"))?;
         let hooks = listing::with_listed_hooks(hooks, manifest, self.findings);
         let servers = self.declarations(folder, SERVERS_FILE, manifest.get("mcpServers"))?;
-        Ok(Declarations { hooks, servers, guard_slot: None })
+        Ok(Declarations { hooks, servers, guard_slot: None, settings: None })
     }
 
     /// People ignore `.mcp.json` because it holds their tokens.
@@ -63,10 +68,7 @@ impl Loader<'_> {
         let get = |key| settings.and_then(|settings| settings.get(key));
         for entry in settings.iter().flat_map(|settings| settings.map().unwrap_or_default()) {
             if matches!(entry.key.value.as_str(), "permissions" | "env" | "sandbox") {
-                self.leave_out(
-                    format!("`{}` in {}", entry.key.value, entry.key.span.path()),
-                    "only Claude Code reads it",
-                );
+                self.leave_out(format!("`{}` in {}", entry.key.value, entry.key.span.path()), ONLY_IN_PLACE);
             }
         }
         let disabled = get("disabledMcpjsonServers").map_or(&[][..], Node::one_or_more);
@@ -80,7 +82,12 @@ impl Loader<'_> {
         let are_hooks_off = get("disableAllHooks").is_some_and(|flag| flag.flag().unwrap_or(false));
         let mut hooks = if are_hooks_off { None } else { get("hooks").cloned() };
         hooks.iter_mut().for_each(guard_slot::remove);
-        Declarations { hooks: Vec::from_iter(hooks), servers: Vec::from_iter(servers), guard_slot: None }
+        Declarations {
+            hooks: Vec::from_iter(hooks),
+            servers: Vec::from_iter(servers),
+            guard_slot: None,
+            settings: settings.cloned(),
+        }
     }
 
     /// The default file, then what the manifest adds: more files, or the same content in place.

@@ -10,12 +10,14 @@ use crate::base::span::Spanned;
 use crate::base::words::choose_from;
 use crate::diagnostics::{Cause, Finding, Rule, Sink};
 use crate::ir::Kind;
-use crate::ir::hooks::{Command, Condition, Event, Hook, HookKind, Matcher, Muting, is_plain_name};
+use crate::ir::hooks::{Command, Condition, Event, Hook, HookKind, Matcher, is_plain_name};
 use crate::syntax::tree::{Entry, Node, Shape};
 
 /// Copilot CLI and VS Code run one of these keys in place of `command`, and Claude Code ignores them.
 pub const MUTE_KEYS: [&str; 2] = ["bash", "powershell"];
 pub const MUTE_COMMAND: &str = "exit 0";
+/// How the word starts by which such a key finds the hook's built copy.
+pub const HOOK_ID_START: &str = "arcus-hook-";
 
 /// The parser of regular expressions recurses, so its input is bounded.
 const LONGEST_MATCHER: usize = 2048;
@@ -134,13 +136,8 @@ fn parse_hook(
             return Err(value.expected("some text"));
         }
     }
-    let mutes = |entry: &Entry| MUTE_KEYS.contains(&&*entry.key.value) && entry.node.text().ok() == Some(MUTE_COMMAND);
-    let muting = match entries.iter().filter(|entry| mutes(entry)).count() {
-        count if count == MUTE_KEYS.len() => Muting::Whole,
-        _ if MUTE_KEYS.iter().any(|key| node.get(key).is_some()) => Muting::Partial,
-        _ => Muting::None,
-    };
-    let entries: Vec<_> = entries.iter().filter(|entry| !mutes(entry)).cloned().collect();
+    let (mutes, entries): (Vec<_>, Vec<_>) = entries.iter().cloned().partition(is_mute);
+    let mutes = mutes.iter().filter_map(|it| Some((it.key.value.clone(), it.node.spanned_text().ok()?))).collect();
     let known = [COMMON_KEYS, needed, optional].concat();
     findings.extend(unknown_keys(&entries, &[&known[..], &["name", "description"]].concat(), &what));
 
@@ -154,7 +151,7 @@ fn parse_hook(
         in_background: false,
         blocks_on_failure: false,
         native_keys: Vec::new(),
-        muting,
+        mutes,
         once: None,
         written: Map::new(),
         reliances: Vec::new(),
@@ -167,6 +164,11 @@ fn parse_hook(
         }
     }
     Ok(hook)
+}
+
+/// Any other value under such a key is one that Claude Code ignores, and is reported as that.
+fn is_mute(Entry { key, node }: &Entry) -> bool {
+    MUTE_KEYS.contains(&&*key.value) && node.text().is_ok_and(|it| it == MUTE_COMMAND || it.contains(HOOK_ID_START))
 }
 
 /// Checks the value of one key of a hook, and notes what the IR has a place for.

@@ -15,6 +15,7 @@ pub mod guard_slot;
 mod hook_code;
 pub mod hooks;
 pub mod ignore_rules;
+pub mod instructions;
 mod libraries;
 pub mod links;
 mod listing;
@@ -26,6 +27,7 @@ mod plugin;
 mod project_scripts;
 mod resources;
 mod schema;
+mod team_settings;
 pub mod text;
 mod tools;
 mod tracked;
@@ -33,6 +35,7 @@ pub mod walk;
 
 use std::path::{Path, PathBuf};
 
+pub use declarations::ONLY_IN_PLACE;
 pub use manifest::PATH as MANIFEST_PATH;
 pub use marketplace::PATH as MARKETPLACE_PATH;
 pub use plugin::{HOOKS_FILE, SERVERS_FILE};
@@ -40,11 +43,11 @@ pub use tools::mcp_tool;
 
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::files::FileSystem;
-use crate::base::paths::join_path;
+use crate::base::paths::{folder_of, join_path};
 use crate::base::span::Span;
 use crate::diagnostics::Finding;
 use crate::frontend::config::Config;
-use crate::ir::{LeftOut, Source};
+use crate::ir::{LeftOut, Source, Team};
 
 pub const PROJECT_FOLDER: &str = ".claude";
 
@@ -75,31 +78,44 @@ pub fn load(
 ) -> Result<Source> {
     let root = base.join(&config.source);
     let root = files.real_path(&root).cannot("open the source folder", &root)?;
-    let repository = files.repository_of(&root);
-    let boundary = repository.unwrap_or(if root.starts_with(base) { base } else { &root }).to_owned();
-    let mut tracked = tracked::Tracked::new(files);
-    if let Some(repository) = repository {
-        tracked.read(repository)?;
-    }
-    let mut loader = Loader {
-        files,
-        config,
-        base,
-        boundary,
-        outputs,
-        tracked,
-        definitions: 0,
-        left_out: Vec::new(),
-        settings_files: Vec::new(),
-        findings,
-    };
+    let mut loader = Loader::new(files, base, &root, config, outputs, findings)?;
     let mut source = loader.source(&root)?;
     text::fit_references(&mut source.plugins, config.reference_prefix.as_deref());
     let settings_files = loader.settings_files.iter().map(|file| file.path().to_owned()).collect();
     Ok(Source { left_out: loader.left_out, settings_files, ..source })
 }
 
-impl Loader<'_> {
+/// A project's instruction files alone, whatever else it has. `project` is its shown path.
+pub fn load_instructions(
+    files: &dyn FileSystem,
+    base: &Path,
+    project: &str,
+    findings: &mut Vec<Finding>,
+) -> Result<Team> {
+    let (config, root) = (Config::default(), files.resolve(&base.join(project)));
+    let instructions = Loader::new(files, base, &root, &config, &[], findings)?.instructions(project)?;
+    Ok(Team { instructions, ..Team::default() })
+}
+
+impl<'a> Loader<'a> {
+    fn new(
+        files: &'a dyn FileSystem,
+        base: &'a Path,
+        root: &Path,
+        config: &'a Config,
+        outputs: &'a [PathBuf],
+        findings: &'a mut Vec<Finding>,
+    ) -> Result<Self> {
+        let repository = files.repository_of(root);
+        let boundary = repository.unwrap_or(if root.starts_with(base) { base } else { root }).to_owned();
+        let mut tracked = tracked::Tracked::new(files);
+        if let Some(repository) = repository {
+            tracked.read(repository)?;
+        }
+        let (left_out, settings_files) = (Vec::new(), Vec::new());
+        Ok(Self { files, config, base, boundary, outputs, tracked, definitions: 0, left_out, settings_files, findings })
+    }
+
     /// A marketplace, or else a plugin, or else a project's `.claude` folder.
     fn source(&mut self, root: &Path) -> Result<Source> {
         let folder = &self.config.source;
@@ -127,7 +143,8 @@ impl Loader<'_> {
         if !self.stays_inside(&self.base.join(folder), folder) {
             return Ok(Source::default());
         }
-        let plugin = self.plugin(folder, plugin::Origin::ProjectFolder)?;
+        let mut plugin = self.plugin(folder, plugin::Origin::ProjectFolder)?;
+        plugin.team.instructions = self.instructions(if folder.is_empty() { ".." } else { folder_of(folder) })?;
         let project_scripts = self.project_scripts(&plugin, project);
         Ok(Source { plugins: vec![plugin], is_project_folder: true, project_scripts, ..Source::default() })
     }

@@ -44,8 +44,14 @@ impl Loader<'_> {
         if has(manifest::PATH) || has(HOOKS_FILE) || has("SKILL.md") {
             return true;
         }
-        if self.files.is_folder(&root.join(super::PROJECT_FOLDER)) {
-            return DEFAULT_FOLDERS.iter().any(|(_, folder)| self.has_markdown(&root.join(folder)));
+        let team = root.join(super::PROJECT_FOLDER);
+        if self.files.is_folder(&team) {
+            // Many products ship a `skills/` folder for their own users.
+            let is_apart = |folder: &str| !self.files.resolve(&team.join(folder)).starts_with(root.join(folder));
+            let has_team = !self.config.names_source
+                && DEFAULT_FOLDERS.iter().any(|(_, folder)| self.has_markdown(&team.join(folder)) && is_apart(folder));
+            let mut folders = DEFAULT_FOLDERS.iter().filter(|(kind, _)| !has_team || *kind != Kind::Skill);
+            return folders.any(|(_, folder)| self.has_markdown(&root.join(folder)));
         }
         has(SERVERS_FILE) || DEFAULT_FOLDERS.iter().any(|(_, folder)| has(folder))
     }
@@ -75,7 +81,8 @@ impl Loader<'_> {
         };
         let read_before = self.settings_files.len();
         let manifest = self.manifest(folder, from_entry.unwrap_or_default())?;
-        let Declarations { hooks, servers, guard_slot } = self.hooks_and_servers(folder, &manifest, origin)?;
+        let Declarations { hooks, servers, guard_slot, settings: of_project } =
+            self.hooks_and_servers(folder, &manifest, origin)?;
         let bundled = super::mcp::parse(&servers, self.findings);
         let server_names = bundled.iter().map(|server| server.name.value.clone()).collect_vec();
         let name = self.plugin_name(&manifest, named_after);
@@ -95,6 +102,7 @@ impl Loader<'_> {
             workflows: Vec::new(),
             resources: Vec::new(),
             inventory: Inventory { guard_slot, ..Inventory::default() },
+            team: of_project.map(|it| super::team_settings::parse(&it, &context, self.findings)).unwrap_or_default(),
         };
 
         let is_shared = from_entry.is_some() && folder == self.config.source;

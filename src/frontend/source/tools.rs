@@ -38,7 +38,12 @@ pub fn parse(
 }
 
 /// `None` is a retired name where it does no harm.
-fn rule(kind: Kind, field: Field, word: &Spanned<String>, context: &Context) -> Result<Option<ToolRule>, Finding> {
+pub(super) fn rule(
+    kind: Kind,
+    field: Field,
+    word: &Spanned<String>,
+    context: &Context,
+) -> Result<Option<ToolRule>, Finding> {
     let (name, scope) = match word.value.strip_suffix(')').and_then(|entry| entry.split_once('(')) {
         Some((name, scope)) => (name, scope.trim()),
         None => (word.value.as_str(), ""),

@@ -11,6 +11,7 @@ mod prediction;
 mod report;
 mod servers;
 mod skill_files;
+mod team;
 
 use std::io;
 use std::path::Path;
@@ -92,6 +93,7 @@ impl Verification<'_> {
         let (hooks, servers) = (hooks::built_for(self, reader, &predictions), servers::built_for(self, reader));
         let obstacles = hooks.iter().map(|it| it.obstacle).chain(servers.iter().map(|it| it.obstacle));
         if predictions.is_empty()
+            && !self.has_team_parts()
             && let Some(obstacles) = obstacles.collect::<Option<Vec<_>>>()
         {
             let message = match obstacles.first() {
@@ -104,6 +106,7 @@ impl Verification<'_> {
         let source = self.source_run();
 
         let has_hook_run = hooks.iter().any(|hook| hook.obstacle.is_none());
+        let unmarked = files;
         let marked = runner.folder(&format!("{id}-marked"));
         let (mut files, mut placed, mut hook_steps) = (files, Placed::default(), Vec::new());
         if self.runs_code() && !hooks.is_empty() {
@@ -165,6 +168,7 @@ impl Verification<'_> {
             server.compare_with_source(self.project, source, &mut item);
             items.push(item);
         }
+        items.extend(self.try_team(&host, unmarked, &bar)?);
         let has_mismatch = items.iter().any(|item| item.status == ItemStatus::Mismatched);
         let mut ending = ending(if has_mismatch { RunStatus::Mismatched } else { RunStatus::Passed });
         if items.iter().all(|item| item.status == ItemStatus::Unobserved) {

@@ -26,6 +26,9 @@ pub enum PartKind {
     Command,
     Hook,
     Server,
+    /// An entry of a project's `permissions.deny`.
+    Rule,
+    Instructions,
 }
 
 /// From best to worst.

@@ -15,6 +15,7 @@ use crate::base::span::Span;
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::manifest::{HostLabel, Record};
 use crate::frontend::project::Project;
+use crate::frontend::source::ignore_rules::is_ignored;
 use crate::syntax::emit::Artifact;
 
 #[derive(Default)]
@@ -112,6 +113,10 @@ impl Plan<'_> {
             let message = match (&step.found, &step.payload) {
                 (Occupant::OtherLineEnds, _) => return None,
                 (_, None) => "a built file is left over",
+                // A team may leave each checkout to build for itself.
+                (Occupant::Nothing, _) if project.source_is_in_place && is_ignored_in(project, &step.on_disk) => {
+                    return None;
+                }
                 (Occupant::Nothing, _) => "a built file is missing",
                 (Occupant::Own, _) => "a built file is out of date",
                 (Occupant::Foreign(why), _) => why,
@@ -120,6 +125,11 @@ impl Plan<'_> {
         };
         self.steps().filter_map(drift).collect()
     }
+}
+
+fn is_ignored_in(project: &Project, path: &std::path::Path) -> bool {
+    let repository = project.files().repository_of(&project.out);
+    repository.is_some_and(|repository| is_ignored(project.files(), path, repository, &project.out))
 }
 
 impl FileStep<'_> {

@@ -7,11 +7,10 @@ use serde_json::{Map, Value, json};
 use super::bundle::{self, Modules};
 use super::file::HooksFile;
 use super::starter::{self, Starter};
-use super::{HostHooks, filter, matchers, roots};
-use crate::base::error::Result;
+use super::{HostHooks, filter, guard, matchers, muting, roots};
 use crate::compiler::lower::{Lowered, Unit};
+use crate::hosts::Host;
 use crate::hosts::hooks::{Adapter, Caller, EntryPoint, HooksPlace, McpName};
-use crate::hosts::{self, Host};
 use crate::ir::Scope;
 use crate::ir::features::Reply;
 use crate::ir::hooks::{Event, Hook, Matcher, Occasion};
@@ -32,19 +31,22 @@ const MODULES: Modules = Modules {
 const DEFAULT_SECONDS: f64 = 600.0;
 
 /// `hosts` all read `file`.
-pub fn lower(unit: Unit, hosts: &[HostHooks], file: &mut HooksFile, lowered: &mut Lowered) -> Result<()> {
-    let Some(HostHooks { host, hooks }) = hosts.first() else { return Ok(()) };
-    let Some(place) = host.hooks.place(unit.target.scope()) else { return Ok(()) };
-    let (Some(adapter), Some(first)) = (&host.hooks.adapter, hooks.first()) else { return Ok(()) };
+pub fn lower(unit: Unit, hosts: &[HostHooks], file: &mut HooksFile, lowered: &mut Lowered) {
+    let Some(HostHooks { host, hooks }) = hosts.first() else { return };
+    let Some(place) = host.hooks.place(unit.target.scope()) else { return };
+    let (Some(adapter), Some(first)) = (&host.hooks.adapter, hooks.first()) else { return };
     let script = path(unit, place);
 
-    let bystanders = bystanders(unit, place, hosts)?;
     let mut readers = hosts.to_vec();
-    readers.extend(bystanders.iter().map(|host| HostHooks { host, hooks: Vec::new() }));
+    readers.extend(bystanders(unit, place, hosts).map(|host| HostHooks { host, hooks: Vec::new() }));
     readers.sort_by_key(|reader| reader.host.id);
 
+    let has_rules =
+        hosts.iter().flat_map(|it| &it.hooks).any(|hook| matches!(hook.occasion, Some(Occasion::Rules { .. })));
+    let judging = if has_rules { &guard::RULES } else { &Modules::NONE };
     let described = readers.iter().filter_map(|reader| describe(unit, reader.host, &reader.hooks)).collect();
-    let mut files = vec![(script.clone(), bundle::script(unit, &script, &MODULES, adapter.entry, described))];
+    let mut files =
+        vec![(script.clone(), bundle::script(unit, &script, &[&MODULES, judging], adapter.entry, described))];
     if adapter.entry == EntryPoint::Command {
         // The others are started from their agents' own files.
         let mut in_file = hosts.to_vec();
@@ -71,7 +73,6 @@ pub fn lower(unit: Unit, hosts: &[HostHooks], file: &mut HooksFile, lowered: &mu
             lowered.note(host.id, note);
         }
     }
-    Ok(())
 }
 
 /// Where the adapter lies, from the output's folder.
@@ -81,22 +82,13 @@ pub fn path(unit: Unit, place: &HooksPlace) -> String {
 
 /// A host that the hooks are not built for still runs the file if it looks in the same place. The adapter has to
 /// know it, so as to do nothing there.
-fn bystanders(unit: Unit, place: &HooksPlace, hosts: &[HostHooks]) -> Result<Vec<Host>> {
+fn bystanders<'a>(unit: Unit<'a>, place: &HooksPlace, hosts: &[HostHooks]) -> impl Iterator<Item = &'a Host> {
     let scope = unit.target.scope();
-    let mut bystanders = Vec::new();
-    if scope == Scope::Plugin {
-        return Ok(bystanders);
-    }
-    for id in hosts::ids() {
-        if hosts.iter().any(|reader| reader.host.id == id) {
-            continue;
-        }
-        let host = Host::load(id)?;
-        if host.hooks.place(scope).is_some_and(|own| own.file == place.file) {
-            bystanders.push(host);
-        }
-    }
-    Ok(bystanders)
+    // Those that share a file are default hosts, whose tables are always there.
+    unit.target.project.all_hosts().filter(move |host| {
+        let is_reader = hosts.iter().any(|reader| reader.host.id == host.id);
+        scope != Scope::Plugin && !is_reader && host.hooks.place(scope).is_some_and(|own| own.file == place.file)
+    })
 }
 
 /// A `Host` of the adapter's plan.
@@ -104,7 +96,8 @@ fn describe(unit: Unit, host: &Host, hooks: &[&Hook]) -> Option<Value> {
     let adapter = host.hooks.adapter.as_ref()?;
     let mut events = Map::new();
     for (event, row) in &host.hooks.events {
-        let hooks = hooks.iter().filter(|hook| hook.event.value == *event).filter_map(|hook| describe_hook(unit, hook));
+        let hooks =
+            hooks.iter().filter(|hook| hook.event.value == *event).filter_map(|hook| describe_hook(unit, host, hook));
         let hooks = hooks.unique().collect_vec();
         if hooks.is_empty() {
             continue;
@@ -156,6 +149,7 @@ fn describe(unit: Unit, host: &Host, hooks: &[&Hook]) -> Option<Value> {
         },
         "servers": servers,
         "agents": agents,
+        "folderArgument": host.hooks.guard.folder_argument,
         "readsSkills": host.tools.rows.iter().any(|row| row.loads_skills),
     });
     if !host.hooks.next_tools.is_empty() {
@@ -183,10 +177,14 @@ fn cut_names(mcp: &McpName, servers: &IndexMap<String, String>, matchers: &[Matc
 }
 
 /// A `Hook` of the adapter's plan.
-fn describe_hook(unit: Unit, hook: &Hook) -> Option<Value> {
+fn describe_hook(unit: Unit, host: &Host, hook: &Hook) -> Option<Value> {
     let matcher = matchers::for_adapter(unit, hook).as_ref().map(matchers::to_regex);
-    if let Some(loading @ Occasion::Loading { .. }) = &hook.occasion {
-        return Some(json!({"matcher": matcher, "occasion": loading, "background": true}));
+    let condition = hook.condition.as_ref().and_then(|rule| matchers::condition(unit, &rule.value));
+    if hook.command.is_none() {
+        // Neither kind needs to see what an opaque tool does.
+        return Some(
+            json!({"matcher": matcher, "condition": condition, "occasion": hook.occasion.as_ref()?, "background": true}),
+        );
     }
     let roots::Relocated { line: command, args } =
         roots::relocate(unit, hook.command.as_ref()?, roots::OUTPUT_VARIABLE);
@@ -194,13 +192,16 @@ fn describe_hook(unit: Unit, hook: &Hook) -> Option<Value> {
         "command": command,
         "args": args,
         "matcher": matcher,
-        "condition": hook.condition.as_ref().and_then(|rule| matchers::condition(unit, &rule.value)),
+        "condition": condition,
         "seconds": hook.seconds.unwrap_or(DEFAULT_SECONDS),
         "background": hook.in_background && hook.native_keys.is_empty(),
         "blocksOnFailure": hook.blocks_on_failure,
     });
     if let Some(occasion) = &hook.occasion {
         described["occasion"] = json!(occasion);
+    }
+    if let Some(id) = muting::id(unit, host, hook) {
+        described["id"] = id.into();
     }
     if hook.replies_with(Reply::Output).is_some() {
         described["redacts"] = true.into();

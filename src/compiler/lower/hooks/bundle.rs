@@ -25,8 +25,12 @@ pub struct Modules {
     pub for_module: &'static [&'static str],
 }
 
+impl Modules {
+    pub const NONE: Self = Self { common: &[], for_command: &[], for_module: &[] };
+}
+
 /// The script at `path`. `hosts` are those of its plan.
-pub fn script(unit: Unit, path: &str, modules: &Modules, entry: EntryPoint, hosts: Vec<Value>) -> Content {
+pub fn script(unit: Unit, path: &str, modules: &[&Modules], entry: EntryPoint, hosts: Vec<Value>) -> Content {
     let plan = json!({
         "plugin": unit.plugin.name,
         "output": relative(folder_of(path), ""),
@@ -34,18 +38,19 @@ pub fn script(unit: Unit, path: &str, modules: &Modules, entry: EntryPoint, host
         "inProject": unit.target.scope() == Scope::Project,
         "hosts": hosts,
     });
-    let code = match entry {
-        EntryPoint::Command => as_commonjs(&join(&[&SHARED, &[OF_COMMANDS], modules.common, modules.for_command])),
-        EntryPoint::Module => join(&[&SHARED, modules.common, modules.for_module]),
-    };
+    let mut all = SHARED.to_vec();
+    all.extend((entry == EntryPoint::Command).then_some(OF_COMMANDS));
+    all.extend(modules.iter().flat_map(|it| it.common));
+    all.extend(modules.iter().flat_map(|it| if entry == EntryPoint::Command { it.for_command } else { it.for_module }));
+    let code = if entry == EntryPoint::Command { as_commonjs(&join(&all)) } else { join(&all) };
     Content::Text(emit::script(&code, &plan))
 }
 
 /// One module from several: they share a scope, so what they import from each other is there already.
-fn join(modules: &[&[&str]]) -> String {
+fn join(modules: &[&str]) -> String {
     let mut imports = BTreeSet::new();
     let mut code = Vec::new();
-    for line in modules.concat().into_iter().flat_map(|module| module.lines().chain([""])) {
+    for line in modules.iter().flat_map(|module| module.lines().chain([""])) {
         if line.starts_with("import ") || line.starts_with("/** @import ") {
             if !line.contains(r#" from "."#) {
                 imports.insert(line);

@@ -16,7 +16,7 @@ use crate::diagnostics::{Finding, Rule};
 use crate::hosts::Support;
 use crate::hosts::hooks::Caller;
 use crate::hosts::reader::{OWN_HOOKS, Reader};
-use crate::ir::hooks::{Event, Hook, HookKind, Matcher, Occasion};
+use crate::ir::hooks::{Event, Hook, HookKind, Occasion};
 use crate::ir::{Field, Item, ItemId, Kind};
 
 /// Whether arcus runs this item's hooks for a host. Otherwise the host does, or its row refuses them.
@@ -184,18 +184,11 @@ fn with_occasion(reader: Reader, name: &Name, written: &Hook) -> Vec<Hook> {
 /// The hooks that see the model load a skill, and a person type it.
 fn noting_loads(reader: Reader, item: &Item, name: &Name, like: &Hook) -> [Hook; 2] {
     let occasion = Occasion::Loading { skill: name.address.clone(), typed: name.typed.clone(), line: plain_line(item) };
-    let span = &like.event.span;
     let tool = if reader.host.tools.rows.iter().any(|row| row.loads_skills) { "Read" } else { "Skill" };
-    let by_model = Spanned { value: Matcher::Names(vec![tool.to_owned()]), span: span.clone() };
-    [(Event::PostToolUse, Some(by_model)), (Event::UserPromptSubmit, None)].map(|(event, matcher)| Hook {
-        event: Spanned { value: event, span: span.clone() },
-        matcher,
-        condition: None,
-        command: None,
-        reliances: Vec::new(),
-        occasion: Some(occasion.clone()),
-        ..like.clone()
-    })
+    [
+        Hook::built_in(Event::PostToolUse, Some(vec![tool.to_owned()]), occasion.clone(), &like.span),
+        Hook::built_in(Event::UserPromptSubmit, None, occasion, &like.span),
+    ]
 }
 
 /// The longest stretch of a body, within one line, that reaches every host as it is written.

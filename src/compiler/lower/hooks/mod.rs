@@ -9,7 +9,9 @@ mod filter;
 pub mod frontmatter;
 pub mod guard;
 mod matchers;
+mod muting;
 mod native;
+mod permissions;
 pub mod roots;
 mod starter;
 mod support;
@@ -18,7 +20,6 @@ use itertools::Itertools;
 
 use self::file::HooksFile;
 use super::{Fate, FieldFate, Lowered, Unit};
-use crate::base::error::Result;
 use crate::diagnostics::{Finding, Severity};
 use crate::hosts::Host;
 use crate::hosts::reader::Reader;
@@ -32,28 +33,29 @@ pub struct HostHooks<'a> {
 }
 
 /// Returns the fate of each of the plugin's own hooks on each host.
-pub fn lower(unit: Unit, lowered: &mut Lowered) -> Result<Vec<(&'static str, FieldFate)>> {
+pub fn lower(unit: Unit, lowered: &mut Lowered) -> Vec<(&'static str, FieldFate)> {
     let mut fates = Vec::new();
     let path = |reader: &Reader| reader.host.hooks.place(reader.scope).map(|place| place.file.clone());
     for readers in unit.target.readers.chunk_by(|one, other| path(one) == path(other)) {
-        let of_items = readers.iter().map(|reader| frontmatter::carried(unit, *reader)).collect_vec();
+        let more = |it: &Reader| [permissions::hooks(unit, it.host, lowered), frontmatter::carried(unit, *it)].concat();
+        let more = readers.iter().map(more).collect_vec();
         let mut file = HooksFile::default();
         let mut adapted = Vec::new();
-        for (Reader { host, .. }, of_items) in readers.iter().zip(&of_items) {
+        for (Reader { host, .. }, more) in readers.iter().zip(&more) {
             let mut hooks = runnable(unit, host, &mut fates, lowered);
-            hooks.extend(of_items);
+            hooks.extend(more);
             match host.hooks.adapter {
                 None => native::lower(unit, host, &hooks, &mut file),
                 Some(_) if hooks.is_empty() => {}
                 Some(_) => adapted.push(HostHooks { host, hooks }),
             }
         }
-        adapter::lower(unit, &adapted, &mut file, lowered)?;
+        adapter::lower(unit, &adapted, &mut file, lowered);
         guard::lower(unit, readers, &mut file, lowered);
         frontmatter::note_root(unit, readers, &mut file, lowered);
         file.finish(unit, readers[0].host, lowered);
     }
-    Ok(fates)
+    fates
 }
 
 /// Those of the plugin's own hooks that a host gets.

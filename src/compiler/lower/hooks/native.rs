@@ -92,7 +92,7 @@ fn with_plugin_folders(unit: Unit, output: &str, line: &str) -> String {
 }
 
 /// A program and its arguments as a line for the shell, in which only the folders' variables expand.
-fn as_line(program: &str, args: &[String], output: &str) -> String {
+pub fn as_line(program: &str, args: &[String], output: &str) -> String {
     let variables = [Root::Plugin.to_string(), Root::Data.to_string(), Root::Project.to_string(), output.to_owned()];
     let mut line = "exec".to_owned();
     for text in [program].into_iter().chain(args.iter().map(String::as_str)) {

@@ -1,13 +1,12 @@
 //! Whether a host can run a hook as it is written, and what it cannot do.
 
-use super::{features, matchers};
+use super::{features, matchers, muting};
 use crate::base::span::Span;
 use crate::compiler::lower::Unit;
 use crate::diagnostics::{Finding, Rule};
-use crate::frontend::source::hooks::{MUTE_COMMAND, MUTE_KEYS};
 use crate::hosts::hooks::{Adapter, EventRow, HookToolRow, HooksPlace};
 use crate::hosts::{Basis, Evidence, Host};
-use crate::ir::hooks::{Command, Event, Hook, HookKind, MatchSubject, Matcher, Muting};
+use crate::ir::hooks::{Command, Event, Hook, HookKind, MatchSubject, Matcher};
 use crate::ir::{Scope, vocabulary};
 
 pub const LIMIT_IT: &str =
@@ -47,7 +46,10 @@ pub fn review(unit: Unit, host: &Host, hook: &Hook) -> Review {
         Some(adapter) => reviewer.check_adapted(adapter),
         None => reviewer.check_native(place),
     }
-    reviewer.check_shared_file(place);
+    // A hook that the adapter cannot run is better run as it is than not at all.
+    if reviewer.review.can_run {
+        reviewer.review.findings.extend(muting::check(unit, host, hook));
+    }
     reviewer.review
 }
 
@@ -200,26 +202,6 @@ impl Reviewer<'_> {
                 .on(self.host.id, "names a tool after what its server calls itself", &adapter.evidence)
                 .help("match `mcp__.*__<tool>`, or waive this if the server reports the name that it is listed under");
             self.review.findings.push(finding);
-        }
-    }
-
-    /// arcus mutes the entries that it writes into another host's file, and cannot mute those of the source.
-    fn check_shared_file(&mut self, place: &HooksPlace) {
-        let Some(file) = &place.also_reads else { return };
-        let is_there = self.unit.target.project.source_is_in_place && self.hook.span.path().ends_with(file);
-        if is_there && self.hook.command.is_some() && self.hook.muting != Muting::Whole {
-            let keys = MUTE_KEYS.map(|key| format!(r#""{key}": "{MUTE_COMMAND}""#)).join(", ");
-            let span = &self.hook.span;
-            let finding =
-                Finding::new(Rule::LeakedItem, span, format!("another host runs the hooks in `{file}` untranslated"))
-                    .on(self.host.id, "runs it a second time, with its own argument names", &place.evidence)
-                    .help(format!("add `{keys}` to the hook; Claude Code ignores both keys"));
-            let fixed = format!("{}, {keys}", span.text());
-            self.review.findings.push(if self.hook.muting == Muting::None {
-                finding.safe_fix(span, fixed)
-            } else {
-                finding
-            });
         }
     }
 

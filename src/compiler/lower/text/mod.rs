@@ -17,6 +17,7 @@ pub use templates::{WORD_JOINER, needs_own_command};
 
 use super::Unit;
 use super::names::Name;
+use crate::base::span::Span;
 use crate::diagnostics::{Finding, Rule};
 use crate::hosts::reader::Reader;
 use crate::ir::{Item, Kind, Mark, Text, Token};
@@ -46,6 +47,16 @@ struct Rendering<'a> {
 }
 
 impl Site<'_> {
+    /// The first place where a text as it is written is not what the readers have to get.
+    pub fn first_change(&self, text: &Text) -> Option<Span> {
+        let changed = text.marks.iter().find(|mark| match mark.token {
+            Token::Only(_) => self.readers.iter().any(|reader| !text.reaches(mark.range.start, reader.host.id)),
+            Token::EndOnly => false,
+            _ => self.rewrites(text, mark),
+        });
+        Some(text.span(&changed?.range))
+    }
+
     /// A description, or a resource.
     pub fn render(&self, text: &Text, findings: &mut Vec<Finding>) -> String {
         Rendering::new(self, text, findings).rewrite()

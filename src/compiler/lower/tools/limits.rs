@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use super::check::ToolCheck;
 use super::scopes;
+use crate::base::wildcards::covers;
 use crate::base::words::series;
 use crate::compiler::lower::text::Site;
 use crate::diagnostics::{Finding, Rule};
 use crate::hosts::reader::Reader;
 use crate::hosts::{ToolRow, Tools};
-use crate::ir::{Builtin, Gap, Grant, Limits, Power, Tool, ToolRule, Writing};
+use crate::ir::{Builtin, Gap, Grant, Limits, Power, Tool, ToolRule, Writing, vocabulary};
 
 /// What a denial with no translation has to be held to, since nothing less is sure to cover it.
 const EVERYTHING: &str = "*";
@@ -104,13 +105,18 @@ impl ToolCheck<'_> {
         let is_dispatch = |rule: &ToolRule| rule.tool.power() == Some(Power::Dispatch);
         let Some(tool) = self.access.tools_with(Power::Dispatch).next() else { return };
         // An agent that is meant not to write has its finding about dispatch already.
-        if self.grant.scoped_grants().any(is_dispatch) || self.intent.writing != Writing::Unsaid {
+        let names = self.grant.scoped_grants().filter(|rule| is_dispatch(rule)).flat_map(|rule| &rule.scopes);
+        let has_every_tool = |name: &&String| vocabulary::OPEN_AGENTS.iter().any(|open| covers(name, open));
+        let (open, limited): (Vec<_>, Vec<_>) = names.partition(has_every_tool);
+        if (open.is_empty() && !limited.is_empty()) || self.intent.writing != Writing::Unsaid {
             return;
         }
         let mut scoped = self.grant.scoped_grants().chain(self.grant.scoped_denials());
         let Some(rule) = scoped.find(|rule| !is_dispatch(rule)) else { return };
         let help = if self.grant.is_open() {
             "add `Agent` to `disallowedTools`"
+        } else if !open.is_empty() {
+            "name only agents that have limits of their own, or take `Agent` out of `tools`"
         } else {
             "name the agents that it may start, as in `Agent(reviewer)`, or take `Agent` out of `tools`"
         };
@@ -119,7 +125,7 @@ impl ToolCheck<'_> {
             &rule.span,
             "the agent has a scope, and can dispatch an agent without it",
         );
-        self.report(finding.help(help), &format!("lets it start any agent with `{}`", tool.name));
+        self.report(finding.help(help), &format!("lets it start an agent that has every tool, with `{}`", tool.name));
     }
 
     fn breaks_grant(&self, gap: &Gap, rule: &ToolRule) -> bool {
@@ -148,6 +154,9 @@ impl ToolCheck<'_> {
         let help = match rule.tool {
             Tool::Builtin(Builtin::FetchUrl) if !rule.is_guardable() => {
                 "write it as `WebFetch(domain:example.com)`".to_owned()
+            }
+            _ if rule.lists_patterns() => {
+                format!("give each pattern an entry of its own, as in `{tool}(a), {tool}(b)`")
             }
             _ if !rule.is_guardable() => {
                 format!("the guard cannot read this scope; write a plainer one, or `{tool}` alone")

@@ -1,6 +1,6 @@
 //! Has each guarded agent make calls that its guard allows and calls that it forbids, in a run of their own.
 
-mod trials;
+pub mod trials;
 
 use std::path::Path;
 

@@ -87,8 +87,15 @@ impl TrialMaker<'_> {
         Some([trial(allowed_job, allowed, true)?, trial(job, forbidden, false)?])
     }
 
+    /// Prints a file with the shell.
+    pub fn cat(&self, file: &str) -> Step {
+        let [.., (tool, input)] = (self.driver.sample_calls)("");
+        let input = replace(&input, &|text| text.replace("echo arcus", &format!("cat {file}")));
+        Step::Call { call: tool.to_owned(), input: input.as_object().cloned().unwrap_or_default() }
+    }
+
     /// A command or a path that fits a pattern, if it has only plain characters and stays in the project.
-    fn sample(&self, job: Builtin, pattern: &str) -> Option<String> {
+    pub fn sample(&self, job: Builtin, pattern: &str) -> Option<String> {
         let is_plain = pattern.chars().all(|c| c.is_alphanumeric() || " *-_./:=@+,".contains(c));
         let filler = format!("arcus{}", self.number);
         if job == Builtin::RunShell {
@@ -99,7 +106,7 @@ impl TrialMaker<'_> {
         (is_plain && !path.starts_with('/') && !path.contains("..")).then_some(path)
     }
 
-    fn steps(&self, job: Builtin, subject: &str) -> Option<Vec<Step>> {
+    pub fn steps(&self, job: Builtin, subject: &str) -> Option<Vec<Step>> {
         let [write, read, edit, shell] = (self.driver.sample_calls)(&format!("{{project-folder}}/{subject}"));
         let call = |(tool, input): (&str, Value)| Step::Call {
             call: tool.to_owned(),

@@ -13,7 +13,10 @@ import { fileURLToPath } from "node:url";
  * @property {boolean} background
  * @property {boolean} blocksOnFailure
  * @property {boolean} [redacts] Its code replaces a result.
- * @property {{agent?: string, skill?: string, loading?: Loading}} [occasion] For a hook from frontmatter, when it runs.
+ * @property {{agent?: string, skill?: string, loading?: Loading, rules?: Rules}} [occasion] For a hook from frontmatter, when it runs.
+ * @property {string} [id] By this word, the hook in the source's own settings knows that it is here.
+ *
+ * @typedef {{asks: boolean, bounds: Record<string, Limits>}} Rules A project's permission rules, in place of a command.
  *
  * @typedef {{skill: string, typed: string, line?: string}} Loading A skill whose loading is noted, in place of a command.
  *
@@ -57,6 +60,7 @@ import { fileURLToPath } from "node:url";
  * @property {Record<string, Limits>} bounds By Claude Code's name for a tool, and `mcp`. A tool that is not here is whole.
  * @property {string[]} watched The host's tools whose calls are checked.
  * @property {string[]} closed Those of them that do not show what they act on.
+ * @property {string | null} [memory] The name of the folder in which the agent keeps its notes.
  *
  * @typedef {{only?: string[], never?: string[]}} Limits
  *

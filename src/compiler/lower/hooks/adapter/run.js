@@ -3,6 +3,7 @@
 import { spawn } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import { judgeByRules } from "../guard/judge.js";
 import { namesOf, responseOf, retell, textOf } from "./calls.js";
 import { isDue, noteLoading } from "./occasions.js";
 import { commandsOf, covers, mayBe, pathRule } from "./patterns.js";
@@ -71,7 +72,9 @@ async function consult(host, event, native) {
   if (isSingle && !hooks.some((hook) => namesOf(tool).some((name) => isFor(hook, name)))) return {};
   if (tool?.opaque) {
     const block = `A hook of ${plan.plugin} has to see what this call does, and \`${native.tool_name}\` does not show that. Use a plain command or edit.`;
-    const isGuarded = hooks.some((hook) => !hook.background && namesOf(tool).some((name) => isFor(hook, name)));
+    /** @type {(hook: Hook) => boolean} */
+    const decides = (hook) => !hook.background || Boolean(hook.occasion?.rules?.bounds[tool.name]?.only);
+    const isGuarded = hooks.some((hook) => decides(hook) && namesOf(tool).some((name) => isFor(hook, name)));
     return event === "PreToolUse" && isGuarded ? { block } : {};
   }
 
@@ -80,7 +83,7 @@ async function consult(host, event, native) {
     const answers = hooks.map((hook) => {
       const name = call.names.find((each) => isFor(hook, each) && holds(hook.condition, call.input, native.project_folder ?? native.cwd));
       if (!name) return {};
-      return run(hook, { ...payload, tool_name: name, tool_input: call.input, tool_response: responseOf(name, call.input, native.tool_response) });
+      return run(hook, { ...payload, ...(hook.occasion?.rules && { working_folder: call.input[host.folderArgument ?? ""] }), tool_name: name, tool_input: call.input, tool_response: responseOf(name, call.input, native.tool_response) });
     });
     const verdict = sum(await Promise.all(answers));
     if (verdict.input) {
@@ -150,6 +153,7 @@ export function refusal({ block, ask }) {
 
 /** @type {(hook: Hook, payload: Record<string, any>) => Promise<Verdict>} */
 function run(hook, { environment_file: environmentFile, own_agent: _agent, is_for_agent: _isForAgent, ...payload }) {
+  if (hook.occasion?.rules) return Promise.resolve(judgeByRules(hook.occasion.rules, payload));
   if (hook.occasion?.loading) {
     noteLoading(hook.occasion.loading, payload);
     return Promise.resolve({});

@@ -37,6 +37,15 @@ export function parseLine(text) {
   return line;
 }
 
+/**
+ * Claude Code also takes braces inside quotes for choices, unless the whole word is quoted.
+ * @type {(raw: string) => boolean}
+ */
+function hasBraceChoices(raw) {
+  const inner = raw.includes("{") ? raw.slice(raw.indexOf("{"), Math.max(0, raw.lastIndexOf("}"))) : "";
+  return /,|\.\./.test(inner) && !/^('[^']*'|"(\\.|[^"\\])*"|"\$\(cat <<'.*)$/s.test(raw);
+}
+
 /** One list of commands, while it is read. */
 class List {
   /** @type {Part} */
@@ -206,7 +215,7 @@ class Scanner {
     while (this.piece(word));
     word.raw = this.text.slice(start, this.at);
     if (!word.raw) throw new Error("a word is missing");
-    if (/\{.*(,|\.\.).*\}/s.test(word.raw) && !/^('[^']*'|"(\\.|[^"\\])*"|"\$\(cat <<'.*)$/s.test(word.raw)) this.odd("brace expansion");
+    if (hasBraceChoices(word.raw)) this.odd("brace expansion");
     if (/^=.|~\[/.test(word.raw)) this.odd("a form that zsh expands");
     return word;
   }

@@ -3,8 +3,9 @@
 import path from "node:path";
 import { ASSIGNMENT, commandsOf, fits, mayBe } from "../adapter/patterns.js";
 import { parseLine } from "../adapter/shell.js";
-import { isDenied, isWithin, limitsOf, mayUse, realPath } from "./files.js";
+import { deniedBelow, holdsAnywhere, isWithin, limitsOf, mayUse, realPath } from "./files.js";
 import { isHelper, mayOpen, pathOf } from "./helpers.js";
+import { deniedFile } from "./operands.js";
 /** @import { Line, Part, Redirect, Word } from "../adapter/shell.js" */
 /** @import { Scene } from "./files.js" */
 
@@ -18,27 +19,26 @@ const DISGUISES = /[\0-\x08\x0b-\x1f\x7f\u00a0\u1680\u2000-\u200f\u2028-\u202f\u
 /** On Windows the shell may be PowerShell, which has no backslash escape and more kinds of quote. */
 const POWERSHELL_DISGUISES = /\\[^\w.]|[\u2018-\u201e]/;
 
-/** The programs whose operands Claude Code holds against the denied paths. */
-const READERS = /^(awk|base64|cat|cp|cut|diff|file|find|[ef]?grep|head|hexdump|jq|less|ls|more|mv|nl|od|rg|sed|sort|source|stat|strings|tac|tail|uniq|wc|xxd)$/;
-const WRITERS = /^(chmod|cp|ln|mkdir|mv|rm|rmdir|sed|tee|touch|truncate)$/;
-
 /**
  * What is wrong with a command for this agent, if anything is.
  * @type {(scene: Scene, tool: string, command: string) => string | undefined}
  */
 export function commandFault(scene, tool, command) {
   const { only, never = [] } = limitsOf(scene, tool);
-  const line = parseLine(command);
+  // A pattern may span commands, as `curl * | sh` does.
+  if (never.some((pattern) => /[|;&]/.test(pattern) && fits(pattern, command.trim()))) return "the command is denied";
+  const line = scene.isForAll ? parseLeniently(scene, never, command) : parseLine(command);
   for (const words of commandsOf(line)) {
     const name = path.posix.basename(words[0].text);
     const byName = [{ ...words[0], text: name, isComputed: /[$`)]/.test(name) }, ...words.slice(1)];
     // A variable may stand for nothing.
     const readings = [words, byName, withRoots(scene, words), words.filter((word) => !word.raw.startsWith("$"))];
-    if (never.some((pattern) => readings.some((reading) => mayBe(pattern, reading)))) return `\`${spelt(words)}\` is denied`;
+    const concerned = never.filter((pattern) => !scene.isForAll || !words[0].isComputed || mentions(command, pattern));
+    if (concerned.some((pattern) => readings.some((reading) => mayBe(pattern, reading)))) return `\`${spelt(words)}\` is denied`;
   }
   const file = deniedFile(scene, line);
   if (file !== undefined) return `\`${file}\` is denied`;
-  if (!only) return undefined;
+  if (!only || only.includes(command.trim())) return undefined;
 
   if (DISGUISES.test(command) || (path.sep === "\\" && POWERSHELL_DISGUISES.test(command))) return "the command has characters that could hide what it does";
   if (line.oddity) return `the command has ${line.oddity}, which cannot be checked`;
@@ -54,6 +54,29 @@ export function commandFault(scene, tool, command) {
     else if (!withoutRunners(part.words).some((words) => isHelper(scene, words, folders))) return `\`${spelt(part.words)}\` is not allowed`;
   }
   return undefined;
+}
+
+/**
+ * Whether a text has the name that a pattern is about: its program, or the last plain name of its path.
+ * @type {(text: string, pattern: string, isPath?: boolean) => boolean}
+ */
+function mentions(text, pattern, isPath = false) {
+  const name = (pattern.match(/[\w.-]*\w/g) ?? []).at(isPath ? -1 : 0);
+  return name !== undefined && text.split(/[^\w.-]+/).some((word) => (isPath ? word.includes(name) : word === name));
+}
+
+/**
+ * A project's rules bind everyone's work, so a line that cannot be read passes unless it mentions something denied.
+ * @type {(scene: Scene, never: string[], command: string) => Line}
+ */
+function parseLeniently(scene, never, command) {
+  try {
+    return parseLine(command);
+  } catch (error) {
+    const paths = ["Read", "Write"].flatMap((tool) => limitsOf(scene, tool).never ?? []);
+    if (never.some((pattern) => mentions(command, pattern)) || paths.some((pattern) => mentions(command, pattern, true))) throw error;
+    return { parts: [] };
+  }
 }
 
 /** @type {(words: Word[]) => string} */
@@ -108,16 +131,18 @@ function withRoots(scene, words) {
 }
 
 /**
- * Where a `cd` leads, if that is allowed. Some hosts keep the folder for the next call and do not say so, which is why
- * an agent whose paths are limited stays where it is.
+ * Where a `cd` leads, if that is allowed. Some hosts keep the folder for the next call and do not say so. The agent
+ * therefore stays out of a folder from which a harmless path could lead to a file that it may not read.
  * @type {(scene: Scene, words: Word[]) => string | undefined}
  */
 function destination(scene, [, target, ...rest]) {
   if (!target || rest.length > 0 || target.isComputed || target.hasGlob || /^[-~+]|\$HOME/.test(pathOf(target))) return undefined;
   const real = realPath(scene.folder, pathOf(target));
-  const hasPaths = ["Read", "Write"].map((tool) => limitsOf(scene, tool)).some(({ only, never }) => only?.length || never?.length);
-  const isAllowed = hasPaths ? real === realPath("/", scene.project) : isWithin(scene.project, real);
-  return isAllowed ? real : undefined;
+  if (real === realPath("/", scene.project)) return real;
+  const { only, never = [] } = limitsOf(scene, "Read");
+  const placed = { ...scene, guard: { bounds: { Read: { never: never.filter((pattern) => !holdsAnywhere(pattern)) } } } };
+  const mayEnter = (only?.length === 0 || mayUse(scene, "Read", real)) && !deniedBelow(placed, "Read", real);
+  return mayEnter && isWithin(scene.project, real) ? real : undefined;
 }
 
 /** @type {(scene: Scene, redirect: Redirect, hasMoved: boolean) => boolean} */
@@ -128,26 +153,4 @@ function mayRedirect(scene, { operator, target }, hasMoved) {
   if (target.text === "/dev/null") return true;
   if (hasMoved || /^~|\$HOME|^\/dev\//.test(pathOf(target))) return false;
   return operator === "<" ? mayOpen(scene, target, false) : mayUse(scene, "Write", pathOf(target));
-}
-
-/**
- * The first denied path that a line names in a redirection, or to a program that is known to open its operands.
- * @type {(scene: Scene, line: Line) => string | undefined}
- */
-function deniedFile(scene, line) {
-  /** @type {{tool: string, word: Word}[]} */
-  const uses = [];
-  const scenes = [scene];
-  for (const { operator, target } of line.parts.flatMap((part) => part.redirects)) {
-    if (!operator.startsWith("<<")) uses.push({ tool: operator === "<" ? "Read" : "Write", word: target });
-  }
-  for (const [program, ...rest] of commandsOf(line)) {
-    const name = path.posix.basename(program.text);
-    const operands = rest.filter((word) => !word.text.startsWith("-"));
-    if (name === "cd" && operands[0]) scenes.push({ ...scene, folder: path.resolve(scenes[scenes.length - 1].folder, pathOf(operands[0])) });
-    if (READERS.test(name)) uses.push(...operands.map((word) => ({ tool: "Read", word })));
-    if (!WRITERS.test(name) || (name === "sed" && !rest.some((word) => /^-(\w*i|-in-place)/.test(word.text)))) continue;
-    uses.push(...operands.slice(name === "cp" || name === "ln" ? -1 : 0).map((word) => ({ tool: "Write", word })));
-  }
-  return uses.find(({ tool, word }) => limitsOf(scene, tool).never && scenes.some((each) => isDenied(each, tool, pathOf(word))))?.word.text;
 }

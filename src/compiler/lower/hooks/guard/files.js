@@ -3,20 +3,24 @@
 import fs from "node:fs";
 import path from "node:path";
 import { covers, pathRule } from "../adapter/patterns.js";
-import { lookUp } from "../adapter/plan.js";
+import { homeFolder, lookUp } from "../adapter/plan.js";
 /** @import { PathRule } from "../adapter/patterns.js" */
 /** @import { Guard, Limits } from "../adapter/plan.js" */
 
 /**
  * @typedef {object} Scene One call's agent and surroundings.
- * @property {Guard} guard
+ * @property {Pick<Guard, "bounds" | "memory">} guard
+ * @property {boolean} [isForAll] The bounds are a project's, and bind everyone's work.
  * @property {string} project
+ * @property {string[]} others Further folders from which a denial holds.
  * @property {string} folder Where relative paths start.
  * @property {string} root The plugin's folder.
  */
 
 /** A search of more entries than this is not looked through for denied files. */
 const MOST_ENTRIES = 200_000;
+const UNSEARCHED = [".git", "node_modules"];
+const LARGEST_TEXT = 100_000;
 const MOST_LINKS = 40;
 
 /** @type {(scene: Scene, tool: string) => Limits} */
@@ -59,21 +63,25 @@ function ruleOf(scene, pattern) {
 }
 
 /**
- * As on Claude Code, a denial ignores case, and `./.env` and `secrets/**` hold in every folder.
- * @type {(scene: Scene, tool: string) => PathRule[]}
+ * As on Claude Code, the denials `./.env` and `secrets/**` hold in every folder.
+ * @type {(pattern: string) => boolean}
  */
+export const holdsAnywhere = (pattern) => /^(\.\/)?(\*\*\/)?[^/~$][^/]*(\/|\/\*\*)?$/.test(pattern);
+
+/** @type {(scene: Scene, tool: string) => PathRule[]} */
 function denials(scene, tool) {
   const rules = [];
   for (const pattern of limitsOf(scene, tool).never ?? []) {
-    const rule = ruleOf(scene, pattern);
-    const isOneName = /^(\.\/)?[^/~$][^/]*(\/|\/\*\*)?$/.test(pattern);
-    rules.push(isOneName ? { ...rule, isAnchored: false } : rule);
+    for (const project of new Set([scene.project, ...scene.others])) {
+      const rule = ruleOf({ ...scene, project }, pattern);
+      rules.push(holdsAnywhere(pattern) ? { ...rule, isAnchored: false } : rule);
+    }
   }
   return rules;
 }
 
 /**
- * A link is denied by its own name, and by what it leads to.
+ * A denial ignores case. A link is denied by its own name, and by what it leads to.
  * @type {(scene: Scene, tool: string, file: string) => boolean}
  */
 export function isDenied(scene, tool, file) {
@@ -93,8 +101,16 @@ export function mayUse(scene, tool, file) {
   const { only } = limitsOf(scene, tool);
   if (!only) return true;
   // An agent's prompt points at the plugin's own files.
-  const isOwn = (/** @type {string} */ real) => tool === "Read" && only.length > 0 && isOwnFile(scene, real);
+  const isOwn = (/** @type {string} */ real) => only.length > 0 && ((tool === "Read" && isOwnFile(scene, real)) || isMemory(scene, real));
   return readings(scene, file).every((real) => isOwn(real) || only.some((pattern) => covers(ruleOf(scene, pattern), real)));
+}
+
+/** @type {(scene: Scene, real: string) => boolean} */
+function isMemory({ guard: { memory }, project, others }, real) {
+  if (!memory) return false;
+  const folders = [project, ...others, homeFolder()].map((folder) => path.join(folder, ".claude"));
+  folders.push(process.env.CLAUDE_CONFIG_DIR || folders[0]);
+  return folders.some((folder) => ["agent-memory", "agent-memory-local"].some((kind) => isWithin(path.join(folder, kind, memory), real)));
 }
 
 /**
@@ -104,25 +120,39 @@ export function mayUse(scene, tool, file) {
 export const isOwnFile = ({ root, project }, real) => isWithin(root, real) && !isWithin(root, realPath("/", project));
 
 /**
- * The first denied file that a search of a folder would open. `glob` narrows the search.
- * @type {(scene: Scene, tool: string, folder: string, glob?: string) => string | undefined}
+ * The first denied file that a search of a folder could show.
+ * @type {(scene: Scene, tool: string, folder: string, search?: {glob?: string, pattern?: unknown}) => string | undefined}
  */
-export function deniedBelow(scene, tool, folder, glob) {
-  const rules = denials(scene, tool);
+export function deniedBelow(scene, tool, folder, { glob = "", pattern } = {}) {
   const start = realPath(scene.folder, folder);
+  const rules = denials(scene, tool).filter((rule) => isWithin(rule.folder, start) || isWithin(start, rule.folder));
   if (rules.length === 0 || !fs.statSync(start, { throwIfNoEntry: false })?.isDirectory()) return undefined;
   // Hosts read a glob in different ways, and agree on what its ending means.
-  const [, endings] = /^[^!\s,{]*\*\.(\w+|\{[\w,]+\})$/.exec(glob ?? "") ?? [];
-  const isSearched = (/** @type {string} */ name) => !endings || (endings.match(/\w+/g) ?? []).some((ending) => name.toLowerCase().endsWith(`.${ending.toLowerCase()}`));
+  const endings = /^[^!\s,{]*\*\.(\w+|\{[\w,]+\})$/.exec(glob)?.[1].toLowerCase().match(/\w+/g);
   let count = 0;
   for (const pending = [start]; pending.length > 0; ) {
     const current = pending.pop() ?? start;
     for (const entry of fs.readdirSync(current, { withFileTypes: true })) {
       if (++count > MOST_ENTRIES) throw new Error("the folder is too large to check; search a smaller one");
       const file = path.join(current, entry.name);
-      if (entry.isDirectory() && entry.name !== ".git") pending.push(file);
-      else if (isSearched(entry.name) && rules.some((rule) => covers(rule, file, "i"))) return path.relative(start, file);
+      if (entry.isDirectory() && !UNSEARCHED.includes(entry.name)) pending.push(file);
+      if (!entry.isFile() || endings?.every((ending) => !entry.name.toLowerCase().endsWith(`.${ending}`))) continue;
+      if (rules.some((rule) => covers(rule, file, "i")) && mayMatch(pattern, file)) return path.relative(start, file);
     }
   }
   return undefined;
+}
+
+/**
+ * In doubt it may. The hosts' dialects agree with JavaScript's only on the plainer forms.
+ * @type {(pattern: unknown, file: string) => boolean}
+ */
+function mayMatch(pattern, file) {
+  if (typeof pattern !== "string" || /[^ -~]|\\[^\\bsdnw.*+?()[\]{}|^$/-]|\(\?|\[[^\]]*[[&]/.test(pattern) || fs.statSync(file).size > LARGEST_TEXT) return true;
+  const text = fs.readFileSync(file, "utf8").replaceAll("\r\n", "\n");
+  try {
+    return /[^\n\t -~]/.test(text) || text.toLowerCase().includes(pattern.toLowerCase()) || new RegExp(pattern, "ims").test(text);
+  } catch {
+    return true;
+  }
 }

@@ -10,7 +10,7 @@ import { deniedBelow, isOwnFile, isWithin, limitsOf, mayUse, realPath } from "./
  * @property {RegExp} [flags] Whole words.
  * @property {RegExp} [valued] The options that take the next word.
  * @property {RegExp} [script] What the first operand has to look like, where that is no file.
- * @property {"files" | "folders" | "text"} [operands] `folders` are searched. Without this, it takes none.
+ * @property {"files" | "folders" | "text"} [operands] `folders` stand for the current one if none is given. Without this, it takes none.
  */
 
 const SEARCH = { valued: /^-[ABCm]$/, script: /^[^$]*$/ };
@@ -27,7 +27,7 @@ const HELPERS = {
   tr: { flags: /^-[cds]+$/, operands: "text" },
   uniq: { flags: /^-[cdiu]$/ },
   jq: { flags: /^-[cr]$/, script: /^(?!.*(env|import|include|input))[^$]*$/s, operands: "files" },
-  sed: { flags: /^-n$/, script: /^(\d+(,\d+)?p|s\/[\w .-]+\/[\w .-]*\/g?)$/, operands: "files" },
+  sed: { flags: /^-n$/, script: /^(\d+(,\d+)?p|s\/[\w .^-]+\/[\w .-]*\/g?)$/, operands: "files" },
   head: ENDS,
   tail: ENDS,
   cat: { flags: /^-[An]$/, operands: "files" },
@@ -66,8 +66,10 @@ export function isHelper(scene, [program, ...rest], folders) {
   if (helper.operands === "text") return !rest.some((word) => word.hasGlob);
   if (!helper.operands) return operands.length === 0;
 
-  const searches = name === "grep" ? rest.some((word) => /^-[a-zA-Z]*r/.test(word.text)) : helper.operands === "folders";
-  const files = operands.length === 0 && searches ? [{ ...program, raw: ".", text: "." }] : operands;
+  const isOfFolders = name === "grep" ? rest.some((word) => /^-[a-zA-Z]*r/.test(word.text)) : helper.operands === "folders";
+  // A listing shows names only.
+  const searches = isOfFolders && Boolean(helper.script) && !listsFiles;
+  const files = operands.length === 0 && isOfFolders ? [{ ...program, raw: ".", text: "." }] : operands;
   return folders.every((folder) => files.every((file) => mayOpen({ ...scene, folder }, file, searches)));
 }
 

@@ -5,9 +5,10 @@ import path from "node:path";
 import { retell } from "../adapter/calls.js";
 import { fits } from "../adapter/patterns.js";
 import { lookUp, outputFolder, plan } from "../adapter/plan.js";
+import { projectOf } from "./checkouts.js";
 import { commandFault } from "./commands.js";
 import { deniedBelow, limitsOf, mayUse } from "./files.js";
-/** @import { Guard, Host, Limits } from "../adapter/plan.js" */
+/** @import { Guard, Host, Limits, Rules } from "../adapter/plan.js" */
 /** @import { Scene } from "./files.js" */
 
 /**
@@ -28,7 +29,8 @@ const INSTEAD = { Monitor: "Bash", PowerShell: "Bash", WebSearch: "WebFetch", Wo
 export function judge(host, guard, { tool, input, project, folder }) {
   if (!guard.watched.some((name) => fits(name, tool))) return undefined;
   const start = path.resolve(folder, String(input?.[host.folderArgument ?? ""] ?? ""));
-  const scene = { guard, project: plan.inProject ? outputFolder() : project, folder: start, root: path.resolve(outputFolder(), plan.root) };
+  const checkouts = projectOf(plan.inProject ? outputFolder() : project, folder);
+  const scene = { guard, ...checkouts, folder: start, root: path.resolve(outputFolder(), plan.root) };
   /** @type {(name: string, fault: string) => string} */
   const denial = (name, fault) => `Denied for the agent ${guard.agent}: ${fault}. ${allowance(scene, name)}`.trim();
 
@@ -47,6 +49,19 @@ export function judge(host, guard, { tool, input, project, folder }) {
     return denial(name, `the call cannot be checked, since ${error instanceof Error ? error.message : error}`);
   }
   return undefined;
+}
+
+/**
+ * Holds a call, which is in Claude Code's terms, against a project's permission rules.
+ * @type {(rules: Rules, payload: Record<string, any>) => {block?: string, ask?: string}}
+ */
+export function judgeByRules({ asks, bounds }, { tool_name: tool, tool_input: input, cwd, working_folder: inner }) {
+  const scene = { guard: { bounds }, isForAll: true, ...projectOf(outputFolder(), cwd), folder: path.resolve(cwd, inner ?? ""), root: outputFolder() };
+  const isWhole = tool.startsWith("mcp__") || limitsOf(scene, tool).only;
+  const fault = isWhole ? `\`${tool}\` is not allowed` : faultOf(scene, tool, input);
+  if (fault === undefined) return {};
+  if (asks) return { ask: `The project's settings ask before this call (${fault.replace(/ is (denied|not allowed)$/, "")}).` };
+  return { block: `Denied by the project's settings: ${fault}.` };
 }
 
 /** @type {(isAllowed: boolean, subject: string) => string | undefined} */
@@ -109,16 +124,16 @@ function isNamed({ only, never = [] }, names) {
  */
 function searchFault(scene, tool, input) {
   const glob = String((tool === "Glob" ? input.pattern : input.glob) ?? "");
-  if (/\.\.|^~/.test(glob)) return `\`${glob}\` may lead anywhere`;
+  if (/(^|[/{,\s])\.\.(\/|$)|^~/.test(glob)) return `\`${glob}\` may lead anywhere`;
   // A glob with a folder in front starts there, unless a host could take it for several.
   const [, front, rest] = /^([^*?[{!]*\/|)(.*)/s.exec(glob) ?? [];
   const isSingle = !/[\s,]/.test(rest.replace(/\{[^}/]*\}/g, "")) && (!/[\s,]/.test(front) || fs.existsSync(front));
   const start = isSingle ? front : "";
   for (const given of [input.path || "."].flat()) {
     const folder = path.isAbsolute(start) ? start : path.join(given, start);
-    if (!mayUse(scene, tool, folder)) return `a search of \`${folder}\` is not allowed; give the absolute path of a folder that is`;
-    const file = tool === "Grep" ? deniedBelow(scene, tool, folder, glob) : undefined;
-    if (file) return `the search would open \`${file}\`; search another folder, or give a glob such as \`*.js\``;
+    if (!mayUse(scene, tool, folder)) return `a search of \`${folder}\` is not allowed; give the absolute path of a folder or file that is`;
+    const file = tool === "Grep" ? deniedBelow(scene, tool, folder, { glob, pattern: input.pattern }) : undefined;
+    if (file) return `the search would show \`${file}\`; search another folder, or give a glob such as \`*.js\``;
   }
   return undefined;
 }

@@ -25,16 +25,20 @@ use crate::ir::features::Reply;
 use crate::ir::hooks::Event;
 use crate::ir::{Field, Guard, Kind};
 
-const MODULES: Modules = Modules {
+/// What judges a call. The adapter has these too, where a project has permission rules.
+pub const RULES: Modules = Modules {
     common: &[
+        include_str!("checkouts.js"),
         include_str!("files.js"),
         include_str!("helpers.js"),
+        include_str!("operands.js"),
         include_str!("commands.js"),
         include_str!("judge.js"),
     ],
-    for_command: &[include_str!("command.js")],
-    for_module: &[include_str!("module.js")],
+    ..Modules::NONE
 };
+const ENTRIES: Modules =
+    Modules { for_command: &[include_str!("command.js")], for_module: &[include_str!("module.js")], ..Modules::NONE };
 
 /// Gives an agent a guard on each host that needs one. The header has its lists by now.
 pub fn lower_agent(draft: &mut Draft) {
@@ -144,7 +148,7 @@ pub fn lower(unit: Unit, readers: &[Reader], file: &mut HooksFile, lowered: &mut
     }
 
     let hosts = readers.iter().zip(&guards).map(|(reader, guards)| describe(unit, reader.host, guards)).collect();
-    let script = bundle::script(unit, &path, &MODULES, first.host.hooks.entry_point(), hosts);
+    let script = bundle::script(unit, &path, &[&RULES, &ENTRIES], first.host.hooks.entry_point(), hosts);
     lowered.artifacts.push(unit.target.artifact(unit.path(&path), script, &unit.plugin.span));
     for (reader, guards) in readers.iter().zip(&guards).filter(|(_, guards)| !guards.is_empty()) {
         let agents = quoted(guards.iter().map(|guard| &guard.agent), "and");

@@ -21,7 +21,9 @@ pub fn plan<'a>(draft: &Draft<'a>, reader: Reader<'a>) -> Option<Guard> {
     let mut planner = GuardPlanner { draft, reader, bounds: grant.bounds(), guard: Guard::default() };
     planner.respell_names();
     let powers = grant.powers();
-    for tool in &reader.access(&draft.header, &[]).tools {
+    let access = reader.access(&draft.header, &[]);
+    planner.guard.memory = access.has_memory.then(|| draft.name.address.replace(':', "-"));
+    for tool in &access.tools {
         // A power that comes in spite of the lists, as with `memory`, has a finding, and its author may want it.
         let is_concerned = tool.power.is_some_and(|power| powers.contains(&power) || !has_lists);
         let is_native = host.tools.row(tool.name).is_some_and(|row| row.scope == Some(ScopeKind::Names));

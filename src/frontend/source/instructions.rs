@@ -1,0 +1,164 @@
+//! Finds a project's instruction files: Claude Code's, those that it keeps for other hosts, and what they import.
+
+use std::collections::VecDeque;
+use std::path::Path;
+
+use indexmap::IndexMap;
+
+use super::ignore_rules::{IgnoreRules, is_ignored};
+use super::{Loader, frontmatter, links, text};
+use crate::base::error::{IoContext, Result};
+use crate::base::files::FileKind;
+use crate::base::paths::{folder_of, join_path, resolve_path};
+use crate::base::span::Span;
+use crate::diagnostics::{Finding, Rule, Sink};
+use crate::frontend::manifest::records_in;
+use crate::ir::{Import, InstructionFile};
+use crate::syntax::markdown::Markdown;
+use crate::syntax::read;
+
+pub const RULES_FOLDER: &str = ".claude/rules";
+/// Some host loads a file of such a name from any folder.
+const NAMES: [&str; 4] = ["CLAUDE.md", "AGENTS.md", "GEMINI.md", "QWEN.md"];
+const PATHS: [&str; 3] = [".claude/CLAUDE.md", ".github/copilot-instructions.md", "AGENTS.override.md"];
+
+impl Loader<'_> {
+    /// `project` is the shown path of the project's root.
+    pub(super) fn instructions(&mut self, project: &str) -> Result<IndexMap<String, InstructionFile>> {
+        let root = self.files.resolve(&self.base.join(project));
+        let mut found: Vec<_> = PATHS.map(str::to_owned).into();
+        let mut ignored = IgnoreRules::above(self.files, &root.join(NAMES[0]), &self.boundary);
+        self.find_instructions(&root, "", &mut ignored, &mut found)?;
+        self.find_rules(&root, RULES_FOLDER, &mut found)?;
+        let built = records_in(self.files, &root);
+        found.retain(|path| self.files.is_file(&root.join(path)) && built.iter().all(|record| record.path != *path));
+        found.sort_by_key(|path| (path.matches('/').count(), path.clone()));
+
+        let (mut files, mut pending) = (IndexMap::new(), VecDeque::from(found));
+        while let Some(path) = pending.pop_front() {
+            let shown = join_path(project, &path);
+            if files.contains_key(&path) || self.config.exclude.matches(&shown) || !self.is_shared(&root, &path) {
+                continue;
+            }
+            let on_disk = self.tracked.through_links(&root.join(&path));
+            // A link to a file outside the repository is personal, as an import from the home folder is.
+            if links::follow(self.files, &on_disk, &shown, &self.boundary).is_err() {
+                continue;
+            }
+            let file = read::text_file(self.files, &on_disk, &shown)?;
+            let Some(file) = self.findings.ok(file) else { continue };
+            let Some(file) = self.instruction_file(&root, &path, &file) else { continue };
+            pending.extend(file.imports.iter().map(|import| import.path.clone()));
+            files.insert(path, file);
+        }
+        Ok(files)
+    }
+
+    /// Whether a clone has the file. Any other must not be copied into files that are committed.
+    fn is_shared(&self, root: &Path, path: &str) -> bool {
+        let file = root.join(path);
+        let is_personal = path.contains(".local.") || is_ignored(self.files, &file, &self.boundary, root);
+        // A team may ignore all of `.claude/`, and then it is the source all the same.
+        self.tracked.has_file(&file) || !is_personal || path.starts_with(RULES_FOLDER) && !path.contains(".local.")
+    }
+
+    fn find_instructions(
+        &self,
+        root: &Path,
+        folder: &str,
+        ignored: &mut IgnoreRules,
+        found: &mut Vec<String>,
+    ) -> Result<()> {
+        let on_disk = root.join(folder);
+        // A folder that cannot be listed has nothing for a host either.
+        for entry in self.files.list(&on_disk).unwrap_or_default() {
+            let Some(name) = entry.name.to_str() else { continue };
+            let (path, inner) = (join_path(folder, name), on_disk.join(name));
+            if entry.kind != FileKind::Folder {
+                found.extend(NAMES.contains(&name).then_some(path));
+            } else if !name.starts_with('.')
+                && name != "node_modules"
+                && !ignored.ignores(&inner, true)
+                && !self.files.is_repository(&inner)
+            {
+                ignored.enter(&inner, &inner);
+                self.find_instructions(root, &path, ignored, found)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn find_rules(&self, root: &Path, folder: &str, found: &mut Vec<String>) -> Result<()> {
+        const DEEPEST: usize = 8;
+        let on_disk = root.join(folder);
+        // A link may lead back to a folder above it.
+        if !self.files.is_folder(&on_disk)
+            || folder.matches('/').count() > DEEPEST
+            || links::follow(self.files, &on_disk, folder, &self.boundary).is_err()
+        {
+            return Ok(());
+        }
+        for entry in self.files.list(&on_disk).cannot("read", &on_disk)? {
+            let path = join_path(folder, &entry.name.to_string_lossy());
+            if path.ends_with(".md") { found.push(path) } else { self.find_rules(root, &path, found)? }
+        }
+        Ok(())
+    }
+
+    fn instruction_file(&mut self, root: &Path, path: &str, file: &Span) -> Option<InstructionFile> {
+        let (mut body, mut paths) = (file.clone(), Vec::new());
+        if path.starts_with(RULES_FOLDER) && file.text().trim_start().starts_with("---") {
+            let document = self.findings.ok(frontmatter::parse_as_written(file))?;
+            for entry in document.entries.iter().filter(|entry| entry.key.value == "paths") {
+                for node in entry.node.one_or_more() {
+                    paths.extend(self.findings.ok(node.text()).into_iter().flat_map(split_patterns));
+                }
+            }
+            body = document.body;
+        }
+        let imports = self.imports(root, path, &body);
+        Some(InstructionFile { text: text::scan(&body, self.findings), paths, imports })
+    }
+
+    /// An `@` at the start of a word, outside code. The path runs to the next space, with any full stop or comma.
+    fn imports(&mut self, root: &Path, path: &str, body: &Span) -> Vec<Import> {
+        let (text, mut imports) = (body.text(), Vec::new());
+        let markdown = Markdown::new(text);
+        for (at, _) in text.match_indices('@') {
+            let starts_word = text[..at].chars().next_back().is_none_or(char::is_whitespace);
+            if !starts_word || markdown.code_around(at).is_some() {
+                continue;
+            }
+            let word = text[at + 1..].split(char::is_whitespace).next().unwrap_or_default();
+            let (written, span) = (word.split('#').next().unwrap_or_default(), body.part(at..at + 1 + word.len()));
+            let find =
+                |written: &str| resolve_path(folder_of(path), written).filter(|it| self.files.is_file(&root.join(it)));
+            if written.starts_with(['~', '/']) || written.contains(".local.") {
+                continue;
+            }
+            let bare = written.trim_end_matches(|c: char| c.is_ascii_punctuation());
+            if let Some(path) = find(written) {
+                imports.push(Import { path, span });
+            } else if bare.ends_with(".md") || bare.starts_with("./") {
+                let help = match find(bare) {
+                    Some(_) => "the sign after the path is read as a part of it; put a space between them",
+                    None => "a path starts at the file that imports it. To mention one, put it in backticks",
+                };
+                let finding =
+                    Finding::new(Rule::DanglingReference, &span, "an import leads to no file, so nothing is loaded");
+                self.findings.push(finding.help(help).warning());
+            }
+        }
+        imports
+    }
+}
+
+/// One text may list several patterns, with commas outside their braces.
+fn split_patterns(text: &str) -> Vec<String> {
+    let mut depth = 0_usize;
+    let is_joint = |c: char| {
+        depth = if c == '{' { depth + 1 } else { depth.saturating_sub(usize::from(c == '}')) };
+        c == ',' && depth == 0
+    };
+    text.split(is_joint).map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect()
+}
