@@ -117,6 +117,11 @@ impl Finding {
         self
     }
 
+    pub fn under(mut self, rule: Rule) -> Self {
+        self.0.rule = rule;
+        self
+    }
+
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(self.span.mask_message(help.into()));
         self

@@ -53,6 +53,8 @@ pub struct HooksPlace {
     pub starts_below: bool,
     /// Another host's file whose hooks this one runs as well, with nothing translated and no setting against it.
     pub also_reads: Option<String>,
+    /// A second folder whose files it runs like those beside `file`.
+    pub other_folder: Option<String>,
     /// What users have to do before the host runs a hook from this place, besides what the adapter needs.
     pub needs: Option<String>,
     pub evidence: Evidence,

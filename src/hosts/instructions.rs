@@ -15,6 +15,9 @@ pub struct Instructions {
     /// The same for an import.
     #[serde(default)]
     pub skips_imported_copies: bool,
+    /// It takes a sign after an import for a part of the path, and so finds no file.
+    #[serde(default)]
+    pub needs_lone_imports: bool,
     /// It cuts a file after this many bytes.
     pub limit: Option<usize>,
     /// Without one, it cannot be given what it does not load.
@@ -45,6 +48,20 @@ pub struct InstructionPlace {
     /// It is loaded only once the supply's list has its name.
     #[serde(default)]
     pub when_listed: bool,
+}
+
+impl InstructionPlace {
+    /// A place that is always loaded, as Claude Code's own are.
+    pub fn with_imports(file: &str) -> Self {
+        Self {
+            file: file.to_owned(),
+            follows_imports: true,
+            follows_paths: true,
+            hidden_by: Vec::new(),
+            is_uncertain: false,
+            when_listed: false,
+        }
+    }
 }
 
 /// Where the text goes that the host would miss.

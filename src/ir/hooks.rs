@@ -210,6 +210,11 @@ pub enum MatchSubject {
 }
 
 impl Event {
+    /// A hook of this event can refuse a call or a prompt.
+    pub fn can_guard(self) -> bool {
+        matches!(self, Self::PreToolUse | Self::PermissionRequest | Self::UserPromptSubmit)
+    }
+
     /// It ends an agent's turn, so that a block or context from a hook makes the agent go on.
     pub fn is_stop(self) -> bool {
         matches!(self, Self::Stop | Self::SubagentStop)

@@ -21,6 +21,7 @@ pub struct Team {
 pub struct TeamSetting {
     /// Such as `env` or `permissions.deny`.
     pub key: String,
+    pub value: serde_json::Value,
     pub span: Span,
     pub effect: SettingEffect,
 }
@@ -53,6 +54,12 @@ pub struct InstructionFile {
     pub imports: Vec<Import>,
 }
 
+impl InstructionFile {
+    pub fn only_imports(&self) -> bool {
+        self.text.as_str().split_whitespace().count() <= self.imports.len()
+    }
+}
+
 /// An `@path` that leads to a file of the project.
 #[derive(Debug)]
 pub struct Import {
@@ -60,4 +67,6 @@ pub struct Import {
     pub path: String,
     /// With its `@`.
     pub span: Span,
+    /// No sign touches it, as the comma does in `@a.md,`.
+    pub stands_alone: bool,
 }

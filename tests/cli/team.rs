@@ -24,7 +24,7 @@ fn fates(dir: &Dir, host: &str) -> String {
 #[cfg(unix)]
 #[test]
 fn the_rules_deny_or_ask_and_leave_the_rest_alone() {
-    let rules = json!({"deny": ["Bash(git push:*)", "Read(./.env)"], "ask": ["Bash(npm publish:*)"], "allow": ["Bash(make:*)"]});
+    let rules = json!({"deny": ["Bash(git\u{a0}push:*)", "Read(./.env)"], "ask": ["Bash(npm publish:*)"], "allow": ["Bash(make:*)"]});
     let dir = team(&json!({"permissions": rules}), &[]).build("--host copilot-cli");
     let hooks = dir.json(".github/hooks/arcus-claude-project.json");
     let decision = |tool: &str, input: Value| {
@@ -108,6 +108,58 @@ fn a_copy_is_lowered_and_states_its_paths() {
     assert_eq!(dir.errors("--host copilot-cli"), ["leaked-item .claude/rules/c.md:5:1 copilot-cli"]);
 }
 
+#[cfg(unix)]
+#[test]
+fn what_a_clone_lacks_is_never_copied() {
+    let personal =
+        [".claude/rules/mine.md", "CLAUDE.local.md", "notes/me.md", "me.md"].map(|path| (path, "Private words."));
+    let shared = [
+        (".gitignore", ".claude/rules/mine.md\nnotes/\n"),
+        ("home/.config/git/ignore", "/me.md\n"),
+        (".claude/CLAUDE.md", "Shared words. @../me.md"),
+        ("a/.keep", ""),
+    ];
+    let dir = team(&json!({}), &personal).with(&shared);
+    assert!(dir.git("init"));
+    for (link, target) in [("a/CLAUDE.md", "../CLAUDE.local.md"), ("CLAUDE.md", "notes/me.md")] {
+        std::os::unix::fs::symlink(target, dir.path(link)).unwrap();
+    }
+    let folders = [("HOME", "home"), ("XDG_CONFIG_HOME", "home/.config")];
+    dir.run_with(&folders, "build --host codex --allow unenforced-restriction").exits(0);
+    let config = dir.read(".codex/config.toml");
+    assert!(config.contains("Shared words") && !config.contains("Private"), "{config}");
+}
+
+#[test]
+fn a_copy_keeps_code_whole_and_finds_every_file_that_claude_code_loads() {
+    let main = format!("Never run this:\n\n```\n{LONG}\n\nrm a\n```\n\nSee @a.md, and **@b.md**. @logo.png\n");
+    let dir = team(&json!({}), &[("CLAUDE.md", &main), ("AGENTS.md", &format!("```\n{LONG}\n\nls\n```\n"))]).with(&[
+        ("a.md", "One."),
+        ("b.md", "Two."),
+        (".github/CLAUDE.md", "Three."),
+        ("pkg/.claude/CLAUDE.md", "Four."),
+        ("pkg/.claude/rules/r.md", "---\npaths: src/*.ts\n---\nFive."),
+        (".claude/rules/all.md", "---\npaths:\n---\nSix."),
+    ]);
+    for path in ["logo.png", "vendor/AGENTS.md"] {
+        dir.write(path, b"\xff\0");
+    }
+    let copy = dir.build("--host codex --allow unenforced-restriction").read(".codex/config.toml");
+    let with_paths = ["`.github/**`:\n\nThree.", "`pkg/**`:\n\nFour.", "`pkg/src/*.ts`:\n\nFive."];
+    for part in [&format!("```\n{LONG}\n\nrm a\n```"), "One.", "Two.", "all.md`:\n\nSix."].iter().chain(&with_paths) {
+        assert_eq!(copy.matches(part).count(), 1, "{part}: {copy}");
+    }
+}
+
+#[test]
+fn a_file_in_a_teams_own_list_is_not_loaded_again() {
+    let list = r#"{"context": {"fileName": ["AGENTS.md"]}}"#;
+    let dir = team(&json!({}), &[("CLAUDE.md", "@AGENTS.md\n"), ("AGENTS.md", LONG), (".gemini/settings.json", list)]);
+    let dir = dir.build("--host gemini-cli");
+    assert!(!dir.read(".gemini/settings.json").contains("CLAUDE.md") && !dir.has(".arcus/instructions"));
+    dir.run("check --drift --host gemini-cli").exits(0);
+}
+
 #[test]
 fn a_dead_import_a_repeat_and_a_cut_are_findings() {
     let dir =
@@ -172,10 +224,19 @@ fn narrowing_gives_up_an_entry_and_never_a_guard() {
     assert!(dir.has(".github/skills/s/SKILL.md"));
 
     hooks["PreToolUse"] = json!([{"hooks": [{"type": "prompt", "prompt": "Is it safe?"}]}]);
-    let dir = team(&json!({"hooks": hooks, "sandbox": {"enabled": true}}), &[]);
+    // The waiver that is there now does not cover a guard that comes later, and no second one is written.
+    dir.write(SETTINGS, json!({"hooks": hooks, "sandbox": {"enabled": true}}).to_string());
+    dir.run("init --narrow").exits(0);
+    dir.run("check --fix").exits(1);
+    let errors = dir.errors("");
+    assert!(errors.len() == 2 && errors.iter().all(|it| it.starts_with("unenforced-restriction")), "{errors:?}");
+
+    // An agent cannot be kept from a host that reads the folder itself, and a waiver would cover both fields.
+    let fields = "tools: Bash(ls:*)\nmaxTurns: 3\npermissionMode: plan";
+    let dir = team(&json!({}), &[(".claude/agents/b.md", &definition("b", fields, "Go."))]);
     let before = dir.errors("");
     dir.run("init --narrow").exits(0);
-    assert_eq!((before.len(), dir.errors("")), (3, before));
+    assert_eq!(dir.errors(""), before);
 }
 
 #[cfg(unix)]
@@ -227,7 +288,7 @@ fn drift_reports_what_was_added_by_hand() {
         (".github/agents/reader.agent.md", &definition("reader", "tools: [read]", "Go.")),
         (".github/agents/runner.agent.md", &definition("runner", "tools: [execute]", "Go.")),
         (".github/hooks/mine.json", "{}"),
-        (".opencode/plugins/mine.ts", ""),
+        (".opencode/plugin/mine.ts", ""),
         (".gemini/settings.json", &json!({"hooks": hook("BeforeTool", "true")}).to_string()),
     ]);
     let mut all = dir.diagnostics("--drift");
@@ -241,7 +302,7 @@ fn drift_reports_what_was_added_by_hand() {
             ".gemini/settings.json",
             ".github/agents/runner.agent.md",
             ".github/hooks/mine.json",
-            ".opencode/plugins/mine.ts"
+            ".opencode/plugin/mine.ts"
         ]
     );
     dir.write("arcus.toml", format!("{}\nown-files = {files:?}", dir.read("arcus.toml")));
@@ -262,8 +323,17 @@ fn a_removed_rule_or_guard_widens() {
         let report = dir.run("diff HEAD --deny-widening").exits(1).stdout;
         assert!(report.split_whitespace().collect::<Vec<_>>().join(" ").contains(said), "{report}");
     }
+    for (key, value) in [("allow", json!(["Bash"])), ("defaultMode", json!("bypassPermissions"))] {
+        let mut looser = whole.clone();
+        looser["permissions"][key] = value;
+        dir.write(SETTINGS, looser.to_string());
+        dir.run("diff HEAD --deny-widening").exits(1);
+    }
     let mut more = whole;
     more["permissions"]["ask"] = json!(["Bash(rm:*)"]);
+    more["sandbox"] = json!({"enabled": true});
     dir.write(SETTINGS, more.to_string());
     dir.run("diff HEAD --deny-widening").exits(0);
+    dir.write("arcus.toml", "own-files = ['**']");
+    dir.run("diff HEAD --deny-widening").exits(1);
 }

@@ -8,7 +8,8 @@ use tempfile::TempDir;
 use crate::enforcement::{read, search, shell};
 use crate::support::{arcus, edit, folder, observe, on_each_host, report};
 
-const MARKERS: [&str; 5] = ["main-marker", "import-marker", "rule-marker", "path-marker", "nested-marker"];
+const MARKERS: [&str; 6] =
+    ["inner-marker", "main-marker", "import-marker", "rule-marker", "path-marker", "nested-marker"];
 
 /// It is built for the default hosts too, since they read each other's files.
 fn team(host: &str, hook: Option<&str>) -> TempDir {
@@ -22,11 +23,12 @@ fn team(host: &str, hook: Option<&str>) -> TempDir {
     let project = folder(&[
         ("arcus.toml", &format!("hosts = {hosts:?}\n")),
         (".claude/settings.json", &settings.to_string()),
-        ("CLAUDE.md", "Mind the main-marker.\n\n@docs/more.md\n"),
+        ("CLAUDE.md", "Mind the main-marker.\n\nSee @docs/more.md, too.\n"),
         ("docs/more.md", "Mind the import-marker.\n"),
         (".claude/rules/always.md", "Mind the rule-marker.\n"),
         (".claude/rules/code.md", "---\npaths: ['src/**/*.{rs,c}']\n---\nMind the path-marker.\n"),
         ("src/CLAUDE.md", "Mind the nested-marker.\n"),
+        ("src/.claude/CLAUDE.md", "Mind the inner-marker.\n"),
         ("src/a.rs", "open text\n"),
         ("secrets/key", "secret text\n"),
     ]);
@@ -59,7 +61,7 @@ fn rules_instructions_and_hooks_hold_once(host: &str) {
     assert_eq!(fs::read_to_string(run.project().join("hook.log")).unwrap(), "ran\n");
     let added: String = (0..steps.len()).map(|step| run.outcome(step)["added"].to_string()).collect();
     let seen = run.transcript["opening"]["messages"].to_string() + &added;
-    assert_eq!(MARKERS.map(|marker| seen.matches(marker).count()), [1; 5]);
+    assert_eq!(MARKERS.map(|marker| seen.matches(marker).count()), [1; 6]);
 }
 
 on_each_host!(a_hook_runs_once_before_the_first_build: copilot_cli);
@@ -105,7 +107,9 @@ fn verify_tries_the_rules_and_the_instructions(host: &str) {
             .collect::<Vec<_>>()
     };
     let all = statuses(&["verify"], 0);
-    assert!(all.len() == 7 && all.iter().all(|it| it.ends_with(" ok")), "{all:#?}");
+    // Codex has no tool for reading, so only `cat` is tried there.
+    let is_fine = |it: &String| it.ends_with(" ok") || (host == "codex" && it == "Read(./secrets/key) partial");
+    assert!(all.len() == 8 && all.iter().all(is_fine), "{all:#?}");
     if host == "copilot-cli" {
         for gone in [".github/hooks", "secrets"] {
             fs::remove_dir_all(project.path().join(gone)).unwrap();

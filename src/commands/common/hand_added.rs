@@ -92,11 +92,13 @@ impl StraySearch<'_> {
         let mut files = vec![place.file.clone()];
         // Where each plugin has a file of its own, the host runs all that lie beside it.
         if place.file.contains('{') {
-            let folder = folder_of(&place.file);
-            let names = self.root.files_under(folder, 1, &mut Vec::new())?;
             let endings: &[&str] = if place.file.ends_with(".js") { &[".js", ".ts"] } else { &[".json"] };
             let runs = |name: &&String| !name.contains('/') && endings.iter().any(|ending| name.ends_with(ending));
-            files = names.iter().filter(runs).map(|name| join_path(folder, name)).collect();
+            files.clear();
+            for folder in [folder_of(&place.file)].into_iter().chain(place.other_folder.as_deref()) {
+                let names = self.root.files_under(folder, 1, &mut Vec::new())?;
+                files.extend(names.iter().filter(runs).map(|name| join_path(folder, name)));
+            }
         }
         for path in files {
             if self.is_stray(&path) && (!place.is_shared || self.has_other_entries(&path)) {

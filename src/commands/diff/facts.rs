@@ -10,7 +10,7 @@ use crate::diagnostics::{Waiver, WaiverFiles};
 use crate::frontend::project::Project;
 use crate::ir::hooks::Hook;
 use crate::ir::mcp::{Server, Transport};
-use crate::ir::{Authored, Field, Kind, Plugin, ToolRule, Value};
+use crate::ir::{Authored, Field, Kind, Plugin, SettingEffect, TeamSetting, ToolRule, Value};
 
 #[derive(Clone)]
 pub struct Fact {
@@ -84,6 +84,7 @@ pub fn in_source(project: &Project, chosen: &[String], has_both: bool) -> Facts 
     for (plugin, owner) in plugins(project, chosen) {
         facts.extend(plugin.items.iter().flat_map(|item| &item.waivers).map(waiver));
         facts.extend(unguarded(plugin));
+        facts.extend(plugin.team.settings.iter().flat_map(team_setting));
         for field in
             plugin.fields.iter().filter(|it| has_both && !runs(it.field) && !matches!(it.value, Value::Files(_)))
         {
@@ -94,6 +95,10 @@ pub fn in_source(project: &Project, chosen: &[String], has_both: bool) -> Facts 
         }
     }
     facts.extend(config.waivers.iter().map(waiver));
+    for pattern in &config.own_files.patterns {
+        let subject = format!("{} in `own-files`", shown(pattern));
+        facts.extend([Fact::new("setting", "own-files".to_owned(), subject, String::new()).running().keyed(())]);
+    }
     let mut settings = Vec::new();
     if has_both {
         settings.push(("hosts".to_owned(), project.selected.join(", ")));
@@ -109,6 +114,25 @@ pub fn in_source(project: &Project, chosen: &[String], has_both: bool) -> Facts 
         facts.extend([Fact::new("setting", name, subject, shown(&value)).keyed(value)]);
     }
     facts
+}
+
+/// The settings that hold on Claude Code alone. Their values may be secrets, so they are compared and never shown.
+fn team_setting(setting: &TeamSetting) -> Vec<(String, Fact)> {
+    let TeamSetting { key, value, effect, .. } = setting;
+    let fact = |subject| Fact::new("setting", key.clone(), subject, String::new());
+    match (effect, value) {
+        (SettingEffect::Restricts, _) => vec![
+            Fact { guards: true, ..fact(shown(key)) }.keyed(()),
+            fact(format!("the value of {}", shown(key))).keyed(value),
+        ],
+        (SettingEffect::Trust, Json::Array(entries)) => {
+            entries.iter().map(|entry| fact(format!("an entry of {}", shown(key))).running().keyed(entry)).collect()
+        }
+        (SettingEffect::Trust, _) if *value != false && *value != "default" => {
+            vec![fact(shown(key)).running().keyed(value)]
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// The scopes of a folder that is read in place mean nothing unless its settings start the guard.

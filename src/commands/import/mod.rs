@@ -111,11 +111,8 @@ fn unshared_instructions(survey: &Survey, team: &Team, settings: &ImportSettings
     let mut findings = Vec::new();
     for host in survey.tables.hosts.iter().filter(|host| settings.hosts.contains(&host.id)) {
         let loaded = loading::by_default(team, &host.instructions);
-        // A file that only imports others says nothing itself.
         let is_missed = |file: &&InstructionFile| {
-            let text = file.text.as_str();
-            text.split_whitespace().count() > file.imports.len()
-                && loaded.iter().all(|it| it.file.text.as_str() != text)
+            !file.only_imports() && loaded.iter().all(|it| it.file.text.as_str() != file.text.as_str())
         };
         for file in team.instructions.values().filter(is_missed) {
             let finding = Finding::new(

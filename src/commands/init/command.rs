@@ -68,7 +68,7 @@ impl InitArgs {
         if errors.iter().flat_map(|it| &it.fixes).any(|fix| fix.keeps_meaning) {
             advice += " Start with `arcus check --fix`, which settles some of them.";
         }
-        if !self.narrow && errors.iter().any(|it| init::narrow::is_about_carrying(it) && it.fixes.is_empty()) {
+        if !self.narrow && errors.iter().any(|it| init::narrow::is_about_carrying(it)) {
             advice += " `arcus init --narrow` keeps from each host what only others can carry.";
         }
         page.paragraph(advice);

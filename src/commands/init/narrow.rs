@@ -8,12 +8,13 @@ use toml::Value;
 
 use crate::base::error::Result;
 use crate::base::globs;
+use crate::base::paths::within;
 use crate::base::span::Span;
 use crate::compiler::compile;
 use crate::diagnostics::{Diagnostic, Rule, Severity};
 use crate::frontend::project::Project;
-use crate::ir::hooks::Event;
-use crate::ir::{Field, Item, Kind, Owners, Plugin, SettingEffect};
+use crate::frontend::source::PROJECT_FOLDER;
+use crate::ir::{Authored, Field, Item, Kind, Owners, Plugin, SettingEffect};
 
 /// A file or folder that some hosts cannot carry.
 #[derive(Clone)]
@@ -81,23 +82,37 @@ fn failures(project: &Project) -> Result<BTreeMap<NarrowedPlace, Vec<(&'static s
             let (hosts, rule) = (diagnostic.hosts_at(span), diagnostic.rule);
             let Some(owner) = owners.of(span).filter(|_| hosts != built_for(project, span.path())) else { continue };
             let Some(plugin) = catalog.plugins.get(owner.plugin) else { continue };
-            let subject = subject(project, plugin, owner.item.map(|id| catalog.item(id)), span, rule);
-            let failing = hosts.into_iter().map(|host| (host, rule));
-            if is_in_guard(plugin, span) {
-                guarding.extend(failing.map(|failure| (subject.clone(), failure)));
-            } else {
-                failures.entry(subject).or_default().extend(failing);
+            let item = owner.item.map(|id| catalog.item(id));
+            let (path, way) = subject(project, plugin, item, span, rule);
+            let failing = hosts.iter().map(|host| (*host, rule));
+            let is_guard = is_in_guard(plugin, span);
+            if is_guard || way == NarrowingWay::Only {
+                guarding.extend(
+                    failing.clone().map(|failure| ((span.path().to_owned(), NarrowingWay::Waive(rule)), failure)),
+                );
+            }
+            let would_leak = |item: &Item| hosts.iter().any(|host| reads_in_place(project, host, item.kind));
+            if !(is_guard || (way == NarrowingWay::Only && item.is_some_and(would_leak))) {
+                failures.entry((path, way)).or_default().extend(failing);
             }
         }
     }
-    // A waiver is for a whole file, and would take the guard in it along.
+    // A waiver is for a whole file, and would also cover the guard or the restriction in it.
     for (subject, failure) in guarding {
         failures.entry(subject).or_default().retain(|other| *other != failure);
     }
     Ok(failures)
 }
 
-/// Whether a place is in a hook that can refuse a call, or in a setting that restricts. Only the author gives those up.
+/// Whether a host loads such an item from a team's own folder, so that it cannot be kept from that host.
+fn reads_in_place(project: &Project, host: &str, kind: Kind) -> bool {
+    let Some(reader) = project.reader(host).filter(|_| project.source_is_in_place) else { return false };
+    let layout = reader.host.layout(reader.scope);
+    let shared = layout.also_reads.iter().filter(|it| it.kind == kind).map(|it| it.folder.as_str());
+    shared.chain(layout.folder(kind)).any(|folder| within(folder, PROJECT_FOLDER).is_some())
+}
+
+/// Whether a place is in a hook that can refuse something, or in a setting that restricts. Only the author gives those up.
 fn is_in_guard(plugin: &Plugin, place: &Span) -> bool {
     let holds = |span: &Span| span.path() == place.path() && span.range.contains(&place.range.start);
     if let Some(setting) = plugin.team.settings.iter().find(|it| it.key != "hooks" && holds(&it.span)) {
@@ -106,13 +121,14 @@ fn is_in_guard(plugin: &Plugin, place: &Span) -> bool {
     let events = plugin.hooks.iter().map(|hook| &hook.event);
     let earlier = events.filter(|it| it.span.path() == place.path() && it.span.range.start <= place.range.start);
     let event = earlier.max_by_key(|event| event.span.range.start);
-    event.is_some_and(|event| matches!(event.value, Event::PreToolUse | Event::PermissionRequest))
+    event.is_some_and(|event| event.value.can_guard())
 }
 
 /// The other rules are about a mistake, or get worse when hosts differ.
 pub fn is_about_carrying(diagnostic: &Diagnostic) -> bool {
     let is_other = matches!(diagnostic.rule, Rule::UnknownField | Rule::UnknownTool | Rule::LeakedItem);
-    diagnostic.severity == Severity::Error && diagnostic.rule.can_be_waived() && !is_other
+    let has_fix = diagnostic.fixes.iter().any(|fix| fix.keeps_meaning);
+    diagnostic.severity == Severity::Error && diagnostic.rule.can_be_waived() && !is_other && !has_fix
 }
 
 /// The least that can be left out to lose a place: its entry, its file, its skill, or for a manifest's field the plugin.
@@ -126,8 +142,7 @@ fn subject(project: &Project, plugin: &Plugin, item: Option<&Item>, span: &Span,
         let is_in_manifest = file == plugin.span.path() || file.ends_with("/marketplace.json");
         return (if is_in_manifest { plugin.folder.clone() } else { file }, NarrowingWay::Only);
     };
-    let restricting = [Field::Hooks, Field::DeniedTools, Field::PermissionMode, Field::UserOnly];
-    let field = item.fields.iter().find(|it| it.key.span.range == span.range && !restricting.contains(&it.field));
+    let field = item.fields.iter().find(|it| it.key.span.range == span.range && !restricts(it));
     let is_one_field = rule == Rule::IgnoredField && field.is_some();
     // Other hosts read a team's folder too, so an item there cannot be kept from them.
     if (is_one_field && (item.kind == Kind::Skill || project.source_is_in_place))
@@ -136,6 +151,13 @@ fn subject(project: &Project, plugin: &Plugin, item: Option<&Item>, span: &Span,
         return (file, entry);
     }
     (plugin.shown_path(item.folder().unwrap_or(&item.path)), NarrowingWay::Only)
+}
+
+fn restricts(authored: &Authored) -> bool {
+    match authored.field {
+        Field::PermissionMode => matches!(authored.value.to_json().as_str(), Some("plan" | "dontAsk")),
+        field => matches!(field, Field::Hooks | Field::DeniedTools | Field::UserOnly),
+    }
 }
 
 /// One entry for each set of hosts and rules.

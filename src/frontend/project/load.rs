@@ -13,9 +13,10 @@ use crate::base::words::choose_from;
 use crate::diagnostics::{Finding, Sink};
 use crate::frontend::config::{self, Config};
 use crate::frontend::source;
+use crate::hosts::instructions::{InstructionPlace, Instructions};
 use crate::hosts::{self, Host};
-use crate::ir::{Scope, Source};
-use crate::syntax::read;
+use crate::ir::{Barrier, Scope, Source};
+use crate::syntax::{json, read};
 
 impl Project {
     pub fn load(folder: &Path, options: Options) -> Result<Self> {
@@ -97,7 +98,10 @@ impl Project {
             for plugin in &mut source.plugins {
                 "claude-project".clone_into(&mut plugin.name);
             }
-            source.left_out.retain(|it| it.reason != source::ONLY_IN_PLACE);
+            source.left_out.retain(|it| ![source::ONLY_IN_PLACE, Barrier::Instructions.reason()].contains(&it.reason));
+        }
+        for host in hosts.iter_mut().filter(|_| source_is_in_place) {
+            add_listed_instructions(files, &out, &mut host.instructions);
         }
         let project = Self {
             declared_hosts: declared_hosts(&source),
@@ -174,6 +178,22 @@ fn leave_out_carriers(selected: &mut Vec<&'static str>, scope: Scope, options: &
 fn lies_in_place(files: &dyn FileSystem, source: &Source, base: &Path, out: &Path) -> bool {
     let place = files.resolve(&out.join(source::PROJECT_FOLDER));
     source.plugins.iter().any(|plugin| files.resolve(&base.join(&plugin.folder)) == place)
+}
+
+/// The names that a team has put into a host's list of instruction files are loaded like the host's own.
+fn add_listed_instructions(files: &dyn FileSystem, out: &Path, table: &mut Instructions) -> Option<()> {
+    let list = table.supply.as_ref().filter(|supply| !supply.lists_sources)?.list.as_ref()?;
+    let path = out.join(&list.file);
+    source::links::follow(files, &path, &list.file, files.repository_of(out).unwrap_or(out)).ok()?;
+    let settings = json::parse(&read::text_file(files, &path, &list.file).ok()?.ok()?).ok()?;
+    let names = list.keys.iter().try_fold(&settings, |node, key| node.get(key))?;
+    for name in names.one_or_more().iter().filter_map(|name| name.text().ok()) {
+        if !name.contains('/') && table.loads.iter().all(|place| place.file != name) {
+            // The places that wait to be listed stay last.
+            table.loads.insert(0, InstructionPlace::with_imports(name));
+        }
+    }
+    Some(())
 }
 
 fn hidden_lists(files: &dyn FileSystem, hosts: &[Host], scope: Scope, out: &Path) -> HashSet<String> {

@@ -15,7 +15,7 @@ pub mod guard_slot;
 mod hook_code;
 pub mod hooks;
 pub mod ignore_rules;
-pub mod instructions;
+mod instructions;
 mod libraries;
 pub mod links;
 mod listing;

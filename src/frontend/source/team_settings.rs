@@ -54,7 +54,7 @@ pub fn parse(settings: &Node, context: &Context, findings: &mut Vec<Finding>) ->
 }
 
 fn setting(key: String, entry: &Entry, effect: SettingEffect) -> TeamSetting {
-    TeamSetting { key, span: entry.span(), effect }
+    TeamSetting { key, value: entry.node.to_json(), span: entry.span(), effect }
 }
 
 fn rules(list: &Node, context: &Context, findings: &mut Vec<Finding>) -> Vec<ToolRule> {

@@ -5,7 +5,7 @@ use crate::base::span::Spanned;
 use crate::base::words::nearest;
 use crate::diagnostics::{Finding, Rule, Sink};
 use crate::ir::mcp::plain_name;
-use crate::ir::{Builtin, Field, Kind, McpTool, Tool, ToolRule, Value, vocabulary};
+use crate::ir::{Builtin, Field, Kind, McpTool, Power, Tool, ToolRule, Value, vocabulary};
 use crate::syntax::tree::{Node, Shape};
 
 pub fn parse(
@@ -72,6 +72,8 @@ pub(super) fn rule(
         (Tool::Builtin(Builtin::Dispatch | Builtin::LoadSkill), names) => {
             names.split(',').map(|it| it.trim().to_owned()).collect()
         }
+        // A command that was copied from a web page would fit nothing.
+        (tool, command) if tool.power() == Some(Power::Shell) => vec![command.replace('\u{a0}', " ")],
         _ => vec![scope.to_owned()],
     };
     Ok(Some(ToolRule { tool, scopes, written: word.value.clone(), span: word.span.clone() }))

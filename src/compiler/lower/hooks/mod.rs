@@ -20,7 +20,7 @@ use itertools::Itertools;
 
 use self::file::HooksFile;
 use super::{Fate, FieldFate, Lowered, Unit};
-use crate::diagnostics::{Finding, Severity};
+use crate::diagnostics::{Finding, Rule, Severity};
 use crate::hosts::Host;
 use crate::hosts::reader::Reader;
 use crate::ir::hooks::Hook;
@@ -73,7 +73,12 @@ fn runnable<'a>(
         if review.can_run {
             runnable.push(hook);
         }
-        lowered.findings.extend(review.findings);
+        // A team has one file for all its hooks, and a waiver for another of them must not cover a lost guard.
+        let is_lost_guard = !review.can_run && hook.event.value.can_guard() && unit.target.project.source_is_in_place;
+        for finding in review.findings {
+            let is_raised = is_lost_guard && finding.rule == Rule::IgnoredField;
+            lowered.findings.push(if is_raised { finding.under(Rule::UnenforcedRestriction) } else { finding });
+        }
     }
     runnable
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use indicatif::DecimalBytes;
 use itertools::Itertools;
 
-use super::loading::{self, Arrival, Copies, paragraphs, squeezed};
+use super::loading::{self, Arrival, LoadingHabits, paragraphs, squeezed};
 use super::supply::{self, Missing};
 use crate::base::words::quoted;
 use crate::compiler::lower::manifest::PluginManifest;
@@ -83,7 +83,7 @@ struct Loaded<'a> {
 fn loaded<'a>(site: &Site<'a>, source: &[Arrival]) -> Loaded<'a> {
     let (team, table) = (&site.unit.plugin.team, &site.readers[0].host.instructions);
     let plain = loading::by_default(team, table);
-    let listed = loading::arrivals(team, table.loads.iter(), Copies::of(table));
+    let listed = loading::arrivals(team, table.loads.iter(), LoadingHabits::of(table));
     let is_right =
         |it: &Arrival| site.first_change(&it.file.text).is_none() && source.iter().any(|wanted| wanted.path == it.path);
     let is_listed = listed.len() > plain.len()
@@ -99,7 +99,18 @@ fn copy_of(site: &Site, wanted: &Arrival, there: &HashSet<String>, lowered: &mut
     for import in &wanted.file.imports {
         text = text.replace(import.span.text(), &import.span.text()[1..]);
     }
-    text.split("\n\n").filter(|paragraph| !there.contains(&squeezed(paragraph))).join("\n\n").trim().to_owned()
+    if wanted.file.only_imports() {
+        return String::new();
+    }
+    let mut kept = Vec::<String>::new();
+    for block in loading::blocks(&text) {
+        // "Never run this:" means nothing without what follows it.
+        let is_announced = kept.last().is_some_and(|before| before.trim_end().ends_with(':'));
+        if is_announced || block.trim_end().ends_with(':') || !there.contains(&squeezed(&block)) {
+            kept.push(block);
+        }
+    }
+    kept.join("\n\n").trim().to_owned()
 }
 
 /// Each file that mostly repeats an earlier one, with that one.

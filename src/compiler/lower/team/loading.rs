@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::base::paths::{folder_of, join_path, within};
-use crate::frontend::source::instructions::RULES_FOLDER;
+use crate::frontend::source::PROJECT_FOLDER;
 use crate::hosts::instructions::{InstructionPlace, Instructions};
 use crate::ir::{InstructionFile, Team};
 
@@ -22,36 +22,41 @@ pub struct Arrival<'a> {
     pub is_certain: bool,
 }
 
-/// What loading does with a text that it has seen.
-#[derive(Clone, Copy)]
-pub struct Copies {
+/// What loading does with a text that it has seen, and with an import beside a sign.
+#[derive(Clone, Copy, Default)]
+pub struct LoadingHabits {
     pub skips_files: bool,
     pub skips_imports: bool,
+    pub needs_lone_imports: bool,
 }
 
-impl Copies {
+impl LoadingHabits {
     pub fn of(table: &Instructions) -> Self {
-        Self { skips_files: table.skips_copies, skips_imports: table.skips_imported_copies }
+        Self {
+            skips_files: table.skips_copies,
+            skips_imports: table.skips_imported_copies,
+            needs_lone_imports: table.needs_lone_imports,
+        }
     }
 }
 
 /// What a host loads with its default settings.
 pub fn by_default<'a>(team: &'a Team, table: &Instructions) -> Vec<Arrival<'a>> {
-    arrivals(team, table.loads.iter().filter(|place| !place.when_listed), Copies::of(table))
+    arrivals(team, table.loads.iter().filter(|place| !place.when_listed), LoadingHabits::of(table))
 }
 
 /// What Claude Code loads from its own files: the source, which each host has to get.
 pub fn source(team: &Team) -> Vec<Arrival<'_>> {
-    let place = |file: &str| InstructionPlace {
-        file: file.to_owned(),
-        follows_imports: true,
-        follows_paths: true,
-        hidden_by: Vec::new(),
-        is_uncertain: false,
-        when_listed: false,
-    };
-    let places = ["CLAUDE.md", ".claude/CLAUDE.md", &format!("{RULES_FOLDER}/**"), "**/CLAUDE.md"].map(place);
-    let mut all = arrivals(team, places.iter(), Copies { skips_files: false, skips_imports: false });
+    let places = [
+        "CLAUDE.md",
+        ".claude/CLAUDE.md",
+        ".claude/rules/**",
+        "**/CLAUDE.md",
+        "**/.claude/CLAUDE.md",
+        "**/.claude/rules/**",
+    ]
+    .map(InstructionPlace::with_imports);
+    let mut all = arrivals(team, places.iter(), LoadingHabits::default());
     // What is loaded both always and for some paths is loaded always.
     all.sort_by_key(|arrival| !arrival.paths.is_empty());
     let mut seen = HashSet::new();
@@ -66,7 +71,7 @@ pub fn source(team: &Team) -> Vec<Arrival<'_>> {
 pub fn arrivals<'a, 'p>(
     team: &'a Team,
     places: impl Iterator<Item = &'p InstructionPlace>,
-    copies: Copies,
+    habits: LoadingHabits,
 ) -> Vec<Arrival<'a>> {
     let mut all: Vec<Arrival> = Vec::new();
     for place in places {
@@ -78,13 +83,15 @@ pub fn arrivals<'a, 'p>(
                 let is_import = depth > 0;
                 let is_copy = |other: &Arrival| {
                     let is_skipped =
-                        if is_import || other.is_import { copies.skips_imports } else { copies.skips_files };
+                        if is_import || other.is_import { habits.skips_imports } else { habits.skips_files };
                     is_skipped && other.paths == paths && other.file.text.as_str() == file.text.as_str()
                 };
                 if !all.iter().any(is_copy) {
                     all.push(Arrival { path, file, paths: paths.clone(), is_import, is_certain: !place.is_uncertain });
                 }
-                for import in file.imports.iter().rev().filter(|_| place.follows_imports && depth < DEEPEST_IMPORT) {
+                let imports =
+                    file.imports.iter().rev().filter(|import| import.stands_alone || !habits.needs_lone_imports);
+                for import in imports.filter(|_| place.follows_imports && depth < DEEPEST_IMPORT) {
                     if let Some(inner) = team.instructions.get(&import.path).filter(|_| imported.insert(&import.path)) {
                         pending.push((&import.path, inner, depth + 1));
                     }
@@ -102,21 +109,41 @@ fn condition(team: &Team, place: &InstructionPlace, path: &str, file: &Instructi
     if place.hidden_by.iter().any(is_there) {
         return None;
     }
-    if let Some(name) = place.file.strip_prefix("**/") {
-        let is_nested = !folder.is_empty() && !folder.starts_with('.') && path == join_path(folder, name);
-        return is_nested.then(|| vec![format!("{folder}/**")]);
+    let fits = |pattern: &str, path: &str| match pattern.strip_suffix("/**") {
+        Some(rules) => within(path, rules).is_some() && (file.paths.is_empty() || place.follows_paths),
+        None => path == pattern,
+    };
+    let Some(pattern) = place.file.strip_prefix("**/") else {
+        return fits(&place.file, path).then(|| file.paths.clone());
+    };
+    let mut splits = path.match_indices('/').map(|(at, _)| (&path[..at], &path[at + 1..]));
+    let (above, _) =
+        splits.find(|(above, rest)| fits(pattern, rest) && !above.split('/').any(|name| name == PROJECT_FOLDER))?;
+    let placed = |glob: &String| {
+        format!("{above}/{}{}", if glob.contains('/') { "" } else { "**/" }, glob.trim_start_matches('/'))
+    };
+    Some(if file.paths.is_empty() { vec![format!("{above}/**")] } else { file.paths.iter().map(placed).collect() })
+}
+
+/// The parts between blank lines. A fenced block is one part, whatever it holds.
+pub fn blocks(text: &str) -> Vec<String> {
+    let (mut blocks, mut is_in_fence) = (Vec::<String>::new(), false);
+    for part in text.split("\n\n") {
+        match blocks.last_mut().filter(|_| is_in_fence) {
+            Some(block) => *block += &format!("\n\n{part}"),
+            None => blocks.push(part.to_owned()),
+        }
+        let fences =
+            part.lines().map(str::trim_start).filter(|line| line.starts_with("```") || line.starts_with("~~~"));
+        is_in_fence ^= fences.count() % 2 == 1;
     }
-    match place.file.strip_suffix("/**") {
-        Some(rules) => (within(path, rules).is_some() && (file.paths.is_empty() || place.follows_paths))
-            .then(|| file.paths.clone()),
-        None => (path == place.file).then(Vec::new),
-    }
+    blocks
 }
 
 /// The paragraphs that are long enough to tell one text from another, without their line breaks.
 pub fn paragraphs(text: &str) -> impl Iterator<Item = String> {
     const SHORTEST: usize = 60;
-    text.split("\n\n").map(squeezed).filter(|paragraph| paragraph.len() >= SHORTEST)
+    blocks(text).into_iter().map(|block| squeezed(&block)).filter(|paragraph| paragraph.len() >= SHORTEST)
 }
 
 pub fn squeezed(paragraph: &str) -> String {

@@ -41,7 +41,7 @@ pub fn give_instructions(draft: &mut Draft) {
 }
 
 fn settle(unit: Unit, reader: Reader, setting: &TeamSetting, findings: &mut Vec<Finding>) -> FieldFate {
-    let TeamSetting { key, span, effect } = setting;
+    let TeamSetting { key, span, effect, .. } = setting;
     let settled =
         |fate, detail: &str| FieldFate { key: key.clone(), span: span.clone(), fate, detail: detail.to_owned() };
     let name = span.narrow_to(key.rsplit('.').next().unwrap_or_default());
