@@ -161,6 +161,13 @@ fn a_file_in_a_teams_own_list_is_not_loaded_again() {
 }
 
 #[test]
+fn instructions_are_left_out_in_user_scope() {
+    let dir = team(&json!({}), &[(".claude/CLAUDE.md", LONG)]);
+    let said = dir.run("build --scope user --out . --host copilot-cli").exits(0).stdout;
+    assert!(said.contains("left out") && said.contains(".claude/CLAUDE.md") && !dir.has(".github"), "{said}");
+}
+
+#[test]
 fn a_dead_import_a_repeat_and_a_cut_are_findings() {
     let dir =
         team(&json!({}), &[("CLAUDE.md", &format!("{LONG}\n\nSee @gone.md and `@code.md`.\n")), ("AGENTS.md", LONG)]);

@@ -98,7 +98,12 @@ impl Project {
             for plugin in &mut source.plugins {
                 "claude-project".clone_into(&mut plugin.name);
             }
-            source.left_out.retain(|it| ![source::ONLY_IN_PLACE, Barrier::Instructions.reason()].contains(&it.reason));
+            source.left_out.retain(|it| it.reason != source::ONLY_IN_PLACE);
+            if scope == Scope::Project {
+                source.left_out.retain(|it| it.reason != Barrier::Instructions.reason());
+            } else {
+                source.plugins.iter_mut().for_each(|plugin| plugin.team.instructions.clear());
+            }
         }
         for host in hosts.iter_mut().filter(|_| source_is_in_place) {
             add_listed_instructions(files, &out, &mut host.instructions);

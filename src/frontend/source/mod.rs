@@ -144,7 +144,10 @@ impl<'a> Loader<'a> {
             return Ok(Source::default());
         }
         let mut plugin = self.plugin(folder, plugin::Origin::ProjectFolder)?;
-        plugin.team.instructions = self.instructions(if folder.is_empty() { ".." } else { folder_of(folder) })?;
+        // What lies around `~/.claude` is no project.
+        if std::env::home_dir().is_none_or(|home| self.files.resolve(&home) != project) {
+            plugin.team.instructions = self.instructions(if folder.is_empty() { ".." } else { folder_of(folder) })?;
+        }
         let project_scripts = self.project_scripts(&plugin, project);
         Ok(Source { plugins: vec![plugin], is_project_folder: true, project_scripts, ..Source::default() })
     }
