@@ -49,8 +49,12 @@ impl CheckArgs {
             }
         }
         let mut project = Project::load(folder, options)?;
+        if self.drift {
+            install::refuse_part(&project)?;
+        }
         let mut compilation = install::compile(&mut project)?;
-        if compilation.verdict.passed() && (self.drift || project.out.exists()) {
+        let has_output = project.is_installable || project.out.exists();
+        if compilation.verdict.passed() && (self.drift || has_output) && install::refuse_part(&project).is_ok() {
             let _lock = output::lock_to_read(&project.out);
             let plan = output::plan(&project, &compilation.artifacts)?;
             let mut in_the_way = if self.drift { plan.drift(&project) } else { plan.conflicts(&project) };

@@ -14,6 +14,7 @@ mod init;
 mod lockdown;
 mod package;
 mod probe;
+mod readme;
 mod rules;
 mod verify;
 
@@ -44,6 +45,7 @@ enum CliCommand {
     Clean(clean::CleanArgs),
     Explain(explain::ExplainArgs),
     Package(package::PackageArgs),
+    Readme(readme::ReadmeArgs),
     Audit(audit::command::AuditArgs),
     Import(import::command::ImportArgs),
     Diff(diff::command::DiffArgs),
@@ -91,6 +93,7 @@ fn dispatch(Cli { folder, command }: Cli) -> Result<Status> {
         CliCommand::Clean(command) => command.run(&folder),
         CliCommand::Explain(command) => command.run(&folder),
         CliCommand::Package(command) => command.run(&folder),
+        CliCommand::Readme(command) => command.run(&folder),
         CliCommand::Audit(command) => command.run(&folder),
         CliCommand::Import(command) => command.run(&folder),
         CliCommand::Diff(command) => command.run(&folder),

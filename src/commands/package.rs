@@ -56,7 +56,7 @@ impl PackageArgs {
             return Ok(Status::Findings);
         }
 
-        let release = Release::of(&project)?;
+        let release = Release::versioned(&project)?;
         project.out = destination(&project, named)?;
         // The folder holds one release, so `--host` keeps nothing of an earlier one.
         project.options.hosts.clear();
@@ -96,7 +96,7 @@ fn destination(project: &Project, named: Option<PathBuf>) -> Result<PathBuf> {
 
 fn listing(project: &Project, compilation: &Compilation, release: &Release, written: &Written) -> String {
     let folder = project.shown(&project.out);
-    let mut lines = vec![format!("packaged {} {} in {folder}", release.name, release.version)];
+    let mut lines = vec![format!("packaged {} {} in {folder}", release.name, release.version())];
     let paths = compilation.artifacts.iter().map(|artifact| &artifact.path);
     lines.extend(paths.filter(|path| !path.contains('/')).map(|path| format!("  {path}")));
     for plugin in project.chosen_plugins() {

@@ -83,7 +83,7 @@ fn judge(project: &Project) -> Judge<'_> {
 /// A waiver is only called unused when this run looked wherever it applies.
 fn could_match(project: &Project, waiver: &Waiver) -> bool {
     // These are judged apart, and by some commands only.
-    if matches!(waiver.rule, Rule::StaleOutput | Rule::UndecidedFile) {
+    if matches!(waiver.rule, Rule::StaleOutput | Rule::UndecidedFile | Rule::BypassedBuild | Rule::IgnoredOutput) {
         return false;
     }
     if !project.options.plugins.is_empty() || project.findings.iter().any(|finding| !finding.waivable) {

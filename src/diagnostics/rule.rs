@@ -352,6 +352,20 @@ pub enum Rule {
     ///
     /// Run `arcus build` and commit the result.
     StaleOutput,
+    /// In an installable repository, a host would install something other than its build.
+    ///
+    /// Your own `.claude-plugin/marketplace.json` installs the source, which lacks a guard or has another host's text.
+    /// Or a hand-written marketplace outranks the generated one. A manifest in the root is a warning, since it matters
+    /// only to those who do not follow your README.
+    ///
+    /// Run `arcus check --fix` for your marketplace, and remove any other such file.
+    BypassedBuild,
+    /// In an installable repository, git ignores a built file.
+    ///
+    /// No clone would have the file, so users would install a plugin with a part missing.
+    ///
+    /// End `.gitignore` with the lines `!/dist/` and `!/dist/**`.
+    IgnoredOutput,
     /// An agent or a hook that someone has added to a host's folder by hand. Only `check --drift` looks, in a team's project.
     ///
     /// It holds powers that the `.claude/` folder never granted, and no review of that folder shows them.

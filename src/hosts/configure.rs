@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Basis, Evidence, Host, INHERIT, Offered, PackageForm, ToolRow};
+use super::{Basis, Evidence, Host, INHERIT, ManifestField, Offered, PackageForm, ToolRow};
 use crate::base::span::{Span, Spanned};
 use crate::base::words::choose_from;
 use crate::diagnostics::{Finding, Rule};
@@ -16,6 +16,8 @@ pub struct HostConfig {
     /// From a tier word or model id in the source to the host's id.
     pub models: IndexMap<String, Spanned<String>>,
     pub extra_tools: IndexMap<String, Power>,
+    /// Those for every plugin come first. A configured host has only those that it takes.
+    pub manifest: Vec<ManifestField>,
     pub package_name: Option<Spanned<String>>,
     pub consumers: Vec<Spanned<String>>,
 }
@@ -43,6 +45,7 @@ impl Host {
             });
         }
         self.config = config;
+        self.config.manifest = self.taken_manifest_fields(&self.config.manifest, findings);
         findings.extend(self.unknown_provider().or_else(|| self.unknown_region()));
         findings.extend(self.malformed_models());
         findings.extend(self.unusable_package_name());

@@ -19,10 +19,11 @@ pub struct FieldRow {
     pub on: Vec<Kind>,
     /// Every scope, unless some are named.
     pub scopes: Option<Vec<Scope>>,
-    /// The neutral fields that the row is about. A key with none can be set only from the `arcus:` block.
+    /// The neutral fields that the row is about. A key with none can be set only from the `arcus:` block, or
+    /// for a manifest from `arcus.toml`.
     #[serde(default)]
     pub fields: Vec<Field>,
-    /// The host's own spelling.
+    /// The host's own spelling. In a manifest, `a.b` is the key `b` inside `a`.
     pub key: Option<String>,
     #[serde(default)]
     pub support: Support,
@@ -56,6 +57,8 @@ pub struct FieldRow {
     /// The host moves every key that it does not know into this map.
     #[serde(default)]
     pub takes_unknown_keys: bool,
+    /// In a manifest, the value is the path of a file of the plugin, or a list of such.
+    pub file: Option<FileValue>,
     /// The longest text that the host takes, in UTF-16 units.
     pub limit: Option<usize>,
     /// Tools that the key grants on top of an agent's allowlist.
@@ -82,6 +85,15 @@ pub struct FieldRow {
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct FileValue {
+    /// What the path has to start with.
+    pub prefix: String,
+    /// An address on the web does as well.
+    pub or_url: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, strum::Display)]
@@ -163,7 +175,7 @@ pub enum Type {
 }
 
 impl Type {
-    fn accepts(self, value: &Value) -> bool {
+    pub(super) fn accepts(self, value: &Value) -> bool {
         let is_action = |value: &Value| matches!(value.as_str(), Some("allow" | "ask" | "deny"));
         let is_rule = |value: &Value| value.as_object().map_or(is_action(value), |rules| rules.values().all(is_action));
         match self {

@@ -17,6 +17,8 @@ pub struct Package {
     pub install_set: Option<String>,
     /// The same for a package that is published: a release branch, or a registry.
     pub install_published: Option<String>,
+    /// How the host installs from the URL of an installable repository. Without it, users clone and follow `install`.
+    pub repository: Option<FromRepository>,
     /// How the host finds its own files in a plugin's folder whose usual places serve another host.
     pub lodger: Option<Lodger>,
     #[serde(rename = "evidence")]
@@ -42,4 +44,21 @@ pub struct Lodger {
     pub manifest: String,
     /// That manifest's keys, each with the usual place that it replaces.
     pub paths: IndexMap<String, String>,
+}
+
+/// The texts are Markdown. Besides those of [`Package::install`] they have the repository's `{url}`, a place for a
+/// `{clone}` of it, and the `{plugin-folder}`, which like `{folder}` starts at the repository's root.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct FromRepository {
+    pub install: String,
+    pub update: String,
+    pub remove: String,
+    /// The marketplaces in the root that the host prefers to the one that arcus writes.
+    #[serde(default)]
+    pub outranked_by: Vec<String>,
+    /// The manifests with which the host takes the root for a plugin, when it is given the URL alone.
+    #[serde(default)]
+    pub root_manifests: Vec<String>,
+    pub evidence: Evidence,
 }

@@ -22,7 +22,7 @@ impl<'a> Installed<'a> {
     pub fn read(project: &'a Project) -> Result<Self> {
         let mut records = Vec::new();
         for folder in Folder::all(project) {
-            for record in manifest::read(&Disk, folder.path)?.records {
+            for record in manifest::read_file(&Disk, &folder.manifest(project))?.records {
                 records.push(Record { path: join_path(folder.way, &record.path), ..record });
             }
         }

@@ -17,9 +17,11 @@ mod stamp;
 mod write;
 
 pub use claim::Claim;
+pub use folders::{ROOT_WAY, place_of};
 pub use installed::Installed;
 pub use lock::{lock, lock_to_read};
 pub use plan::{Edits, plan, plan_removal};
+pub use settings::toml_value;
 pub use write::{Written, write};
 
 use crate::base::error::Result;

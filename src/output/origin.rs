@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::base::digest;
-use crate::base::files::{Disk, FileSystem};
+use crate::base::files::{Disk, FileSystem, git};
 use crate::base::paths::slashed;
 use crate::frontend::project::Project;
 
@@ -17,12 +17,8 @@ pub fn of(project: &Project) -> String {
 
 /// The end of the first remote's address, which is the same over SSH and HTTPS, and in a fork.
 fn repository_name(folder: &Path) -> Option<String> {
-    let settings = Disk.repository_of(folder)?.join(".git/config");
-    if !settings.is_file() {
-        return None;
-    }
-    let text = Disk.read_utf8(&settings).ok()??;
-    let address = text.lines().find_map(|line| line.trim().strip_prefix("url = "))?;
+    // Manifests have hashes without the name for a worktree or a submodule.
+    let address = git::remote(&Disk, Disk.repository_of(folder).filter(|root| root.join(".git").is_dir())?)?;
     let name = address.trim_end_matches('/').rsplit(['/', ':']).next()?;
     Some(name.trim_end_matches(".git").to_owned())
 }

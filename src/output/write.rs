@@ -80,27 +80,27 @@ impl FolderWrite<'_> {
         let Self { plan, staging, .. } = self;
         check_writable(&plan.steps)?;
         staging.fill(&plan.steps.iter().filter(|step| step.payload.is_some()).collect_vec())?;
-        let listed = self.folder.join(manifest::FILE_NAME);
-        let last = staging.put_aside("last", &self.manifest).cannot("write", &listed)?;
+        let listed = &self.plan.manifest_file;
+        let last = staging.put_aside("last", &self.manifest).cannot("write", listed)?;
         if plan.old_records.is_empty() {
             return Ok(Staged { interim: None, last });
         }
         let both = manifest::render(plan.old_records.iter().chain(&plan.records));
-        Ok(Staged { interim: Some(staging.put_aside("interim", &both).cannot("write", &listed)?), last })
+        Ok(Staged { interim: Some(staging.put_aside("interim", &both).cannot("write", listed)?), last })
     }
 
     fn put_in_place(&self, Staged { interim, last }: &Staged) -> Result<()> {
-        let listed = self.folder.join(manifest::FILE_NAME);
-        fs::rename(interim.as_ref().unwrap_or(last), &listed).cannot("write", &listed)?;
+        let listed = &self.plan.manifest_file;
+        fs::rename(interim.as_ref().unwrap_or(last), listed).cannot("write", listed)?;
         for step in self.plan.steps.iter().filter(|step| step.payload.is_none()) {
             remove(&step.on_disk).cannot("remove", &step.on_disk)?;
         }
         remove_emptied_folders(self.folder, self.plan);
         self.staging.put_in_place()?;
         if self.plan.records.is_empty() {
-            remove(&listed).cannot("remove", &listed)?;
+            remove(listed).cannot("remove", listed)?;
         } else if interim.is_some() {
-            fs::rename(last, &listed).cannot("write", &listed)?;
+            fs::rename(last, listed).cannot("write", listed)?;
         }
         Ok(())
     }
@@ -118,8 +118,8 @@ fn check_writable(steps: &[FileStep]) -> Result<()> {
 
 /// Keeps what is about to be replaced and is not arcus's own, in a new numbered folder.
 fn back_up(out: &Path, changes: &[FolderWrite]) -> Result<Option<PathBuf>> {
-    let steps = changes.iter().flat_map(|change| &change.plan.steps);
-    let foreign = steps.filter(|step| matches!(step.found, Occupant::Foreign(_))).collect_vec();
+    let steps = changes.iter().flat_map(|change| change.plan.steps.iter().map(|step| (change.folder, step)));
+    let foreign = steps.filter(|(_, step)| matches!(step.found, Occupant::Foreign(_))).collect_vec();
     if foreign.is_empty() {
         return Ok(None);
     }
@@ -131,9 +131,10 @@ fn back_up(out: &Path, changes: &[FolderWrite]) -> Result<Option<PathBuf>> {
     hide_from_git(&backups)?;
     let free = (1..).map(|number: u64| backups.join(number.to_string())).find(|it| it.symlink_metadata().is_err());
     let folder = free.unwrap_or(backups);
-    for FileStep { on_disk, .. } in foreign {
+    for (holder, FileStep { on_disk, .. }) in foreign {
         // A file in a moved folder is kept under its whole path.
-        let names = on_disk.strip_prefix(out).unwrap_or(on_disk).components();
+        let start = if out.starts_with(holder) { holder } else { out };
+        let names = on_disk.strip_prefix(start).unwrap_or(on_disk).components();
         let kept = folder.join(names.filter(|name| matches!(name, Component::Normal(_))).collect::<PathBuf>());
         fs::create_dir_all(kept.parent().unwrap_or(&folder)).cannot("create", &folder)?;
         keep(on_disk, &kept).cannot("back up", on_disk)?;

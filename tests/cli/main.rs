@@ -27,10 +27,12 @@ mod hooks;
 mod import;
 mod init;
 mod input;
+mod installable;
 mod leaks;
 #[cfg(unix)]
 mod limits;
 mod lockdown;
+mod manifests;
 mod marketplace;
 mod mcp;
 mod models;

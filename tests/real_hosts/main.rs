@@ -13,6 +13,7 @@ mod harness;
 mod homes;
 mod hooks;
 mod import;
+mod installable;
 mod lockdown;
 mod matching;
 mod models;

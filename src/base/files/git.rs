@@ -13,7 +13,7 @@ pub fn is_git_folder(name: &OsStr) -> bool {
 /// In a submodule or a worktree `.git` is a file that names git's folder.
 pub fn own_folder(files: &dyn FileSystem, repository: &Path) -> PathBuf {
     let git = repository.join(".git");
-    match pointer(files, &git) {
+    match text_of(files, &git) {
         Some(text) => repository.join(text.trim_start_matches("gitdir: ")),
         None => git,
     }
@@ -22,14 +22,20 @@ pub fn own_folder(files: &dyn FileSystem, repository: &Path) -> PathBuf {
 /// The git folder of a worktree names that of the main one.
 pub fn shared_folder(files: &dyn FileSystem, repository: &Path) -> PathBuf {
     let own = own_folder(files, repository);
-    match pointer(files, &own.join("commondir")) {
+    match text_of(files, &own.join("commondir")) {
         Some(shared) => own.join(shared),
         None => own,
     }
 }
 
-/// The line in one of git's files that only name another place.
-fn pointer(files: &dyn FileSystem, file: &Path) -> Option<String> {
+/// The address of the first remote.
+pub fn remote(files: &dyn FileSystem, repository: &Path) -> Option<String> {
+    let settings = text_of(files, &shared_folder(files, repository).join("config"))?;
+    settings.lines().find_map(|line| line.trim().strip_prefix("url = ")).map(str::to_owned)
+}
+
+/// One of git's small files, without its last line end.
+fn text_of(files: &dyn FileSystem, file: &Path) -> Option<String> {
     if !files.is_file(file) {
         return None;
     }

@@ -35,7 +35,7 @@ const PUBLIC_KEYS: [&str; 22] = [
     "type",
 ];
 /// JSON files that mostly describe. In any other, every value is a setting.
-const MANIFESTS: [&str; 2] = ["plugin.json", "marketplace.json"];
+const MANIFESTS: [&str; 3] = ["plugin.json", "marketplace.json", "marketplace.source.json"];
 
 static TOKEN: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
     Regex::new(

@@ -1,5 +1,6 @@
 //! `arcus build`: compiles, and writes the output folder.
 
+mod to_commit;
 mod watch;
 
 use std::path::Path;
@@ -35,7 +36,7 @@ impl BuildArgs {
         let options = Options { is_brief: true, purpose: Purpose::Install, ..self.gate.clone().options() };
         if self.watch {
             return watch::forever(folder, &options, |project| {
-                Ok(self.once(project)?.artifacts.into_iter().map(|artifact| artifact.path).collect())
+                Ok(self.once(project)?.artifacts.iter().map(|artifact| output::place_of(project, artifact)).collect())
             });
         }
         let mut project = Project::load(folder, options)?;
@@ -47,8 +48,9 @@ impl BuildArgs {
     }
 
     fn once(&self, project: &mut Project) -> Result<Compilation> {
+        install::refuse_part(project)?;
         let mut compilation = install::compile(project)?;
-        let remarks = remarks(project)?;
+        let remarks = remarks(project)? + &to_commit::lines(project, &compilation)?;
         let census = summary::Census::of(project, &compilation);
         // The plan of a large build takes as much memory as they do.
         std::mem::take(&mut compilation.outcomes).into_par_iter().for_each(drop);

@@ -5,27 +5,28 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use itertools::Itertools;
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::files::Disk;
 use crate::base::page::Page;
 use crate::base::words::{count, series};
 use crate::commands::Status;
 use crate::commands::common::args::Format;
 use crate::commands::common::summary::decision;
-use crate::commands::import::{self, Imported};
-use crate::frontend::config::Config;
+use crate::commands::import::{self, Imported, manifests};
+use crate::frontend::config::{Config, FILE_NAME};
 use crate::frontend::native::{Search, Survey, Tables};
+use crate::frontend::project::{Options, Project};
 
-/// Turn the hosts' own agents, skills and commands into one arcus source
+/// Turn the hosts' own agents, skills and commands into one arcus source, or their manifests into arcus.toml
 #[derive(Args)]
-#[command(after_help = "Example:\n  arcus import --out agents-source")]
+#[command(after_help = "Examples:\n  arcus import --out agents-source\n  arcus import")]
 pub struct ImportArgs {
-    /// A project or an APM package
+    /// A project or an APM package; without --out, a plugin or a marketplace
     #[arg(value_name = "DIR", default_value = ".")]
     dir: PathBuf,
     /// The folder of the new source. No file in it is overwritten
     #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    out: Option<PathBuf>,
     /// A host to build the source for; may be repeated [default: those that have files]
     #[arg(long = "host", value_name = "ID", value_delimiter = ',')]
     hosts: Vec<String>,
@@ -39,15 +40,49 @@ impl ImportArgs {
         for id in &self.hosts {
             crate::hosts::check_id(id)?;
         }
+        let Some(new_source) = &self.out else { return self.import_manifests(base) };
         let tables = Tables::load(&Config::default())?;
         let survey =
             Survey::of(&tables, &Search { files: &Disk, base, folder: &self.dir, scope: None, named: &self.hosts })?;
         let team = survey.instructions(base, &mut Vec::new())?;
-        let out = self.out.to_string_lossy().replace('\\', "/");
+        let out = new_source.to_string_lossy().replace('\\', "/");
         let shown = if out == "." { "" } else { out.trim_end_matches('/') };
-        let imported = import::import(&survey, &team, &self.hosts, &base.join(&self.out), shown)?;
+        let imported = import::import(&survey, &team, &self.hosts, &base.join(new_source), shown)?;
         self.format.print(&imported.verdict, &summary(&imported, &out).to_terminal());
         Ok(Status::of(imported.verdict.passed()))
+    }
+
+    fn import_manifests(&self, base: &Path) -> Result<Status> {
+        let advice = "to import agents, skills and commands, name the folder of the new source with `--out`";
+        let nothing = || Error::Usage(format!("there is no plugin with another host's manifest here; {advice}"));
+        let project = match Project::load(&base.join(&self.dir), Options::default()) {
+            Err(Error::NothingToCompile(_)) => return Err(nothing()),
+            project => project?,
+        };
+        // With these the source is unread, or arcus.toml must not be touched.
+        let mut findings = project.findings.clone();
+        findings.retain(|it| project.source.plugins.is_empty() || (it.span.path() == FILE_NAME && !it.waivable));
+        let found = manifests::find(&project, &self.hosts, &mut findings)?;
+        let verdict = import::judge(findings, &[]);
+        if !verdict.passed() {
+            self.format.print(&verdict, "failed: nothing was written\n");
+            return Ok(Status::Findings);
+        }
+        if found.is_empty() {
+            return Err(nothing());
+        }
+        manifests::save(&project, &found)?;
+        let mut page = Page::default();
+        page.paragraph(format!("`{FILE_NAME}` now builds for these hosts, with their own fields:"));
+        page.list(
+            found
+                .iter()
+                .map(|it| format!("{}: {} from `{}`", it.host, count(it.fields.len(), "field"), it.path))
+                .collect(),
+        );
+        page.paragraph("Run `arcus check`. The builds have manifests of their own, so you can then remove these.");
+        self.format.print(&verdict, &page.to_terminal());
+        Ok(Status::Passed)
     }
 }
 

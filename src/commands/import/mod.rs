@@ -10,6 +10,7 @@ mod grant;
 mod ignored;
 mod item;
 mod kept;
+mod manifests;
 mod models;
 mod package;
 mod reach;
@@ -72,7 +73,7 @@ pub fn import(survey: &Survey, team: &Team, named: &[String], out: &Path, shown:
     let items = wanted_items(survey, &ignored, &mut findings);
     if items.is_empty() && survey.findings.is_empty() {
         let why = if findings.is_empty() {
-            "a plugin is a source already, which `arcus init` adopts"
+            "a plugin is a source already, which `arcus init` adopts; without `--out`, `arcus import` reads its manifests"
         } else {
             "git ignores every definition there, so `git add --force` those that are for everyone"
         };
@@ -93,7 +94,7 @@ pub fn import(survey: &Survey, team: &Team, named: &[String], out: &Path, shown:
             findings.push(finding.help("choose another folder with `--out`; `import` never overwrites"));
         }
     }
-    let mut imported = Imported { verdict: judge(findings, &settings), ..Imported::default() };
+    let mut imported = Imported { verdict: judge(findings, &settings.hosts), ..Imported::default() };
     if !imported.verdict.passed() {
         return Ok(imported);
     }
@@ -153,14 +154,14 @@ fn in_the_way<'a>(out: &Path, path: &'a str) -> Option<&'a str> {
     blocked.or_else(|| out.join(path).symlink_metadata().is_ok().then_some(path))
 }
 
-fn judge(findings: Vec<Finding>, settings: &ImportSettings) -> Verdict {
+fn judge(findings: Vec<Finding>, hosts: &[&str]) -> Verdict {
     let judge = Judge {
         hosts: &crate::hosts::ids(),
         levels: &Default::default(),
         waivers: Vec::new(),
         allowed: &[],
         strict: false,
-        is_built: Box::new(|_, host| settings.hosts.is_empty() || settings.hosts.contains(&host)),
+        is_built: Box::new(|_, host| hosts.is_empty() || hosts.contains(&host)),
     };
     judge.judge(findings, |_| false)
 }

@@ -139,7 +139,8 @@ fn subject(project: &Project, plugin: &Plugin, item: Option<&Item>, span: &Span,
         if entries.any(|it| it.path() == file) {
             return (file, entry);
         }
-        let is_in_manifest = file == plugin.span.path() || file.ends_with("/marketplace.json");
+        let is_in_manifest =
+            file == plugin.span.path() || project.source.marketplace.as_ref().is_some_and(|it| it.span.path() == file);
         return (if is_in_manifest { plugin.folder.clone() } else { file }, NarrowingWay::Only);
     };
     let field = item.fields.iter().find(|it| it.key.span.range == span.range && !restricts(it));

@@ -6,7 +6,7 @@ use strum::VariantArray;
 use crate::base::words::nearest;
 use crate::diagnostics::Cause;
 use crate::frontend::project::Project;
-use crate::frontend::source::{MANIFEST_PATH, MARKETPLACE_PATH, arcus_block};
+use crate::frontend::source::{MANIFEST_PATH, MARKETPLACE_PATH, MOVED_MARKETPLACE_PATH, arcus_block};
 use crate::ir::{Kind, vocabulary};
 
 /// A key with one of these in it reads as a restriction, whatever it is near to.
@@ -23,7 +23,8 @@ pub fn find(project: &Project) -> Vec<String> {
     // A marketplace's own keys are in no plugin, so they are taken from the findings.
     for finding in &project.findings {
         let path = finding.span.path();
-        let is_in_manifest = path.ends_with(MANIFEST_PATH) || path.ends_with(MARKETPLACE_PATH);
+        let is_in_manifest =
+            [MANIFEST_PATH, MARKETPLACE_PATH, MOVED_MARKETPLACE_PATH].iter().any(|it| path.ends_with(it));
         if is_in_manifest && let Some(Cause::UnknownKey(key)) = &finding.cause {
             kinds_by_key.entry(key).or_default().push(Kind::Plugin);
         }

@@ -118,9 +118,9 @@ impl<'a> Draft<'a> {
         Some(&self.item.native_field(reader.host.id, key)?.value.value)
     }
 
-    /// Records the fate of a field. A brief run needs only those that its summary counts.
+    /// Records the fate of a field. A brief run needs only those that its summary counts, and those of a guard.
     pub fn settle(&mut self, reader: Reader, authored: &Authored, fate: Fate, detail: impl Into<String>) {
-        if fate == Fate::Dropped || !self.unit.target.project.options.is_brief {
+        if matches!(fate, Fate::Dropped | Fate::Enforced) || !self.unit.target.project.options.is_brief {
             self.fates.entry(reader.host.id).or_default().push(FieldFate::new(authored, fate, detail));
         }
     }

@@ -1,6 +1,6 @@
 //! The plugin's manifest, and the components that arcus carries without modelling them.
 
-use super::{Fate, FieldFate, Lowered, Outcome, PackedHeader, Unit, fields};
+use super::{Fate, FieldFate, Lowered, Outcome, PackedHeader, Unit, fields, own_manifest};
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::source::MANIFEST_PATH;
 use crate::hosts::reader::{Header, Reader};
@@ -103,6 +103,11 @@ impl PluginManifest {
         let path = unit.target.layout.manifest.as_ref().map(|path| unit.path(path));
         if let Some(path) = &path {
             self.header.entry("name").or_insert_with(|| unit.plugin.name.as_str().into());
+            // A carrier's readers share one manifest, and one part of arcus.toml.
+            if let Some(reader) = unit.target.readers.first() {
+                let fates = own_manifest::lower(unit, *reader, &mut self.header, &mut lowered.findings);
+                self.fates.extend(fates.into_iter().map(|fate| (reader.host.id, fate)));
+            }
             self.fit_to_readers(unit, &mut lowered.findings);
             let content = Content::Text(emit::json(&self.header.clone().into()));
             lowered.artifacts.push(unit.target.artifact(path.clone(), content, &unit.plugin.span));

@@ -17,6 +17,7 @@ mod native;
 mod needs;
 mod notes;
 mod outcome;
+mod own_manifest;
 mod paths;
 mod placement;
 mod resources;

@@ -68,7 +68,9 @@ impl Placer<'_> {
             return None;
         }
         let is_built = |path: &str| !target.readers_of(&plugin.shown_path(path)).is_empty();
-        for resource in &plugin.resources {
+        // The host is meant to take a file that the author names in its manifest.
+        let named: Vec<_> = target.readers.iter().flat_map(|it| it.host.files_in_manifest(&plugin.name)).collect();
+        for resource in plugin.resources.iter().filter(|resource| !named.contains(&resource.path)) {
             let beside = target.beside_skill(self.index, resource.skill, &resource.path);
             let meets_its_copy = beside.is_some_and(|beside| is_other_spelling(&beside, &resource.path));
             if (meets_its_copy || target.interprets(&resource.path)) && is_built(&resource.path) {

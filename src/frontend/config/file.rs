@@ -14,6 +14,7 @@ use crate::diagnostics::Level;
 use crate::ir::{Power, Scope};
 
 pub type Strings = Spanned<Vec<Spanned<String>>>;
+pub type ManifestFields = IndexMap<Spanned<String>, serde_json::Value>;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -25,6 +26,9 @@ pub struct ConfigFile {
     pub scope: Option<Scope>,
     /// The output folder.
     pub out: Option<String>,
+    /// The builds are committed, and the repository's own URL installs each host's.
+    #[schemars(with = "Option<bool>")]
+    pub installable: Option<Spanned<bool>>,
     /// The hosts to build for.
     #[schemars(with = "Option<Vec<HostId>>")]
     pub hosts: Option<Strings>,
@@ -70,6 +74,12 @@ pub struct HostSection {
     /// Tools that are newer than the host's table, each with its power.
     #[schemars(with = "BTreeMap<String, Power>")]
     pub extra_tools: IndexMap<String, Power>,
+    /// Fields of this host's own plugin manifest, in its spelling.
+    #[schemars(with = "BTreeMap<String, serde_json::Value>")]
+    pub manifest: ManifestFields,
+    /// The same for one plugin of a marketplace, by its name. They outrank `manifest`.
+    #[schemars(with = "BTreeMap<String, BTreeMap<String, serde_json::Value>>")]
+    pub manifest_of: IndexMap<Spanned<String>, ManifestFields>,
     /// The name of the npm package, for `opencode`.
     #[schemars(with = "Option<String>")]
     pub package_name: Option<Spanned<String>>,

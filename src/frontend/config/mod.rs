@@ -15,7 +15,7 @@ use crate::base::globs::{self, Globs};
 use crate::base::span::{Span, Spanned};
 use crate::base::words::{choose_from, nearest};
 use crate::diagnostics::{Finding, Level, Rule, Sink, Waiver, WaiverFiles};
-use crate::hosts::HostConfig;
+use crate::hosts::{HostConfig, ManifestField};
 use crate::ir::{Power, Scope};
 use crate::syntax::{lookalikes, read};
 
@@ -29,6 +29,8 @@ pub struct Config {
     pub names_source: bool,
     pub scope: Option<Scope>,
     pub out: Option<String>,
+    /// Where the file sets `installable = true`.
+    pub installable: Option<Span>,
     pub hosts: Option<Vec<String>>,
     pub reference_prefix: Option<String>,
     pub own_fields: Vec<Spanned<String>>,
@@ -62,6 +64,7 @@ impl Config {
             names_source: raw.source.is_some(),
             scope: raw.scope,
             out: raw.out.map(|out| if cfg!(windows) { out } else { out.replace('\\', "/") }),
+            installable: raw.installable.filter(|flag| *flag.get_ref()).map(|flag| file.at(flag.span())),
             hosts: raw.hosts.map(|hosts| check.hosts(&hosts)),
             reference_prefix: raw.reference_prefix,
             own_fields: raw.own_fields.iter().map(|field| check.spanned(field)).collect(),
@@ -160,7 +163,12 @@ impl Checker<'_> {
     }
 
     fn host_config(&self, host: file::HostSection) -> HostConfig {
+        let mut manifest = self.manifest_fields(None, host.manifest);
+        for (plugin, fields) in host.manifest_of {
+            manifest.extend(self.manifest_fields(Some(self.spanned(&plugin)), fields));
+        }
         HostConfig {
+            manifest,
             provider: host.provider.map(|provider| self.spanned(&provider)),
             region: host.region.map(|region| self.spanned(&region)),
             models: host.models.iter().map(|(from, to)| (from.to_lowercase(), self.spanned(to))).collect(),
@@ -168,6 +176,11 @@ impl Checker<'_> {
             consumers: host.consumers.iter().map(|id| self.spanned(id)).collect(),
             package_name: host.package_name.map(|name| self.spanned(&name)),
         }
+    }
+
+    fn manifest_fields(&self, plugin: Option<Spanned<String>>, fields: file::ManifestFields) -> Vec<ManifestField> {
+        let field = |(key, value)| ManifestField { plugin: plugin.clone(), key: self.spanned(&key), value };
+        fields.into_iter().map(field).collect()
     }
 
     fn globs(&mut self, patterns: &file::Strings) -> Globs {

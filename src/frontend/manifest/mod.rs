@@ -18,6 +18,8 @@ use crate::base::files::git::is_git_folder;
 use crate::base::files::{FileKind, FileSystem};
 
 pub const FILE_NAME: &str = ".arcus-manifest.json";
+/// Beside it, and in the same format: the entry files of an installable repository, with paths from its root.
+pub const ENTRIES_FILE: &str = ".arcus-entries.json";
 /// The source of a release's files. No plugin can have this name.
 pub const RELEASE: &str = ":release";
 /// Format 1 had the values of entries, and neither `origin` nor `plugin`.
@@ -114,14 +116,17 @@ struct Whole {
 }
 
 pub fn read(files: &dyn FileSystem, out: &Path) -> Result<OutputManifest> {
-    let path = out.join(FILE_NAME);
+    read_file(files, &out.join(FILE_NAME))
+}
+
+pub fn read_file(files: &dyn FileSystem, path: &Path) -> Result<OutputManifest> {
     let refusal = |fault: String| Error::Usage(format!("{} {fault}", path.display()));
-    match files.kind(&path) {
+    match files.kind(path) {
         Err(_) => return Ok(OutputManifest::default()),
         Ok(FileKind::File) => {}
         Ok(_) => return Err(refusal("is not a regular file; remove it".to_owned())),
     }
-    let Some(bytes) = files.read_up_to(&path, MAX_BYTES)? else {
+    let Some(bytes) = files.read_up_to(path, MAX_BYTES)? else {
         return Err(refusal("is larger than the limit of 512 MiB; remove it".to_owned()));
     };
     let text = UTF_8.decode(&bytes).0.into_owned();

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Options, Project, Purpose, Shares, linked, moves};
+use super::{Options, Project, Purpose, Shares, installable, linked, moves};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::files::FileSystem;
 use crate::base::words::choose_from;
-use crate::diagnostics::{Finding, Sink};
+use crate::diagnostics::{Finding, Rule, Sink};
 use crate::frontend::config::{self, Config};
 use crate::frontend::source;
 use crate::hosts::instructions::{InstructionPlace, Instructions};
@@ -39,6 +39,7 @@ impl Project {
             other_hosts: Vec::new(),
             source: Source::default(),
             source_is_in_place: false,
+            is_installable: false,
             owner: Some(owner),
             moves: Vec::new(),
             shares: Shares::default(),
@@ -108,7 +109,7 @@ impl Project {
         for host in hosts.iter_mut().filter(|_| source_is_in_place) {
             add_listed_instructions(files, &out, &mut host.instructions);
         }
-        let project = Self {
+        let mut project = Self {
             declared_hosts: declared_hosts(&source),
             linked_items: if source_is_in_place {
                 linked::items(files, &source, &base, &out, hosts.iter().map(|host| host.layout(scope)))
@@ -126,13 +127,29 @@ impl Project {
             other_hosts,
             source,
             source_is_in_place,
+            is_installable: false,
             owner: None,
             moves,
             shares: Shares::default(),
             findings,
         };
+        installable::settle(&mut project, configured_scope);
+        project.check_named_plugins();
         project.check_options()?;
         Ok(project)
+    }
+
+    /// The plugins that `manifest-of` names.
+    fn check_named_plugins(&mut self) {
+        let names = self.source.plugins.iter().map(|plugin| plugin.name.as_str()).collect_vec();
+        let fields = self.config.host.values().flat_map(|host| &host.manifest);
+        for named in fields.filter_map(|field| field.plugin.as_ref()) {
+            if !names.is_empty() && !names.contains(&named.value.as_str()) {
+                let finding =
+                    Finding::new(Rule::InvalidValue, &named.span, format!("there is no plugin `{}`", named.value));
+                self.findings.push(finding.help(choose_from(&named.value, names.iter().copied())));
+            }
+        }
     }
 
     fn check_options(&self) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Everything that one run reads: `arcus.toml`, the hosts' tables and the source.
 
+mod installable;
 mod linked;
 mod load;
 mod moves;
@@ -29,7 +30,7 @@ pub struct Options {
     pub plugins: Vec<String>,
     pub allowed: Vec<Rule>,
     pub strict: bool,
-    /// Only a summary is printed, so outcomes need no fate but `dropped`. The others are a tenth of a run's memory.
+    /// Only a summary is printed, so outcomes need no fate but `dropped` and `enforced`. The others are a tenth of a run's memory.
     pub is_brief: bool,
     /// What `arcus.toml` and the source are read from.
     pub files: SharedFiles,
@@ -65,6 +66,8 @@ pub struct Project {
     pub source: Source,
     /// The source is the `.claude/` folder of the very project that is built, so it is read where it lies.
     pub source_is_in_place: bool,
+    /// This run is for the committed output of an installable repository, whose root is `base`.
+    pub is_installable: bool,
     /// Whose files the manifest of `out` says they are, where they are no build: a release's or a lockdown's.
     pub owner: Option<String>,
     /// In user scope, the hosts whose folders the user keeps elsewhere.
@@ -140,6 +143,11 @@ impl Project {
             (Some(source), Some((stem, ending))) => format!("{stem}.{source}.{ending}"),
             _ => path.to_owned(),
         }
+    }
+
+    /// Whether the run is for every configured host and every plugin.
+    pub fn is_whole(&self) -> bool {
+        self.options.hosts.is_empty() && self.options.plugins.is_empty()
     }
 
     pub fn selects_plugin(&self, name: &str) -> bool {

@@ -11,7 +11,7 @@ use super::schema::marketplace::{ENTRY_KEYS, KEYS};
 use super::schema::{self, JsonForm};
 use super::{Loader, manifest};
 use crate::base::error::Result;
-use crate::base::files::FileSystem;
+use crate::base::files::{FileKind, FileSystem};
 use crate::base::paths::join_path;
 use crate::base::words::choose_from;
 use crate::diagnostics::{Cause, Finding, Rule, Sink};
@@ -22,14 +22,42 @@ use crate::syntax::tree::{Entry, Node};
 type JsonFields = serde_json::Map<String, serde_json::Value>;
 
 pub const PATH: &str = ".claude-plugin/marketplace.json";
+/// Where the author's marketplace lies when an installable repository has a generated one in its place.
+pub const MOVED_PATH: &str = ".claude-plugin/marketplace.source.json";
 
 /// What an entry with `"strict": false` cannot have beside the plugin's own manifest.
 const COMPONENT_KEYS: [&str; 6] = ["commands", "agents", "skills", "hooks", "outputStyles", "themes"];
 
 impl Loader<'_> {
-    pub(super) fn marketplace(&mut self, folder: &str) -> Result<Source> {
+    /// Its path from `root`, if the source has a marketplace of its own.
+    pub(super) fn authored_marketplace(&self, root: &Path) -> Option<&'static str> {
+        if self.files.has_entry(&root.join(MOVED_PATH)) {
+            return Some(MOVED_PATH);
+        }
+        (self.files.has_entry(&root.join(PATH)) && !self.is_generated(root)).then_some(PATH)
+    }
+
+    /// Whether the marketplace lists nothing but builds. It goes by the text, which a merge conflict leaves readable.
+    fn is_generated(&self, root: &Path) -> bool {
+        let path = root.join(PATH);
+        if !matches!(self.files.kind(&path), Ok(FileKind::File)) {
+            return false;
+        }
+        let text = self.files.read_utf8(&path).ok().flatten().unwrap_or_default();
+        let is_build = |rest: &str| {
+            let place = rest.trim_start().strip_prefix('"').and_then(|rest| rest.split('"').next());
+            place.is_some_and(|place| self.outputs.contains(&root.join(place)))
+        };
+        let mut sources = text.split("\"source\":").skip(1).peekable();
+        if sources.peek().is_none() {
+            return self.config.installable.is_some() && text.contains("\"plugins\": []");
+        }
+        sources.all(is_build)
+    }
+
+    pub(super) fn marketplace(&mut self, folder: &str, path: &str) -> Result<Source> {
         let mut source = Source::default();
-        let Some(root) = self.read_json(&join_path(folder, PATH))? else { return Ok(source) };
+        let Some(root) = self.read_json(&join_path(folder, path))? else { return Ok(source) };
         let Some(entries) = self.findings.ok(root.map()) else { return Ok(source) };
         self.check_catalogue(&root, entries);
         let plugin_root = root.get("metadata").and_then(|metadata| metadata.get("pluginRoot"));

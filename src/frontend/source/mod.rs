@@ -37,7 +37,7 @@ use std::path::{Path, PathBuf};
 
 pub use declarations::ONLY_IN_PLACE;
 pub use manifest::PATH as MANIFEST_PATH;
-pub use marketplace::PATH as MARKETPLACE_PATH;
+pub use marketplace::{MOVED_PATH as MOVED_MARKETPLACE_PATH, PATH as MARKETPLACE_PATH};
 pub use plugin::{HOOKS_FILE, SERVERS_FILE};
 pub use tools::mcp_tool;
 
@@ -120,8 +120,8 @@ impl<'a> Loader<'a> {
     fn source(&mut self, root: &Path) -> Result<Source> {
         let folder = &self.config.source;
         self.findings.extend(near_misses::of_file(self.files, self.base, folder, marketplace::PATH));
-        if self.files.has_entry(&root.join(marketplace::PATH)) {
-            return self.marketplace(folder);
+        if let Some(path) = self.authored_marketplace(root) {
+            return self.marketplace(folder, path);
         }
         if root.ends_with(PROJECT_FOLDER) {
             return self.project_folder(folder, root.parent().unwrap_or(root));

@@ -146,7 +146,7 @@ impl Loader<'_> {
             // They hold a team's permissions and variables, which no copy should spread.
             return vec!["settings.json".to_owned(), "settings.local.json".to_owned()];
         }
-        let mut paths = vec![super::marketplace::PATH.to_owned()];
+        let mut paths = vec![super::marketplace::PATH.to_owned(), super::marketplace::MOVED_PATH.to_owned()];
         for text in &self.settings_files[read_before..] {
             let Some(path) = within(text.path(), &plugin.folder) else { continue };
             paths.push(path.to_owned());

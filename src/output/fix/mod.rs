@@ -90,7 +90,9 @@ struct Chooser {
 impl Chooser {
     /// For each file, fixes that do not overlap, in order.
     fn batches(&self, project: &Project) -> Result<BTreeMap<PathBuf, Vec<Fix>>> {
-        let diagnostics = compiler::compile(project)?.verdict.diagnostics;
+        let mut compilation = compiler::compile(project)?;
+        super::package::installable::judge(project, &mut compilation);
+        let diagnostics = compilation.verdict.diagnostics;
         let fixes = diagnostics.into_iter().flat_map(|it| it.fixes).filter(|fix| fix.keeps_meaning || self.with_unsafe);
         let mut batches = BTreeMap::<_, Vec<Fix>>::new();
         for fix in fixes.sorted_by(|a, b| a.span.order().cmp(&b.span.order())) {

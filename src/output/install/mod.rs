@@ -3,7 +3,8 @@
 mod forwarding;
 mod sets;
 
-use crate::base::error::Result;
+use super::package::installable;
+use crate::base::error::{Error, Result};
 use crate::compiler::{self, Compilation, lower};
 use crate::frontend::project::Project;
 use crate::syntax::emit::Artifact;
@@ -19,7 +20,20 @@ pub fn compile(project: &mut Project) -> Result<Compilation> {
         project.shares = sets::shares(project, sets::selected(project))?;
         sets::keep_serving_others(project, &mut compilation.artifacts)?;
     }
+    installable::judge(project, &mut compilation);
+    if project.is_installable && project.is_whole() && compilation.verdict.passed() {
+        installable::arrange(project, &mut compilation)?;
+    }
     Ok(compilation)
+}
+
+/// Hosts share an installable repository's folders and entry files, so its output is built and compared as a whole.
+pub fn refuse_part(project: &Project) -> Result<()> {
+    if !project.is_installable || project.is_whole() {
+        return Ok(());
+    }
+    let remedy = "leave out `--host` and `--plugin`, or name another folder with `--out`";
+    Err(Error::Usage(format!("an installable repository has one output for all hosts; {remedy}")))
 }
 
 /// The files of a build of these plugins, unjudged.

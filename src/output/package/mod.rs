@@ -1,7 +1,10 @@
-//! Compiled files to what each host's installer takes: archives, or one tree for a release branch.
+//! Compiled files to what each host's installer takes: archives, one tree for a release branch, or the repository
+//! itself.
 
 mod archive;
 mod gate;
+pub mod installable;
+mod lodging;
 mod marketplace;
 mod notes;
 mod npm;
@@ -30,6 +33,7 @@ use crate::syntax::emit::{self, Artifact, Content};
 
 const CHECKSUMS: &str = "SHA256SUMS";
 
+#[derive(Clone)]
 struct PackedFile {
     content: Content,
     executable: bool,
@@ -63,10 +67,29 @@ struct Bundle<'a> {
     needs: Vec<&'a str>,
     /// A carrier's words for its consumers.
     targets: Vec<&'a str>,
+    shape: BundleShape,
+    /// The other hosts that have their files in here.
+    lodgers: Vec<&'a Host>,
     files: PackedFiles,
 }
 
+/// Where a marketplace holds its plugins.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum BundleShape {
+    /// Each has a folder in `plugins/`.
+    Folders,
+    /// The one plugin is the folder itself, as `build` writes it.
+    Flat,
+}
+
 impl<'a> Bundle<'a> {
+    fn root_of(&self, plugin: &str) -> String {
+        match self.shape {
+            BundleShape::Folders => format!("plugins/{plugin}"),
+            BundleShape::Flat => String::new(),
+        }
+    }
+
     fn layout(&self) -> &'a Layout {
         self.host.layout(Scope::Plugin)
     }
@@ -86,14 +109,15 @@ pub fn archives(
 ) -> Result<Vec<Artifact>> {
     let (mut files, mut sums) = (PackedFiles::new(), String::new());
     let modified = archive::time()?;
-    for mut bundle in bundles(project, compilation, release)? {
-        let stem = format!("{}-{}-{}", release.name, release.version, bundle.host.id);
+    let bundles = bundles(project, compilation, release, BundleShape::Folders)?;
+    for mut bundle in bundles.into_iter().filter(|bundle| !bundle.plugins.is_empty()) {
+        let stem = format!("{}-{}-{}", release.name, release.version(), bundle.host.id);
         let (name, top) = match bundle.host.package.form {
             PackageForm::Npm => (format!("{stem}.tgz"), npm::TOP_FOLDER),
             _ => (format!("{stem}.tar.gz"), stem.as_str()),
         };
         let text = notes::of_archive(&bundle, release, &name, &stem);
-        files.insert(format!("INSTALL.{}.md", bundle.host.id), PackedFile::text(text.clone()));
+        files.insert(notes::file_name(bundle.host), PackedFile::text(text.clone()));
         bundle.files.insert(NOTES_FILE.to_owned(), PackedFile::text(text));
         let made = scratch.join(&name);
         let _ = writeln!(sums, "{}  {name}", archive::write(&made, top, &bundle.files, modified)?);
@@ -105,21 +129,34 @@ pub fn archives(
 
 /// One tree in which each host finds its own files.
 pub fn tree(project: &Project, compilation: &Compilation, release: &Release) -> Result<Vec<Artifact>> {
-    Ok(artifacts(project, tree::join(bundles(project, compilation, release)?, release)?))
+    Ok(artifacts(project, tree::join(bundles(project, compilation, release, BundleShape::Folders)?, release)?))
 }
 
-fn bundles<'a>(project: &'a Project, compilation: &'a Compilation, release: &Release) -> Result<Vec<Bundle<'a>>> {
+fn bundles<'a>(
+    project: &'a Project,
+    compilation: &'a Compilation,
+    release: &Release,
+    shape: BundleShape,
+) -> Result<Vec<Bundle<'a>>> {
     let mut bundles = Vec::new();
     for reader in project.selected.iter().filter_map(|id| project.reader(id)) {
         let host = reader.host;
         let manifests = compilation.outcomes.iter().filter(|it| it.host == host.id && it.kind == Kind::Plugin);
         let plugins = manifests.map(|outcome| outcome.address.as_str()).unique().collect_vec();
-        if plugins.is_empty() {
+        if plugins.is_empty() && host.package.form != PackageForm::Marketplace {
             continue;
         }
         let needs = compilation.notes.iter().filter(|note| note.host == host.id).map(|note| note.text.as_str());
         let targets = reader::carrier_targets(project.readers(host.id));
-        let mut bundle = Bundle { host, plugins, needs: needs.unique().collect(), targets, files: PackedFiles::new() };
+        let mut bundle = Bundle {
+            host,
+            plugins,
+            needs: needs.unique().collect(),
+            targets,
+            shape,
+            lodgers: Vec::new(),
+            files: PackedFiles::new(),
+        };
         for artifact in &compilation.artifacts {
             let Some(path) = within(&artifact.path, host.id).filter(|path| *path != NOTES_FILE) else { continue };
             let content = match &artifact.content {

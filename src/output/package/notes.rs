@@ -3,7 +3,11 @@
 use itertools::Itertools;
 
 use super::{Bundle, Release, npm};
-use crate::hosts::PackageForm;
+use crate::hosts::{Host, PackageForm};
+
+pub(super) fn file_name(host: &Host) -> String {
+    format!("INSTALL.{}.md", host.id)
+}
 
 /// `stem` is the archive's name without its ending.
 pub(super) fn of_archive(bundle: &Bundle, release: &Release, archive: &str, stem: &str) -> String {
@@ -33,18 +37,21 @@ pub(super) fn of_tree(bundle: &Bundle, release: &Release) -> String {
 }
 
 fn from_folder(bundle: &Bundle, release: &Release, folder: &str) -> Option<String> {
+    Some(fill(folder_template(bundle, release)?, bundle, release, folder))
+}
+
+pub(super) fn folder_template<'a>(bundle: &Bundle<'a>, release: &Release) -> Option<&'a String> {
     let package = &bundle.host.package;
     let for_set = if release.is_set { package.install_set.as_ref() } else { None };
-    let text = for_set.or(package.install.as_ref()).or(bundle.layout().install.as_ref())?;
-    Some(fill(text, bundle, release, folder))
+    for_set.or(package.install.as_ref()).or(bundle.layout().install.as_ref())
 }
 
 fn page(bundle: &Bundle, release: &Release, parts: Vec<String>) -> String {
-    let title = format!("# Installing {} {} on {}", release.name, release.version, bundle.host.title());
+    let title = format!("# Installing {} {} on {}", release.name, release.version(), bundle.host.title());
     [title].into_iter().chain(parts).chain(bundle.needs.iter().map(|note| (*note).to_owned())).join("\n\n") + "\n"
 }
 
-fn fill(text: &str, bundle: &Bundle, release: &Release, folder: &str) -> String {
+pub(super) fn fill(text: &str, bundle: &Bundle, release: &Release, folder: &str) -> String {
     // In a tree the marketplaces lie in the root, above the hosts' folders.
     let root = if folder == bundle.host.id { "$PWD".to_owned() } else { format!("$PWD/{folder}") };
     let text =
@@ -58,6 +65,6 @@ fn fill(text: &str, bundle: &Bundle, release: &Release, folder: &str) -> String 
     text.trim().lines().flat_map(for_each_plugin).join("\n")
 }
 
-fn shell_word(name: &str) -> String {
+pub(super) fn shell_word(name: &str) -> String {
     shlex::try_quote(name).map_or_else(|_| name.to_owned(), Into::into)
 }

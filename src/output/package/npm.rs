@@ -48,7 +48,7 @@ pub(super) fn wrap(bundle: &mut Bundle, reader: Reader, release: &Release) -> Re
 
     let mut manifest = Map::new();
     manifest.insert("name".to_owned(), name(bundle.host, release).into());
-    manifest.insert("version".to_owned(), release.version.as_str().into());
+    manifest.insert("version".to_owned(), release.version().into());
     manifest.extend(release.about.clone());
     manifest.insert("main".to_owned(), ENTRY.into());
     let files = std::mem::take(&mut bundle.files);

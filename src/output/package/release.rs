@@ -25,7 +25,8 @@ pub struct Release {
     pub name: String,
     /// The name of the marketplace that people add.
     pub(super) marketplace: String,
-    pub version: String,
+    /// An installable repository needs none: hosts then go by its commits.
+    pub(super) own_version: Option<String>,
     pub(super) is_set: bool,
     /// The keys of [`ABOUT`] that the source has.
     pub(super) about: Map<String, Json>,
@@ -59,7 +60,23 @@ impl Release {
         marketplace.fields.insert("version".to_owned(), version.into());
     }
 
-    pub fn of(project: &Project) -> Result<Self> {
+    /// For archives and trees, which need a version.
+    pub fn versioned(project: &Project) -> Result<Self> {
+        let mut release = Self::of(project)?;
+        let is_alone = project.source.marketplace.as_ref().is_none_or(|marketplace| marketplace.entries.len() == 1);
+        let manifest = if is_alone { "plugin.json" } else { "marketplace.json" };
+        let remedy = format!("set `version` in .claude-plugin/{manifest}, or pass --set-version");
+        let version = release.own_version.as_deref().ok_or("there is no version to package".to_owned());
+        let version = version.and_then(parse_version).map_err(|fault| Error::Usage(format!("{fault}; {remedy}")))?;
+        release.own_version = Some(version);
+        Ok(release)
+    }
+
+    pub fn version(&self) -> &str {
+        self.own_version.as_deref().unwrap_or("0.0.0")
+    }
+
+    pub(super) fn of(project: &Project) -> Result<Self> {
         let chosen: Vec<_> = project.chosen_plugins().collect();
         let only = if let [plugin] = chosen[..] { Some(plugin) } else { None };
         let set = project.source.marketplace.as_ref().map(|marketplace| &marketplace.fields);
@@ -78,14 +95,10 @@ impl Release {
         if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || !name.chars().all(is_plain) {
             return Err(Error::Usage(format!("`{name}` cannot name a package; use ASCII letters, digits and `-`")));
         }
-        let manifest = if alone.is_some() { "plugin.json" } else { "marketplace.json" };
-        let remedy = format!("set `version` in .claude-plugin/{manifest}, or pass --set-version");
-        let version = find("version", Field::Version).map(text).ok_or("there is no version to package".to_owned());
-        let version = version.and_then(|version| parse_version(&version));
-        let version = version.map_err(|fault| Error::Usage(format!("{fault}; {remedy}")))?;
+        let own_version = find("version", Field::Version).map(text);
         let about = ABOUT.iter().filter_map(|(key, field)| Some(((*key).to_owned(), find(key, *field)?))).collect();
         let marketplace = of_set("name").map_or_else(|| marketplace_for(project, &name), text);
-        Ok(Self { name, marketplace, version, is_set: set.is_some(), about })
+        Ok(Self { name, marketplace, own_version, is_set: set.is_some(), about })
     }
 }
 

@@ -16,6 +16,7 @@ use crate::base::span::Span;
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::manifest::{Owned, Record};
 use crate::output::conflict;
+use crate::syntax::read;
 
 impl Planner<'_> {
     pub(super) fn file<'a>(
@@ -50,6 +51,8 @@ impl Planner<'_> {
                 if current.sha256 != planned.sha256 {
                     if slot.records.iter().any(|record| !claim.is_own(record)) {
                         Occupant::Foreign("a file that was built from another plugin is in the way".to_owned())
+                    } else if self.was_moved_aside(&on_disk) {
+                        Occupant::Own
                     } else {
                         ownership(&on_disk, &current, renamed.map_or(&slot.records, |records| records))?
                     }
@@ -70,6 +73,13 @@ impl Planner<'_> {
         }
         let mode = if artifact.executable { Mode::Executable } else { Mode::Plain };
         Ok(Some(FileStep { on_disk, hosts, payload: Some(payload), mode, found }))
+    }
+
+    /// Whether an entry file is the author's marketplace, and the source has the same text in another file now.
+    fn was_moved_aside(&self, file: &Path) -> bool {
+        let Some(marketplace) = &self.task.project.source.marketplace else { return false };
+        let is_same = |text: Span| text.text() == marketplace.span.file.text;
+        self.task.folder.is_root() && read::text_file(&Disk, file, "").is_ok_and(|text| text.is_ok_and(is_same))
     }
 
     /// What is in the way of a file that is not there.
@@ -121,6 +131,10 @@ impl Planner<'_> {
         }
         let on_disk = self.task.folder.path.join(path);
         if !on_disk.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
+            return Ok(None);
+        }
+        // The author has written a marketplace of their own over the generated one.
+        if self.task.folder.is_root() && self.boundary.source_file(&on_disk).is_some() {
             return Ok(None);
         }
         let found = ownership(&on_disk, &digest::of_file(&Disk, &on_disk)?, records)?;

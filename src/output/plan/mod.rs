@@ -30,6 +30,7 @@ pub struct Plan<'a> {
 pub(super) struct FolderPlan<'a> {
     /// `None` for the output folder itself.
     pub moved_to: Option<PathBuf>,
+    pub manifest_file: PathBuf,
     pub steps: Vec<FileStep<'a>>,
     pub refusals: Vec<Finding>,
     pub unchanged: usize,

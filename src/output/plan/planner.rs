@@ -45,7 +45,8 @@ pub struct Planner<'p> {
 
 pub fn plan<'a>(task: Task, artifacts: &'a [Artifact]) -> Result<FolderPlan<'a>> {
     let Task { project, folder, .. } = task;
-    let OutputManifest { records: old_records, text: old_manifest } = manifest::read(&Disk, folder.path)?;
+    let manifest_file = folder.manifest(project);
+    let OutputManifest { records: old_records, text: old_manifest } = manifest::read_file(&Disk, &manifest_file)?;
     let mut slots: BTreeMap<&str, PathSlot> = BTreeMap::new();
     let mut copied = Vec::new();
     for artifact in artifacts {
@@ -84,6 +85,7 @@ pub fn plan<'a>(task: Task, artifacts: &'a [Artifact]) -> Result<FolderPlan<'a>>
         records: gather(&mut chunks, |chunk| &mut chunk.records),
         stamps: gather(&mut chunks, |chunk| &mut chunk.stamps),
         unchanged: chunks.iter().map(|chunk| chunk.unchanged).sum(),
+        manifest_file,
         old_records,
         old_manifest,
     })

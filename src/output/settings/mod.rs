@@ -3,6 +3,8 @@
 mod json;
 mod toml;
 
+pub use self::toml::value as toml_value;
+
 use serde_json::Value;
 
 use crate::frontend::manifest::ListedEntry;

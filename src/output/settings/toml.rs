@@ -164,7 +164,7 @@ fn list_of(first: toml_edit::Value) -> Item {
 }
 
 /// TOML has no null, and no entry holds one.
-fn value(json: &Value) -> toml_edit::Value {
+pub fn value(json: &Value) -> toml_edit::Value {
     match json {
         Value::Null => "".into(),
         Value::Bool(on) => (*on).into(),

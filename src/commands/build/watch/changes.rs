@@ -38,12 +38,11 @@ impl Changes {
         Self { base: base.to_owned(), sources: HashSet::new(), excluded: Globs::default(), own: HashSet::new() }
     }
 
-    /// `built` are paths from the output folder.
-    pub fn note_build(&mut self, project: &Project, built: &[String]) {
+    pub fn note_build(&mut self, project: &Project, built: &[PathBuf]) {
         self.sources = project.source.paths().map(|path| project.base.join(path)).collect();
         self.excluded = project.config.exclude.clone();
         for path in built {
-            self.own.extend(project.out.join(path).ancestors().map(Path::to_owned));
+            self.own.extend(path.ancestors().map(Path::to_owned));
         }
     }
 
@@ -97,7 +96,7 @@ impl Changes {
 pub fn may_be_source(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_read = name == ".gitignore" || name.starts_with(".claude") || name.ends_with(".json");
-    !name.starts_with('.') || (is_read && name != crate::frontend::manifest::FILE_NAME)
+    !name.starts_with('.') || (is_read && !name.starts_with(".arcus-"))
 }
 
 /// It goes by the content, since `tee` and the like write a log that arcus has no handle to.

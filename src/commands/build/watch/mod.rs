@@ -14,8 +14,8 @@ use crate::base::words::printable;
 use crate::commands::common::terminal;
 use crate::frontend::project::{Options, Project};
 
-/// `build` gives the paths that it built, from the output folder. Only a failure to start ends this.
-pub fn forever<T>(folder: &Path, options: &Options, build: impl Fn(&mut Project) -> Result<Vec<String>>) -> Result<T> {
+/// `build` gives the files that it built. Only a failure to start ends this.
+pub fn forever<T>(folder: &Path, options: &Options, build: impl Fn(&mut Project) -> Result<Vec<PathBuf>>) -> Result<T> {
     let base = dunce::canonicalize(folder).cannot("open", folder)?;
     let mut watched = folders(&Project::load(&base, options.clone())?);
     let mut changes = Changes::new(&base);

@@ -11,7 +11,7 @@ use super::clone;
 use crate::base::error::{IoContext, Result};
 use crate::base::paths::resolve;
 use crate::frontend::project::Project;
-use crate::frontend::source::{MARKETPLACE_PATH, PROJECT_FOLDER, SERVERS_FILE};
+use crate::frontend::source::{MARKETPLACE_PATH, MOVED_MARKETPLACE_PATH, PROJECT_FOLDER, SERVERS_FILE};
 use crate::lab::harness::session::Session;
 use crate::lab::verify::marks::{self, Placed, Wanted};
 
@@ -81,6 +81,10 @@ impl Original {
     fn of_marketplace(project: &Project, scratch: &Path) -> io::Result<Self> {
         let (root, copy) = (project.base.join(&project.config.source), scratch.to_owned());
         clone::copy(&root, &copy, &|_| true)?;
+        // In the usual place there is then a generated one, which installs the build.
+        if copy.join(MOVED_MARKETPLACE_PATH).exists() {
+            fs::rename(copy.join(MOVED_MARKETPLACE_PATH), copy.join(MARKETPLACE_PATH))?;
+        }
         edit_json(&copy.join(MARKETPLACE_PATH), |catalogue| {
             catalogue.insert("name".to_owned(), MARKETPLACE.into());
         })?;
