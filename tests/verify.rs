@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 const TELLS_VERSION: &str = r#"[ "$1" = --version ] && echo 9.8.7 && exit"#;
@@ -167,6 +167,46 @@ fn a_host_that_always_crashes_says_nothing_about_the_files() {
         let report = machine.host_report(command, 2);
         assert_eq!((&report["status"], &report["version"]), (&"error".into(), &"9.8.7".into()));
         assert_eq!(report["message"], "stopped (exit status: 3): out of luck");
+    }
+}
+
+/// The version of Claude Code's table, and the same with one added to the part at this index.
+fn later_than_the_table(part: usize) -> (String, String) {
+    let table: toml::Table = include_str!("../hosts/claude-code.toml").parse().unwrap();
+    let described = table["version"].as_str().unwrap();
+    let mut parts: Vec<u32> = described.split('.').map(|part| part.parse().unwrap()).collect();
+    parts[part] += 1;
+    (described.to_owned(), format!("{}.{}.{}", parts[0], parts[1], parts[2]))
+}
+
+fn host_of_version(version: &str) -> Machine {
+    Machine::with_host(&format!(r#"[ "$1" = --version ] && echo {version}"#))
+}
+
+#[test]
+fn a_host_that_is_newer_than_its_table_is_named() {
+    let (described, installed) = later_than_the_table(2);
+    let (current, newer) = (host_of_version(&described), host_of_version(&installed));
+    let note = format!("note: claude-code {installed} is newer than its table, which describes {described}\n");
+    for command in ["verify", "probe --only memory"] {
+        let printed = newer.run(&format!("{command} --host claude-code"), 2);
+        assert!(printed.contains(&note), "{printed}");
+        assert_eq!(newer.host_report(command, 2)["version-gap"], json!({"kind": "newer", "described": [described]}));
+        assert!(!current.run(&format!("{command} --host claude-code"), 2).contains("table"));
+        assert_eq!(current.host_report(command, 2).get("version-gap"), Some(&Value::Null));
+    }
+}
+
+#[test]
+fn a_major_version_that_no_table_knows_is_a_warning() {
+    let (described, installed) = later_than_the_table(0);
+    let machine = host_of_version(&installed);
+    let warning = format!("warning: claude-code {installed} is of a major version that no table knows");
+    for command in ["verify", "probe --only memory"] {
+        let printed = machine.run(&format!("{command} --host claude-code"), 2);
+        assert!(printed.contains(&warning) && !printed.contains("is newer"), "{printed}");
+        let gap = json!({"kind": "unknown-major", "described": [described]});
+        assert_eq!(machine.host_report(command, 2)["version-gap"], gap);
     }
 }
 

@@ -19,6 +19,7 @@ mod quirks;
 pub mod reader;
 mod refused_names;
 mod registry;
+mod release;
 mod relocate;
 mod scopes;
 mod text;
@@ -48,6 +49,7 @@ pub use refused_names::{Named, RefusedName};
 pub use registry::{
     DEFAULT_IDS, all_ids, broken_table, check_any_id, check_id, ids, is_carrier, registration, registrations,
 };
+pub use release::{GapKind, VersionGap};
 pub use relocate::PathUse;
 pub use text::{Escape, Hazard, InlineShell, Template, Texts};
 pub use tools::{ListFormat, Offered, ScopeKind, ToolRow, Tools};
@@ -70,6 +72,8 @@ pub struct Host {
     pub name: String,
     /// The release that the table describes.
     pub version: String,
+    /// The release of the next major version that the same output is right on.
+    next_version: Option<String>,
     /// Its place among the hosts, lowest first. `build.rs` reads this key and the next.
     #[serde(default, rename = "order")]
     _order: IgnoredAny,

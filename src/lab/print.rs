@@ -10,6 +10,7 @@ use super::runner::{Ending, RunStatus, Summary};
 use super::verify::{self, ItemReport, ItemStatus, Remark};
 use crate::base::words::{count, printable, series};
 use crate::diagnostics::render;
+use crate::hosts::{GapKind, VersionGap};
 
 /// The reports are the wire format, which programs rely on: add to them, and change nothing.
 pub fn json(hosts: &[impl Serialize], summary: &Summary) -> Value {
@@ -32,8 +33,32 @@ pub fn plugin(
     }
     let mut closing = source.map(source_run).unwrap_or_default();
     closing.extend(endings(reports.iter().map(|report| &report.ending), summary));
+    for report in reports {
+        closing.extend(report.version_gap.iter().flat_map(|gap| version_gap(&report.ending, gap)));
+    }
     closing.push(verdict(summary, &tally.format(", ").to_string()));
     paragraphs([grid(reports), remarks(reports, "mismatch", |item| &item.mismatches), unobserved, closing])
+}
+
+/// What a pass is worth on a release that the table does not describe.
+fn version_gap(ending: &Ending, gap: &VersionGap) -> [String; 2] {
+    let remedy = format!("`arcus probe --host {}` shows what has changed", ending.host);
+    match gap.kind {
+        GapKind::Newer => [gap_heading(ending, gap), format!("  {remedy}")],
+        GapKind::UnknownMajor => {
+            [gap_heading(ending, gap), format!("  it may ignore restrictions, hooks and guards; {remedy}")]
+        }
+    }
+}
+
+fn gap_heading(ending: &Ending, gap: &VersionGap) -> String {
+    let (host, described) = (title(ending), gap.described.join(" and "));
+    match gap.kind {
+        GapKind::Newer => format!("note: {host} is newer than its table, which describes {described}"),
+        GapKind::UnknownMajor => {
+            format!("warning: {host} is of a major version that no table knows; arcus describes {described}")
+        }
+    }
 }
 
 /// How the run of the uncompiled source ended.
@@ -66,6 +91,9 @@ pub fn tables(reports: &[probe::ProbeReport], summary: &Summary) -> String {
         lines.extend(report.unknown_tools.iter().map(|tool| format!("  not in the table: the tool `{tool}`")));
     }
     let mut closing = endings(reports.iter().map(|report| &report.ending), summary);
+    for report in reports {
+        closing.extend(report.version_gap.iter().map(|gap| gap_heading(&report.ending, gap)));
+    }
     closing.push(verdict(summary, ""));
     paragraphs([lines, closing])
 }

@@ -10,7 +10,7 @@ use super::harness::session::{Failure, Session, Transcript};
 use super::harness::{FoundHost, HOST_LOG, Launcher, drivers};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::words::choose_from;
-use crate::hosts;
+use crate::hosts::{self, Host, VersionGap};
 
 #[derive(Debug, clap::Args)]
 pub struct HostOptions {
@@ -65,6 +65,11 @@ impl Ending {
     /// The host's files could not be prepared.
     pub fn failed(host: &'static str, error: std::io::Error) -> Self {
         Self { message: Some(Failure::from(error).to_string()), ..Self::new(host, RunStatus::Error) }
+    }
+
+    /// How the version that ran stands to the table. A host that gave none has no gap.
+    pub fn gap_to(&self, table: &Host) -> Option<VersionGap> {
+        table.gap_to(self.version.as_deref()?)
     }
 }
 

@@ -11,6 +11,7 @@ fn every_measured_row_holds(host: &str) {
     let count = |version: &Value| table(host).matches(&format!("\"measured {}\"", version.as_str().unwrap())).count();
     let (pinned, own) = (&report["version"], &report["table-version"]);
     assert!(count(pinned) > 0, "the pinned host is not one that the table describes");
+    assert_eq!(report["version-gap"], Value::Null);
     // The next major version has rows of its own besides.
     assert_eq!(report["rows"], count(own) + if pinned == own { 0 } else { count(pinned) });
 }
@@ -57,6 +58,14 @@ fn wrong_field_rows_are_caught() {
         "models.providers.anthropic",
     ];
     assert_eq!(wrong_rows(&report), expected);
+}
+
+#[test]
+#[ignore = "needs the pinned hosts"]
+fn an_unknown_major_version_fails_though_the_rows_hold() {
+    let report = probe_edited("claude-code", "turn-limit", &[("\nversion = \"", "\nversion = \"9")]);
+    assert_eq!(wrong_rows(&report), [""; 0]);
+    assert_eq!(report["version-gap"]["kind"], "unknown-major");
 }
 
 #[test]

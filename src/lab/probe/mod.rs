@@ -29,6 +29,7 @@ use super::offer::{self, MCP_TOOLS};
 use super::runner::{Ending, RunStatus, Runner};
 use crate::base::error::{Error, IoContext, Result};
 use crate::hosts::reader::{self, Reader};
+use crate::hosts::{GapKind, VersionGap};
 use crate::ir::{Kind, Scope};
 
 #[derive(Debug, Serialize)]
@@ -38,6 +39,7 @@ pub struct ProbeReport {
     pub ending: Ending,
     /// The version that the table describes.
     pub table_version: String,
+    pub version_gap: Option<VersionGap>,
     /// How many rows were measured again.
     pub rows: usize,
     pub wrong_rows: Vec<WrongRow>,
@@ -64,6 +66,7 @@ pub fn probe(runner: &Runner, table: &ProbedTable, only: &[String]) -> Result<Pr
     let report = |ending| ProbeReport {
         ending,
         table_version: table.host.version.clone(),
+        version_gap: None,
         rows: 0,
         wrong_rows: Vec::new(),
         unknown_tools: BTreeSet::new(),
@@ -88,6 +91,7 @@ pub fn probe(runner: &Runner, table: &ProbedTable, only: &[String]) -> Result<Pr
 
     let mut report = ProbeReport { rows: rows.len(), ..report(Ending::new(table.host.id, RunStatus::Passed)) };
     report.ending.version = runs.iter().find_map(|(transcript, _)| transcript.version.clone());
+    report.version_gap = report.ending.gap_to(&table.host);
     for (batch, (transcript, folder)) in batches.iter().zip(&runs) {
         if !is_conclusive(batch, transcript) {
             return Ok(ProbeReport {
@@ -109,6 +113,10 @@ pub fn probe(runner: &Runner, table: &ProbedTable, only: &[String]) -> Result<Pr
         report.unknown_tools.extend(unknown);
     }
     report.wrong_rows = report.wrong_rows.into_iter().unique().collect();
+    // The rows can all hold while a new major version ignores what arcus generates.
+    if report.version_gap.as_ref().is_some_and(|gap| gap.kind == GapKind::UnknownMajor) {
+        report.ending.status = RunStatus::Mismatched;
+    }
     Ok(report)
 }
 

@@ -37,6 +37,7 @@ use super::runner::{Ending, RunStatus, Runner};
 use crate::base::paths::within;
 use crate::compiler::Compilation;
 use crate::frontend::project::Project;
+use crate::hosts::VersionGap;
 use crate::hosts::reader::Reader;
 use crate::ir::{Field, Kind, McpTool, Scope};
 use crate::syntax::emit::Content;
@@ -52,10 +53,18 @@ fn user_tool() -> McpTool {
 }
 
 #[derive(Debug, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub struct VerifyReport {
     #[serde(flatten)]
     pub ending: Ending,
+    pub version_gap: Option<VersionGap>,
     pub items: Vec<ItemReport>,
+}
+
+impl VerifyReport {
+    fn new(reader: Reader, ending: Ending, items: Vec<ItemReport>) -> Self {
+        Self { version_gap: ending.gap_to(reader.host), ending, items }
+    }
 }
 
 pub struct Verification<'a> {
@@ -84,7 +93,7 @@ impl Verification<'_> {
 
     /// `files` is the folder that the host installs, or that stands for the project or the home folder.
     pub fn on(&self, reader: Reader, files: &Path) -> VerifyReport {
-        self.try_on(reader, files).unwrap_or_else(|ending| VerifyReport { ending: *ending, items: Vec::new() })
+        self.try_on(reader, files).unwrap_or_else(|ending| VerifyReport::new(reader, *ending, Vec::new()))
     }
 
     fn try_on(&self, reader: Reader, files: &Path) -> Result<VerifyReport, Box<Ending>> {
@@ -136,7 +145,7 @@ impl Verification<'_> {
                 for item in &mut items {
                     item.mismatch(Aspect::Registered, "never loads: the host refuses to start");
                 }
-                return Ok(VerifyReport { ending: ending(RunStatus::Mismatched), items });
+                return Ok(VerifyReport::new(reader, ending(RunStatus::Mismatched), items));
             }
             _ => return Err(Box::new(ending(RunStatus::Error))),
         };
@@ -174,7 +183,7 @@ impl Verification<'_> {
         if items.iter().all(|item| item.status == ItemStatus::Unobserved) {
             (ending.status, ending.message) = (RunStatus::Skipped, Some("nothing could be observed".to_owned()));
         }
-        Ok(VerifyReport { ending, items })
+        Ok(VerifyReport::new(reader, ending, items))
     }
 
     /// The first host to ask runs the source, and the others wait for it.
