@@ -8,12 +8,13 @@ use crate::support::{edit, folder, on_each_host, report};
 on_each_host!(every_measured_row_holds: claude_code, copilot_cli, vscode, opencode, opencode_2, codex, gemini_cli, qwen_code, mistral_vibe, goose);
 fn every_measured_row_holds(host: &str) {
     let report = report(folder(&[]).path(), host, &["probe"], 0);
-    let count = |version: &Value| table(host).matches(&format!("\"measured {}\"", version.as_str().unwrap())).count();
-    let (pinned, own) = (&report["version"], &report["table-version"]);
-    assert!(count(pinned) > 0, "the pinned host is not one that the table describes");
+    let count = |start: &str| table(host).matches(&format!("\"measured {start}")).count();
+    let [pinned, own] = ["version", "table-version"].map(|key| report[key].as_str().unwrap());
+    assert!(count(&format!("{pinned}\"")) > 0, "the pinned host is not one that the table describes");
     assert_eq!(report["version-gap"], Value::Null);
-    // The next major version has rows of its own besides.
-    assert_eq!(report["rows"], count(own) + if pinned == own { 0 } else { count(pinned) });
+    // A row is probed whichever release its evidence names, and the next major version has rows of its own besides.
+    let of_major = |version: &str| count(version.split_inclusive('.').next().unwrap());
+    assert_eq!(report["rows"], of_major(own) + if pinned == own { 0 } else { of_major(pinned) });
 }
 
 fn table(host: &str) -> String {
