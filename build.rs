@@ -21,6 +21,7 @@ struct Listing {
     order: u32,
     is_default: bool,
     is_carrier: bool,
+    is_format: bool,
 }
 
 fn main() -> Result<()> {
@@ -59,17 +60,21 @@ fn listing(id: &str) -> Result<Listing> {
         order: u32::from_str_radix(order.as_str(), order.radix())?,
         is_default: table.get("default").and_then(|flag| flag.get_ref().as_bool()) == Some(true),
         is_carrier: table.contains_key("consumers"),
+        is_format: table.contains_key("specification"),
     })
 }
 
 fn registry(listings: &[Listing]) -> Result<String> {
     let mut code = format!("static REGISTRY: [Registration; {}] = [\n", listings.len());
-    for Listing { id, is_carrier, .. } in listings {
+    for Listing { id, is_carrier, is_format, .. } in listings {
         let table = embedded(&format!("{TABLES}/{id}.toml"));
         let probes = embedded_if_present(&format!("{TABLES}/probes/{id}.toml"));
         let lockdown = embedded_if_present(&format!("{TABLES}/lockdown/{id}.toml"));
         let files = format!("table: {table}, probes: {probes}, lockdown: {lockdown}");
-        writeln!(code, "    Registration {{ id: {id:?}, is_carrier: {is_carrier}, {files} }},")?;
+        writeln!(
+            code,
+            "    Registration {{ id: {id:?}, is_carrier: {is_carrier}, is_format: {is_format}, {files} }},"
+        )?;
     }
     writeln!(code, "];")?;
 

@@ -124,7 +124,9 @@ fn merge(diagnostic: &mut Diagnostic, finding: &Finding, host: &'static str) {
     diagnostic.occurrences.push(Occurrence { host, span: finding.span.clone() });
     if !diagnostic.hosts.contains(&host) {
         diagnostic.hosts.push(host);
-        diagnostic.effects.extend(finding.effects.iter().filter(|effect| effect.host == host).cloned());
+        // The consumers of one package may all have the same to say.
+        let effects = finding.effects.iter().filter(|effect| effect.host == host);
+        diagnostic.effects.extend(effects.unique_by(|effect| &effect.text).cloned());
     }
     if diagnostic.locations.last().is_none_or(|last| last.order() != finding.span.order()) {
         diagnostic.locations.push(finding.span.clone());

@@ -49,7 +49,7 @@ impl Host {
         findings.extend(self.unknown_provider().or_else(|| self.unknown_region()));
         findings.extend(self.malformed_models());
         findings.extend(self.unusable_package_name());
-        if self.carrier.is_none()
+        if !self.is_consumer()
             && let Some(first) = self.config.consumers.first()
         {
             let finding = Finding::new(Rule::InvalidValue, &first.span, format!("{} has no consumers", self.name));

@@ -36,6 +36,9 @@ pub struct FieldRow {
     pub values: Vec<String>,
     /// What text has to match.
     pub pattern: Option<Pattern>,
+    /// The only keys that the host takes in a map that merely describes. Others are left out.
+    #[serde(default)]
+    pub only_keys: Vec<String>,
     /// A name has to be lower-case words with hyphens between them.
     #[serde(default)]
     pub kebab_case: bool,
@@ -168,6 +171,8 @@ pub enum Type {
     List,
     #[strum(to_string = "a map")]
     Map,
+    #[strum(to_string = "a map of text")]
+    Texts,
     #[strum(to_string = "a map of `allow`, `ask` or `deny`")]
     Rules,
     #[strum(to_string = "a map of servers, each with its `tools`")]
@@ -190,6 +195,7 @@ impl Type {
             Self::Strings => value.as_array().is_some_and(|items| items.iter().all(Value::is_string)),
             Self::List => value.is_array(),
             Self::Map => value.is_object(),
+            Self::Texts => value.as_object().is_some_and(|map| map.values().all(Value::is_string)),
             Self::Servers => {
                 value.as_object().is_some_and(|servers| servers.values().all(|it| it.get("tools").is_some()))
             }
@@ -228,6 +234,14 @@ impl FieldRow {
         is_of_type && value.as_str().is_none_or(fits)
     }
 
+    /// A value without what `only_keys` leaves out.
+    pub fn trimmed(&self, mut value: Value) -> Value {
+        if let Some(map) = value.as_object_mut().filter(|_| !self.only_keys.is_empty()) {
+            map.retain(|key, _| self.only_keys.contains(key));
+        }
+        value
+    }
+
     /// Whether the key brings an agent one of the tools that give it a power.
     pub fn adds(&self, power: Power, access: &Access) -> bool {
         access.tools_with(power).any(|tool| self.adds_tools.iter().any(|added| added == tool.name))
@@ -258,6 +272,14 @@ impl FieldRow {
             words += &format!(", and not {}", quoted(&self.refuses, "or"));
         }
         words
+    }
+
+    /// What a value would have to be, if it is not accepted or too long.
+    pub fn unmet(&self, value: &Value) -> Option<String> {
+        if !self.accepts(value) {
+            return Some(self.expected());
+        }
+        self.is_over_limit(value.as_str()?).then_some(format!("no longer than {} characters", self.limit?))
     }
 
     pub fn is_over_limit(&self, text: &str) -> bool {

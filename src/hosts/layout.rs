@@ -13,7 +13,8 @@ use crate::ir::Kind;
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Layout {
-    /// With `{name}` in it, as `commands` has.
+    /// With `{name}` in it, as `commands` has. A format with no place for agents leaves it out.
+    #[serde(default)]
     pub agents: String,
     /// The folder of skill folders.
     pub skills: String,
@@ -207,6 +208,19 @@ impl Reserved {
 }
 
 impl Layout {
+    /// Whether an item of this kind can be written at all. A command can always be a skill.
+    pub fn has_place_for(&self, kind: Kind) -> bool {
+        kind != Kind::Agent || !self.agents.is_empty()
+    }
+
+    /// What a person types to start an item, sigil and all, or else what the model loads it by.
+    pub fn spelling(&self, kind: Kind, plugin: &str, name: &str, is_typed: bool) -> String {
+        if !is_typed {
+            return self.address.fill(self.address.of(kind), plugin, name);
+        }
+        format!("{}{}", self.sigil.unwrap_or('/'), self.address.fill(self.address.typed(kind), plugin, name))
+    }
+
     /// The folder that holds the definitions of a kind.
     pub fn folder(&self, kind: Kind) -> Option<&str> {
         let template = match kind {

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::scopes::{ByScope, in_scope};
-use super::{Evidence, ProbeName};
+use super::{Evidence, Pattern, ProbeName};
 use crate::ir::Scope;
 use crate::ir::mcp::Transport;
 
@@ -35,6 +35,9 @@ pub struct Servers {
     /// The keys of an entry that the source dialect lacks, or spells otherwise.
     #[serde(default)]
     keys: Vec<KeyRow>,
+    /// What goes wrong in an entry that is written as the rest of the table says.
+    #[serde(default)]
+    pub faults: Vec<EntryFault>,
     pub transports: BTreeMap<Transport, TransportRow>,
     /// In a scope with no row, arcus cannot give the host a server.
     #[serde(default)]
@@ -42,6 +45,37 @@ pub struct Servers {
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct EntryFault {
+    /// The keys of the entry whose texts are looked at.
+    #[serde(rename = "in")]
+    pub keys: Vec<String>,
+    /// The texts are the names in a map, and not its values.
+    #[serde(default)]
+    pub names: bool,
+    /// A text is at fault if it matches `pattern`, and does not match `unless`. Either may be left out.
+    pub pattern: Option<Pattern>,
+    pub unless: Option<Pattern>,
+    /// The host rejects such an entry, so a waiver leaves the server out.
+    #[serde(default)]
+    pub is_invalid: bool,
+    /// The finding's message, what the host does, and how the author avoids it.
+    pub fault: String,
+    pub note: String,
+    pub help: String,
+    pub evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
+}
+
+impl EntryFault {
+    pub fn is_found_in(&self, text: &str) -> bool {
+        let matches = |pattern: &Pattern| pattern.is_found_in(text);
+        self.pattern.as_ref().is_none_or(matches) && !self.unless.as_ref().is_some_and(matches)
+    }
 }
 
 #[derive(Debug, Deserialize)]

@@ -2,9 +2,11 @@
 
 mod carrier;
 mod configure;
+mod consumers;
 mod counterparts;
 mod evidence;
 mod fields;
+mod format;
 pub mod hooks;
 pub mod instructions;
 mod layout;
@@ -31,13 +33,15 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use strum::VariantArray;
 
-pub use carrier::{Carrier, carriers, consumers};
+pub use carrier::{Carrier, carriers};
 pub use configure::HostConfig;
+pub use consumers::consumers;
 pub use counterparts::NamedTool;
 use evidence::ProbeName;
 pub use evidence::{Basis, Evidence};
 use fields::FieldIndex;
 pub use fields::{FieldRow, Form, Support, Widens};
+pub use format::Format;
 pub use layout::{Clash, Layout, Setting, SharedFolder};
 pub use limits::{Measure, SizeLimit};
 pub use manifest::ManifestField;
@@ -69,6 +73,9 @@ pub struct Host {
     /// What delivers the files to this host, and gives the table its id.
     #[serde(skip)]
     pub carrier: Option<Carrier>,
+    /// The package format that this host is to load, and that gives the table its id.
+    #[serde(skip)]
+    pub format: Option<Format>,
     pub name: String,
     /// The release that the table describes.
     pub version: String,
@@ -169,7 +176,16 @@ impl Host {
 
     /// The name that goes with the id.
     pub fn title(&self) -> &str {
-        self.carrier.as_ref().map_or(&self.name, |carrier| &carrier.name)
+        match (&self.carrier, &self.format) {
+            (Some(carrier), _) => &carrier.name,
+            (_, Some(format)) => &format.name,
+            _ => &self.name,
+        }
+    }
+
+    /// Whether the table is one of several under the id of a carrier or a format.
+    pub fn is_consumer(&self) -> bool {
+        self.carrier.is_some() || self.format.is_some()
     }
 
     pub fn layout(&self, scope: Scope) -> &Layout {

@@ -131,3 +131,31 @@ fn a_toml_file_and_no_other_has_a_key_for_its_body() {
         }
     }
 }
+
+#[test]
+fn a_format_leaves_each_consumer_one_row_for_each_field_and_patterns_that_compile() {
+    for entry in registrations().iter().filter(|entry| entry.is_format) {
+        let table: toml::Value = toml::from_str(entry.table).unwrap();
+        let span = crate::base::span::Span::path_only("arcus.toml");
+        let named = |row: &toml::Value| crate::base::span::Spanned {
+            value: row["host"].as_str().unwrap().to_owned(),
+            span: span.clone(),
+        };
+        let config = HostConfig {
+            consumers: table["consumers"].as_array().unwrap().iter().map(named).collect(),
+            ..Default::default()
+        };
+        let hosts = consumers(entry.id, Some(&config), &mut Vec::new()).unwrap();
+        assert_eq!(hosts.len(), config.consumers.len());
+        for (host, kind) in hosts.iter().cartesian_product([Kind::Skill, Kind::Plugin]) {
+            for (_, field) in vocabulary::keys(kind) {
+                let rows = host.rows(kind, Scope::Plugin).filter(|row| row.fields.contains(&field));
+                assert_eq!(rows.count(), 1, "{}: {field} on {kind}", host.name);
+            }
+            let in_faults = host.servers.faults.iter().flat_map(|row| row.pattern.iter().chain(&row.unless));
+            for pattern in host.fields.iter().filter_map(|row| row.pattern.as_ref()).chain(in_faults) {
+                assert!(pattern.regex().is_some(), "{}: {}", host.name, pattern.text);
+            }
+        }
+    }
+}

@@ -4,6 +4,7 @@
 
 #[cfg(unix)]
 mod adapter;
+mod agent_plugins;
 mod apm;
 mod audit;
 mod built_ins;

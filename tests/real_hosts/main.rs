@@ -3,6 +3,7 @@
 // Clippy allows these in tests, but not in the functions that tests share.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod agent_plugins;
 mod baseline;
 mod built_ins;
 mod contract;

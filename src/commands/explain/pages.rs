@@ -57,6 +57,7 @@ pub fn add_subject(page: &mut Page, subject: &Subject) {
             BuildState::NotBuilt => {
                 page.paragraph("Not built: `arcus: hosts` or an `[[only]]` entry leaves this host out.")
             }
+            BuildState::LeftOut => page.paragraph("Left out, with all its fields: the package has no place for it."),
             BuildState::Broken => page.paragraph("Broken: nothing can be said until its errors are mended."),
         }
         remarks.extend(on_host.notes.iter().map(note));

@@ -35,7 +35,10 @@ pub fn gather<'a>(project: &'a Project, catalog: &Catalog<'a>, compilation: &'a 
             notes.sort_by_key(|note| (note.standing, note.span.order()));
             let state = match (outcomes.get(&(owner, host)), item) {
                 (Some(outcome), _) => BuildState::Built(Box::new(built(project, plugin, item, outcome, &notes))),
-                (None, Some(item)) if project.is_built(item.file.path(), host) => BuildState::Broken,
+                (None, Some(item)) if project.is_built(item.file.path(), host) => {
+                    let has_place = project.readers(host).any(|reader| project.reaches(item.file.path(), reader.host));
+                    if has_place { BuildState::Broken } else { BuildState::LeftOut }
+                }
                 (None, None) if notes.iter().any(|note| note.standing == NoteStatus::Error) => BuildState::Broken,
                 (None, _) => BuildState::NotBuilt,
             };

@@ -34,6 +34,8 @@ pub enum BuildState<'a> {
     Built(Box<Built<'a>>),
     /// The author chose other hosts for it.
     NotBuilt,
+    /// The host has no place for its kind, which is refused or waived.
+    LeftOut,
     /// A finding leaves too little of it to compile.
     Broken,
 }
@@ -74,7 +76,7 @@ impl<'a> OnHost<'a> {
     pub fn built(&self) -> Option<&Built<'a>> {
         match &self.state {
             BuildState::Built(built) => Some(built),
-            BuildState::NotBuilt | BuildState::Broken => None,
+            BuildState::NotBuilt | BuildState::LeftOut | BuildState::Broken => None,
         }
     }
 }
@@ -84,6 +86,7 @@ impl BuildState<'_> {
         match self {
             Self::Built(_) => "built",
             Self::NotBuilt => "not built",
+            Self::LeftOut => "left out",
             Self::Broken => "broken",
         }
     }

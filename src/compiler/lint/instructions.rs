@@ -199,7 +199,7 @@ impl Linter<'_> {
     fn pinned_tier(&self, id: ItemId, host: &Host) -> Option<Tier> {
         let item = self.catalog.item(id);
         let tier = item.model().tier()?;
-        if item.kind != Kind::Agent || !self.project.is_built(item.file.path(), host.id) {
+        if item.kind != Kind::Agent || !self.project.reaches(item.file.path(), host) {
             return None;
         }
         let is_named =

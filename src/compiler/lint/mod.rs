@@ -92,7 +92,7 @@ impl<'a> Linter<'a> {
     /// the same on every host goes straight into `findings`.
     fn report(&mut self, mut finding: Finding, effect: impl Fn(&'a Host) -> Consequence<'a>) {
         for host in &self.project.hosts {
-            if self.project.is_built(finding.span.path(), host.id)
+            if self.project.reaches(finding.span.path(), host)
                 && let Some((effect, evidence)) = effect(host)
             {
                 finding = finding.on(host.id, effect, evidence);

@@ -57,7 +57,7 @@ impl Linter<'_> {
             Resolution::Missing => (self.missing(plugin, span, reference), None),
             Resolution::Item(id) | Resolution::Either { agent: id, .. } => {
                 let item = self.catalog.item(id);
-                if project.hosts.iter().all(|host| project.is_built(item.file.path(), host.id)) {
+                if project.hosts.iter().all(|host| project.reaches(item.file.path(), host)) {
                     return;
                 }
                 let message =
@@ -69,7 +69,7 @@ impl Linter<'_> {
         let may_be_built_in = reference.dispatched && reference.prefix.is_none();
         self.report(finding, |host| {
             let resolves = match target {
-                Some(item) => project.is_built(item.file.path(), host.id),
+                Some(item) => project.reaches(item.file.path(), host),
                 None => may_be_built_in && host.builtin_agent(&reference.name).is_some(),
             };
             (reaches(host.id) && !resolves)

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 use super::Linter;
 use super::sentence::{Prose, Sentence, has_any};
 use crate::diagnostics::{Finding, Rule};
@@ -42,7 +44,9 @@ impl Linter<'_> {
             if lacking.is_empty() || !prose.sentence(range).is_some_and(is_order) {
                 continue;
             }
-            let ids = having.iter().map(|host| host.id).collect::<Vec<_>>().join(", ");
+            // The consumers of one package share an id, and a block goes to all of them.
+            let ids = having.iter().map(|host| host.id).filter(|id| lacking.iter().all(|host| host.id != *id));
+            let ids = ids.unique().join(", ");
             let message = format!("the model is told to call `{}`, which not every host has", tool.name);
             let finding = Finding::new(Rule::HostOnlyTool, &text.span(range), message).help(format!(
                 "describe the step without the tool, or put it between `<!-- only: {ids} -->` and `<!-- /only -->`"

@@ -1,4 +1,4 @@
-//! A carrier's target has a reader for each consumer, all under one id. This makes one answer of theirs.
+//! A carrier's or a format's target has a reader for each consumer, all under one id. This makes one answer of theirs.
 
 use itertools::Itertools;
 
@@ -10,8 +10,7 @@ use crate::ir::Kind;
 use crate::syntax::emit::{self, Content};
 
 pub fn lower(target: &Target, lowered: &mut Lowered) -> Result<()> {
-    let Some(reader) = target.readers.first() else { return Ok(()) };
-    let Some(carrier) = &reader.host.carrier else { return Ok(()) };
+    let Some(reader) = target.readers.first().filter(|reader| reader.host.is_consumer()) else { return Ok(()) };
     for artifact in &mut lowered.artifacts {
         artifact.hosts.dedup();
     }
@@ -22,7 +21,10 @@ pub fn lower(target: &Target, lowered: &mut Lowered) -> Result<()> {
         outcome.fates = outcome.fates.drain(..).unique_by(|it| (it.key.clone(), it.span.range.start)).collect();
         outcome.remarks = outcome.remarks.drain(..).unique().collect();
     }
+    let consumers = series(target.readers.iter().map(|reader| &reader.host.name), "and");
+    lowered.note(reader.host.id, format!("The package is checked for {consumers}, and for no other host."));
 
+    let Some(carrier) = &reader.host.carrier else { return Ok(()) };
     let words = carrier_targets(target.readers.iter().copied());
     for manifest in lowered.outcomes.iter_mut().filter(|outcome| outcome.kind == Kind::Plugin) {
         let mut header = manifest.header.unpack();
@@ -32,7 +34,5 @@ pub fn lower(target: &Target, lowered: &mut Lowered) -> Result<()> {
             file.content = Content::Text(emit::yaml(&header)?);
         }
     }
-    let consumers = series(target.readers.iter().map(|reader| &reader.host.name), "and");
-    lowered.note(reader.host.id, format!("The package is checked for {consumers}, and for no other host."));
     Ok(())
 }

@@ -43,7 +43,10 @@ impl Unit<'_> {
     }
 
     pub fn has_copy_of(&self, item: usize) -> bool {
-        !self.lies_at_own_path(item) && self.has_room_for(&self.plugin.items[item].path) && self.has_copies()
+        let Item { kind, path, .. } = &self.plugin.items[item];
+        // A prompt may point at the file of an item that the host cannot load.
+        let is_needed = self.has_copies() || !self.target.layout.has_place_for(*kind);
+        !self.lies_at_own_path(item) && self.has_room_for(path) && is_needed
     }
 
     fn has_copy_of_settings(&self, path: &str) -> bool {

@@ -11,6 +11,8 @@ use super::{
     sharing, stand_ins, team, tools,
 };
 use crate::base::error::Result;
+use crate::base::globs;
+use crate::base::paths::{folder_of, join_path};
 use crate::diagnostics::Finding;
 use crate::hosts::reader::{Header, Reader};
 use crate::hosts::{FieldRow, Quirk, Setting};
@@ -44,6 +46,11 @@ pub fn lower(unit: Unit, index: usize) -> Result<Lowered> {
     let mut readers = unit.target.readers_of(item.file.path());
     if readers.is_empty() || item.is_broken || name.collides {
         return Ok(Lowered::default());
+    }
+    if let Some(format) = readers[0].host.format.as_ref().filter(|_| !unit.target.layout.has_place_for(name.kind)) {
+        let files = format!("/{}", join_path(&globs::literal(folder_of(item.file.path())), "*.md"));
+        let finding = format.no_place(readers[0].host.id, &item.span(), "an agent", &files);
+        return Ok(Lowered { findings: vec![finding], ..Lowered::default() });
     }
     let twins = sharing::twins(unit, id);
     if !twins.is_empty() {

@@ -135,6 +135,12 @@ pub fn honoured_row<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, authored: &Au
                 finding = finding
                     .help("waive the rule for this file if these hosts can do without; Claude Code keeps the field");
             }
+            let honours = |other: &Reader<'a>| {
+                draft.row(*other, authored.field).is_some_and(|it| it.support == Support::Honoured)
+            };
+            if let Some(format) = reader.host.format.as_ref().filter(|_| draft.readers.iter().any(honours)) {
+                finding = finding.help(format.without_consumer(reader.host.id));
+            }
             draft.refuse(reader, authored, finding)
         }
     }

@@ -44,13 +44,15 @@ impl PluginManifest {
     fn add_field(&mut self, reader: Reader, authored: &Authored, findings: &mut Vec<Finding>) -> Fate {
         let row = reader.host.field(Kind::Plugin, reader.scope, authored.field);
         let only_describes = authored.only_describes(Kind::Plugin);
-        if let Some(FieldRow { support: Support::Honoured, key: Some(key), .. }) = row {
+        if let Some(row @ FieldRow { support: Support::Honoured, key: Some(key), .. }) = row {
+            let value = row.trimmed(authored.value.to_json());
+            let fate = if value == authored.value.to_json() { Fate::Kept } else { Fate::Translated };
             // The host finds such files where they lie, with no key.
             if !matches!(authored.value, Value::Files(_)) {
-                self.header.insert(key.clone(), authored.value.to_json());
+                self.header.insert(key.clone(), value);
             }
             self.has_components |= !only_describes;
-            return Fate::Kept;
+            return fate;
         }
         // The name still decides what the plugin's items and folders are called.
         if authored.field == Field::Name || authored.is_default() {
@@ -88,10 +90,10 @@ impl PluginManifest {
                 if let Some(default) = &row.default {
                     self.header.entry(key).or_insert_with(|| default.clone());
                 }
-                if self.header.get(key).is_some_and(|value| !row.accepts(value)) {
+                if let Some(wanted) = self.header.get(key).and_then(|value| row.unmet(value)) {
                     let authored = unit.plugin.fields.iter().find(|authored| row.fields.contains(&authored.field));
                     let span = authored.map_or(&unit.plugin.span, |authored| &authored.value_span);
-                    let message = format!("the plugin's `{key}` has to be {}", row.expected());
+                    let message = format!("the plugin's `{key}` has to be {wanted}");
                     let finding = Finding::new(Rule::InvalidValue, span, message).help("change it in plugin.json");
                     findings.push(finding.on(reader.host.id, "does not load the plugin", &row.evidence));
                 }

@@ -145,7 +145,7 @@ impl Target<'_> {
     fn interprets(&self, path: &str) -> bool {
         let (layout, folded) = (self.layout, folded_path(path));
         let is_definition = [Some(&layout.agents), layout.commands.as_ref()].into_iter().flatten().any(|template| {
-            let (folder, ending) = template.split_once("{name}").unwrap_or_default();
+            let Some((folder, ending)) = template.split_once("{name}") else { return false };
             folded.starts_with(folder) && folded.ends_with(ending)
         });
         let in_skill = within(&folded, &layout.skills).and_then(|inner| inner.split_once('/'));

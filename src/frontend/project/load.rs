@@ -15,7 +15,7 @@ use crate::frontend::config::{self, Config};
 use crate::frontend::source;
 use crate::hosts::instructions::{InstructionPlace, Instructions};
 use crate::hosts::{self, Host};
-use crate::ir::{Barrier, Scope, Source};
+use crate::ir::{Barrier, Kind, Scope, Source};
 use crate::syntax::{json, read};
 
 impl Project {
@@ -47,6 +47,7 @@ impl Project {
             linked_items: HashMap::new(),
             findings: Vec::new(),
             declared_hosts: HashMap::new(),
+            placeless_agents: HashSet::new(),
         }
     }
 
@@ -111,6 +112,7 @@ impl Project {
         }
         let mut project = Self {
             declared_hosts: declared_hosts(&source),
+            placeless_agents: placeless_agents(&source, &hosts, scope),
             linked_items: if source_is_in_place {
                 linked::items(files, &source, &base, &out, hosts.iter().map(|host| host.layout(scope)))
             } else {
@@ -287,4 +289,12 @@ fn declared_hosts(source: &Source) -> HashMap<String, Vec<String>> {
         }
     }
     declared
+}
+
+fn placeless_agents(source: &Source, hosts: &[Host], scope: Scope) -> HashSet<String> {
+    if hosts.iter().all(|host| host.layout(scope).has_place_for(Kind::Agent)) {
+        return HashSet::new();
+    }
+    let items = source.plugins.iter().flat_map(|plugin| &plugin.items);
+    items.filter(|item| item.kind == Kind::Agent).map(|item| item.file.path().to_owned()).collect()
 }

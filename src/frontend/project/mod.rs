@@ -19,7 +19,7 @@ use crate::diagnostics::{Finding, Rule};
 use crate::frontend::config::Config;
 use crate::hosts::reader::Reader;
 use crate::hosts::{Host, NamedTool};
-use crate::ir::{Catalog, Plugin, Scope, Source, vocabulary};
+use crate::ir::{Catalog, Kind, Plugin, Scope, Source, vocabulary};
 
 /// What the command line chose. It outranks `arcus.toml`.
 #[derive(Clone, Debug, Default)]
@@ -81,6 +81,8 @@ pub struct Project {
     pub findings: Vec<Finding>,
     /// By the path of a definition or of a skill's folder, the hosts that its `arcus:` block names.
     declared_hosts: HashMap<String, Vec<String>>,
+    /// The shown paths of the agents, if some host has no place for them.
+    placeless_agents: HashSet<String>,
 }
 
 impl Project {
@@ -97,7 +99,7 @@ impl Project {
         self.readers(id).next()
     }
 
-    /// A carrier has one for each consumer.
+    /// A carrier or a format has one for each consumer.
     pub fn readers(&self, id: &str) -> impl Iterator<Item = Reader<'_>> {
         self.hosts.iter().filter(move |host| host.id == id).map(|host| Reader::of_output(host, self.scope))
     }
@@ -181,6 +183,12 @@ impl Project {
             }
         }
         self.config.builds(path, host)
+    }
+
+    /// Whether the file is built for a host, and the host has a place for what it defines.
+    pub fn reaches(&self, path: &str, host: &Host) -> bool {
+        let has_place = host.layout(self.scope).has_place_for(Kind::Agent) || !self.placeless_agents.contains(path);
+        has_place && self.is_built(path, host.id)
     }
 
     /// A path on disk as it is shown: from the folder arcus runs in.

@@ -1,6 +1,7 @@
 //! Whether a host can run a hook as it is written, and what it cannot do.
 
 use super::{features, matchers, muting};
+use crate::base::globs;
 use crate::base::span::Span;
 use crate::compiler::lower::Unit;
 use crate::diagnostics::{Finding, Rule};
@@ -31,6 +32,11 @@ pub fn review(unit: Unit, host: &Host, hook: &Hook) -> Review {
         let message = format!("a hook cannot go into a package for {}", carrier.name);
         reviewer.leave_out(&hook.event.span, message, &carrier.code.note, &carrier.code.evidence);
         return reviewer.review;
+    }
+    if let Some(format) = &host.format {
+        let file = format!("/{}", globs::literal(hook.span.path()));
+        let finding = format.no_place(host.id, &hook.event.span, "a hook", &file);
+        return Review { findings: vec![finding], can_run: false };
     }
     let scope = unit.target.scope();
     let Some(place) = host.hooks.place(scope) else {

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
-use super::shell;
 use super::values::{self, Filler, Writer};
+use super::{faults, shell};
 use crate::compiler::lower::Unit;
 use crate::diagnostics::{Finding, Rule};
 use crate::hosts::Host;
@@ -91,7 +91,7 @@ pub fn build(unit: Unit, host: &Host, server: &Server, findings: &mut Vec<Findin
             .help("the output's install notes say so; allow the rule once your users know");
         findings.push(finding);
     }
-    Some(ServerEntry { keys: entry, needs_script: in_script })
+    faults::check(host, server, &entry, findings).then_some(ServerEntry { keys: entry, needs_script: in_script })
 }
 
 /// The keys of a server that the host starts.

@@ -1,6 +1,7 @@
 //! A plugin's MCP servers, in each host's form.
 
 mod entry;
+mod faults;
 mod shell;
 mod values;
 

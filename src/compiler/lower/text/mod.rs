@@ -1,5 +1,6 @@
 //! Text for the model. Marks are rewritten, and every other byte is kept, apart from one generated line at the end.
 
+mod consumers;
 mod glossary;
 mod hazards;
 mod paths;

@@ -26,7 +26,10 @@ impl Site<'_> {
     /// Where a file or folder of the source plugin lies, from the unit's root. `None` when it does not ship.
     pub(super) fn shipped(&self, path: &str) -> Option<String> {
         let (unit, target, items) = (self.unit, self.unit.target, &self.unit.plugin.items);
-        let is_at_own_path = |item| self.is_in_root() && (unit.lies_at_own_path(item) || unit.has_copy_of(item));
+        let is_at_own_path = |item: usize| {
+            let has_own_place = || unit.lies_at_own_path(item) || unit.has_copy_of(item);
+            !target.layout.has_place_for(items[item].kind) || (self.is_in_root() && has_own_place())
+        };
         if let Some(item) = items.iter().position(|item| item.path == path) {
             let loaded = &target.names.of(ItemId { plugin: unit.index, item }).path;
             return Some(if is_at_own_path(item) { unit.in_root(path) } else { loaded.clone() });

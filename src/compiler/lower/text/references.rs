@@ -41,6 +41,7 @@ impl Rendering<'_> {
             if name.typed != name.address {
                 self.notes.push(format!("To run `/{}` yourself, load the skill `{}`.", name.typed, name.address));
             }
+            self.note_own_names(id, false);
         }
     }
 
@@ -77,6 +78,11 @@ impl Rendering<'_> {
             && literal.is_some()
         {
             self.notes.push(format!("Here a person types `{sigil}` before the name of a skill, in place of `/`."));
+        }
+        if site.readers.iter().any(|reader| reader.host.format.is_some())
+            && let Some(id) = site.unit.target.catalog.resolve(site.unit.index, reference).item()
+        {
+            self.note_own_names(id, reference.typed);
         }
         literal.map(str::to_owned)
     }
