@@ -62,7 +62,7 @@ fn compile_as(choice: usize, file: Span) {
     });
 }
 
-const NATIVE_FILES: [&str; 12] = [
+const NATIVE_FILES: [&str; 13] = [
     ".claude/agents/x.md",
     ".claude/commands/x.md",
     ".github/agents/x.agent.md",
@@ -75,6 +75,7 @@ const NATIVE_FILES: [&str; 12] = [
     ".qwen/agents/x.md",
     ".vibe/agents/x.toml",
     ".kiro/agents/x.md",
+    ".cursor/agents/x.md",
 ];
 
 /// A letter from `a` to `l` that chooses one of [`NATIVE_FILES`], and then that file's bytes.

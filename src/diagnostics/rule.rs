@@ -297,7 +297,7 @@ pub enum Rule {
     LeakedItem,
     /// A marketplace lists a remote plugin, and the output has no marketplace to list it in.
     ///
-    /// arcus fetches nothing. OpenCode, and every host in project or user scope, gets the local plugins alone.
+    /// arcus fetches nothing. OpenCode, Cursor and every host in project or user scope get the local plugins alone.
     ///
     /// Build the remote plugin in its own repository, or copy it into this one.
     RemotePlugin,
@@ -335,8 +335,8 @@ pub enum Rule {
     NeedsSetting,
     /// A restriction rests on a host's documentation, and nobody has seen the host enforce it.
     ///
-    /// Kiro has no build that runs offline, so `arcus verify` cannot check it. Other hosts that were run accept keys
-    /// that their documentation describes, and ignore them.
+    /// Kiro and Cursor have no build that runs offline, so `arcus verify` cannot check them. Other hosts that were run
+    /// accept keys that their documentation describes, and ignore them.
     ///
     /// Try the restriction on the host yourself, and then allow the rule.
     UnmeasuredRestriction,

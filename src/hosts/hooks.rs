@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::scopes::ByScope;
-use super::{Evidence, ProbeName};
+use super::{Basis, Evidence, ProbeName};
 use crate::ir::Scope;
 use crate::ir::features::{Feature, PayloadKey, Reply};
 use crate::ir::hooks::Event;
@@ -53,6 +53,8 @@ pub struct HooksPlace {
     pub starts_below: bool,
     /// Another host's file whose hooks this one runs as well, with nothing translated and no setting against it.
     pub also_reads: Option<String>,
+    /// The same for a file in which nothing can mute a hook, and which the user can have the host skip.
+    pub imports: Option<ImportedHooks>,
     /// A second folder whose files it runs like those beside `file`.
     pub other_folder: Option<String>,
     /// What users have to do before the host runs a hook from this place, besides what the adapter needs.
@@ -60,6 +62,14 @@ pub struct HooksPlace {
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ImportedHooks {
+    pub file: String,
+    /// The step, as an order to the end user.
+    pub turn_off_by_hand: String,
 }
 
 /// How a hook can be made to hold for one agent or skill.
@@ -136,6 +146,12 @@ pub struct Adapter {
     pub has_agent_in_id: bool,
     /// The host takes a command that fails for a call that succeeded. This regular expression finds it in the result.
     pub failed_command: Option<String>,
+    /// A hook that prints nothing has failed, so one with nothing to say prints `{}`.
+    #[serde(default)]
+    pub needs_reply: bool,
+    /// A tool's result comes as JSON in a text.
+    #[serde(default)]
+    pub has_encoded_results: bool,
     /// What users have to do before the host runs a hook.
     pub needs: Option<String>,
     pub evidence: Evidence,
@@ -171,6 +187,8 @@ pub struct McpName {
     /// The host uses the name that a server reports for itself, in lower case and cut to this length.
     pub reported_name_limit: Option<usize>,
     pub cuts: Option<Cut>,
+    /// The name has only the prefix and the tool. The server is under this key, in an event's `other-name` alone.
+    pub server_key: Option<String>,
 }
 
 /// A name with more characters than `over` is shortened, and only the first `keeps` of them are sure to stay.
@@ -214,6 +232,9 @@ pub struct EventRow {
     pub only_with: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub only_without: Option<String>,
+    /// The starter has the host deny the call when the command fails.
+    #[serde(default, skip_serializing)]
+    pub fails_closed: bool,
     /// A headless run does not have the event.
     #[serde(default, skip_serializing)]
     pub is_interactive: bool,
@@ -275,6 +296,12 @@ impl Hooks {
     /// Whether the hooks file starts the guard. Otherwise an agent's file does, or the host loads the script itself.
     pub fn lists_guard(&self) -> bool {
         self.guard.caller == Caller::Payload && self.entry_point() == EntryPoint::Command
+    }
+
+    /// Whether it is only said that a hook can block a call.
+    pub fn has_untried_gate(&self) -> bool {
+        let row = self.events.get(&Event::PreToolUse);
+        row.is_some_and(|row| matches!(row.evidence.basis, Basis::Docs | Basis::Inferred))
     }
 
     /// Whether an adapted hook can rely on the feature.

@@ -75,6 +75,8 @@ pub struct Supply {
     pub header: String,
     /// A file with `{n}` in its name for each text that has paths, which its frontmatter lists under `paths`.
     pub by_path: Option<String>,
+    /// What such a file starts with instead. `{globs}` is plain globs from the project's root, with commas between them.
+    pub by_path_header: Option<String>,
     /// What makes the host load the file.
     pub setting: Option<Setting>,
     /// A list of the files to load. Its `value` has the entries that a list of the project's would otherwise replace.

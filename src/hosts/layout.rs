@@ -26,6 +26,8 @@ pub struct Layout {
     pub manifest: Option<String>,
     /// The catalogue of a set of plugins.
     pub marketplace: Option<String>,
+    /// The only keys that the catalogue may have, where it is not in the source's dialect. It then lists no remote plugin.
+    pub marketplace_keys: Option<CatalogueKeys>,
     /// The host installs from a marketplace only, so a single plugin is one that lists itself.
     #[serde(default)]
     pub needs_marketplace: bool,
@@ -65,6 +67,15 @@ pub struct Layout {
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CatalogueKeys {
+    /// Besides `plugins`.
+    pub top: Vec<String>,
+    pub owner: Vec<String>,
+    pub entry: Vec<String>,
 }
 
 #[derive(Debug, Deserialize)]

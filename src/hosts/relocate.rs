@@ -36,6 +36,7 @@ impl Host {
             }
             scripts.extend(&mut place.adapter);
             plain.extend(&mut place.also_reads);
+            plain.extend(place.imports.as_mut().map(|imported| &mut imported.file));
         }
         if let Some(place) = &mut self.servers.scope.user {
             plain.push(&mut place.file);

@@ -30,6 +30,8 @@ pub struct Tools {
     pub nothing: Option<Lists>,
     /// Rules that deny a power once more, where it is not known that the lists are enough.
     pub backstop: Option<Backstop>,
+    /// The key whose `true` tells an agent to change nothing. Its row says which tools that removes.
+    pub read_only: Option<String>,
     /// An entry's `(…)` is discarded, so it means the whole tool. Otherwise the entry means nothing.
     #[serde(default)]
     pub discards_scopes: bool,

@@ -13,7 +13,7 @@ fn a_fault_in_the_file_is_a_finding_with_its_line() {
     for (config, error) in [
         ("\nown-field = []", "unknown-field arcus.toml:2:1"),
         ("[host.opencode]\nprovder = \"x\"", "unknown-field arcus.toml:2:1"),
-        ("hosts = [\"cursor\"]", "invalid-value arcus.toml:1:10"),
+        ("hosts = [\"notepad\"]", "invalid-value arcus.toml:1:10"),
         ("hosts = []", "invalid-value arcus.toml:1:9"),
         ("scope = \"global\"", "invalid-value arcus.toml:1:9"),
         ("exclude = [\"a[\"]", "invalid-value arcus.toml:1:11"),

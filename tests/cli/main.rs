@@ -10,6 +10,7 @@ mod audit;
 mod built_ins;
 mod clean;
 mod config;
+mod cursor;
 mod dialect;
 mod diff;
 mod examples;

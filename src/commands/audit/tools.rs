@@ -114,7 +114,9 @@ impl FileAudit<'_> {
         // A list under a wrong key has a finding of its own.
         let mut meant = file.header.keys().filter_map(|key| vocabulary::meant_field(Kind::Agent, key));
         let has_tried = meant.any(|field| matches!(field, Field::Tools | Field::DeniedTools));
+        let is_read_only = table.read_only.as_ref().is_some_and(|key| reading.header.get(key) == Some(&true.into()));
         if !has_tried
+            && !is_read_only
             && reading.access(&[]).is_some_and(|it| it.powers.contains(&Power::Shell))
             && file.readings.iter().all(|it| it.lists(file).is_empty())
         {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Linter;
 use super::sentence::{Prose, Sentence, has_any};
 use crate::diagnostics::{Finding, Rule};
-use crate::hosts::Support;
+use crate::hosts::{ListFormat, Support};
 use crate::ir::{Field, Item, Kind, Reference, Text, Token, vocabulary};
 
 const ROLES: [&str; 14] = [
@@ -124,8 +124,13 @@ impl Linter<'_> {
                 let message = "a restricted agent's file is handed to a generic subagent";
                 let finding = Finding::new(Rule::AdvisoryDispatch, &item.body.span(&range), message)
                     .help(format!("dispatch `{}:{name}` itself", self.catalog.plugins[plugin].name));
-                let effect = "enforces `tools` only on an agent that it registered";
-                self.report_in(&item.body, &range, finding, |host| Some((effect.to_owned(), &host.tools.evidence)));
+                self.report_in(&item.body, &range, finding, |host| {
+                    let effect = match host.tools.format {
+                        ListFormat::None => "has no list of tools for any agent",
+                        _ => "enforces `tools` only on an agent that it registered",
+                    };
+                    Some((effect.to_owned(), &host.tools.evidence))
+                });
             }
         }
     }

@@ -10,7 +10,13 @@ use crate::syntax::emit::{self, Content};
 
 pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
     let Some(marketplace) = &target.project.source.marketplace else { return list_itself(target, built, lowered) };
-    let Some(path) = &target.layout.marketplace else { return report_remote_plugins(target, marketplace, lowered) };
+    let Some(path) = &target.layout.marketplace else {
+        return report_remote_plugins(target, marketplace, "has no marketplace here", lowered);
+    };
+    let keys = target.layout.marketplace_keys.as_ref();
+    if keys.is_some() {
+        report_remote_plugins(target, marketplace, "does not read such a `source`", lowered);
+    }
 
     let mut origin = None;
     let mut plugins = Vec::new();
@@ -22,6 +28,12 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
     }
     let Some(origin) = origin else { return };
     let mut fields = marketplace.fields.clone();
+    if let Some(keys) = keys {
+        fields.retain(|key, _| keys.top.contains(key));
+        if let Some(Json::Object(owner)) = fields.get_mut("owner") {
+            owner.retain(|key, _| keys.owner.contains(key));
+        }
+    }
     fields.insert("plugins".to_owned(), plugins.into());
     let content = Content::Text(emit::json(&fields.into()));
     lowered.artifacts.push(target.artifact(join_path(target.root, path), content, origin));
@@ -29,11 +41,12 @@ pub fn lower(target: &Target, built: &[Unit], lowered: &mut Lowered) {
 
 /// An entry of the source's catalogue as the output's has it. `None` leaves the plugin out.
 fn listing(target: &Target, built: &[Unit], entry: &MarketplaceEntry) -> Option<Json> {
-    let mut fields = entry.fields.clone();
+    let (mut fields, keys) = (entry.fields.clone(), target.layout.marketplace_keys.as_ref());
+    fields.retain(|key, _| keys.is_none_or(|keys| keys.entry.contains(key)));
     if let Some(index) = entry.plugin {
         let root = built.iter().find(|unit| unit.index == index)?.root();
         fields.insert("source".to_owned(), format!("./{}", within(&root, target.root)?).into());
-    } else if !lists_remote_plugins(target) {
+    } else if keys.is_some() || !lists_remote_plugins(target) {
         return None;
     }
     Some(fields.into())
@@ -44,15 +57,15 @@ fn lists_remote_plugins(target: &Target) -> bool {
     target.project.options.plugins.is_empty()
 }
 
-/// Without a catalogue, nothing can point to a plugin in another repository.
-fn report_remote_plugins(target: &Target, marketplace: &Marketplace, lowered: &mut Lowered) {
+/// Without a catalogue in the source's dialect, nothing can point to a plugin in another repository.
+fn report_remote_plugins(target: &Target, marketplace: &Marketplace, effect: &str, lowered: &mut Lowered) {
     if !lists_remote_plugins(target) {
         return;
     }
     for entry in marketplace.entries.iter().filter(|entry| entry.plugin.is_none()) {
         for reader in target.readers_of(entry.span.path()) {
             let finding = Finding::new(Rule::RemotePlugin, &entry.span, "a remote plugin is left out");
-            lowered.findings.push(finding.on(reader.host.id, "has no marketplace here", &target.layout.evidence));
+            lowered.findings.push(finding.on(reader.host.id, effect, &target.layout.evidence));
         }
     }
 }

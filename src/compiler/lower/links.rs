@@ -10,6 +10,7 @@ use crate::ir::{Field, Kind};
 
 /// Reports a link through which a host would get something else than the translation.
 pub fn check(draft: &mut Draft) {
+    check_room(draft);
     let path = draft.unit.path(&draft.name.path);
     let place = if draft.kind() == Kind::Skill { folder_of(&path) } else { &path };
     let linked = draft.unit.target.project.linked_items.get(place);
@@ -26,6 +27,23 @@ pub fn check(draft: &mut Draft) {
         .on(reader.host.id, "finds it in a folder that it reads", &reader.host.layout(reader.scope).evidence)
         .help("keep the item in `.claude/` alone, with no link, so that arcus can write a copy; or waive the rule");
         draft.report(if is_a_name { finding.warning() } else { finding });
+    }
+}
+
+/// A command that becomes a skill has nowhere to go when the host's skills are the source's.
+fn check_room(draft: &mut Draft) {
+    let target = draft.unit.target;
+    let Some(source) = target.project.linked_items.get(&target.layout.skills) else { return };
+    if draft.item.kind != Kind::Command || draft.kind() != Kind::Skill {
+        return;
+    }
+    let folder = &target.layout.skills;
+    for reader in target.readers_of(draft.item.file.path()) {
+        let message = format!("a link makes `{folder}` one folder with `{source}`, so the command is not written");
+        let finding = Finding::new(Rule::LeakedItem, &draft.item.span(), message)
+            .on(reader.host.id, "gets a command as a skill in that folder", &target.layout.evidence)
+            .help("remove the link, or make the command a skill; or waive the rule, and do without it there");
+        draft.report(finding);
     }
 }
 

@@ -25,7 +25,12 @@ pub fn items<'a>(
         }
     }
     let mut linked = HashMap::new();
+    let skills = join_path(PROJECT_FOLDER, "skills");
     for layout in layouts {
+        // Whatever is written into such a folder would be source in the next build.
+        if layout.skills != skills && files.resolve(&out.join(&layout.skills)) == files.resolve(&out.join(&skills)) {
+            linked.insert(layout.skills.clone(), skills.clone());
+        }
         for kind in [Kind::Skill, Kind::Command] {
             let Some(own) = layout.folder(kind) else { continue };
             // Beside a link in such a folder, a copy would be listed twice or passed over. A script can mend the latter.

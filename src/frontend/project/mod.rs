@@ -76,6 +76,7 @@ pub struct Project {
     /// The lists of MCP servers in the output folder that a host skips once arcus has written its own.
     pub hidden_lists: HashSet<String>,
     /// The places in the hosts' folders that a link to a skill or command of the source makes needless, with its file.
+    /// A host's whole folder of skills is one where it is the source's own.
     pub linked_items: HashMap<String, String>,
     /// What was wrong while reading.
     pub findings: Vec<Finding>,

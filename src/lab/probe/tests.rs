@@ -16,7 +16,7 @@ fn every_measured_row_names_a_probe_that_applies_to_it() {
     for table in tables() {
         for major in [Major::Table, Major::Next] {
             let batches = plan::batches(&table, &table.measured(major), major).unwrap();
-            assert_eq!(batches.is_empty(), table.host.id == "kiro");
+            assert_eq!(batches.is_empty(), ["kiro", "cursor"].contains(&table.host.id));
         }
         let idle = table.rows.iter().filter(|row| !row.is_measured() && row.probe().is_some());
         assert_eq!(

@@ -21,9 +21,9 @@ use serde_json::Value;
 use crate::support::Dir;
 
 const CONFIG: &str = r#"hosts = ["claude-code", "copilot-cli", "vscode", "opencode", "codex", "gemini-cli",
-    "qwen-code", "mistral-vibe", "goose", "kiro"]
+    "qwen-code", "mistral-vibe", "goose", "kiro", "cursor"]
 own-fields = ["layer"]"#;
-const HOST_COUNT: usize = 10;
+const HOST_COUNT: usize = 11;
 const CASES: usize = 4;
 
 /// A failure names its item, so the plugin around it is not shrunk.

@@ -78,6 +78,10 @@ impl Host {
             "mistral-vibe" => ("enabled_tools", "disabled_tools"),
             "opencode" => return last_rule_permits(&agent["permission"], names[0], argument),
             "codex" | "goose" => return true,
+            "cursor" => {
+                return agent["readonly"] != true
+                    || !["StrReplace", "Write", "Delete", "EditNotebook"].contains(&names[0]);
+            }
             other => panic!("the oracle does not know {other}"),
         };
         // None of these hosts enforces what is in parentheses.

@@ -105,6 +105,9 @@ fn describe(unit: Unit, host: &Host, hooks: &[&Hook]) -> Option<Value> {
         let mut described = json!(row);
         described["subject"] = event.subject().key().into();
         described["hooks"] = hooks.into();
+        if adapter.mcp.server_key.is_some() && row.other_name.is_some() {
+            described["namesServers"] = true.into();
+        }
         events.insert(event.to_string(), described);
     }
     // Each of these maps leads from the host's spelling to the source's.
@@ -154,6 +157,14 @@ fn describe(unit: Unit, host: &Host, hooks: &[&Hook]) -> Option<Value> {
     });
     if !host.hooks.next_tools.is_empty() {
         described["nextTools"] = json!(host.hooks.next_tools);
+    }
+    if let Some(key) = &mcp.server_key {
+        described["mcp"]["serverKey"] = json!(key);
+    }
+    for (key, is_so) in [("needsReply", adapter.needs_reply), ("hasEncodedResults", adapter.has_encoded_results)] {
+        if is_so {
+            described[key] = true.into();
+        }
     }
     Some(described)
 }

@@ -41,7 +41,12 @@ impl HooksFile {
                 let keys = if has_one_list { vec![KEY.to_owned()] } else { vec![KEY.to_owned(), event] };
                 SettingsEntry { keys, in_list: true, value }
             };
-            Content::Entries(self.items.into_iter().unique().map(entry).collect())
+            let mut entries = Vec::new();
+            for (key, value) in adapter.iter().flat_map(|adapter| &adapter.header) {
+                entries.push(SettingsEntry { keys: vec![key.clone()], in_list: false, value: value.clone() });
+            }
+            entries.extend(self.items.into_iter().unique().map(entry));
+            Content::Entries(entries)
         } else {
             let mut by_event = IndexMap::<_, Vec<_>>::new();
             for (event, item) in self.items {

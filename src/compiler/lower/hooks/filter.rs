@@ -64,6 +64,9 @@ struct Concern {
     unwanted: BTreeSet<String>,
     /// A hook may be for a tool that is in neither set, such as a server's.
     is_open: bool,
+    /// The key by which alone a server's tool can be told from a built-in one of the same name.
+    server_key: Option<String>,
+    needs_reply: bool,
 }
 
 impl Concern {
@@ -80,6 +83,10 @@ impl Concern {
     }
 
     fn add(&mut self, host: &Host, matcher: &Matcher) {
+        if let Some(adapter) = &host.hooks.adapter {
+            self.needs_reply |= adapter.needs_reply;
+            self.server_key = self.server_key.take().or_else(|| adapter.mcp.server_key.clone());
+        }
         for (name, row) in &host.hooks.tools {
             let set = if matcher.matches_any(row.names()) { &mut self.wanted } else { &mut self.unwanted };
             set.insert(name.clone());
@@ -95,12 +102,15 @@ impl Concern {
     fn arms(&self, event: Event) -> Vec<String> {
         let any_of = |texts: Vec<String>| texts.iter().map(|it| format!("{event}:*{}*", quote(it))).join(" | ");
         let start = format!("  {}) ;;", any_of(self.wanted.iter().map(|name| format!(r#""{name}""#)).collect()));
+        let pass = if self.needs_reply { "echo '{}'; exit 0" } else { "exit 0" };
         if !self.is_open {
-            return vec![start, format!(r#"  {event}:*'"tool_name"'*) exit 0 ;;"#)];
+            return vec![start, format!(r#"  {event}:*'"tool_name"'*) {pass} ;;"#)];
         }
         // An argument may be called `tool_name` too, and must not pass for the payload's own key.
-        let doubt = format!(r#"  {event}:*'"tool_name"'*'"tool_name"'*) ;;"#);
+        let mut arms = vec![format!(r#"  {event}:*'"tool_name"'*'"tool_name"'*) ;;"#)];
+        arms.extend(self.server_key.iter().map(|key| format!("  {}) ;;", any_of(vec![format!(r#""{key}""#)]))));
         let spellings = |name| [":", ": "].map(|colon| format!(r#""tool_name"{colon}"{name}""#));
-        vec![doubt, format!("  {}) exit 0 ;;", any_of(self.unwanted.iter().flat_map(spellings).collect()))]
+        arms.push(format!("  {}) {pass} ;;", any_of(self.unwanted.iter().flat_map(spellings).collect())));
+        arms
     }
 }

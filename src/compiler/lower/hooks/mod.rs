@@ -8,6 +8,7 @@ mod file;
 mod filter;
 pub mod frontmatter;
 pub mod guard;
+mod imported;
 mod matchers;
 mod muting;
 mod native;
@@ -43,6 +44,7 @@ pub fn lower(unit: Unit, lowered: &mut Lowered) -> Vec<(&'static str, FieldFate)
         let mut adapted = Vec::new();
         for (Reader { host, .. }, more) in readers.iter().zip(&more) {
             let mut hooks = runnable(unit, host, &mut fates, lowered);
+            imported::check(unit, host, &hooks, lowered);
             hooks.extend(more);
             match host.hooks.adapter {
                 None => native::lower(unit, host, &hooks, &mut file),

@@ -130,7 +130,7 @@ impl<'a> Starter<'a> {
 
     /// Before a call, the reply is a denial when the script cannot be started.
     fn failing_closed(&self, event: Event, Commands { posix, windows }: Commands, what: &str) -> Commands {
-        if event != Event::PreToolUse {
+        if event != Event::PreToolUse || self.row(event).is_some_and(|row| row.fails_closed) {
             return Commands { posix, windows };
         }
         let reason = format!("The {what} of {} could not run. They need Node.js on PATH.", self.unit.plugin.name);

@@ -135,7 +135,7 @@ impl Reviewer<'_> {
                 finding.on(host, shortfall, &row.evidence).help(format!("waive this to run it so, or {LIMIT_IT}")),
             );
         }
-        if is_guard && matches!(row.evidence.basis, Basis::Docs | Basis::Inferred) {
+        if is_guard && self.host.hooks.has_untried_gate() {
             let finding = Finding::new(
                 Rule::UnmeasuredRestriction,
                 &event.span,
@@ -201,6 +201,13 @@ impl Reviewer<'_> {
             )
             .on(self.host.id, "shortens a long name, so the hook would not run for that tool", &adapter.evidence)
             .help("match a shorter start of the name, as in `mcp__server__.*`, or give the server a shorter name");
+            self.review.findings.push(finding);
+        }
+        let hides_server = adapter.mcp.server_key.is_some() && row.other_name.is_none();
+        if subject == MatchSubject::Tool && hides_server && !matcher.servers().is_empty() {
+            let finding = Finding::new(Rule::DeadMatcher, written, "a matcher for one MCP server never matches")
+                .on(self.host.id, "does not name the server in this event", &row.evidence)
+                .help("match `mcp__.*__<tool>`");
             self.review.findings.push(finding);
         }
         if subject == MatchSubject::Tool && adapter.mcp.reported_name_limit.is_some() && !matcher.servers().is_empty() {

@@ -1,5 +1,6 @@
 //! What a team's own folder has besides items, hooks and servers, where Claude Code reads that folder in place.
 
+mod globs;
 mod instructions;
 pub mod loading;
 mod supply;
@@ -48,6 +49,9 @@ fn settle(unit: Unit, reader: Reader, setting: &TeamSetting, findings: &mut Vec<
     let finding = match effect {
         _ if unit.target.is_source => return settled(Fate::Kept, ""),
         SettingEffect::Carried => return settled(Fate::Translated, ""),
+        SettingEffect::Rules if reader.host.hooks.has_untried_gate() => {
+            return settled(Fate::Translated, "a hook is to hold each rule, which no run has shown");
+        }
         SettingEffect::Rules => return settled(Fate::Enforced, "a hook holds each rule"),
         SettingEffect::Own => return settled(Fate::Dropped, "it concerns only Claude Code"),
         SettingEffect::Trust => return settled(Fate::Dropped, "trust in one host is never carried to another"),

@@ -3,11 +3,13 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use super::globs::plain_globs;
 use super::loading::{Arrival, squeezed};
 use crate::base::span::Span;
 use crate::base::words::quoted;
 use crate::compiler::lower::{Fate, Lowered, Unit};
 use crate::diagnostics::{Finding, Rule};
+use crate::hosts::instructions::Supply;
 use crate::hosts::reader::Reader;
 use crate::hosts::{Host, Setting};
 use crate::syntax::emit::{Content, SettingsEntry};
@@ -36,7 +38,19 @@ impl<'s, 'a> Missing<'s, 'a> {
     }
 
     pub fn is_always(&self, host: &Host) -> bool {
-        self.arrival.paths.is_empty() || host.instructions.supply.as_ref().is_none_or(|supply| supply.by_path.is_none())
+        host.instructions.supply.as_ref().and_then(|supply| self.header(supply)).is_none()
+    }
+
+    /// The frontmatter of a file that is loaded for its paths alone. `None` if it has none, or the host cannot take them.
+    fn header(&self, supply: &Supply) -> Option<String> {
+        let paths = &self.arrival.paths;
+        if paths.is_empty() || supply.by_path.is_none() {
+            return None;
+        }
+        match &supply.by_path_header {
+            Some(header) => Some(header.replace("{globs}", &plain_globs(paths)?.join(","))),
+            None => Some(format!("---\npaths: {}\n---\n", json!(paths))),
+        }
     }
 
     /// With its detail.
@@ -80,8 +94,8 @@ pub fn lower(unit: Unit, reader: Reader, missing: &[Missing], is_listed: bool, l
         let Arrival { path, paths, .. } = piece.arrival;
         if piece.is_listed(host) {
             listed.push((*path).to_owned());
-        } else if let Some(template) = supply.by_path.as_ref().filter(|_| !paths.is_empty()) {
-            let text = format!("---\npaths: {}\n---\n{}\n", json!(paths), piece.text);
+        } else if let Some((template, header)) = supply.by_path.as_ref().zip(piece.header(supply)) {
+            let text = format!("{header}{}\n", piece.text);
             output.add(template.replace("{n}", &(number + 1).to_string()), Content::Text(text));
         } else {
             let only = if paths.is_empty() {

@@ -52,7 +52,9 @@ pub fn check(draft: &mut Draft) {
         check.ways_around_scopes();
         // It replaces findings of the calls above, so it has to follow them.
         let is_unenforced = check.merge_gains_without_a_list();
-        check.unmeasured();
+        if !is_unenforced {
+            check.unmeasured();
+        }
         let notes = check.settings();
         let ToolCheck { findings, remarks, overrides, enforced, .. } = check;
         for note in notes {

@@ -8,7 +8,7 @@ use crate::compiler::lower::draft::Draft;
 use crate::compiler::lower::text::Site;
 use crate::hosts::reader::Reader;
 use crate::hosts::{ListFormat, Offered, ToolRow, Tools};
-use crate::ir::{Builtin, Field, Grant, Kind, McpTool, Tool, ToolRule};
+use crate::ir::{Builtin, Field, Grant, Item, Kind, McpTool, Power, Tool, ToolRule};
 use crate::syntax::emit;
 
 pub fn spell(draft: &mut Draft) {
@@ -21,6 +21,11 @@ pub fn spell(draft: &mut Draft) {
     if !grant.is_restricted() && !table.needs_allowlist {
         return;
     }
+    if let Some(key) = &table.read_only
+        && only_reads(draft.item)
+    {
+        draft.header.insert(key.clone(), true.into());
+    }
     match table.format {
         ListFormat::None => switch_off(draft, table),
         ListFormat::Rules => {
@@ -31,6 +36,16 @@ pub fn spell(draft: &mut Draft) {
         }
         ListFormat::CommaString | ListFormat::List => lists(draft, first),
     }
+}
+
+/// Whether a read-only mode would take nothing from the agent. A subagent or an MCP tool that it names may have to write.
+fn only_reads(item: &Item) -> bool {
+    let powers = item.grant.powers();
+    if powers.contains(&Power::Write) || powers.contains(&Power::Shell) {
+        return false;
+    }
+    let may_write = |rule: &ToolRule| rule.mcp().is_some() || rule.tool.power() == Some(Power::Dispatch);
+    item.read_only.is_some() || !item.grant.listed().iter().any(may_write)
 }
 
 fn lists<'a>(draft: &mut Draft<'a>, first: Reader<'a>) {

@@ -17,7 +17,9 @@ function envelope(host, event, native) {
   const payload = { ...native };
   for (const [ours, theirs] of Object.entries(host.payload)) payload[ours] = reach(native, theirs) ?? native[ours];
   payload.session_id ??= payload.sessionId;
-  payload.cwd ??= process.cwd();
+  payload.cwd ||= payload.project_folder ?? process.cwd();
+  if (host.hasEncodedResults) payload.tool_response = decoded(payload.tool_response);
+  if (host.mcp.serverKey) nameServer(host.mcp, native[host.mcp.serverKey], payload);
   if (host.hasAgentInId && payload.agent_id) payload.agent_type ??= agentInId(host, payload.agent_id);
   if (host.messageLine && event.endsWith("Stop")) payload.last_assistant_message ??= lastMessage(host.messageLine, payload.transcript_path);
   const isCommand = lookUp(host.tools, payload.tool_name)?.name === "Bash";
@@ -25,6 +27,26 @@ function envelope(host, event, native) {
     payload.error ??= payload.tool_response;
   }
   return payload;
+}
+
+/** @type {(value: unknown) => unknown} */
+function decoded(value) {
+  try {
+    return typeof value === "string" ? JSON.parse(value) : value;
+  } catch {
+    return value;
+  }
+}
+
+/**
+ * Puts the server into an MCP tool's name. Where the host does not tell it, a matcher for every server still has to hold.
+ * @type {(mcp: Host["mcp"], server: string | undefined, payload: Record<string, any>) => void}
+ */
+function nameServer({ prefix, separator }, server, payload) {
+  const hasPrefix = payload.tool_name?.startsWith(prefix);
+  if (!server && !hasPrefix) return;
+  payload.tool_name = `${prefix}${server || "unknown"}${separator}${payload.tool_name.slice(hasPrefix ? prefix.length : 0)}`;
+  payload.tool_input = decoded(payload.tool_input);
 }
 
 /** @type {(type: string, transcript: string) => string | undefined} */
@@ -92,8 +114,8 @@ function isNews(kind, session) {
   return true;
 }
 
-/** @type {(replies: HostEvent["replies"], verdict: Verdict) => void} */
-function respond(replies, verdict) {
+/** @type {(host: Host, replies: HostEvent["replies"], verdict: Verdict) => void} */
+function respond(host, replies, verdict) {
   const reply = {};
   for (const [kind, value] of Object.entries(verdict)) {
     const template = replies[kind];
@@ -102,16 +124,16 @@ function respond(replies, verdict) {
     else if (kind === "block" || kind === "notice") console.error(value);
     if (typeof template === "string" && kind === "block") process.exitCode = 2;
   }
-  // A host may count an empty object as a failure.
-  if (Object.keys(reply).length > 0) console.log(JSON.stringify(reply));
+  // One host counts an empty object as a failure, and another silence.
+  if (host.needsReply || Object.keys(reply).length > 0) console.log(JSON.stringify(reply));
 }
 
 /** @type {(asked: string, owner?: string) => Promise<void>} */
 async function answer(asked, owner) {
   const host = startingHost();
 
-  // This is quicker than `process.stdin`, which has streams to set up.
-  const native = JSON.parse(fs.readFileSync(0, "utf8") || "{}");
+  // This is quicker than `process.stdin`, which has streams to set up. On Windows a byte-order mark may come first.
+  const native = JSON.parse(fs.readFileSync(0, "utf8").trimStart() || "{}");
   // An agent's own `Stop` hook is started for either way in which it can end.
   const event = owner && asked === "Stop" ? native.hook_event_name : asked;
   const known = host && lookUp(host.events, event);
@@ -120,11 +142,16 @@ async function answer(asked, owner) {
   if (host.hasOwnHooks) Object.assign(payload, { own_agent: owner, is_for_agent: Boolean(owner), agent_type: payload.agent_type ?? owner });
   if (known.skipsSubagents && payload.agent_id) return;
   if ((known.onlyWith && !payload[known.onlyWith]) || (known.onlyWithout && payload[known.onlyWithout])) return;
+  const hasServer = Boolean(native[host.mcp.serverKey ?? ""]);
+  // The hooks get this call when it comes again, with its server. That second event cannot change a call.
+  if (known.namesServers && !hasServer && native.tool_name?.startsWith(host.mcp.prefix)) return respond(host, {}, {});
+  const { input: _input, ...withoutInput } = known.replies;
+  const replies = hasServer ? withoutInput : known.replies;
 
   const isUntold = event === "Stop" && payload.stop_hook_active === undefined;
   const verdict = await (isUntold ? decideStop(host, payload) : decide(host, event, payload));
-  const held = event === "PreToolUse" ? holdBack(host, known.replies, verdict) : verdict;
-  respond(known.replies, ownUp(host, known.replies, held, String(payload.session_id)));
+  const held = event === "PreToolUse" ? holdBack(host, replies, verdict) : verdict;
+  respond(host, replies, ownUp(host, replies, held, String(payload.session_id)));
 }
 
 void answer(process.argv[2], process.argv[3]);

@@ -46,6 +46,8 @@ import { fileURLToPath } from "node:url";
  * @property {boolean} hasAgentInId
  * @property {boolean} hasOwnHooks The hooks of an agent are started from its own file.
  * @property {string} [failedCommand] A regular expression for the result of a command that failed.
+ * @property {boolean} [needsReply] A hook that prints nothing has failed.
+ * @property {boolean} [hasEncodedResults] A tool's result is JSON in a text.
  * @property {McpName} mcp
  * @property {Record<string, string>} servers Its name for an MCP server, to the source's.
  * @property {Record<string, string>} agents Its name for an agent, to the source's.
@@ -68,6 +70,7 @@ import { fileURLToPath } from "node:url";
  * @property {string} prefix
  * @property {string} separator
  * @property {string} [suffix] A regular expression for what it may append.
+ * @property {string} [serverKey] The key of the payload that has the server, where the tool's name does not.
  * @property {Record<string, string>} words Its spelling of a word in a matcher, to the source's.
  * @property {Record<string, string>} cut A long name in a matcher, to a regular expression for what the host leaves of it.
  *
@@ -77,6 +80,7 @@ import { fileURLToPath } from "node:url";
  * @property {Record<string, string>} values The host's words for the subject, to Claude Code's.
  * @property {Record<string, object | string>} replies The JSON or plain text that the host wants for each key of a `Verdict`.
  * @property {boolean} skipsSubagents
+ * @property {boolean} [namesServers] An MCP call is reported a second time, with its server.
  * @property {string} [onlyWith] A key of the payload without which the host's event is another one.
  * @property {string} [onlyWithout] The same for a key that has to be empty.
  */
