@@ -23,7 +23,7 @@ const CONSUMER: &str = "consumer";
 
 /// What a consumer's table keeps of the format that it is loaded for.
 #[derive(Debug)]
-pub struct Format {
+pub struct PackageFormat {
     pub name: String,
     /// The consumer's own id.
     pub consumer: &'static str,
@@ -61,7 +61,7 @@ struct Roster {
     consumers: Vec<Consumer>,
 }
 
-impl Format {
+impl PackageFormat {
     /// The refusal of an agent or a hook, which `what` names. `files` is the pattern that its help offers.
     pub fn no_place(&self, id: &'static str, span: &Span, what: &str, files: &str) -> Finding {
         let help = format!(
@@ -132,7 +132,7 @@ fn lay_over(host: &mut Host, consumer: &'static str, table: FormatTable) {
 
     let mut own_layout = std::mem::replace(&mut host.scope.plugin, table.layout);
     host.scope.plugin.needs.append(&mut own_layout.needs);
-    host.format = Some(Format { name: table.name, consumer, own_layout, lacks: table.lacks });
+    host.format = Some(PackageFormat { name: table.name, consumer, own_layout, lacks: table.lacks });
 }
 
 /// The rows about skills and the manifest, each without the fields that an earlier one is about.

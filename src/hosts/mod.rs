@@ -41,7 +41,7 @@ use evidence::ProbeName;
 pub use evidence::{Basis, Evidence};
 use fields::FieldIndex;
 pub use fields::{FieldRow, Form, Support, Widens};
-pub use format::Format;
+pub use format::PackageFormat;
 pub use layout::{Clash, Layout, Setting, SharedFolder};
 pub use limits::{Measure, SizeLimit};
 pub use manifest::ManifestField;
@@ -75,7 +75,7 @@ pub struct Host {
     pub carrier: Option<Carrier>,
     /// The package format that this host is to load, and that gives the table its id.
     #[serde(skip)]
-    pub format: Option<Format>,
+    pub format: Option<PackageFormat>,
     pub name: String,
     /// The release that the table describes.
     pub version: String,

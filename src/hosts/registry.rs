@@ -6,7 +6,7 @@ use crate::base::words::choose_from;
 /// The text of the files that `hosts/` has for one id.
 pub struct Registration {
     pub id: &'static str,
-    /// The table is a [`Carrier`](super::Carrier)'s or a [`Format`](super::Format)'s, and not a [`Host`](super::Host)'s.
+    /// The table is a [`Carrier`](super::Carrier)'s or a [`PackageFormat`](super::PackageFormat)'s, and not a [`Host`](super::Host)'s.
     pub is_carrier: bool,
     pub is_format: bool,
     pub table: &'static str,

@@ -52,7 +52,7 @@ fn gets(dir: &Dir, file: &str, host: &str) -> String {
 fn hosts_that_read_anothers_folder_only_warn_until_they_are_named() {
     let dir = project(&[(CLAUDE, "disallowedTools: Edit, Write, NotebookEdit, Bash, PowerShell, Agent")]);
     let before = dir.files("");
-    assert_eq!(findings(&dir, ""), ["warning unenforced-restriction .claude/agents/a.md:4:1 copilot-cli,vscode,goose"]);
+    assert_eq!(findings(&dir, ""), ["warning unenforced-restriction .claude/agents/a.md:4:1 copilot-cli,vscode,goose,cursor"]);
     assert_eq!(gets(&dir, CLAUDE, "claude-code"), "read network skill");
     assert_eq!(gets(&dir, CLAUDE, "copilot-cli"), "read write shell network dispatch skill");
     assert_eq!(gets(&dir, CLAUDE, "opencode"), "not read");
@@ -62,7 +62,7 @@ fn hosts_that_read_anothers_folder_only_warn_until_they_are_named() {
     assert_eq!(dir.files(""), before);
 
     dir.write(".github/agents/b.agent.md", definition("b", "tools: [read]", BODY));
-    assert_eq!(errors(&dir, ""), ["unenforced-restriction .claude/agents/a.md:4:1 copilot-cli,vscode,goose"]);
+    assert_eq!(errors(&dir, ""), ["unenforced-restriction .claude/agents/a.md:4:1 copilot-cli,vscode,goose,cursor"]);
 }
 
 #[test]

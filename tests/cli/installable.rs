@@ -65,7 +65,8 @@ fn the_root_gets_entry_files_alone_and_a_second_round_changes_nothing() {
 
     for _ in 0..2 {
         commit(&dir);
-        assert!(!dir.run("build").exits(0).stdout.contains("## Install"));
+        let printed = dir.run("build").exits(0).stdout;
+        assert!(!printed.contains("## Install") && !printed.contains("left out"), "{printed}");
         assert!(is_committed(&dir));
         dir.run("check --drift").exits(0);
     }
@@ -191,7 +192,7 @@ fn output_that_git_ignores_is_an_error() {
     commit(&dir);
     assert!(dir.git("ls-files --error-unmatch dist/claude-code/.mcp.json"));
 
-    let config = "hosts = ['claude-code']\ninclude = ['skills/s/.gitignore']";
+    let config = "hosts = ['claude-code']\ninclude = ['skills/s/.gitignore', 'skills/s/sample.log']";
     let dir = repository(config, &[("skills/s/.gitignore", "*.log\n"), ("skills/s/sample.log", "a")]);
     assert!(dir.git("add --force skills"));
     assert_eq!(places(&dir), "ignored-output dist/claude-code/skills/s/sample.log claude-code");

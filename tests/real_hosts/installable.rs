@@ -15,6 +15,8 @@ const URL: &str = "http://127.0.0.1:8123/kit/.git";
 const HOSTS: [&str; 7] = ["claude-code", "copilot-cli", "vscode", "opencode", "codex", "gemini-cli", "qwen-code"];
 const HOOKS: &str = r#"{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [
     {"type": "command", "command": "\"${CLAUDE_PLUGIN_ROOT}/scripts/ask.sh\""}]}]}}"#;
+/// Starts OpenCode 2's service, which loads its plugins in the background.
+const UNTIL_LOADED: &str = "timeout 120 sh -c 'until opencode-2 plugin list | grep -q kit; do sleep 1; done'\n";
 const CONFIG: &str = r#"
 [host.gemini-cli.manifest]
 contextFileName = "context/always.md"
@@ -80,7 +82,9 @@ impl Published {
         let section = page.split_once(heading).unwrap().1.split("\n## ").next().unwrap();
         let (usual, on_version_2) = section.split_once("On OpenCode 2").unwrap_or((section, ""));
         if program(host).ends_with("opencode-2") {
-            return self.run(&block_in(on_version_2).replace("opencode plugin", "opencode-2 plugin"));
+            let commands = block_in(on_version_2).replace("opencode plugin", "opencode-2 plugin");
+            let start = if on_version_2.contains("while it is running") { UNTIL_LOADED } else { "" };
+            return self.run(&format!("{start}{commands}opencode-2 service stop"));
         }
         self.run(block_in(usual));
     }
@@ -101,6 +105,8 @@ impl Published {
     fn session(&self, host: &str, steps: &[Value]) -> Run {
         let mut session = json!({"home": self.home.path(), "run-code": true, "approve": true, "steps": steps});
         if host == "copilot-cli" {
+            // Trusting the project would replace the file that lists the installed plugins.
+            session["untrusted"] = true.into();
             // The harness writes this file anew, with the session's settings.
             let settings = fs::read(self.home.path().join(".copilot/settings.json")).unwrap_or(b"{}".into());
             session["settings"] = serde_json::from_slice(&settings).unwrap();

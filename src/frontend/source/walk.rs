@@ -237,7 +237,10 @@ impl Loader<'_> {
     }
 
     fn withhold(&mut self, path: String, barrier: Barrier, walk: &mut Walk) {
-        if barrier != Barrier::GitSettings {
+        let holds_entry_file = barrier == Barrier::OtherManifest
+            && self.config.installable.is_some()
+            && self.files.is_file(&walk.root.join(&path).join("marketplace.json"));
+        if barrier != Barrier::GitSettings && !holds_entry_file {
             self.leave_out(join_path(walk.survey.folder, &path), barrier.reason());
         }
         walk.listing.withheld.push(Withheld { path, barrier });

@@ -102,6 +102,11 @@ impl Plan<'_> {
     /// The files in the way.
     pub fn conflicts(&self, project: &Project) -> Vec<Finding> {
         let conflict = |step: &FileStep| match &step.found {
+            Occupant::Foreign(why) if project.is_installable && !step.on_disk.starts_with(&project.out) => {
+                let help = "hosts look here for what to install, so it has to point to the build; \
+                            `arcus build --force` backs your file up and replaces it";
+                Some(step.finding(project, Rule::OutputConflict, why).help(help))
+            }
             Occupant::Foreign(why) => Some(step.finding(project, Rule::OutputConflict, why)),
             _ => None,
         };

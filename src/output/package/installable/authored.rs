@@ -16,7 +16,7 @@ use crate::ir::{Barrier, Field, Item, ItemId, Kind, Model, Plugin, Scope};
 use crate::syntax::emit::{Artifact, Content};
 
 /// Where the source and the build part, and what the build has there.
-struct Difference {
+struct Parting {
     span: Span,
     what: &'static str,
 }
@@ -35,7 +35,7 @@ pub(super) fn findings(project: &Project, compilation: &Compilation) -> Vec<Find
          the next build writes {MARKETPLACE_PATH}, which points to the build"
     );
     let mut findings = Vec::new();
-    for Difference { span, what } in differences(project, compilation, host) {
+    for Parting { span, what } in differences(project, compilation, host) {
         let message = format!("your marketplace installs the source, but the build {what}");
         let mut finding = Finding::unmasked(Rule::BypassedBuild, &span, message).for_host(host.id).help(&help);
         if findings.is_empty() {
@@ -46,9 +46,9 @@ pub(super) fn findings(project: &Project, compilation: &Compilation) -> Vec<Find
     findings
 }
 
-fn differences(project: &Project, compilation: &Compilation, host: &Host) -> Vec<Difference> {
+fn differences(project: &Project, compilation: &Compilation, host: &Host) -> Vec<Parting> {
     let mut found = Vec::new();
-    let mut note = |span: &Span, what| found.push(Difference { span: span.clone(), what });
+    let mut note = |span: &Span, what| found.push(Parting { span: span.clone(), what });
     for finding in project.findings.iter().filter(|finding| finding.rule == Rule::RejectedSource) {
         note(&finding.span, "mends what the host rejects");
     }
