@@ -101,7 +101,9 @@ impl Host {
             return Err(Finding::new(Rule::UnknownField, span, message).help(help));
         };
         if row.support != Support::Honoured {
-            let finding = Finding::new(Rule::IgnoredField, span, format!("`{key}` would have no effect"));
+            let harm =
+                if row.support == Support::Destructive { "would bypass the build" } else { "would have no effect" };
+            let finding = Finding::new(Rule::IgnoredField, span, format!("`{key}` {harm}"));
             return Err(finding.effect(self.id, row.effect(), &row.evidence).help("remove the key"));
         }
         if !row.is_settable() {

@@ -52,7 +52,10 @@ fn gets(dir: &Dir, file: &str, host: &str) -> String {
 fn hosts_that_read_anothers_folder_only_warn_until_they_are_named() {
     let dir = project(&[(CLAUDE, "disallowedTools: Edit, Write, NotebookEdit, Bash, PowerShell, Agent")]);
     let before = dir.files("");
-    assert_eq!(findings(&dir, ""), ["warning unenforced-restriction .claude/agents/a.md:4:1 copilot-cli,vscode,goose,cursor"]);
+    assert_eq!(
+        findings(&dir, ""),
+        ["warning unenforced-restriction .claude/agents/a.md:4:1 copilot-cli,vscode,goose,cursor"]
+    );
     assert_eq!(gets(&dir, CLAUDE, "claude-code"), "read network skill");
     assert_eq!(gets(&dir, CLAUDE, "copilot-cli"), "read write shell network dispatch skill");
     assert_eq!(gets(&dir, CLAUDE, "opencode"), "not read");

@@ -66,7 +66,9 @@ fn copies_merge_to_the_powers_that_all_of_them_hold() {
     insta::assert_snapshot!(dir.read("kit/agents/a.md") + &dir.read("kit/arcus.toml"));
     dir.run("-C kit build").exits(0);
     for item in report(&dir, "kit")["items"].as_array().unwrap() {
-        for seen in item["hosts"].as_array().unwrap().iter().filter(|seen| seen["host"] != "goose" && seen["host"] != "cursor") {
+        for seen in
+            item["hosts"].as_array().unwrap().iter().filter(|seen| seen["host"] != "goose" && seen["host"] != "cursor")
+        {
             let powers = seen["powers"].as_array().unwrap();
             assert!(powers.iter().all(|it| ["read", "network", "skill"].contains(&it.as_str().unwrap())), "{seen}");
         }

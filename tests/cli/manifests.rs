@@ -81,6 +81,7 @@ fn import_keeps_what_the_manifests_add_and_names_the_rest() {
     let config = "# Ours.\r\n[host.codex]\r\nmanifest = {interface = {category = 'Mine'}}\r\n";
     let dir = Dir::skill("", "").with(&[
         (".codex-plugin/plugin.json", &format!("\u{feff}{codex}")),
+        (".cursor-plugin/plugin.json", r#"{"name": "kit", "skills": "./skills/", "hooks": "./own.json"}"#),
         ("gemini-extension.json", r#"{"name": "kit", "contextFileName": ["GEMINI.md", ".env"]}"#),
         ("GEMINI.md", "Be kind.\n"),
         (".env", "KEY=1"),
@@ -90,6 +91,7 @@ fn import_keeps_what_the_manifests_add_and_names_the_rest() {
     assert!(dir.git("init"));
     let run = dir.run("import").exits(0);
     assert!(run.stderr.contains("`apps` is left out") && !run.stderr.contains("`skills` is"), "{}", run.stderr);
+    assert!(run.stderr.contains("`hooks` would bypass the build"), "{}", run.stderr);
     let saved = dir.read("arcus.toml");
     assert!(saved.contains("# Ours.\r\n") && saved.matches('\n').count() == saved.matches("\r\n").count(), "{saved}");
     dir.run("import").exits(0);

@@ -13,7 +13,7 @@ use crate::diagnostics::{Finding, Rule, Sink};
 use crate::frontend::project::Project;
 use crate::frontend::source::{MANIFEST_PATH, links};
 use crate::frontend::{config, manifest};
-use crate::hosts::{self, Host, ManifestField};
+use crate::hosts::{self, Host, ManifestField, Support};
 use crate::ir::{Field, Kind, Plugin, Scope};
 use crate::output::fix::FixedFile;
 use crate::output::toml_value;
@@ -96,7 +96,7 @@ fn is_built_anyway(plugin: &Plugin, host: &Host, field: &ManifestField) -> bool 
     if value.is_null() || value.as_array().is_some_and(Vec::is_empty) || key == "$schema" {
         return true;
     }
-    let Some(row) = host.key(Kind::Plugin, Scope::Plugin, key) else {
+    let Some(row) = host.key(Kind::Plugin, Scope::Plugin, key).filter(|row| row.support == Support::Honoured) else {
         // As in `"skills": "./skills/"`.
         return value.as_str().is_some_and(|path| path.trim_start_matches("./").trim_end_matches('/') == key);
     };
