@@ -56,6 +56,7 @@ install_python() {
 finish_code_server() {
   local folder
   for folder in lib/vscode lib/vscode/extensions; do
-    (cd "node_modules/code-server/$folder" && npm install --omit=dev --ignore-scripts)
+    # Its terminal's packages are betas, whose peer ranges need not agree with each other.
+    (cd "node_modules/code-server/$folder" && npm install --omit=dev --ignore-scripts --legacy-peer-deps)
   done
 }
