@@ -16,9 +16,6 @@ use crate::ir::Scope;
 use crate::output::package::{self, Release};
 use crate::output::{self, Written};
 
-/// Inside the output folder.
-const USUAL_FOLDER: &str = "packages";
-
 /// Check the source, then write a release: an archive for each host, checksums and install notes
 #[derive(Args)]
 #[command(after_help = "Examples:\n  arcus package --set-version v1.2.0\n  arcus package --tree ../release")]
@@ -80,7 +77,8 @@ impl PackageArgs {
 
 /// A folder of the release's own: its manifest then keeps every later run from reading it as source.
 fn destination(project: &Project, named: Option<PathBuf>) -> Result<PathBuf> {
-    let folder = resolve(&named.map_or_else(|| project.out.join(USUAL_FOLDER), |named| project.base.join(named)));
+    let folder =
+        resolve(&named.map_or_else(|| project.out.join(package::ARCHIVES_FOLDER), |named| project.base.join(named)));
     let refuse = |why: &str| Err(Error::Usage(format!("{} {why}; name another folder", folder.display())));
     if project.source.paths().any(|path| project.base.join(path).starts_with(&folder)) {
         return refuse("holds source files");

@@ -57,7 +57,9 @@ fn conclude(project: &Project, lowered: Lowered, mut findings: Vec<Finding>) -> 
         findings.extend(outcomes.iter().filter(|outcome| outcome.item.is_some()).flat_map(dropped_fields));
     }
     let verdict = judge(project).judge(findings, |waiver| could_match(project, waiver));
-    if verdict.passed() && outcomes.is_empty() && artifacts.is_empty() {
+    // A marketplace of remote plugins alone gives catalogues, and no build behind them.
+    let is_empty = project.source.plugins.is_empty() || (outcomes.is_empty() && artifacts.is_empty());
+    if verdict.passed() && is_empty {
         return Err(source::nothing_to_compile(&project.base.join(&project.config.source)));
     }
     Ok(Compilation { artifacts, outcomes, notes, verdict })

@@ -364,7 +364,7 @@ pub enum Rule {
     ///
     /// No clone would have the file, so users would install a plugin with a part missing.
     ///
-    /// End `.gitignore` with the lines `!/dist/` and `!/dist/**`.
+    /// Set `out` to a folder that git does not ignore, or end `.gitignore` with the line that the finding gives.
     IgnoredOutput,
     /// An agent or a hook that someone has added to a host's folder by hand. Only `check --drift` looks, in a team's project.
     ///

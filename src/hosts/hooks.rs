@@ -152,6 +152,9 @@ pub struct Adapter {
     /// A tool's result comes as JSON in a text.
     #[serde(default)]
     pub has_encoded_results: bool,
+    /// The variables and payload keys by which a script would know this host, and then reply in the host's own form.
+    #[serde(default)]
+    pub hides: Vec<String>,
     /// What users have to do before the host runs a hook.
     pub needs: Option<String>,
     pub evidence: Evidence,

@@ -300,6 +300,14 @@ mod running {
     }
 
     #[test]
+    fn a_script_cannot_tell_the_host_and_so_replies_as_to_claude_code() {
+        let dir = with_hook("SessionStart", "", "echo root:$CURSOR_PLUGIN_ROOT:; cat").build(HOST);
+        let reply = fire(&dir, "sessionStart", json!({"cursor_version": "3.25"}));
+        let seen = reply["additional_context"].as_str().unwrap();
+        assert!(seen.starts_with("root::") && seen.contains("talk") && !seen.contains("3.25"), "{seen}");
+    }
+
+    #[test]
     fn a_call_that_no_hook_refuses_gets_a_reply_that_approves_nothing() {
         let dir = with_hook("PreToolUse", "Bash", "true").build(HOST);
         assert_eq!(call(&dir, "Shell", json!({"command": "ls"})), json!({}));

@@ -176,6 +176,78 @@ fn the_fix_moves_the_authors_marketplace_and_loses_nothing() {
 
     let dir = dir.with(&[(MOVED, &OWN.replace("shop", "store"))]).build("");
     assert_eq!(dir.json(CLAUDES)["name"], "store");
+
+    dir.write(CLAUDES, dir.read(CLAUDES).replace("store", "mall"));
+    assert!(dir.diagnostics("")[0]["help"].as_str().unwrap().starts_with(&format!("make your change in {MOVED}")));
+}
+
+#[test]
+fn without_the_key_a_moved_marketplace_has_to_move_back() {
+    let dir = repository("", &[(MOVED, OWN)]).build("").with(&[("arcus.toml", "")]);
+    assert_eq!(dir.errors(""), [format!("invalid-value {MOVED}:1:1")]);
+    dir.run("build").exits(1);
+    assert!(dir.has(CLAUDES));
+    std::fs::rename(dir.path(MOVED), dir.path(CLAUDES)).unwrap();
+    let dir = dir.build("");
+    assert_eq!((dir.read(CLAUDES).as_str(), dir.has(COPILOTS)), (OWN, false));
+}
+
+#[test]
+fn the_finding_shows_the_line_that_the_build_changes() {
+    let agent = definition("a", "tools: Read", "First.\nSee old:s.\n");
+    let dir = repository("reference-prefix = 'old'", &[(CLAUDES, OWN), ("agents/a.md", &agent)]);
+    let line = agent.lines().count();
+    assert_eq!(dir.errors(""), [format!("bypassed-build agents/a.md:{line}:1 claude-code")]);
+}
+
+#[test]
+fn a_marketplace_that_leads_to_no_build_fails() {
+    let remote = OWN.replace("\"./\"", r#"{"source": "github", "repo": "acme/kit"}"#);
+    let dir = repository("", &[(CLAUDES, &remote)]);
+    assert_eq!(dir.errors(""), [format!("invalid-value {CLAUDES}:2:22")]);
+    dir.write(CLAUDES, remote.replace("\"kit\"", "\"other\""));
+    assert!(dir.run("build").exits(2).stderr.contains("nothing to compile"));
+}
+
+#[test]
+fn an_entry_has_the_version_of_its_manifest() {
+    let own = OWN.replace("\"source\"", "\"version\": \"1.0.0\", \"source\"");
+    let manifest = r#"{"name": "kit", "version": "1.1.0"}"#;
+    let dir = repository("", &[(CLAUDES, &own), (".claude-plugin/plugin.json", manifest)]).build("");
+    assert_eq!(dir.json(COPILOTS)["plugins"][0]["version"], "1.1.0");
+}
+
+#[test]
+fn the_build_names_the_untracked_files_that_it_copies() {
+    let dir = repository("", &[]);
+    commit(&dir);
+    let printed = dir.with(&[("skills/s/scratch.txt", "Mine.")]).run("build").exits(0).stdout;
+    assert!(printed.contains("git does not track: skills/s/scratch.txt\n"), "{printed}");
+}
+
+#[test]
+fn archives_are_not_committed() {
+    let dir = repository("", &[]).build("");
+    commit(&dir);
+    dir.run("package --set-version 1.0.0").exits(0);
+    assert!(dir.has("dist/packages/SHA256SUMS") && is_committed(&dir));
+}
+
+#[test]
+fn the_pages_of_a_set_have_the_url_from_its_metadata() {
+    let plugins = json!([{"name": "kit", "source": "./"}, {"name": "two", "source": "./two"}]);
+    let mut catalogue = json!({"name": "shop", "owner": {"name": "Ada"}, "plugins": plugins});
+    let files = [(MOVED, &*catalogue.to_string()), ("two/skills/t/SKILL.md", &definition("t", "", "Go.\n"))];
+    let dir = repository("hosts = ['gemini-cli', 'agent-plugins']\ninclude = ['/two']", &files);
+    assert!(dir.run("build").exits(0).stdout.contains("until you set `repository` under `metadata`"));
+
+    catalogue["metadata"] = json!({"repository": "acme/shop"});
+    dir.write(MOVED, catalogue.to_string());
+    assert!(!dir.run("build").exits(0).stdout.contains("placeholder"));
+    for host in ["gemini-cli", "agent-plugins"] {
+        let page = dir.read(&format!("dist/INSTALL.{host}.md"));
+        assert!(page.contains("https://github.com/acme/shop.git") && !page.contains("<plugin>"), "{page}");
+    }
 }
 
 #[test]
@@ -187,10 +259,18 @@ fn output_that_git_ignores_is_an_error() {
     assert_eq!(places(&dir), "ignored-output dist claude-code");
     dir.write(".gitignore", ".mcp.json\n");
     assert_eq!(places(&dir), "ignored-output dist/claude-code/.mcp.json claude-code");
-    dir.write(".gitignore", "dist/\n.mcp.json\n!/dist/\n!/dist/**\n");
-    let dir = dir.build("");
+
+    // What the help says to add lets in the output, and no secret beside it.
+    let (dir, mut rules) = (dir.with(&[("dist/.env", "KEY=1")]), "dist/\n.mcp.json\n.env\n".to_owned());
+    for _ in 0..2 {
+        dir.write(".gitignore", &rules);
+        let help = dir.diagnostics("")[0]["help"].as_str().unwrap().to_owned();
+        rules += &format!("{}\n", help.rsplit('`').nth(1).unwrap());
+    }
+    let dir = dir.with(&[(".gitignore", &rules)]).build("");
     commit(&dir);
     assert!(dir.git("ls-files --error-unmatch dist/claude-code/.mcp.json"));
+    assert!(!dir.git("ls-files --error-unmatch dist/.env"));
 
     let config = "hosts = ['claude-code']\ninclude = ['skills/s/.gitignore', 'skills/s/sample.log']";
     let dir = repository(config, &[("skills/s/.gitignore", "*.log\n"), ("skills/s/sample.log", "a")]);
@@ -206,6 +286,7 @@ fn a_clone_on_windows_has_the_built_line_ends() {
     assert!(dir.git("clone --config core.autocrlf=true . clone"));
     assert!(dir.read("clone/skills/s/SKILL.md").contains('\r'));
     assert_eq!(dir.read("clone/dist/vscode/skills/s/run.sh"), "#!/bin/sh\ntrue\n");
+    dir.run("-C clone check --drift").exits(0);
 }
 
 #[test]

@@ -168,6 +168,9 @@ fn the_url_installs_updates_and_removes(host: &str) {
     }
     let requests = published.session(host, &[]).requests();
     assert!(!requests.is_empty() && !requests.contains("Guides.") && !requests.contains("kit:guide"));
+
+    // What the first install left behind must not stop the same command.
+    published.follow(host, "# Installing");
 }
 
 #[test]

@@ -73,6 +73,7 @@ impl Loader<'_> {
         for node in root.get("plugins").and_then(|plugins| plugins.list().ok()).unwrap_or_default() {
             marketplace.entries.extend(self.entry(node, folder, plugin_root.as_deref(), &mut source)?);
         }
+        self.check_own_plugin_is_local(folder, &marketplace)?;
         link_servers(&mut source);
         // Where plugins share a folder, what one leaves out is often another's.
         let used: HashSet<_> = source.paths().collect();
@@ -83,6 +84,23 @@ impl Loader<'_> {
             .collect();
         source.marketplace = Some(marketplace);
         Ok(source)
+    }
+
+    /// A marketplace may list the plugin beside it by their repository's address, which leads to the source.
+    fn check_own_plugin_is_local(&mut self, folder: &str, marketplace: &Marketplace) -> Result<()> {
+        let remote = marketplace.entries.iter().filter(|entry| entry.plugin.is_none()).collect_vec();
+        let path = join_path(folder, manifest::PATH);
+        if remote.is_empty() || !self.files.is_file(&self.base.join(&path)) {
+            return Ok(());
+        }
+        let Some(manifest) = self.read_json(&path)? else { return Ok(()) };
+        let name = manifest.get("name").map(Node::to_json);
+        if let Some(entry) = remote.iter().find(|entry| entry.fields.get("name") == name.as_ref()) {
+            let message = "this entry has a remote source, so the plugin beside the marketplace would not be built";
+            let finding = Finding::new(Rule::InvalidValue, &entry.span, message);
+            self.findings.push(finding.help("write `\"source\": \"./\"`"));
+        }
+        Ok(())
     }
 
     fn check_catalogue(&mut self, root: &Node, entries: &[Entry]) {
@@ -127,7 +145,7 @@ impl Loader<'_> {
         let Some((entries, name, place)) = self.findings.ok(parts) else { return Ok(None) };
         let span = name.span.clone();
         let is_remote = place.map().is_ok();
-        let fields = self.entry_fields(entries, is_remote);
+        let mut fields = self.entry_fields(entries, is_remote);
         // A remote entry is carried as it is, and never fetched.
         if is_remote {
             schema::marketplace::check_remote(place, self.findings);
@@ -159,7 +177,12 @@ impl Loader<'_> {
         }
         self.check_strict(node, &plugin_folder);
         let for_manifest: Vec<_> = entries.iter().filter(|it| form_of(&ENTRY_KEYS, it).is_none()).cloned().collect();
-        source.plugins.push(self.plugin(&plugin_folder, Origin::Plugin(Some(&for_manifest)))?);
+        let plugin = self.plugin(&plugin_folder, Origin::Plugin(Some(&for_manifest)))?;
+        // Hosts differ in which of the two they go by, so an entry that lags behind would hold an update back.
+        if let (Some(listed), Some(own)) = (fields.get_mut("version"), plugin.field(Field::Version)) {
+            *listed = own.value.to_json();
+        }
+        source.plugins.push(plugin);
         Ok(Some(MarketplaceEntry { fields, plugin: Some(source.plugins.len() - 1), span }))
     }
 

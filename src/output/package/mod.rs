@@ -31,6 +31,8 @@ use crate::hosts::{Host, Layout, PackageForm, reader};
 use crate::ir::{Kind, Scope};
 use crate::syntax::emit::{self, Artifact, Content};
 
+/// The usual place of the archives, inside the output folder.
+pub const ARCHIVES_FOLDER: &str = "packages";
 const CHECKSUMS: &str = "SHA256SUMS";
 
 #[derive(Clone)]

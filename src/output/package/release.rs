@@ -76,7 +76,7 @@ impl Release {
         self.own_version.as_deref().unwrap_or("0.0.0")
     }
 
-    pub(super) fn of(project: &Project) -> Result<Self> {
+    pub fn of(project: &Project) -> Result<Self> {
         let chosen: Vec<_> = project.chosen_plugins().collect();
         let only = if let [plugin] = chosen[..] { Some(plugin) } else { None };
         let set = project.source.marketplace.as_ref().map(|marketplace| &marketplace.fields);

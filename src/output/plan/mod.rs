@@ -16,6 +16,7 @@ use crate::diagnostics::{Finding, Rule};
 use crate::frontend::manifest::{HostLabel, Record};
 use crate::frontend::project::Project;
 use crate::frontend::source::ignore_rules::is_ignored;
+use crate::frontend::source::{MARKETPLACE_PATH, MOVED_MARKETPLACE_PATH};
 use crate::syntax::emit::Artifact;
 
 #[derive(Default)]
@@ -101,7 +102,16 @@ impl Plan<'_> {
 
     /// The files in the way.
     pub fn conflicts(&self, project: &Project) -> Vec<Finding> {
+        let authored = project.source.marketplace.as_ref().map(|marketplace| marketplace.span.path());
+        let generated = (authored == Some(MOVED_MARKETPLACE_PATH)).then(|| project.base.join(MARKETPLACE_PATH));
         let conflict = |step: &FileStep| match &step.found {
+            Occupant::Foreign(why) if generated.as_ref() == Some(&step.on_disk) => {
+                let help = format!(
+                    "make your change in {MOVED_MARKETPLACE_PATH}, from which this file is generated; \
+                     then run `arcus build --force`"
+                );
+                Some(step.finding(project, Rule::OutputConflict, why).help(help))
+            }
             Occupant::Foreign(why) if project.is_installable && !step.on_disk.starts_with(&project.out) => {
                 let help = "hosts look here for what to install, so it has to point to the build; \
                             `arcus build --force` backs your file up and replaces it";

@@ -161,6 +161,9 @@ fn describe(unit: Unit, host: &Host, hooks: &[&Hook]) -> Option<Value> {
     if let Some(key) = &mcp.server_key {
         described["mcp"]["serverKey"] = json!(key);
     }
+    if !adapter.hides.is_empty() {
+        described["hides"] = json!(adapter.hides);
+    }
     for (key, is_so) in [("needsReply", adapter.needs_reply), ("hasEncodedResults", adapter.has_encoded_results)] {
         if is_so {
             described[key] = true.into();

@@ -3,12 +3,14 @@
 //! The modules beside this one say what each gap costs, and where it is written.
 
 use super::{limits, mcp};
+use crate::base::paths::within;
 use crate::base::span::Span;
 use crate::base::words::quoted;
 use crate::compiler::lower::Fate;
 use crate::compiler::lower::draft::Draft;
 use crate::compiler::lower::text::Site;
 use crate::diagnostics::{Finding, Rule};
+use crate::frontend::source::PROJECT_FOLDER;
 use crate::hosts::reader::Reader;
 use crate::hosts::{Basis, ListFormat};
 use crate::ir::{Access, Field, Gap, Grant, Guard, Intent, Item, Kind, gaps};
@@ -153,9 +155,16 @@ impl ToolCheck<'_> {
             return false;
         }
         let message = "the agent's tools are restricted, and nothing would enforce that";
+        let mut shared = self.reader.host.layout(self.reader.scope).also_reads.iter();
+        let reads_source = self.site.unit.target.project.source_is_in_place
+            && shared.any(|it| it.kind == Kind::Agent && within(&it.folder, PROJECT_FOLDER).is_some());
+        let way_out = if reads_source {
+            "the host loads the source too, so it cannot be left out for this agent; waive"
+        } else {
+            "leave the host out for this agent, with `hosts` in its `arcus:` block or `[[only]]` in arcus.toml; or waive"
+        };
         let help = format!(
-            "leave the host out for this agent, with `hosts` in its `arcus:` block or `[[only]]` in arcus.toml; \
-             or waive the rule with a reason{}",
+            "{way_out} the rule with a reason{}",
             if self.guard.is_some() { ", and the guard is written all the same" } else { "" }
         );
         self.report_unguarded(

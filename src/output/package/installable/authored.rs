@@ -2,7 +2,7 @@
 //!
 //! That is right only while the host's build would add nothing to the source and take nothing away.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::base::paths::{file_name, join_path};
 use crate::base::span::Span;
@@ -12,8 +12,10 @@ use crate::diagnostics::{Finding, Rule};
 use crate::frontend::project::Project;
 use crate::frontend::source::{HOOKS_FILE, MARKETPLACE_PATH, MOVED_MARKETPLACE_PATH, SERVERS_FILE};
 use crate::hosts::Host;
-use crate::ir::{Barrier, Field, Item, ItemId, Kind, Model, Plugin, Scope};
+use crate::ir::{Barrier, Field, Item, ItemId, Kind, Model, Plugin, Scope, Text};
 use crate::syntax::emit::{Artifact, Content};
+
+const OTHER_TEXT: &str = "has other text";
 
 /// Where the source and the build part, and what the build has there.
 struct Parting {
@@ -69,17 +71,28 @@ fn differences(project: &Project, compilation: &Compilation, host: &Host) -> Vec
             let Some(outcome) = outcomes.get(&ItemId { plugin: index, item }) else { continue };
             let built = by_path.get(outcome.path.as_str()).copied();
             if let Some(what) = change_of(project, host, definition, outcome, built) {
-                note(&definition.span(), what);
+                let text = built.and_then(|built| built.content.text()).filter(|_| what == OTHER_TEXT);
+                let line = text.and_then(|text| changed_line(&definition.body, &text));
+                note(&line.unwrap_or_else(|| definition.span()), what);
             }
         }
         for text in plugin.resources.iter().filter_map(|resource| resource.markdown.as_ref()) {
             let built = by_origin.get(text.origin.path()).map(|artifact| &artifact.content);
-            if matches!(built, Some(Content::Text(built)) if built != text.as_str()) {
-                note(&text.origin.first_line(), "has other text");
+            if let Some(Content::Text(built)) = built
+                && built != text.as_str()
+            {
+                note(&changed_line(text, built).unwrap_or_else(|| text.origin.first_line()), OTHER_TEXT);
             }
         }
     }
     found
+}
+
+/// The first line of the source that the build does not have.
+fn changed_line(authored: &Text, built: &str) -> Option<Span> {
+    let kept: HashSet<_> = built.lines().collect();
+    let line = authored.as_str().lines().find(|line| !line.trim().is_empty() && !kept.contains(line))?;
+    Some(authored.origin.narrow_to(line))
 }
 
 /// What the host would load from the source, and is kept from in the build.
@@ -134,7 +147,7 @@ fn change_of(
     let text = built?.content.text()?;
     let body = text.split_once("\n---\n").map_or("", |(_, body)| body);
     if body.trim() != item.body.as_str().trim() || is_rewritten(Field::Description) || is_rewritten(Field::WhenToUse) {
-        return Some("has other text");
+        return Some(OTHER_TEXT);
     }
     // Frontmatter has to start at the first byte, and only UTF-8 is read.
     let is_utf8 = project.files().read_utf8(&project.base.join(item.file.path())).is_ok_and(|text| text.is_some());

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use crate::base::error::Result;
-use crate::base::paths::{folders_above, join_path, slashed};
+use crate::base::paths::{file_name, folders_above, join_path, slashed, within};
 use crate::base::span::Span;
 use crate::diagnostics::{Finding, Rule};
 use crate::frontend::manifest::{ENTRIES_FILE, FILE_NAME};
@@ -61,22 +61,23 @@ fn is_in_a_build(project: &Project, folder: &Path) -> bool {
     folder.strip_prefix(&project.out).is_ok_and(|inner| !slashed(inner).is_empty())
 }
 
+/// No help may let git see more than the output: the rules that hide it also hide secrets and other tools' files.
 fn finding(path: &str, out: &str, shipped_rules: &HashMap<String, &Path>) -> Finding {
+    let exception = format!("end .gitignore with the line `!/{out}/**/{}`", file_name(path));
     let (message, help) = if folders_above(path).any(|folder| shipped_rules.contains_key(folder)) {
-        let help = format!(
-            "end .gitignore with `!/{out}/**`; if a `.gitignore` that ships ignores it, name that under `exclude`"
-        );
+        let help = format!("{exception}; if a `.gitignore` that ships ignores it, name that under `exclude`");
         ("git ignores this part of the output, perhaps through a `.gitignore` that ships", help)
-    } else if path == out || folders_above(path).any(|folder| folder == out) {
-        (
-            "git ignores output that has to be committed",
-            format!("end .gitignore with the lines `!/{out}/` and `!/{out}/**`"),
-        )
+    } else if path == out {
+        let help = format!(
+            "set `out` in arcus.toml to a folder that git does not ignore; \
+             or, if nothing else writes to {out}/, end .gitignore with the line `!/{out}/`"
+        );
+        ("git ignores the output folder, which has to be committed", help)
+    } else if within(path, out).is_some() {
+        ("git ignores output that has to be committed", exception)
     } else {
-        (
-            "git ignores the place of a file that has to be committed",
-            "end .gitignore with a line `!/<path>` for each".to_owned(),
-        )
+        let help = "end .gitignore with a line `!/<path>` for each".to_owned();
+        ("git ignores the place of a file that has to be committed", help)
     };
     Finding::new(Rule::IgnoredOutput, &Span::path_only(path), message).help(help)
 }

@@ -27,11 +27,8 @@ pub fn readme_section(project: &Project, compilation: &Compilation, url: Option<
         parts.push(format!("**{}**\n\n{}", bundle.host.title(), writer.install()));
         pages.push(format!("[{}]({out}/{})", bundle.host.title(), notes::file_name(bundle.host)));
     }
-    let contents = if project.source.plugins.len() > 1 { "the other plugins, the" } else { "the" };
-    parts.push(format!(
-        "Each host's page has {contents} settings that it needs, and how to update and remove: {}.",
-        pages.join(", ")
-    ));
+    let contents = if project.source.plugins.len() > 1 { "the other plugins, " } else { "" };
+    parts.push(format!("For {contents}settings and updates, see your host's page: {}.", pages.join(", ")));
     Ok(parts.join("\n\n") + "\n")
 }
 
@@ -91,25 +88,27 @@ impl<'a> StepWriter<'a> {
         let name = &self.release.name;
         let template = notes::folder_template(&self.bundle, self.release).map_or("", String::as_str);
         let template = template.replace("{root}", &format!("$PWD/{name}"));
+        let template = template.replace("<plugin>", "{plugin}");
         let steps = notes::fill(&template, &self.bundle, self.release, &join_path(name, &self.folder));
         format!("```sh\ngit clone {} {name}\n```\n\n{steps}", self.url)
     }
 
     fn fill(&self, template: &str) -> String {
-        let clone = format!("~/.local/share/{}-{}", self.release.name, self.bundle.host.id);
+        let clone = format!("~/.local/share/{}-{}", self.release.marketplace, self.bundle.host.id);
         let inner = if self.bundle.shape == BundleShape::Folders { "/plugins/{plugin}" } else { "" };
         let template = template.replace("{clone}", &clone).replace("{plugin-folder}", &format!("{{folder}}{inner}"));
         notes::fill(&template, &self.bundle, self.release, &self.folder).replace("{url}", &self.url)
     }
 }
 
-fn declared_url(release: &Release) -> Option<String> {
+pub fn declared_url(release: &Release) -> Option<String> {
     Some(clone_url(release.about.get("repository")?.as_str()?))
 }
 
 /// An address from which anyone can clone: over HTTPS, and without the credentials of whoever built.
 fn clone_url(address: &str) -> String {
     let address = address.trim().trim_start_matches("git+").trim_end_matches('/');
+    let address = address.strip_prefix("github:").unwrap_or(address);
     let (scheme, rest) = match (address.split_once("://"), address.split_once(':')) {
         (Some((scheme @ ("http" | "https"), rest)), _) => (scheme, rest.to_owned()),
         (Some(("ssh" | "git", rest)), _) => ("https", rest.to_owned()),
@@ -141,6 +140,7 @@ mod tests {
     fn an_address_becomes_one_that_anyone_can_clone() {
         for address in [
             "acme/kit",
+            "github:acme/kit",
             "https://github.com/acme/kit/",
             "git+https://github.com/acme/kit.git",
             "git@github.com:acme/kit.git",

@@ -10,9 +10,11 @@ mod instructions;
 
 use std::fmt::Write;
 
-pub use instructions::readme_section;
+pub use instructions::{declared_url, readme_section};
 
-use super::{Bundle, BundleShape, PackedFile, PackedFiles, Release, bundles, gate, lodging, marketplace, notes};
+use super::{
+    ARCHIVES_FOLDER, Bundle, BundleShape, PackedFile, PackedFiles, Release, bundles, gate, lodging, marketplace, notes,
+};
 use crate::base::error::Result;
 use crate::base::paths::join_path;
 use crate::base::span::Span;
@@ -53,8 +55,9 @@ pub fn arrange(project: &Project, compilation: &mut Compilation) -> Result<()> {
         // The repository's own attributes name the source's paths, so a clone on Windows would give scripts CRLF.
         let _ = writeln!(attributes, "/{}/** -text", bundle.host.id);
     }
-    let attributes = PackedFiles::from([(".gitattributes".to_owned(), PackedFile::text(attributes))]);
-    add(&mut artifacts, "", attributes, &project.selected);
+    let for_git = [(".gitattributes", attributes), (".gitignore", format!("/{ARCHIVES_FOLDER}/\n"))];
+    let for_git = for_git.map(|(name, text)| (name.to_owned(), PackedFile::text(text)));
+    add(&mut artifacts, "", for_git.into(), &project.selected);
     artifacts.sort_by(|a, b| a.path.cmp(&b.path));
 
     compilation.verdict.extend(compiler::judge_output(project, ignored::findings(project, &artifacts)?));

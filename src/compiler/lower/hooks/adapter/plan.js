@@ -48,6 +48,7 @@ import { fileURLToPath } from "node:url";
  * @property {string} [failedCommand] A regular expression for the result of a command that failed.
  * @property {boolean} [needsReply] A hook that prints nothing has failed.
  * @property {boolean} [hasEncodedResults] A tool's result is JSON in a text.
+ * @property {string[]} [hides] The variables and payload keys by which a hook would know the host, and reply in its form.
  * @property {McpName} mcp
  * @property {Record<string, string>} servers Its name for an MCP server, to the source's.
  * @property {Record<string, string>} agents Its name for an agent, to the source's.

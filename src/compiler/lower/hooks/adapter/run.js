@@ -56,6 +56,10 @@ async function consult(host, event, native) {
   const hooks = known.hooks.filter((hook) => isDue(hook, { own_agent: native.agent_type, ...native }));
   /** @type {Record<string, any>} */
   const payload = { ...native, hook_event_name: event };
+  for (const name of host.hides ?? []) {
+    delete payload[name];
+    delete process.env[name];
+  }
   if (payload.agent_type) payload.agent_type = lookUp(host.agents, payload.agent_type) ?? payload.agent_type;
 
   if (subject !== "tool_name") {
