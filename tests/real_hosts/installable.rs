@@ -93,11 +93,12 @@ impl Published {
     fn run(&self, commands: &str) {
         let server = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/real_hosts/git-server.cjs");
         let (server, served) = (server.display(), self.served.path().display());
-        // The installers of extensions ask before they act.
+        // The installers of extensions ask before they act. OpenCode's would read answers without end.
+        let answers = if commands.contains(" extensions ") { "yes" } else { "true" };
         let script = format!(
             "PATH=$PATH:/usr/sbin:/sbin; ip link set lo up; mkfifo ready
             node '{server}' '{served}' 8123 > ready 2> server.log & trap \"kill $!\" EXIT; read -r _ < ready
-            yes | {{\n{commands}\n}}"
+            {answers} | {{\n{commands}\n}}"
         );
         offline(&script, folder(&[]).path(), self.home.path());
     }
