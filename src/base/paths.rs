@@ -1,6 +1,6 @@
 //! Paths as arcus keeps them: relative, as text, with `/` between their parts on every system.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
@@ -42,14 +42,28 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
-/// A relative path with `/` between its parts.
+/// A path with `/` between its parts. It is absolute only where no relative one leads, as to another drive.
 pub fn slashed(path: &Path) -> String {
-    path.iter().map(|part| part.to_string_lossy()).join("/")
+    path.components().collect::<PathBuf>().to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 /// The same for two paths that macOS or Windows takes for one file.
 pub fn folded_path(path: &str) -> String {
     if path.is_ascii() { path.to_ascii_lowercase() } else { path.to_lowercase().nfc().collect() }
+}
+
+/// Whether a letter cannot be in the name of a file on Windows.
+pub fn is_forbidden_in_names(letter: char) -> bool {
+    letter.is_control() || r#"/\:*?"<>|"#.contains(letter)
+}
+
+/// Windows takes such a name for a device, whatever its ending.
+pub fn is_device(name: &str) -> bool {
+    let device = name.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
+    if let Some(port) = device.strip_prefix("COM").or(device.strip_prefix("LPT")) {
+        return port.chars().exactly_one().is_ok_and(|number| "0123456789¹²³".contains(number));
+    }
+    matches!(device.as_str(), "CON" | "PRN" | "AUX" | "NUL" | "CONIN$" | "CONOUT$")
 }
 
 /// What follows `folder/` in `path`. Everything lies in the empty folder.
@@ -69,4 +83,15 @@ pub fn relative(folder: &str, path: &str) -> String {
 /// The real path, on the disk, of something whose last parts may not exist yet.
 pub fn resolve(path: &Path) -> PathBuf {
     Disk.resolve(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_absolute_path_keeps_its_one_root() {
+        let (path, shown) = if cfg!(windows) { (r"D:\a\b\", "D:/a/b") } else { ("/a/b/", "/a/b") };
+        assert_eq!(slashed(Path::new(path)), shown);
+    }
 }

@@ -314,6 +314,13 @@ pub enum Rule {
     ///
     /// Copy the file into the repository, or leave it out with `exclude`. This rule cannot be waived.
     UnsafePath,
+    /// A file or folder whose name Windows cannot hold: a device's name such as `aux.md`, one with any of `: * ? " < > |`,
+    /// or one that ends with a dot or a space.
+    ///
+    /// On Windows git refuses to check the repository out, so no host can install the plugin there.
+    ///
+    /// Rename it, or leave it out with `exclude`. Waive this rule if the plugin is not for Windows.
+    UnportableName,
     /// Two items meet in one output name, ignoring case.
     ///
     /// A host keeps one of them, and which one depends on the host and the file system.

@@ -6,7 +6,7 @@ use toml::Value;
 
 use super::registry::{broken_table, check_id, registration};
 use super::{Evidence, Host, HostConfig, carrier, format};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::words::quoted;
 use crate::diagnostics::{Finding, Rule};
 
@@ -68,7 +68,9 @@ pub(super) fn table(id: &'static str, consumer: &Consumer) -> Result<(&'static s
     let fact = |key| table.get(key).and_then(Value::as_str).unwrap_or_default().to_owned();
     let (name, version) = (fact("name"), fact("version"));
     name_in_evidence(&mut table, &name, &version);
-    Ok((own_id, Host::from_value(id, table).map_err(broken)?))
+    // By way of text, since the code that reads a table from a value would add a megabyte to the program.
+    let text = toml::to_string(&table).map_err(|error| Error::Bug(error.to_string()))?;
+    Ok((own_id, Host::parse(id, &text).map_err(broken)?))
 }
 
 /// A finding is about the package, so evidence for the consumer's `version` has to say whose version that is.

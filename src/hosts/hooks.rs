@@ -21,6 +21,9 @@ pub struct Hooks {
     /// Without one, the host runs the source's hooks as they are, and needs neither `events` nor `tools`.
     pub adapter: Option<Adapter>,
     pub guard: GuardRow,
+    /// For a host that may give a hook's one command to PowerShell. Another has `{powershell}` in its starter, or
+    /// needs a POSIX shell.
+    pub windows: Option<WindowsRow>,
     #[serde(default)]
     pub events: BTreeMap<Event, EventRow>,
     /// By the name that the host gives a hook.
@@ -29,6 +32,23 @@ pub struct Hooks {
     /// The tools that are new or have other arguments on the host's next major version, which loads the same output.
     #[serde(default)]
     pub next_tools: IndexMap<String, HookToolRow>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct WindowsRow {
+    pub shell: WindowsShell,
+    #[serde(rename = "evidence")]
+    _evidence: Evidence,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum WindowsShell {
+    /// The command is a script, with the payload on standard input.
+    Powershell,
+    /// The command is the end of a pipeline that brings the payload.
+    PowershellPipeline,
 }
 
 /// `{plugin}` is filled in.

@@ -162,11 +162,6 @@ impl Host {
         Ok(toml::from_str::<Self>(table)?.completed(id))
     }
 
-    /// For a table that the caller has parsed in order to change it.
-    pub fn from_value(id: &'static str, table: toml::Value) -> Result<Self, toml::de::Error> {
-        Ok(table.try_into::<Self>()?.completed(id))
-    }
-
     /// Adds what the table leaves unsaid.
     fn completed(mut self, id: &'static str) -> Self {
         self.id = id;

@@ -47,7 +47,8 @@ pub struct Lodger {
 }
 
 /// The texts are Markdown. Besides those of [`Package::install`] they have the repository's `{url}`, a place for a
-/// `{clone}` of it, and the `{plugin-folder}`, which like `{folder}` starts at the repository's root.
+/// `{clone}` of it, and the `{plugin-folder}`, which like `{folder}` starts at the repository's root. Each command
+/// has a line of its own and suits both a POSIX shell and PowerShell 5.1, which has no `&&` and no `~` for programs.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct FromRepository {

@@ -18,6 +18,8 @@ pub struct Source {
     pub left_out: Vec<LeftOut>,
     /// The shown paths of the manifests and settings files that were read.
     pub settings_files: Vec<String>,
+    /// Its repository is set to disregard the run bits on disk, as on Windows.
+    pub git_misses_run_bits: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

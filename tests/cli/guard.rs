@@ -11,9 +11,16 @@ const HIST: &str = "tools: Read, Bash(git log:*)";
 
 /// Runs a hook's command as a host does, in the folder `project`. Gives the reason if the call is denied.
 fn ask(dir: &Dir, command: &str, root: &str, payload: &Value) -> Option<String> {
-    let mut shell = Command::new("sh");
-    shell.args(["-c", command]).current_dir(dir.path("project")).env_clear();
-    shell.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", dir.path("home"));
+    let mut shell = Command::new(if cfg!(unix) { "sh" } else { "node" });
+    if cfg!(unix) {
+        shell.args(["-c", command]).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+    } else {
+        // Windows has no `sh`, so the script is started as the command would. `powershell.rs` has the commands.
+        let (_, rest) = command.split_once("arcus-guard.cjs ").unwrap();
+        let agent = rest.split(' ').next().filter(|word| *word != "||").map(|word| word.trim_matches('\''));
+        shell.arg(dir.path(root).join("hooks/arcus-guard.cjs")).args(agent);
+    }
+    shell.current_dir(dir.path("project")).env("HOME", dir.path("home")).env("USERPROFILE", dir.path("home"));
     shell.env("CLAUDE_PLUGIN_ROOT", dir.path(root)).env("CLAUDE_PROJECT_DIR", dir.path("project"));
     let mut shell = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     shell.stdin.take().unwrap().write_all(payload.to_string().as_bytes()).unwrap();
@@ -74,6 +81,18 @@ impl Guarded {
             }
         }
     }
+}
+
+#[cfg(windows)]
+#[test]
+fn a_denied_path_is_found_in_each_spelling_that_windows_has() {
+    let guarded =
+        Guarded::new("tools: Read, Bash\ndisallowedTools: Read(./secrets/**), Read(.env), Read(//c/vault/**)");
+    let key = guarded.0.path(r"project\secrets\key").display().to_string();
+    let in_bash = format!("/{}{}", key[..1].to_lowercase(), key[2..].replace('\\', "/"));
+    let denied = [&key, &in_bash, r"SECRETS\Key", r"sub\.env.", "sub/.env::$DATA", r"secrets.\key", r"C:\vault\x"];
+    guarded.assert("Read", "file_path", &[r"src\a.rs", r"..\project\docs\a.md", r"C:\other\x"], &denied);
+    guarded.assert("Bash", "command", &["cat src/a.rs"], &[&format!("cat '{in_bash}'"), "cat /c/vault/x"]);
 }
 
 #[test]
@@ -299,6 +318,7 @@ fn one_tool_for_editing_and_writing_keeps_only_what_is_granted() {
     assert!(patch("*** Update File: src/a.rs").unwrap().ends_with("It may not use Edit."));
 }
 
+#[cfg(unix)]
 #[test]
 fn without_the_script_only_the_calls_that_it_is_for_are_denied() {
     let guarded = Guarded::new(HIST);
@@ -397,7 +417,7 @@ fn a_folder_that_is_read_in_place_gets_its_hook_from_a_fix() {
         dir.write(".claude/agents/b.md", definition("b", HIST, "Go."));
         dir.run(&format!("check {only}")).exits(1);
         dir.run(&format!("check --fix {only}")).exits(0);
-        assert_eq!(dir.read(".claude/settings.json").matches(".arcus/guard.cjs").count(), 1);
+        assert_eq!(dir.read(".claude/settings.json").lines().filter(|it| it.contains(".arcus/guard.cjs")).count(), 1);
 
         for name in ["a", "b"] {
             dir.write(&format!(".claude/agents/{name}.md"), definition(name, "tools: Read", "Go."));

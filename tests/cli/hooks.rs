@@ -299,7 +299,9 @@ fn two_events_can_share_one_of_the_hosts() {
     hooks["hooks"]["PostToolUseFailure"] = hooks["hooks"]["PostToolUse"].clone();
     let dir = plugin(&hooks).build("--host gemini-cli --allow ignored-field");
     let starter = |event: &str| {
-        let command = format!(r#"sh "${{extensionPath}}"/hooks/arcus-adapter.sh {event}"#);
+        let posix = format!(r#"sh "${{extensionPath}}"/hooks/arcus-adapter.sh {event}"#);
+        let windows = format!(r#"node (Join-Path "${{extensionPath}}" 'hooks/arcus-adapter.cjs') {event}"#);
+        let command = format!(r#"echo "\" <#" >/dev/null; {posix} #> | Out-Null; {windows}"#);
         json!({"hooks": [{"type": "command", "command": command, "timeout": 86_400_000}]})
     };
     assert_eq!(

@@ -152,7 +152,6 @@ fn a_name_cannot_be_a_path_or_a_device() {
             assert!(matches!(&errors[..], [error] if error.starts_with("invalid-value")), "{text}: {errors:?}");
         }
     }
-    assert_eq!(plugin().with(&[("docs/aux/con.txt", "")]).errors(""), ["unsafe-path docs/aux/con.txt:1:1"]);
 }
 
 #[test]

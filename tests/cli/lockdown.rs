@@ -46,6 +46,7 @@ fn tool_names_come_from_the_hosts_table() {
     assert!(dir.read("out/lockdown.json").contains(&format!("\"--exclude-tools={}\"", names.join(","))));
 }
 
+#[cfg(unix)]
 #[test]
 fn kiro_has_files_to_install_and_cannot_be_verified() {
     let dir = Dir::empty();
@@ -109,8 +110,16 @@ fn bad_arguments_write_nothing() {
     assert!(dir.files("").is_empty());
 }
 
+#[cfg(unix)]
 #[test]
 fn a_missing_host_is_no_pass() {
     let run = Dir::empty().run("lockdown --host goose --out out --verify --host-bin goose=missing").exits(2);
     assert!(run.stdout.contains("is not a program"), "{}", run.stdout);
+}
+
+#[cfg(windows)]
+#[test]
+fn windows_says_that_it_runs_no_host() {
+    let run = Dir::empty().run("lockdown --host goose --out out --verify").exits(2);
+    assert!(run.stderr.contains("on Windows, use WSL"), "{}", run.stderr);
 }

@@ -1,6 +1,6 @@
 //! Which files ship, and where definitions are found.
 
-use crate::support::{Dir, HOSTS, definition};
+use crate::support::{Dir, definition};
 
 fn plugin(files: &[(&str, &str)]) -> Dir {
     Dir::agent("tools: Read", "Run scripts/go.sh.").with(files)
@@ -21,7 +21,7 @@ fn a_resource_keeps_its_bytes_and_its_run_bit() {
     dir.write("docs/raw.md", bytes);
     std::fs::set_permissions(dir.path("scripts/go.sh"), PermissionsExt::from_mode(0o555)).unwrap();
     let dir = dir.build("");
-    for host in HOSTS {
+    for host in crate::support::HOSTS {
         let runs =
             |path: &str| dir.path(&format!("dist/{host}/{path}")).metadata().unwrap().permissions().mode() & 0o100 != 0;
         assert!(runs("scripts/go.sh") && !runs("docs/raw.md"));

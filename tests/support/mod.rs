@@ -94,7 +94,7 @@ impl Dir {
     /// arcus, to run here with `home/` as the home folder and none of the developer's own folders.
     pub fn command(&self) -> std::process::Command {
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_arcus"));
-        command.current_dir(self.0.path()).env("HOME", self.path("home"));
+        command.current_dir(self.0.path()).env("HOME", self.path("home")).env("USERPROFILE", self.path("home"));
         for variable in folder_variables() {
             command.env_remove(variable);
         }

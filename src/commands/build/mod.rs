@@ -1,5 +1,6 @@
 //! `arcus build`: compiles, and writes the output folder.
 
+mod run_bits;
 mod to_commit;
 mod watch;
 
@@ -50,7 +51,8 @@ impl BuildArgs {
     fn once(&self, project: &mut Project) -> Result<Compilation> {
         install::refuse_part(project)?;
         let mut compilation = install::compile(project)?;
-        let remarks = remarks(project)? + &to_commit::lines(project, &compilation)?;
+        let remarks =
+            remarks(project)? + &to_commit::lines(project, &compilation)? + &run_bits::reminder(project, &compilation)?;
         let census = summary::Census::of(project, &compilation);
         // The plan of a large build takes as much memory as they do.
         std::mem::take(&mut compilation.outcomes).into_par_iter().for_each(drop);

@@ -3,6 +3,7 @@
 //! Each module adds one pass to [`Linter`], and [`lint`] lists them.
 
 mod declarations;
+mod file_names;
 mod hooks;
 mod install_names;
 mod instructions;
@@ -38,6 +39,7 @@ type Consequence<'h> = Option<(String, &'h Evidence)>;
 pub fn lint(project: &Project, catalog: &Catalog) -> Vec<Finding> {
     let passes: &[fn(&mut Linter)] = &[
         |linter| linter.declarations(),
+        |linter| linter.file_names(),
         |linter| linter.install_names(),
         |linter| linter.references(),
         |linter| linter.mentions(),

@@ -234,8 +234,10 @@ fn hidden_lists(files: &dyn FileSystem, hosts: &[Host], scope: Scope, out: &Path
 
 pub fn read_config(files: &dyn FileSystem, base: &Path, findings: &mut Vec<Finding>) -> Result<Config> {
     let path = base.join(config::FILE_NAME);
-    if !files.has_entry(&path) {
-        findings.extend(source::near_misses::of_file(files, base, "", config::FILE_NAME));
+    // A file system that ignores case would open `Arcus.toml`, which another does not.
+    let near_miss = source::near_misses::of_file(files, base, "", config::FILE_NAME);
+    if near_miss.is_some() || !files.has_entry(&path) {
+        findings.extend(near_miss);
         return Ok(Config::default());
     }
     let repository = files.repository_of(base).unwrap_or(base);

@@ -4,6 +4,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::fields::{self, Context};
 use super::{arcus_block, frontmatter, hooks, text};
+use crate::base::paths::{is_device, is_forbidden_in_names};
 use crate::base::span::Span;
 use crate::diagnostics::{Finding, Rule, Sink};
 use crate::ir::{Field, Grant, Item, Kind, Skipped, Value, vocabulary};
@@ -112,7 +113,7 @@ fn name(item: &mut Item, findings: &mut Vec<Finding>) {
 pub fn name_fault(name: &str) -> Option<&'static str> {
     if name.is_empty() {
         Some("it is empty")
-    } else if name.contains(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c)) {
+    } else if name.contains(is_forbidden_in_names) {
         Some("it has a character that a file name cannot have")
     } else if name.starts_with(['.', '-']) || name.ends_with(['.', ' ']) {
         Some("it starts or ends with punctuation")
@@ -121,13 +122,6 @@ pub fn name_fault(name: &str) -> Option<&'static str> {
     } else {
         None
     }
-}
-
-/// Windows takes such a name for a device, whatever its ending.
-pub fn is_device(name: &str) -> bool {
-    let device = name.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
-    let is_port = |port: &str| device.strip_prefix(port).is_some_and(|n| n.len() == 1 && n.parse::<u8>().is_ok());
-    matches!(device.as_str(), "CON" | "PRN" | "AUX" | "NUL") || is_port("COM") || is_port("LPT")
 }
 
 fn grant(item: &Item) -> Grant {

@@ -82,7 +82,8 @@ pub fn load(
     let mut source = loader.source(&root)?;
     text::fit_references(&mut source.plugins, config.reference_prefix.as_deref());
     let settings_files = loader.settings_files.iter().map(|file| file.path().to_owned()).collect();
-    Ok(Source { left_out: loader.left_out, settings_files, ..source })
+    let git_misses_run_bits = loader.tracked.misses_run_bits(&root);
+    Ok(Source { left_out: loader.left_out, settings_files, git_misses_run_bits, ..source })
 }
 
 /// A project's instruction files alone, whatever else it has. `project` is its shown path.

@@ -7,7 +7,6 @@ use encoding_rs::UTF_8;
 use rayon::prelude::*;
 
 use super::components::{Role, is_loose_skill, markdown_stem};
-use super::definition::is_device;
 use super::ignore_rules::is_ignored;
 use super::text::paths::{self, Known, Whereabouts};
 use super::walk::FoundFile;
@@ -16,7 +15,7 @@ use crate::base::error::{IoContext, Result};
 use crate::base::files::FileKind;
 use crate::base::paths::{folder_of, folders_above, within};
 use crate::base::span::Span;
-use crate::diagnostics::{Finding, Rule};
+use crate::diagnostics::Finding;
 use crate::ir::{Plugin, Resource, Text, Token};
 use crate::syntax::read;
 
@@ -57,11 +56,6 @@ impl Loader<'_> {
         findings: &mut Vec<Finding>,
     ) -> Result<Resource> {
         let shown = plugin.shown_path(&file.path);
-        if file.path.split('/').any(is_device) {
-            let message = "Windows reserves this name for a device";
-            let finding = Finding::new(Rule::UnsafePath, &Span::path_only(&shown), message);
-            findings.push(finding.help("rename it, or leave it out with `exclude`"));
-        }
         // A file that is too large or not UTF-8 ships as it is.
         let as_checked_out = if file.has_local_line_ends { self.files.read_utf8(&file.on_disk)? } else { None };
         let as_committed = as_checked_out.map(|text| text.replace("\r\n", "\n"));

@@ -52,12 +52,22 @@ impl<'a> Tracked<'a> {
 
     /// The run bit that a clone will have. A `chmod +x` counts before it is staged, where git would notice it.
     pub fn is_executable(&self, path: &Path, found: &Metadata) -> bool {
-        let Some((index, path)) = self.locate(path) else { return found.is_executable };
-        match index.mode(&path) {
+        match self.mode(path) {
             Some(GitMode::Executable) => true,
-            Some(_) => found.is_executable && index.trusts_run_bits,
+            Some(_) => found.is_executable && !self.misses_run_bits(path),
+            // Windows has no such bit, and Git's Bash there goes by the first line.
+            None if cfg!(windows) => self.has_interpreter_line(path),
             None => found.is_executable,
         }
+    }
+
+    pub fn misses_run_bits(&self, path: &Path) -> bool {
+        self.locate(path).is_some_and(|(index, _)| !index.trusts_run_bits)
+    }
+
+    fn has_interpreter_line(&self, path: &Path) -> bool {
+        let mut start = [0; 2];
+        self.files.open(path).is_ok_and(|mut file| file.bytes.read_exact(&mut start).is_ok()) && start == *b"#!"
     }
 
     pub fn has_local_line_ends(&self, path: &Path) -> bool {

@@ -59,10 +59,17 @@ pub(super) fn fill(text: &str, bundle: &Bundle, release: &Release, folder: &str)
     let text =
         text.replace("{marketplace}", &release.marketplace).replace("{package}", &npm::name(bundle.host, release));
     let for_each_plugin = |line: &str| {
-        let copies = bundle.plugins.iter().map(|plugin| line.replace("{plugin}", &shell_word(plugin)));
+        let copies = bundle.plugins.iter().map(|plugin| with_plugin(line, plugin));
         copies.dedup().collect_vec()
     };
     text.trim().lines().flat_map(for_each_plugin).join("\n")
+}
+
+/// PowerShell splits `"a/"b` into two words, so the quotes around a path are closed only for a name that needs its own.
+fn with_plugin(line: &str, plugin: &str) -> String {
+    let word = shell_word(plugin);
+    let line = if word == plugin { line.to_owned() } else { line.replace(r#"/{plugin}""#, r#"/"{plugin}"#) };
+    line.replace("{plugin}", &word)
 }
 
 pub(super) fn shell_word(name: &str) -> String {

@@ -130,10 +130,9 @@ impl Scripts<'_> {
 }
 
 fn check_run_bit(path: &str, is_program: bool, executable: bool, span: &Span) -> Option<Finding> {
-    // Other systems have no run bit to go by.
-    (is_program && !executable && cfg!(unix)).then(|| {
+    (is_program && !executable).then(|| {
         Finding::new(Rule::NonExecutableScript, span, format!("`{path}` is started directly and is not executable"))
-            .help("give it the run bit with `chmod +x`, or put its interpreter in front")
+            .help("give it the run bit with `chmod +x` (on Windows, `git add --chmod=+x`), or put its interpreter in front")
     })
 }
 

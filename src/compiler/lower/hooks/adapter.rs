@@ -17,7 +17,7 @@ use crate::ir::hooks::{Event, Hook, Matcher, Occasion};
 use crate::syntax::emit::Content;
 
 const MODULES: Modules = Modules {
-    common: &[include_str!("adapter/occasions.js"), include_str!("adapter/run.js")],
+    common: &[include_str!("adapter/occasions.js"), include_str!("adapter/launch.js"), include_str!("adapter/run.js")],
     for_command: &[include_str!("adapter/command.js")],
     for_module: &[
         include_str!("adapter/environment.js"),
@@ -233,7 +233,8 @@ fn notes(host: &Host, scope: Scope, adapter: &Adapter, hooks: &[&Hook]) -> Vec<S
             } else {
                 ""
             };
-            let shell = if starter::has_powershell(&adapter.starter) { "" } else { "a POSIX shell, and " };
+            let has_powershell = host.hooks.windows.is_some() || starter::has_powershell(&adapter.starter);
+            let shell = if has_powershell { "" } else { "a POSIX shell, and " };
             let needs = format!("{shell}Node.js 18 or later on `PATH`");
             format!("The hooks run through a generated adapter, which needs {needs}.{denial}")
         }

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::roots::quote;
+use super::shells::{Commands, has_value};
 use super::{HostHooks, matchers};
 use crate::base::paths::file_name;
 use crate::compiler::lower::Unit;
@@ -52,9 +53,15 @@ pub fn patterns(key: &str, values: impl IntoIterator<Item = impl AsRef<str>>) ->
 }
 
 /// A hook's command that runs only when this agent is acting.
-pub fn for_agent(agent: &str, command: &str) -> String {
-    let test = patterns("agent_type", [agent]);
-    format!("{READ_PAYLOAD}; case $p in {test}) printf '%s\\n' \"$p\" | (\n{command}\n);; esac")
+pub fn for_agent(agent: &String, command: &Commands) -> Commands {
+    let (test, Commands { posix, windows }) = (patterns("agent_type", [agent]), command);
+    // PowerShell 5.1 reads and pipes text in the system's code page, unless it is told otherwise.
+    let read = "$OutputEncoding = [Text.UTF8Encoding]::new(); \
+        $p = [IO.StreamReader]::new([Console]::OpenStandardInput()).ReadToEnd()";
+    Commands {
+        posix: format!("{READ_PAYLOAD}; case $p in {test}) printf '%s\\n' \"$p\" | (\n{posix}\n);; esac"),
+        windows: format!("{read}; if (-not ({})) {{ exit 0 }}; $p | {windows}", has_value("agent_type", [agent])),
+    }
 }
 
 /// The hosts' names for tools, as a payload has them.

@@ -14,8 +14,10 @@ mod muting;
 mod native;
 mod permissions;
 pub mod roots;
+mod shells;
 mod starter;
 mod support;
+mod wrapping;
 
 use itertools::Itertools;
 

@@ -6,7 +6,8 @@
 use serde_json::Value;
 
 use super::roots::quote;
-use super::{adapter, native};
+use super::shells::literal;
+use super::{adapter, wrapping};
 use crate::base::digest;
 use crate::compiler::lower::Unit;
 use crate::diagnostics::{Finding, Rule};
@@ -30,7 +31,7 @@ pub fn id(unit: Unit, host: &Host, hook: &Hook) -> Option<String> {
 pub fn check(unit: Unit, host: &Host, hook: &Hook) -> Option<Finding> {
     let (id, place, command) = (id(unit, host, hook)?, host.hooks.place(unit.target.scope())?, hook.command.as_ref()?);
     let line = match &command.args {
-        Some(args) => native::as_line(
+        Some(args) => wrapping::as_line(
             &command.line.value,
             &args.iter().map(|it| it.value.clone()).collect::<Vec<_>>(),
             &Root::Project.to_string(),
@@ -41,8 +42,9 @@ pub fn check(unit: Unit, host: &Host, hook: &Hook) -> Option<Finding> {
     let wanted = [
         format!("grep -qs {id} {} && exit 0; {line}", quote(&script)),
         format!(
-            "if (-not (Select-String -Quiet -ErrorAction Ignore {id} '{script}')) {{ Invoke-Expression '{}' }}",
-            line.replace('\'', "''")
+            "if ((Test-Path {0}) -and (Select-String -Quiet {id} {0})) {{ exit 0 }}; Invoke-Expression {1}",
+            literal(&script),
+            literal(&line)
         ),
     ];
     let written = |key: &str| hook.mutes.iter().find(|(own, _)| own == key).map(|(_, value)| value);

@@ -1,18 +1,16 @@
 //! Hooks for a host that runs the source dialect itself.
 
-use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 use super::file::HooksFile;
-use super::{filter, matchers, roots};
+use super::{matchers, roots, wrapping};
 use crate::base::paths::{folder_of, relative};
 use crate::base::span::Spanned;
 use crate::compiler::lower::Unit;
 use crate::frontend::source::hooks::{MUTE_COMMAND, MUTE_KEYS};
 use crate::hosts::hooks::HooksPlace;
 use crate::hosts::{Host, Support};
-use crate::ir::hooks::{Hook, Occasion};
-use crate::ir::mcp::Root;
+use crate::ir::hooks::Hook;
 use crate::ir::{self, Field, Kind};
 
 pub fn lower(unit: Unit, host: &Host, hooks: &[&Hook], file: &mut HooksFile) {
@@ -53,20 +51,12 @@ fn entry(unit: Unit, host: &Host, place: &HooksPlace, hook: &Hook) -> Value {
         entry.insert("if".to_owned(), rule.into());
     }
     let (Some(command), Some(output)) = (&hook.command, &place.base_variable) else { return entry.into() };
-    let roots::Relocated { mut line, mut args } = roots::relocate(unit, command, output);
-    if let Some(Occasion::Agent(agent)) = &hook.occasion {
-        if let Some(args) = args.take() {
-            line = as_line(&line, &args, output);
-        }
-        line = filter::for_agent(agent, &line);
-    }
+    let relocated = roots::relocate(unit, command, output);
+    let roots::Relocated { line, args } = match wrapping::wrap(unit, host, place, hook, &relocated) {
+        Some(line) => roots::Relocated { line, args: None },
+        None => relocated,
+    };
     if place.is_shared {
-        if !hook.native_keys.iter().any(|key| key.value == "shell") {
-            if let Some(args) = args.take() {
-                line = as_line(&line, &args, output);
-            }
-            line = with_plugin_folders(unit, output, &line);
-        }
         // Other hosts read this file too, and have an adapted copy of the hook.
         entry.extend(MUTE_KEYS.map(|key| (key.to_owned(), MUTE_COMMAND.into())));
     }
@@ -76,31 +66,4 @@ fn entry(unit: Unit, host: &Host, place: &HooksPlace, hook: &Hook) -> Value {
         None => entry.shift_remove("args"),
     };
     entry.into()
-}
-
-/// Only a plugin's hooks are given its folders, so any other has to set them itself.
-fn with_plugin_folders(unit: Unit, output: &str, line: &str) -> String {
-    let root = roots::quote(unit.plugin_root());
-    let data = roots::quote(&format!(".local/share/arcus/{}", unit.plugin.name));
-    // The host refuses a hook outside a plugin that has these exact words in it.
-    let mut line = line.to_owned();
-    for name in [Root::Plugin, Root::Data] {
-        line = line.replace(&format!("${{{name}}}"), &format!("${{{name}:?}}"));
-    }
-    let (root_name, data_name) = (Root::Plugin, Root::Data);
-    format!(r#"export {root_name}="${output}"/{root} {data_name}="$HOME"/{data}; mkdir -p "${data_name}"; {line}"#)
-}
-
-/// A program and its arguments as a line for the shell, in which only the folders' variables expand.
-pub fn as_line(program: &str, args: &[String], output: &str) -> String {
-    let variables = [Root::Plugin.to_string(), Root::Data.to_string(), Root::Project.to_string(), output.to_owned()];
-    let mut line = "exec".to_owned();
-    for text in [program].into_iter().chain(args.iter().map(String::as_str)) {
-        let mut word = roots::quote(text);
-        for name in variables.iter().unique() {
-            word = word.replace(&format!("${{{name}}}"), &format!(r#"'"${{{name}}}"'"#));
-        }
-        line = format!("{line} {word}");
-    }
-    line
 }

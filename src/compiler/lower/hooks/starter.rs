@@ -6,6 +6,7 @@
 use serde_json::{Value, json};
 
 use super::roots::quote;
+use super::shells::{Commands, literal};
 use crate::compiler::lower::Unit;
 use crate::hosts::Host;
 use crate::hosts::hooks::{EventRow, HooksPlace};
@@ -14,12 +15,6 @@ use crate::ir::features::Reply;
 use crate::ir::hooks::Event;
 
 const POWERSHELL: &str = "{powershell}";
-
-/// One command line for a POSIX shell, and the same for PowerShell.
-pub struct Commands {
-    pub posix: String,
-    pub windows: String,
-}
 
 pub struct Starter<'a> {
     pub unit: Unit<'a>,
@@ -46,8 +41,9 @@ impl<'a> Starter<'a> {
         let in_source_dialect = json!({"hooks": [{"type": "command", "command": "{command}"}]});
         let template = self.row(event).and_then(|row| row.starter.as_ref()).or(of_adapter);
         let own_name = format!("arcus-{}-{event}", self.unit.plugin.name);
-        let Commands { posix, windows } = commands;
-        let values = [("{command}", posix.as_str()), (POWERSHELL, windows), ("{event}", name), ("{name}", &own_name)];
+        let command = self.hosts.first().map_or(String::new(), |host| commands.for_either(&host.hooks));
+        let values =
+            [("{command}", &*command), (POWERSHELL, &commands.windows), ("{event}", name), ("{name}", &own_name)];
         fill(template.unwrap_or(&in_source_dialect), &values)
     }
 
@@ -58,18 +54,18 @@ impl<'a> Starter<'a> {
         if let Some(filter) = filter {
             commands.posix = self.start(&self.base(), "sh", filter, &[&name]).posix;
         }
-        self.failing_closed(event, commands, "hooks")
+        self.failing_closed(event, commands, "hooks", None)
     }
 
-    /// Starts a script from the hooks file, with no argument.
-    pub fn for_guard(&self, script: &str) -> Commands {
-        self.failing_closed(Event::PreToolUse, self.start(&self.base(), "node", script, &[]), "guards")
+    /// Starts a script from the hooks file, with no argument. `concern` is PowerShell's test for a guarded call.
+    pub fn for_guard(&self, script: &str, concern: &str) -> Commands {
+        self.failing_closed(Event::PreToolUse, self.start(&self.base(), "node", script, &[]), "guards", Some(concern))
     }
 
     /// Starts a script from a hook in an agent's own file. `what` it holds is for a message.
     pub fn for_agent(&self, event: Event, script: &str, arguments: &[&str], what: &str) -> Commands {
         let base = if self.hides_root() { self.noted_root() } else { self.base() };
-        self.failing_closed(event, self.start(&base, "node", script, arguments), what)
+        self.failing_closed(event, self.start(&base, "node", script, arguments), what, None)
     }
 
     pub fn hides_root(&self) -> bool {
@@ -99,7 +95,7 @@ impl<'a> Starter<'a> {
         let Commands { posix, windows } = self.note_of_root();
         Commands {
             posix: format!(r#""$(cat {posix})""#),
-            windows: format!("(Get-Content -Raw -Encoding UTF8 {windows})"),
+            windows: format!("(Get-Content -Raw -Encoding UTF8 -LiteralPath {windows})"),
         }
     }
 
@@ -107,8 +103,9 @@ impl<'a> Starter<'a> {
     fn base(&self) -> Commands {
         let (posix, windows) = match self.place.base_variable.as_deref() {
             None => (".".to_owned(), "'.'".to_owned()),
-            Some("HOME") => (r#""$HOME""#.to_owned(), "$HOME".to_owned()),
-            Some(name) if self.place.pastes_variable => (format!(r#""${{{name}}}""#), String::new()),
+            // One host pastes the variables of its environment into its settings, so PowerShell needs the quotes too.
+            Some("HOME") => (r#""$HOME""#.to_owned(), r#""$HOME""#.to_owned()),
+            Some(name) if self.place.pastes_variable => (format!(r#""${{{name}}}""#), format!(r#""${{{name}}}""#)),
             Some(name) => (format!(r#""${name}""#), format!("$env:{name}")),
         };
         Commands { posix, windows }
@@ -125,37 +122,48 @@ impl<'a> Starter<'a> {
         };
         let word = |text: &&str| if text.chars().all(char::is_alphabetic) { (*text).to_owned() } else { literal(text) };
         let rest: String = arguments.iter().map(|argument| format!(" {}", word(argument))).collect();
-        Commands { posix, windows: format!("{program} (Join-Path {} {}){rest}", base.windows, literal(script)) }
+        let script = literal(script);
+        let windows = if self.place.starts_below {
+            let climb = format!(
+                "while ($d -and -not (Test-Path -LiteralPath (Join-Path $d {script}))) {{ $d = Split-Path $d }}"
+            );
+            format!("$d = $PWD.Path; {climb}; {program} (Join-Path $d {script}){rest}")
+        } else {
+            format!("{program} (Join-Path {} {script}){rest}", base.windows)
+        };
+        Commands { posix, windows }
     }
 
-    /// Before a call, the reply is a denial when the script cannot be started.
-    fn failing_closed(&self, event: Event, Commands { posix, windows }: Commands, what: &str) -> Commands {
+    /// Before a call, the reply is a denial when the script cannot be started. `concern` is PowerShell's test of the
+    /// payload in `$p`, for a denial that is not for every call.
+    fn failing_closed(&self, event: Event, commands: Commands, what: &str, concern: Option<&str>) -> Commands {
         if event != Event::PreToolUse || self.row(event).is_some_and(|row| row.fails_closed) {
-            return Commands { posix, windows };
+            return commands;
         }
         let reason = format!("The {what} of {} could not run. They need Node.js on PATH.", self.unit.plugin.name);
-        match self.row(event).map(|row| row.replies.get(&Reply::Block)) {
-            Some(None) => Commands { posix, windows },
-            Some(Some(Value::String(_))) => Commands { posix: posix + " || exit 2", windows },
+        let (posix, windows) = match self.row(event).map(|row| row.replies.get(&Reply::Block)) {
+            Some(None) => return commands,
+            Some(Some(Value::String(_))) => ("exit 2".to_owned(), "exit 2".to_owned()),
             Some(Some(denial)) => {
                 let denial = fill(denial, &[("{}", &reason)]).to_string();
-                Commands {
-                    posix: format!("{posix} || printf %s {}", quote(&denial)),
-                    windows: format!(
-                        "try {{ {windows}; if ($LASTEXITCODE) {{ throw }} }} catch {{ {} }}",
-                        literal(&denial)
-                    ),
-                }
+                (format!("printf %s {}", quote(&denial)), format!("{}; exit 0", literal(&denial)))
             }
             // The host of the source's own dialect has no rows.
-            None => Commands { posix: format!("{posix} || {{ echo {} >&2; exit 2; }}", quote(&reason)), windows },
+            None => (
+                format!("{{ echo {} >&2; exit 2; }}", quote(&reason)),
+                format!("[Console]::Error.WriteLine({}); exit 2", literal(&reason)),
+            ),
+        };
+        // Node.js reads the payload itself, since PowerShell 5.1 would garble its letters. It is left only if that failed.
+        let windows = match concern {
+            Some(test) => format!("$p = [Console]::In.ReadToEnd(); if ($p -and -not ({test})) {{ exit 0 }}; {windows}"),
+            None => windows,
+        };
+        Commands {
+            posix: format!("{} || {posix}", commands.posix),
+            windows: format!("try {{ {}; if ($LASTEXITCODE) {{ throw }} }} catch {{ {windows} }}", commands.windows),
         }
     }
-}
-
-/// Text as one word for PowerShell.
-fn literal(text: &str) -> String {
-    format!("'{}'", text.replace('\'', "''"))
 }
 
 /// Replaces each text that is a placeholder as a whole.

@@ -65,12 +65,6 @@ impl Reviewer<'_> {
             return;
         }
         self.check_options(&place.evidence);
-        if let Some(key) = self.hook.native_keys.iter().find(|key| key.value == "shell")
-            && self.hook.command.as_ref().is_some_and(|command| command.line.value.contains("CLAUDE_PLUGIN_"))
-        {
-            let message = "outside a plugin, only a POSIX shell can be given the plugin's folders".to_owned();
-            self.leave_out(&key.span, message, "sets no such variable", &place.evidence);
-        }
         let own_prefix = format!("mcp__plugin_{}_", self.unit.plugin.name);
         if let Some(matcher) = &self.hook.matcher
             && matchers::for_native(self.unit, self.host, self.hook).is_some_and(|it| it.text().contains(&own_prefix))

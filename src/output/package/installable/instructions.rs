@@ -94,7 +94,7 @@ impl<'a> StepWriter<'a> {
     }
 
     fn fill(&self, template: &str) -> String {
-        let clone = format!("~/.local/share/{}-{}", self.release.marketplace, self.bundle.host.id);
+        let clone = format!("$HOME/.local/share/{}-{}", self.release.marketplace, self.bundle.host.id);
         let inner = if self.bundle.shape == BundleShape::Folders { "/plugins/{plugin}" } else { "" };
         let template = template.replace("{clone}", &clone).replace("{plugin-folder}", &format!("{{folder}}{inner}"));
         notes::fill(&template, &self.bundle, self.release, &self.folder).replace("{url}", &self.url)

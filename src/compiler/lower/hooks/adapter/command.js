@@ -3,7 +3,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { agentInId, fill, startingHost } from "./exchange.js";
+import { agentInId, fill, printReply, readPayload, startingHost } from "./exchange.js";
 import { dataFolder, lookUp, plan, reach } from "./plan.js";
 import { decide, refusal, sum } from "./run.js";
 /** @import { Host, HostEvent } from "./plan.js" */
@@ -125,15 +125,13 @@ function respond(host, replies, verdict) {
     if (typeof template === "string" && kind === "block") process.exitCode = 2;
   }
   // One host counts an empty object as a failure, and another silence.
-  if (host.needsReply || Object.keys(reply).length > 0) console.log(JSON.stringify(reply));
+  if (host.needsReply || Object.keys(reply).length > 0) printReply(reply);
 }
 
 /** @type {(asked: string, owner?: string) => Promise<void>} */
 async function answer(asked, owner) {
   const host = startingHost();
-
-  // This is quicker than `process.stdin`, which has streams to set up. On Windows a byte-order mark may come first.
-  const native = JSON.parse(fs.readFileSync(0, "utf8").trimStart() || "{}");
+  const native = JSON.parse(readPayload() || "{}");
   // An agent's own `Stop` hook is started for either way in which it can end.
   const event = owner && asked === "Stop" ? native.hook_event_name : asked;
   const known = host && lookUp(host.events, event);

@@ -5,6 +5,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
+import { gitBash, isWindows } from "./launch.js";
 /** @import { Verdict } from "./run.js" */
 
 /** The shell sets these for itself. */
@@ -28,7 +29,7 @@ export async function withEnvironmentFile(variables, folder, fire) {
 
 /** @type {(file: string, cwd: string) => Promise<Record<string, string>>} */
 async function exportedBy(file, cwd) {
-  const listing = promisify(execFile)("bash", ["-c", '. "$0" </dev/null >&2; env -0', file], { cwd, timeout: 60_000 });
+  const listing = promisify(execFile)((isWindows && gitBash()) || "bash", ["-c", '. "$0" </dev/null >&2; env -0', file], { cwd, timeout: 60_000 });
   // A file that fails sets nothing, and must not keep the session from starting.
   const { stdout } = await listing.catch((error) => (console.error(error.message), { stdout: "" }));
   /** @type {Record<string, string>} */

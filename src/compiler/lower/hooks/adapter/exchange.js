@@ -1,10 +1,25 @@
 // What the scripts that a host starts as commands have in common.
 
+import fs from "node:fs";
 import { plan } from "./plan.js";
 /** @import { Host } from "./plan.js" */
 
 /** Of the hosts that read one hooks file, the one that started this script. */
 export const startingHost = () => plan.hosts.find(({ marker }) => marker && process.env[marker]) ?? plan.hosts.find(({ marker }) => !marker);
+
+/**
+ * This is quicker than `process.stdin`, which has streams to set up. From PowerShell a byte-order mark may come first.
+ * @type {() => string}
+ */
+export const readPayload = () => fs.readFileSync(0, "utf8").trimStart();
+
+/**
+ * Prints JSON in ASCII, since PowerShell may pass it on in the system's code page.
+ * @type {(reply: object) => void}
+ */
+export function printReply(reply) {
+  console.log(JSON.stringify(reply).replace(/[\u0080-\uffff]/g, (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`));
+}
 
 /**
  * Writes `value` wherever the host's template has `{}`.

@@ -80,6 +80,9 @@ export function mayBe(pattern, words) {
  */
 export function pathRule(pattern, project) {
   const [, start, glob] = /^(\/\/|~\/|\.\/|\/|)(.*)/s.exec(pattern) ?? [];
+  // On Windows `//c/` is the drive `C:`.
+  const [, drive, onDrive] = (path.sep === "\\" && start === "//" && /^([a-z]):?\/(.*)/is.exec(glob)) || [];
+  if (drive) return pathRule(`/${onDrive}`, `${drive}:\\`);
   const folder = start === "//" ? path.parse(project).root : start === "~/" ? homeFolder() : project;
   const [, up, rest] = /^((?:\.\.\/)*)(.*?)\/?$/s.exec(glob) ?? [];
   return { folder: path.resolve(folder, up), glob: rest, isAnchored: start + up !== "" || rest.includes("/") };

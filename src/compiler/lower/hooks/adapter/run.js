@@ -5,6 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { judgeByRules } from "../guard/judge.js";
 import { namesOf, responseOf, retell, textOf } from "./calls.js";
+import { inShell, isWindows, withSlashes } from "./launch.js";
 import { isDue, noteLoading } from "./occasions.js";
 import { commandsOf, covers, mayBe, pathRule } from "./patterns.js";
 import { dataFolder, lookUp, outputFolder, plan } from "./plan.js";
@@ -165,15 +166,15 @@ function run(hook, { environment_file: environmentFile, own_agent: _agent, is_fo
   const variables = rootVariables(payload.project_folder ?? payload.cwd);
   /** @type {(word: string) => string} */
   const expand = (word) => word.replace(/\$\{(\w+)\}/g, (whole, name) => lookUp(variables, name) ?? whole);
-  const shell = process.platform === "win32" ? "bash" : "/bin/sh";
-  const [program, ...args] = hook.args ? [hook.command, ...hook.args].map(expand) : [shell, "-c", hook.command];
+  const [program, ...args] = hook.args ? [hook.command, ...hook.args].map(expand) : inShell(hook.command, variables);
   const output = hook.background ? "ignore" : "pipe";
   const child = spawn(program, args, {
     cwd: variables.CLAUDE_PROJECT_DIR,
     env: { ...process.env, ...variables, CLAUDE_CODE_SESSION_ID: payload.session_id, CLAUDE_ENV_FILE: environmentFile },
     stdio: ["pipe", output, output],
     // Its own process group lets a time-out end whatever the hook started.
-    detached: process.platform !== "win32",
+    detached: !isWindows,
+    windowsHide: true,
   });
 
   return new Promise((resolve, reject) => {
@@ -227,10 +228,10 @@ function rootVariables(sessionFolder) {
     // A read-only home folder troubles only the hooks that keep data.
   }
   return {
-    ARCUS_OUTPUT: output,
-    CLAUDE_PROJECT_DIR: plan.inProject ? output : sessionFolder,
-    CLAUDE_PLUGIN_ROOT: path.resolve(output, plan.root),
-    CLAUDE_PLUGIN_DATA: data,
+    ARCUS_OUTPUT: withSlashes(output),
+    CLAUDE_PROJECT_DIR: withSlashes(plan.inProject ? output : sessionFolder),
+    CLAUDE_PLUGIN_ROOT: withSlashes(path.resolve(output, plan.root)),
+    CLAUDE_PLUGIN_DATA: withSlashes(data),
   };
 }
 

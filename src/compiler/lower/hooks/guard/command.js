@@ -1,13 +1,12 @@
 // The guard's entry for hosts that run a command. The payload is on stdin. A hook in an agent's own file names that agent.
 
-import fs from "node:fs";
-import { agentInId, fill, startingHost } from "../adapter/exchange.js";
+import { agentInId, fill, printReply, readPayload, startingHost } from "../adapter/exchange.js";
 import { plan, reach } from "../adapter/plan.js";
 import { judge } from "./judge.js";
 
 /** @param {string} [owner] */
 function guardCall(owner) {
-  const payload = JSON.parse(fs.readFileSync(0, "utf8"));
+  const payload = JSON.parse(readPayload());
   // Two hosts that read one file have no tool's name in common, while a variable can pass from one to the other.
   const host = plan.hosts.find(({ tools }) => Object.hasOwn(tools, payload.tool_name)) ?? startingHost();
   if (!host) return;
@@ -23,7 +22,7 @@ function guardCall(owner) {
   if (reason === undefined) return;
   const reply = {};
   fill(reply, host.denial ?? { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: "{}" } }, reason);
-  console.log(JSON.stringify(reply));
+  printReply(reply);
 }
 
 guardCall(process.argv[2]);

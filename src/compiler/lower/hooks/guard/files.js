@@ -28,9 +28,10 @@ export const limitsOf = ({ guard }, tool) => lookUp(guard.bounds, tool) ?? {};
 
 /**
  * Where a path leads, also when its end is not there yet. `..` after a link starts from the link's target.
- * @type {(folder: string, file: string, links?: number) => string}
+ * @type {(folder: string, written: string, links?: number) => string}
  */
-export function realPath(folder, file, links = 0) {
+export function realPath(folder, written, links = 0) {
+  const file = onWindows(written);
   if (links > MOST_LINKS) throw new Error(`\`${file}\` has too many links`);
   const { root } = path.parse(file);
   let real = root ? path.resolve(folder, root) : realPath(folder, path.resolve(folder));
@@ -39,6 +40,17 @@ export function realPath(folder, file, links = 0) {
     real = isLink(next) ? realPath(real, fs.readlinkSync(next), links + 1) : next;
   }
   return real;
+}
+
+/**
+ * The file that Windows opens: Git's Bash writes `C:` as `/c`, and a name is the same with dots or a stream at its end.
+ * @type {(file: string) => string}
+ */
+function onWindows(file) {
+  if (path.sep === "/") return file;
+  const named = file.replace(/^\/([a-z])(?:\/|$)/i, "$1:/");
+  const { root } = path.parse(named);
+  return root + named.slice(root.length).replace(/(?<=[^\\/. ])[. ]*(?::[^\\/]*)?(?=[\\/]|$)/g, "");
 }
 
 /** @type {(file: string) => boolean} */
@@ -93,7 +105,7 @@ export function isDenied(scene, tool, file) {
  * Some hosts take `..` out of a path before they follow its links.
  * @type {(scene: Scene, file: string) => string[]}
  */
-const readings = ({ folder }, file) => [realPath(folder, file), realPath(folder, path.normalize(file))];
+const readings = ({ folder }, file) => [realPath(folder, file), realPath(folder, path.normalize(onWindows(file)))];
 
 /** @type {(scene: Scene, tool: string, file: string) => boolean} */
 export function mayUse(scene, tool, file) {

@@ -14,6 +14,7 @@ use crate::compiler::lower::draft::Draft;
 use crate::compiler::lower::hooks::filter::{READ_PAYLOAD, patterns};
 use crate::compiler::lower::hooks::frontmatter;
 use crate::compiler::lower::hooks::roots::quote;
+use crate::compiler::lower::hooks::shells::has_value;
 use crate::compiler::lower::hooks::starter::Starter;
 use crate::compiler::lower::{Lowered, Unit};
 use crate::diagnostics::{Finding, Rule};
@@ -55,7 +56,7 @@ pub fn in_hooks_file(starter: &Starter, script: &str, guards: &[Guard]) -> Value
         };
         steps.push(format!("case $p in {agents}) case $p in {}) g=1;; esac;; esac", patterns("tool_name", tools)));
     }
-    let mut commands = starter.for_guard(script);
+    let mut commands = starter.for_guard(script, &has_value("agent_type", guards.iter().map(|guard| &guard.agent)));
     steps.push(format!(r#"[ -z "$g" ] || printf %s "$p" | {}"#, commands.posix));
     commands.posix = steps.join("; ");
     if host.hooks.guard.has_any_shell {
