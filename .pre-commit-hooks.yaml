@@ -1,9 +1,10 @@
 # A resource or a deleted file can break a plugin too, and pre-commit lists no deletions. So both always run.
+# As Python hooks they are installed by packaging/backend.py, which fetches the binary or compiles it.
 - id: arcus-check
   name: arcus check
   description: Fails on anything that a host would silently ignore.
   entry: arcus check
-  language: rust
+  language: python
   always_run: true
   pass_filenames: false
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
@@ -12,7 +13,7 @@
   name: arcus build
   description: Keeps committed output up to date.
   entry: arcus build
-  language: rust
+  language: python
   always_run: true
   pass_filenames: false
   stages: [pre-commit, pre-merge-commit, manual]

@@ -7,26 +7,36 @@ inputs:
 runs:
   using: composite
   steps:
+    - id: prebuilt
+      name: Fetch arcus, if this revision has its checksum
+      shell: bash
+      run: |
+        python=$(command -v python3 || command -v python || true)
+        if [ -n "$python" ] && "$python" -E -B "$GITHUB_ACTION_PATH/packaging/prebuilt.py" "$RUNNER_TEMP/arcus/bin"; then
+          echo "fetched=true" >> "$GITHUB_OUTPUT"
+        fi
     # A tag or a branch can move, so the cache goes by the source itself.
     - id: source
       name: Hash the source of arcus
+      if: steps.prebuilt.outputs.fetched != 'true'
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        hash=$(find Cargo.toml Cargo.lock src hosts -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
+        hash=$(find Cargo.toml Cargo.lock build.rs src hosts -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
         echo "hash=$hash" >> "$GITHUB_OUTPUT"
     - id: cache
+      if: steps.prebuilt.outputs.fetched != 'true'
       uses: actions/cache@v4
       with:
         path: ${{ runner.temp }}/arcus
         key: arcus-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
     - name: Compile arcus
-      if: steps.cache.outputs.cache-hit != 'true'
+      if: steps.prebuilt.outputs.fetched != 'true' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       # Away from the repository, whose own toolchain file may name an older Rust.
       run: |
         cd "$GITHUB_ACTION_PATH"
-        cargo install --locked --path . --root "$RUNNER_TEMP/arcus"
+        cargo install --locked --force --path . --root "$RUNNER_TEMP/arcus"
     - name: Check the plugin
       shell: bash
       env:

@@ -1,10 +1,10 @@
-# A tag that equals the crate's version becomes a release with a binary for each system.
+# Releases the version in Cargo.toml. It is started by hand, and makes the tag itself, since the tagged commit has to
+# hold the checksums of binaries that are built before it.
 name: Release
-on:
-  push:
-    tags: ["v*"]
+on: workflow_dispatch
 permissions:
   contents: read
+concurrency: release
 defaults:
   run:
     shell: bash
@@ -14,49 +14,92 @@ jobs:
       matrix:
         include:
           - { os: ubuntu-latest, target: x86_64-unknown-linux-musl }
-          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
+          - { os: ubuntu-latest, target: aarch64-unknown-linux-musl }
+          - { os: ubuntu-latest, target: x86_64-pc-windows-gnu }
           - { os: macos-latest, target: aarch64-apple-darwin }
           - { os: macos-latest, target: x86_64-apple-darwin }
-          - { os: windows-latest, target: x86_64-pc-windows-msvc }
     runs-on: ${{ matrix.os }}
-    env:
-      TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v5
-      - name: Build
-        run: |
-          rustup target add "$TARGET"
-          # The allocator is written in C.
-          if [[ $TARGET == *-musl ]]; then sudo apt-get update -qq && sudo apt-get install -y -qq musl-tools; fi
-          cargo install --locked --path . --target "$TARGET" --root "$RUNNER_TEMP/built" --no-track
-      - name: Try the binary
-        run: |
-          arcus=$RUNNER_TEMP/built/bin/arcus
-          test "$("$arcus" --version)" = "arcus ${GITHUB_REF_NAME#v}"
-          "$arcus" -C fixtures/review-kit package
-      - name: Pack
-        run: |
-          name=arcus-${GITHUB_REF_NAME#v}-$TARGET
-          mkdir "$name" archives
-          cp "$RUNNER_TEMP"/built/bin/* LICENSE README.md "$name"
-          "$name/arcus" generate man > "$name/arcus.1"
-          tar -czf "archives/$name.tar.gz" "$name"
+      - run: python3 packaging/release.py build --target ${{ matrix.target }}
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
-          path: archives
-  publish:
+          path: target/packages
+  try:
     needs: build
+    strategy:
+      matrix:
+        include:
+          - { os: ubuntu-latest, target: x86_64-unknown-linux-musl }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
+          - { os: windows-latest, target: x86_64-pc-windows-gnu }
+          - { os: macos-latest, target: aarch64-apple-darwin }
+          - { os: macos-15-intel, target: x86_64-apple-darwin }
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - uses: actions/download-artifact@v4
+        with:
+          name: ${{ matrix.target }}
+          path: packages
+      - name: Install the wheel and the npm packages, and package the example with each
+        run: |
+          pip install --no-index packages/*.whl
+          arcus -C fixtures/review-kit package
+          npm install --offline --prefix tried ./packages/npm/*.tgz
+          tried/node_modules/.bin/arcus -C fixtures/review-kit package
+  github:
+    needs: try
     runs-on: ubuntu-latest
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v5
       - uses: actions/download-artifact@v4
         with:
-          merge-multiple: true
-      - env:
+          path: downloads
+      - name: Commit the checksums, tag that commit and publish the files
+        env:
           GH_TOKEN: ${{ github.token }}
-          GH_REPO: ${{ github.repository }}
         run: |
-          sha256sum -- *.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes -- *.tar.gz SHA256SUMS
+          # One after another, since each has a copy of the main npm package.
+          mkdir -p target/packages
+          for folder in downloads/*; do cp -R "$folder/." target/packages; done
+          tag=v$(cargo metadata --no-deps --format-version 1 | jq --raw-output '.packages[0].version')
+          python3 packaging/release.py pin "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$tag"
+          git add packaging/prebuilt.json
+          git -c user.name=release -c user.email=release@example.invalid commit --message "Release $tag"
+          git tag "$tag"
+          git push --atomic origin HEAD "$tag"
+          gh release create "$tag" --verify-tag --generate-notes target/packages/{*.whl,*.tar.gz,SHA256SUMS,npm/*.tgz}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: release
+          path: target/packages
+  # Both registries take the workflow's own identity, so there is no token to keep.
+  registries:
+    needs: github
+    if: vars.PUBLISH_TO_REGISTRIES == 'true'
+    runs-on: ubuntu-latest
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: release
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+      - name: Publish to npm, with the main package after those that it names
+        run: |
+          for package in ./npm/arcus-compiler-[a-z]*.tgz ./npm/arcus-compiler-[0-9]*.tgz; do
+            npm publish --access public "$package"
+          done
+          mkdir wheels && mv ./*.whl wheels
+      - uses: pypa/gh-action-pypi-publish@release/v1
+        with:
+          packages-dir: wheels
