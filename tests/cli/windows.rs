@@ -1,6 +1,6 @@
 //! What a user on Windows gets. Each test runs on every system, and so shows that they agree.
 
-use crate::support::{Dir, definition};
+use crate::support::Dir;
 
 const HOOKS: &str =
     r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "\"${CLAUDE_PLUGIN_ROOT}/go.sh\""}]}]}}"#;
@@ -48,6 +48,8 @@ fn outside_git_a_script_is_known_by_its_first_line() {
 #[cfg(unix)]
 #[test]
 fn a_name_that_windows_cannot_hold_is_a_finding() {
+    use crate::support::definition;
+
     let with = |paths: &[&str]| {
         let dir = Dir::agent("tools: Read", "Go.");
         paths.iter().for_each(|path| dir.write(path, definition("other", "", "Go.").replace("name: other\n", "")));

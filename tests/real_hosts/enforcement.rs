@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::{Run, arcus, build, edit, folder, observe, on_each_host, report, write_files};
+use crate::support::{Run, arcus, build, edit, folder, observe, observe_with, on_each_host, report, write_files};
 use crate::{guards, hooks};
 
 const DENIED: &str = "Denied for the agent";
@@ -95,6 +95,21 @@ fn session(steps: &[Value]) -> Value {
 fn with(mut session: Value, key: &str, value: impl serde::Serialize) -> Value {
     session[key] = json!(value);
     session
+}
+
+/// On Windows without Git's Bash it picks that shell itself.
+#[test]
+#[ignore = "needs the pinned hosts"]
+fn the_guard_holds_when_powershell_starts_it_on_claude_code() {
+    let (host, source) = ("claude-code", plugin(&[("hist", HIST)]));
+    let built = build(source.path(), host);
+    let hooks = built.join("hooks/hooks.json");
+    edit(&hooks, r#""type": "command""#, r#""type": "command", "shell": "powershell""#);
+    let steps = [json!({"dispatch": "kit:hist", "then": history(host, "sub")}), shell(host, "touch main")];
+    let tools = std::env::var_os("ARCUS_PINNED_TOOLS").unwrap().into();
+    let run = observe_with(&[tools], host, &with(session(&steps), "plugin", built));
+    assert_held(&run, run.outcome(0), "sub");
+    assert!(run.project().join("main").exists(), "{}", run.outcome(1));
 }
 
 on_each_host!(each_scope_holds_for_its_agent_alone: claude_code, copilot_cli, vscode, opencode, opencode_2, qwen_code);

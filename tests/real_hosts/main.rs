@@ -1,6 +1,7 @@
 //! Tests that run the pinned hosts. Each is `#[ignore]`d, and `tests/pinned-hosts/test` runs them all.
 
 // Clippy allows these in tests, but not in the functions that tests share.
+#![cfg(unix)]
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod agent_plugins;

@@ -79,9 +79,13 @@ pub fn edit(path: &Path, from: &str, to: &str) {
     fs::write(path, text.replacen(from, to, 1)).unwrap();
 }
 
+fn search_path(more: &[PathBuf]) -> std::ffi::OsString {
+    std::env::join_paths([pinned(), "/usr/bin".into(), "/bin".into()].iter().chain(more)).unwrap()
+}
+
 pub fn arcus(folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_arcus"));
-    let path = std::env::join_paths([pinned(), "/usr/bin".into(), "/bin".into()]).unwrap();
+    let path = search_path(&[]);
     command.current_dir(folder).env_clear().env("PATH", path).env("XDG_CACHE_HOME", pinned().join("../cache"));
     // The tests run side by side already, so each keeps to one host process at a time.
     command.env("RAYON_NUM_THREADS", "1");
@@ -123,10 +127,16 @@ pub struct Run {
 
 /// Has a host take the steps of a `Session` (src/lab/harness/session.rs), and fails unless it finishes.
 pub fn observe(host: &str, session: &Value) -> Run {
+    observe_with(&[], host, session)
+}
+
+/// The same with more folders on the host's `PATH`.
+pub fn observe_with(programs: &[PathBuf], host: &str, session: &Value) -> Run {
     // A space in every path of the run shows what is not quoted.
     let root = TempDir::with_prefix("arcus run ").unwrap();
     let mut command = arcus(root.path());
     command
+        .env("PATH", search_path(programs))
         .args(["harness", "run", TIME_LIMIT, host])
         .arg(program(host))
         .arg(root.path())
