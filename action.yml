@@ -11,10 +11,13 @@ runs:
       name: Fetch arcus, if this revision has its checksum
       shell: bash
       run: |
-        python=$(command -v python3 || command -v python || true)
-        if [ -n "$python" ] && "$python" -E -B "$GITHUB_ACTION_PATH/packaging/prebuilt.py" "$RUNNER_TEMP/arcus/bin"; then
-          echo "fetched=true" >> "$GITHUB_OUTPUT"
-        fi
+        rm -rf "$RUNNER_TEMP/arcus"
+        for python in python3 python; do
+          "$python" -c 'import sys; sys.exit(sys.version_info < (3, 9))' 2>/dev/null || continue
+          "$python" -E -B "$GITHUB_ACTION_PATH/packaging/prebuilt.py" "$RUNNER_TEMP/arcus/bin"
+          break
+        done
+        if [ -d "$RUNNER_TEMP/arcus/bin" ]; then echo "fetched=true" >> "$GITHUB_OUTPUT"; fi
     # A tag or a branch can move, so the cache goes by the source itself.
     - id: source
       name: Hash the source of arcus
@@ -36,7 +39,7 @@ runs:
       # Away from the repository, whose own toolchain file may name an older Rust.
       run: |
         cd "$GITHUB_ACTION_PATH"
-        cargo install --locked --force --path . --root "$RUNNER_TEMP/arcus"
+        cargo install --locked --path . --root "$RUNNER_TEMP/arcus"
     - name: Check the plugin
       shell: bash
       env:

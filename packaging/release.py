@@ -81,7 +81,7 @@ def pin(out: Path, url: str) -> None:
     if not wheels:
         sys.exit(f"error: nothing is built in {out}")
     prebuilt.PINS.write_text(json.dumps({"source": source, "url": url.rstrip("/"), "wheels": wheels}, indent=2) + "\n")
-    files = sorted([*out.glob("*.whl"), *out.glob("*.tar.gz")])
+    files = sorted([*out.glob("*.whl"), *out.glob("*.tar.gz"), *out.glob("*.vsix")])
     (out / "SHA256SUMS").write_text("".join(f"{sha256(file.read_bytes())}  {file.name}\n" for file in files))
 
 

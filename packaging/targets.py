@@ -27,6 +27,9 @@ CPUS = {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64", "arm64": "arm64"}
 
 
 def of_this_machine() -> Target | None:
+    # A 32-bit Python installs no 64-bit wheel.
+    if sys.maxsize < 2**32:
+        return None
     for target in TARGETS:
         if (target.system, target.cpu) == (sys.platform, CPUS.get(platform.machine().lower())):
             return target

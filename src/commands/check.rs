@@ -6,14 +6,13 @@ use clap::{ArgGroup, Args};
 
 use super::Status;
 use super::common::args::Gate;
-use super::common::{hand_added, summary, terminal};
+use super::common::checking::{self, OutputCheck};
+use super::common::{summary, terminal};
 use crate::base::error::Result;
 use crate::base::words::{count, printable};
-use crate::compiler;
 use crate::diagnostics::Verdict;
 use crate::frontend::project::{Options, Project, Purpose};
 use crate::output::fix::{self, FixedFile};
-use crate::output::{self, install};
 
 /// Do all that `build` does but the writing
 #[derive(Args)]
@@ -49,21 +48,8 @@ impl CheckArgs {
             }
         }
         let mut project = Project::load(folder, options)?;
-        if self.drift {
-            install::refuse_part(&project)?;
-        }
-        let mut compilation = install::compile(&mut project)?;
-        let has_output = project.is_installable || project.out.exists();
-        if compilation.verdict.passed() && (self.drift || has_output) && install::refuse_part(&project).is_ok() {
-            let _lock = output::lock_to_read(&project.out);
-            let plan = output::plan(&project, &compilation.artifacts)?;
-            let mut in_the_way = if self.drift { plan.drift(&project) } else { plan.conflicts(&project) };
-            // Until the output is up to date, an old entry of arcus's would pass for one that was added by hand.
-            if self.drift && project.source_is_in_place && in_the_way.is_empty() {
-                in_the_way = hand_added::findings(&project, &compilation.artifacts)?;
-            }
-            compilation.verdict.extend(compiler::judge_output(&project, [plan.refusals, in_the_way].concat()));
-        }
+        let compilation =
+            checking::check(&mut project, if self.drift { OutputCheck::Drift } else { OutputCheck::Conflicts })?;
         let summary = summary::of_check(&project, &compilation) + &self.untried_fixes(&compilation.verdict);
         if self.diff {
             terminal::print(&changes.iter().map(FixedFile::diff).collect::<String>());

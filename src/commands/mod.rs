@@ -12,6 +12,7 @@ mod hosts;
 mod import;
 mod init;
 mod lockdown;
+mod lsp;
 mod package;
 mod probe;
 mod readme;
@@ -44,6 +45,7 @@ enum CliCommand {
     Check(check::CheckArgs),
     Clean(clean::CleanArgs),
     Explain(explain::ExplainArgs),
+    Lsp(lsp::LspArgs),
     Package(package::PackageArgs),
     Readme(readme::ReadmeArgs),
     Audit(audit::command::AuditArgs),
@@ -92,6 +94,7 @@ fn dispatch(Cli { folder, command }: Cli) -> Result<Status> {
         CliCommand::Check(command) => command.run(&folder),
         CliCommand::Clean(command) => command.run(&folder),
         CliCommand::Explain(command) => command.run(&folder),
+        CliCommand::Lsp(command) => command.run(),
         CliCommand::Package(command) => command.run(&folder),
         CliCommand::Readme(command) => command.run(&folder),
         CliCommand::Audit(command) => command.run(&folder),

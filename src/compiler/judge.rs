@@ -121,7 +121,8 @@ fn remedy(rule: Rule) -> String {
 
 /// Findings arrive sorted by place, so a repeated place is always the last one.
 fn merge(diagnostic: &mut Diagnostic, finding: &Finding, host: &'static str) {
-    diagnostic.occurrences.push(Occurrence { host, span: finding.span.clone() });
+    let fix = finding.fix.clone().map(Box::new);
+    diagnostic.occurrences.push(Occurrence { host, span: finding.span.clone(), fix, is_waivable: finding.waivable });
     if !diagnostic.hosts.contains(&host) {
         diagnostic.hosts.push(host);
         // The consumers of one package may all have the same to say.

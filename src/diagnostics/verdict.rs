@@ -24,6 +24,8 @@ pub struct Diagnostic {
 pub struct Occurrence {
     pub host: &'static str,
     pub span: Span,
+    pub fix: Option<Box<Fix>>,
+    pub is_waivable: bool,
 }
 
 impl Diagnostic {

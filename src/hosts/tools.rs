@@ -170,7 +170,6 @@ pub struct McpNames {
     /// In a name, `_` stands for every sign but ASCII letters, digits and `-`.
     #[serde(default)]
     pub plain_names: bool,
-    #[expect(dead_code, reason = "every row must have it; `hosts` and `probe` read it from the table's text")]
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     pub(super) _probe: ProbeName,

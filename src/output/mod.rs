@@ -11,6 +11,7 @@ mod lock;
 mod origin;
 pub mod package;
 mod plan;
+mod run_bits;
 mod settings;
 mod staging;
 mod stamp;
@@ -21,6 +22,7 @@ pub use folders::{ROOT_WAY, place_of};
 pub use installed::Installed;
 pub use lock::{lock, lock_to_read};
 pub use plan::{Edits, plan, plan_removal};
+pub use run_bits::WrongBits;
 pub use settings::toml_value;
 pub use write::{Written, write};
 

@@ -93,6 +93,16 @@ fn a_denied_path_is_found_in_each_spelling_that_windows_has() {
     let denied = [&key, &in_bash, r"SECRETS\Key", r"sub\.env.", "sub/.env::$DATA", r"secrets.\key", r"C:\vault\x"];
     guarded.assert("Read", "file_path", &[r"src\a.rs", r"..\project\docs\a.md", r"C:\other\x"], &denied);
     guarded.assert("Bash", "command", &["cat src/a.rs"], &[&format!("cat '{in_bash}'"), "cat /c/vault/x"]);
+    let shared = format!(r"\\localhost\{}", key.replacen(':', "$", 1));
+    guarded.assert("Read", "file_path", &[], &[&format!(r"\\?\{key}"), &format!(r"\\.\{key}"), &shared]);
+}
+
+#[cfg(windows)]
+#[test]
+fn a_command_is_read_as_windows_would_run_it() {
+    Guarded::new(HIST).assert("Bash", "command", &["git log"], &["git log <#\n#>; touch x", r"git log \; touch x"]);
+    let guarded = Guarded::new("tools: Bash\ndisallowedTools: Bash(git push:*)");
+    guarded.assert("Bash", "command", &["git.exe log"], &["git.exe push", "GIT push", r"'C:\Git\cmd\Git.EXE' push"]);
 }
 
 #[test]

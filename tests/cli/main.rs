@@ -34,6 +34,7 @@ mod leaks;
 #[cfg(unix)]
 mod limits;
 mod lockdown;
+mod lsp;
 mod manifests;
 mod marketplace;
 mod mcp;

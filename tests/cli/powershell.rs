@@ -170,7 +170,9 @@ fn the_adapter_starts_on_each_host_and_in_each_scope() {
 fn a_hook_that_claude_code_runs_itself_is_given_its_folders() {
     let as_arguments = json!({"type": "command", "command": "node", "args": ["${CLAUDE_PLUGIN_ROOT}/check.cjs"]});
     let for_powershell = json!({"type": "command", "command": LINE, "shell": "powershell"});
-    for hook in [json!({"type": "command", "command": LINE}), as_arguments, for_powershell] {
+    let lines = [LINE, r#"node "${CLAUDE_PLUGIN_ROOT}"/check.cjs"#, r#"node "$CLAUDE_PLUGIN_ROOT/check.cjs" 'a | b'"#];
+    let lines = lines.map(|line| json!({"type": "command", "command": line}));
+    for hook in lines.into_iter().chain([as_arguments, for_powershell]) {
         for scope in ["project", "user"] {
             let built = Built::new(&with_hook(hook.clone()), "claude-code", scope);
             built.assert_hook_decides(&built.command(".claude/settings.json", "PreToolUse"));
@@ -233,10 +235,11 @@ fn the_guard_starts_and_fails_closed_for_its_agent_alone() {
 #[test]
 #[ignore = "needs PowerShell"]
 fn on_windows_the_adapter_takes_gits_bash_or_else_powershell() {
-    let shell_of = |programs: &[(&str, &str)]| {
-        let line = r#"node "${CLAUDE_PLUGIN_ROOT}/check.cjs" "$BASH_VERSION$PSHOME""#;
+    let reason_of = |line: &str, programs: &[(&str, &str)]| {
         let source = with_hook(json!({"type": "command", "command": line}));
-        source.write("check.cjs", "console.error(process.argv[2]); process.exit(2);");
+        source.write("check.cjs", "console.error(process.env.PSModulePath ? 'PowerShell' : 'Bash'); process.exit(2);");
+        source.write("deny.sh", "#!/bin/sh\necho Script >&2; exit 2\n");
+        std::fs::set_permissions(source.path("deny.sh"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
         let built = Built::new(&source, "copilot-cli", "plugin");
         for (link, program) in [("cmd/node", "node"), ("cmd/bash", "false")].iter().chain(programs) {
             std::fs::create_dir_all(built.dir.path(link).parent().unwrap()).unwrap();
@@ -253,10 +256,15 @@ fn on_windows_the_adapter_takes_gits_bash_or_else_powershell() {
         let reply: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
         reply["hookSpecificOutput"]["permissionDecisionReason"].as_str().unwrap().to_owned()
     };
-    let powershell = ("cmd/pwsh.exe", "pwsh");
-    assert!(shell_of(&[powershell, ("cmd/git.exe", "git"), ("bin/bash.exe", "bash")]).contains("-release"));
-    assert!(PathBuf::from(shell_of(&[powershell])).join("pwsh.dll").exists());
-    assert!(PathBuf::from(shell_of(&[("cmd/powershell.exe", "pwsh")])).join("pwsh.dll").exists());
+    let (powershell, script) = (("cmd/pwsh.exe", "pwsh"), r#""${CLAUDE_PLUGIN_ROOT}"/deny.sh"#);
+    let with_git = [powershell, ("cmd/git.exe", "git"), ("bin/bash.exe", "bash")];
+    assert_eq!((reason_of(LINE, &with_git), reason_of(script, &with_git)), ("Bash".into(), "Script".into()));
+    assert_eq!(reason_of(LINE, &[("cmd/powershell.exe", "pwsh")]), "PowerShell");
+    assert_eq!(reason_of(r#"node "$CLAUDE_PLUGIN_ROOT"/check.cjs"#, &[powershell]), "PowerShell");
+    // PowerShell would start nothing, or something else. The call must not pass for that.
+    for line in [script, r#"cd "${CLAUDE_PLUGIN_ROOT}" && node check.cjs"#, r#"node "$HOME/check.cjs""#] {
+        assert!(reason_of(line, &[powershell]).contains("needs the Bash that comes with Git"), "{line}");
+    }
 }
 
 #[test]

@@ -26,14 +26,25 @@ fn a_script_is_executable_when_git_says_so() {
 fn a_build_says_how_to_commit_its_scripts_until_git_has_their_run_bits() {
     let dir = without_run_bits();
     assert!(dir.git("add --chmod=+x go.sh"));
-    let summary = || dir.run("build --host claude-code").exits(0).stdout;
-    let command = "add --chmod=+x -- dist/claude-code/go.sh";
-    assert!(summary().contains(&format!("git {command}\n")), "{}", summary());
-    dir.write(".git/info/exclude", "/dist");
-    assert!(!summary().contains("chmod"));
-    dir.write(".git/info/exclude", "");
-    assert!(dir.git("add dist") && summary().contains(command));
-    assert!(dir.git(command) && !summary().contains("chmod"));
+    let commands = || {
+        let summary = dir.run("build --host claude-code").exits(0).stdout;
+        summary.lines().filter_map(|line| Some(line.strip_prefix("git ")?.to_owned())).collect::<Vec<_>>()
+    };
+    let drift = || dir.errors("--drift --host claude-code");
+    assert_eq!(commands(), [""; 0], "the output is not committed");
+
+    assert!(dir.git("add dist"));
+    assert_eq!(commands(), ["add --chmod=+x -- dist/claude-code/go.sh"]);
+    assert_eq!(drift(), ["stale-output dist/claude-code/go.sh:1:1 claude-code"]);
+    assert!(dir.git(&commands()[0]) && commands().is_empty() && drift().is_empty());
+
+    // A new script, whose source git does not have either.
+    dir.write("new.sh", "#!/bin/sh\n");
+    #[cfg(unix)]
+    std::fs::set_permissions(dir.path("new.sh"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    assert_eq!(commands(), ["add --chmod=+x -- dist/claude-code/new.sh new.sh"]);
+    assert!(dir.git(&commands()[0]) && dir.git("add --chmod=-x new.sh"));
+    assert_eq!(commands(), ["add --chmod=-x -- dist/claude-code/new.sh"]);
 }
 
 #[cfg(windows)]

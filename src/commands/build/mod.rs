@@ -1,6 +1,5 @@
 //! `arcus build`: compiles, and writes the output folder.
 
-mod run_bits;
 mod to_commit;
 mod watch;
 
@@ -51,8 +50,7 @@ impl BuildArgs {
     fn once(&self, project: &mut Project) -> Result<Compilation> {
         install::refuse_part(project)?;
         let mut compilation = install::compile(project)?;
-        let remarks =
-            remarks(project)? + &to_commit::lines(project, &compilation)? + &run_bits::reminder(project, &compilation)?;
+        let remarks = remarks(project)? + &to_commit::lines(project, &compilation)? + &run_bits(project, &compilation)?;
         let census = summary::Census::of(project, &compilation);
         // The plan of a large build takes as much memory as they do.
         std::mem::take(&mut compilation.outcomes).into_par_iter().for_each(drop);
@@ -77,4 +75,12 @@ fn remarks(project: &Project) -> Result<String> {
         }
     }
     Ok(printable(&lines))
+}
+
+fn run_bits(project: &Project, compilation: &Compilation) -> Result<String> {
+    let commands = output::WrongBits::of(project, &compilation.artifacts)?.commands();
+    if commands.is_empty() {
+        return Ok(String::new());
+    }
+    Ok(printable(&format!("  git sees no run bits here, so run this before you commit:\n{}\n", commands.join("\n"))))
 }

@@ -10,7 +10,7 @@ use clap::{Args, ValueEnum};
 
 use super::Status;
 use super::common::args::{self, Selection};
-use super::common::terminal;
+use super::common::{subjects, terminal};
 use crate::base::error::{Error, Result};
 use crate::base::page::Page;
 use crate::base::words;
@@ -76,7 +76,7 @@ impl ExplainArgs {
                 pages::add_subject(&mut page, subject);
             }
         } else {
-            for grid in pages::grids(&subjects, &project.selected) {
+            for grid in subjects::grids(&subjects, &project.selected) {
                 if is_markdown { grid.add_in_full(&mut page) } else { grid.add_compact(&mut page) }
             }
         }

@@ -65,7 +65,7 @@ pub fn settle(
     imported.changes = drafts.iter().flat_map(|draft| trial.changes(draft)).collect();
     let items: HashMap<_, _> = trial.project.catalog().items().map(|(_, item)| (item.file.path(), item)).collect();
     for mut error in trial.compilation.verdict.diagnostics.into_iter().filter(|it| it.severity == Severity::Error) {
-        error.occurrences.retain(|&Occurrence { host, ref span }| {
+        error.occurrences.retain(|&Occurrence { host, ref span, .. }| {
             let draft = drafts.iter().find(|draft| draft.path == span.path());
             let (Some(draft), Some(item)) = (draft, items.get(span.path())) else { return true };
             if !is_about_kept_value(draft, item, error.rule, host, span) {

@@ -72,7 +72,7 @@ fn notes<'a>(
         let is_error = diagnostic.severity == Severity::Error;
         let is_lowered = level(rule) == Some(Level::Warning) && rule.default_severity() == Severity::Error;
         let standing = if is_error { NoteStatus::Error } else { NoteStatus::Warning };
-        for Occurrence { host, span } in &diagnostic.occurrences {
+        for Occurrence { host, span, .. } in &diagnostic.occurrences {
             all.push((*host, Note { rule, standing, message, span, reason: None, refuses: is_error || is_lowered }));
         }
     }

@@ -25,6 +25,7 @@ use crate::frontend::project::Project;
 use crate::hosts::{Evidence, Host, Quirk};
 use crate::ir::{Catalog, ItemId, Text};
 pub use instructions::typed_orders;
+pub use references::resolved_references;
 
 struct Linter<'a> {
     project: &'a Project,

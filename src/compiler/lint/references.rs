@@ -5,11 +5,11 @@ use std::collections::HashSet;
 
 use super::Linter;
 use crate::base::paths::{folder_of, within};
-use crate::base::span::Span;
+use crate::base::span::{Span, Spanned};
 use crate::base::words::nearest;
 use crate::diagnostics::{Finding, Rule};
 use crate::hosts::Support;
-use crate::ir::{Builtin, Field, Item, Kind, Plugin, Reference, Resolution, Text, Tool, Workflow};
+use crate::ir::{Builtin, Catalog, Field, Item, ItemId, Kind, Plugin, Reference, Resolution, Text, Tool, Workflow};
 use crate::syntax::markdown::Code;
 
 /// Each suggestion looks at every name, and nobody reads more.
@@ -112,6 +112,32 @@ impl Linter<'_> {
         let Some(prefix) = span.text().strip_suffix(&reference.name) else { return finding };
         finding.help(format!("did you mean `{prefix}{meant}`?")).unsafe_fix(span, format!("{prefix}{meant}"))
     }
+}
+
+/// Every reference that leads to an item. One that could mean two is there twice.
+pub fn resolved_references(catalog: &Catalog) -> Vec<Spanned<ItemId>> {
+    let mut resolved = Vec::new();
+    for (index, plugin) in catalog.plugins.iter().enumerate() {
+        let mut add = |span: Span, reference: &Reference| {
+            let ids = match catalog.resolve(index, reference) {
+                Resolution::Item(id) => vec![id],
+                Resolution::Either { agent, other } => vec![agent, other],
+                Resolution::Missing | Resolution::Foreign => Vec::new(),
+            };
+            resolved.extend(ids.into_iter().map(|value| Spanned { value, span: span.clone() }));
+        };
+        for (span, reference) in plugin.items.iter().flat_map(named_in_fields) {
+            add(span, &reference);
+        }
+        let in_resources = plugin.resources.iter().filter_map(|resource| resource.markdown.as_ref());
+        let in_instructions = plugin.team.instructions.values().map(|file| &file.text);
+        for text in plugin.items.iter().flat_map(Item::texts).chain(in_resources).chain(in_instructions) {
+            for (mark, reference) in text.references() {
+                add(text.span(&mark.range), reference);
+            }
+        }
+    }
+    resolved
 }
 
 /// The items that fields name: preloaded skills, a fork's agent, and what `Agent(…)` and `Skill(…)` are limited to.

@@ -68,6 +68,17 @@ pub fn plan(folder: &Path, options: &Options, with_unsafe: bool) -> Result<Vec<F
     Ok(changes.into_values().filter(|change| change.before != change.after).collect())
 }
 
+/// Whether [`plan`] would keep this fix. The project may be read from unsaved text.
+pub fn is_harmless(project: &Project, fix: &Fix) -> bool {
+    let (text, range) = (&fix.span.file.text, &fix.span.range);
+    let (Some(before), Some(after)) = (text.get(..range.start), text.get(range.end..)) else { return false };
+    let mut unsaved = Unsaved::over(project.options.files.clone());
+    unsaved.set(&project.base.join(fix.span.path()), [before, &fix.replacement, after].concat().into_bytes());
+    let options = Options { files: SharedFiles(Arc::new(unsaved)), ..project.options.clone() };
+    let tried = Project::load(&project.base, options);
+    fix.span.text() != fix.replacement && tried.is_ok_and(|tried| !reads_worse(project, &tried, fix.span.path()))
+}
+
 /// The project as it would be with the changes saved.
 fn load_with(changes: &FixedFiles, folder: &Path, options: &Options) -> Result<Project> {
     let mut unsaved = Unsaved::over(options.files.clone());

@@ -14,6 +14,7 @@ use crate::base::error::Result;
 use crate::base::files::{Disk, FileSystem};
 use crate::base::globs::Globs;
 use crate::commands::common::terminal;
+use crate::commands::common::watching::may_be_source;
 use crate::frontend::project::Project;
 use crate::frontend::source::ignore_rules::is_ignored;
 
@@ -90,13 +91,6 @@ impl Changes {
         let repository = Disk.repository_of(&self.base).unwrap_or(&self.base);
         may_be_source(path) && !self.excluded.matches(&shown) && !is_ignored(&Disk, path, repository, &self.base)
     }
-}
-
-/// Most hidden files are an editor's, git's or arcus's own.
-pub fn may_be_source(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let is_read = name == ".gitignore" || name.starts_with(".claude") || name.ends_with(".json");
-    !name.starts_with('.') || (is_read && !name.starts_with(".arcus-"))
 }
 
 /// It goes by the content, since `tee` and the like write a log that arcus has no handle to.

@@ -2,16 +2,16 @@
 
 mod changes;
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
 use notify::{RecursiveMode, Watcher};
 
-use self::changes::{Changes, may_be_source};
+use self::changes::Changes;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::words::printable;
 use crate::commands::common::terminal;
+use crate::commands::common::watching::{folders, walk};
 use crate::frontend::project::{Options, Project};
 
 /// `build` gives the files that it built. Only a failure to start ends this.
@@ -48,24 +48,4 @@ pub fn forever<T>(folder: &Path, options: &Options, build: impl Fn(&mut Project)
 
 fn cannot_watch(error: impl std::fmt::Display) -> Error {
     Error::Usage(format!("cannot watch the source: {error}"))
-}
-
-/// Each is watched by itself: a watch on the whole tree would take in `node_modules` and `.git`.
-fn folders(project: &Project) -> BTreeSet<PathBuf> {
-    let mut folders = walk(&project.base.join(&project.config.source), Some(project.out.clone()));
-    // Links and a manifest's paths lead to files that the walk does not reach.
-    let files = project.source.paths().filter_map(|path| dunce::canonicalize(project.base.join(path)).ok());
-    folders.extend(files.filter_map(|file| file.parent().map(Path::to_owned)));
-    folders.insert(project.base.clone());
-    folders
-}
-
-fn walk(root: &Path, out: Option<PathBuf>) -> BTreeSet<PathBuf> {
-    let mut walk = ignore::WalkBuilder::new(root);
-    walk.hidden(false).ignore(false).git_global(false).require_git(false).filter_entry(move |entry| {
-        let is_output =
-            Some(entry.path()) == out.as_deref() || entry.path().join(crate::frontend::manifest::FILE_NAME).exists();
-        entry.file_type().is_some_and(|kind| kind.is_dir()) && may_be_source(entry.path()) && !is_output
-    });
-    walk.build().flatten().map(ignore::DirEntry::into_path).collect()
 }

@@ -7,13 +7,13 @@ use serde_json::{Map, Value, json};
 use super::bundle::{self, Modules};
 use super::file::HooksFile;
 use super::starter::{self, Starter};
-use super::{HostHooks, filter, guard, matchers, muting, roots};
+use super::{HostHooks, filter, guard, matchers, muting, roots, shells};
 use crate::compiler::lower::{Lowered, Unit};
 use crate::hosts::Host;
 use crate::hosts::hooks::{Adapter, Caller, EntryPoint, HooksPlace, McpName};
 use crate::ir::Scope;
 use crate::ir::features::Reply;
-use crate::ir::hooks::{Event, Hook, Matcher, Occasion};
+use crate::ir::hooks::{Command, Event, Hook, Matcher, Occasion};
 use crate::syntax::emit::Content;
 
 const MODULES: Modules = Modules {
@@ -200,11 +200,11 @@ fn describe_hook(unit: Unit, host: &Host, hook: &Hook) -> Option<Value> {
             json!({"matcher": matcher, "condition": condition, "occasion": hook.occasion.as_ref()?, "background": true}),
         );
     }
-    let roots::Relocated { line: command, args } =
-        roots::relocate(unit, hook.command.as_ref()?, roots::OUTPUT_VARIABLE);
+    let relocated = roots::relocate(unit, hook.command.as_ref()?, roots::OUTPUT_VARIABLE);
     let mut described = json!({
-        "command": command,
-        "args": args,
+        "command": relocated.line,
+        "args": relocated.args,
+        "powershell": shells::as_call(&relocated, roots::OUTPUT_VARIABLE).filter(|_| relocated.args.is_none()),
         "matcher": matcher,
         "condition": condition,
         "seconds": hook.seconds.unwrap_or(DEFAULT_SECONDS),
@@ -229,7 +229,7 @@ fn notes(host: &Host, scope: Scope, adapter: &Adapter, hooks: &[&Hook]) -> Vec<S
         EntryPoint::Module => format!("The hooks run through a generated plugin, which {} loads itself.", host.name),
         EntryPoint::Command => {
             let denial = if events.contains(&Event::PreToolUse) {
-                " Without it, each call that a hook is for is denied."
+                " Without it, each call that a hook is for is denied, and on Windows every call."
             } else {
                 ""
             };
@@ -240,6 +240,13 @@ fn notes(host: &Host, scope: Scope, adapter: &Adapter, hooks: &[&Hook]) -> Vec<S
         }
     };
     let mut notes = vec![runtime];
+    let needs_bash = |command: &Command| {
+        let written = roots::Relocated { line: command.line.value.clone(), args: None };
+        command.args.is_none() && shells::as_call(&written, roots::OUTPUT_VARIABLE).is_none()
+    };
+    if hooks.iter().filter_map(|hook| hook.command.as_ref()).any(needs_bash) {
+        notes.push("On Windows the hooks also need the Bash that comes with Git.".to_owned());
+    }
     notes.extend(host.hooks.needs(scope).map(|needs| format!("{} runs no hook until you {needs}.", host.name)));
     for (event, row) in events.iter().filter_map(|event| Some((event, host.hooks.events.get(event)?))) {
         let lacks = row.shortfall.iter().chain(row.lapse.as_ref().map(|lapse| &lapse.effect));

@@ -2,7 +2,18 @@
 //!
 //! What is written for PowerShell also has to run on version 5.1, which comes with Windows and has no `&&` or `||`.
 
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use super::roots::Relocated;
 use crate::hosts::hooks::{Hooks, WindowsShell};
+use crate::ir::mcp::Root;
+
+/// Words and quotes, with nothing else that a shell acts on: no pipe, list, wildcard, escape or substitution.
+static PLAIN_LINE: LazyLock<Result<Regex, regex::Error>> =
+    LazyLock::new(|| Regex::new(r#"^(?:[\w ./:,=@%+-]|'[^'\n]*'|"[^"$`\\\n]*")+$"#));
 
 /// One command line for a POSIX shell, and the same for PowerShell.
 pub struct Commands {
@@ -45,4 +56,61 @@ pub fn literal(text: &str) -> String {
 pub fn has_value<'a>(key: &str, values: impl IntoIterator<Item = &'a String>) -> String {
     let values: Vec<_> = values.into_iter().map(|value| regex::escape(value)).collect();
     format!("$p -cmatch {}", literal(&format!(r#""{key}": ?"({})""#, values.join("|"))))
+}
+
+/// How PowerShell names a folder's variable. Windows has no `HOME` in its environment.
+pub fn variable(name: &str) -> String {
+    if name == "HOME" { "${HOME}".to_owned() } else { format!("${{env:{name}}}") }
+}
+
+/// The variables that the source's host expands in a command, and the one for the output's folder.
+pub fn folder_variables(output: &str) -> Vec<String> {
+    let names = [Root::Plugin.to_string(), Root::Data.to_string(), Root::Project.to_string(), output.to_owned()];
+    names.into_iter().unique().collect()
+}
+
+/// A line that was written for PowerShell, which does not look in the environment for `${NAME}`.
+pub fn from_environment(line: &str, output: &str) -> String {
+    let mut line = line.to_owned();
+    for name in folder_variables(output) {
+        line = line.replace(&format!("${{{name}}}"), &variable(&name));
+    }
+    line
+}
+
+/// An authored command for PowerShell, if it only starts a program such as `node`.
+///
+/// As it is written it would not do: `"a"/b` is two words there, and a quoted script is a text that starts nothing.
+pub fn as_call(command: &Relocated, output: &str) -> Option<String> {
+    let words = match &command.args {
+        Some(args) => [&command.line].into_iter().chain(args).cloned().collect(),
+        None => plain_words(&command.line, output)?,
+    };
+    let program = words.first()?;
+    let is_program = program.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
+    // Version 5.1 passes on neither an empty argument nor a double quote.
+    let is_lost = |word: &String| word.is_empty() || word.contains(['"', '\n']);
+    if !is_program || matches!(program.as_str(), "sh" | "bash") || words.iter().any(is_lost) {
+        return None;
+    }
+    let mut call = "&".to_owned();
+    for text in &words {
+        let mut word = literal(text);
+        for name in folder_variables(output) {
+            word = word.replace(&format!("${{{name}}}"), &format!("' + {} + '", variable(&name)));
+        }
+        call += &if word == literal(text) { format!(" {word}") } else { format!(" ({word})") };
+    }
+    Some(call)
+}
+
+/// The words of a line in which only the folders' variables expand. Those are left as `${NAME}`.
+fn plain_words(line: &str, output: &str) -> Option<Vec<String>> {
+    let (mut braced, mut without_variables) = (line.trim().to_owned(), line.trim().to_owned());
+    for name in folder_variables(output) {
+        let bare = Regex::new(&format!(r"\${name}\b")).ok()?;
+        braced = bare.replace_all(&braced, regex::NoExpand(&format!("${{{name}}}"))).into_owned();
+        without_variables = bare.replace_all(&without_variables, "x").replace(&format!("${{{name}}}"), "x");
+    }
+    shlex::split(&braced).filter(|_| PLAIN_LINE.as_ref().is_ok_and(|plain| plain.is_match(&without_variables)))
 }

@@ -2,6 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
+/** @import { Hook } from "./plan.js" */
 
 export const isWindows = process.platform === "win32";
 
@@ -24,16 +25,16 @@ export function gitBash() {
 
 /**
  * The program and its arguments, chosen as Claude Code does: on Windows Git's Bash, and without that PowerShell.
- * @type {(line: string, variables: Record<string, string>) => string[]}
+ * @type {(hook: Hook) => string[]}
  */
-export function inShell(line, variables) {
+export function inShell({ command, powershell }) {
   const shell = isWindows ? gitBash() : "/bin/sh";
-  if (shell) return [shell, "-c", line];
+  if (shell) return [shell, "-c", command];
+  if (!powershell) throw new Error(`the hook \`${command}\` needs the Bash that comes with Git for Windows`);
   const hasVersion7 = programFolders().some((folder) => fs.existsSync(path.join(folder, "pwsh.exe")));
-  const script = line.replace(/\$\{(\w+)\}/g, (whole, name) => (Object.hasOwn(variables, name) ? `\${env:${name}}` : whole));
   // PowerShell would turn every failure into status 1, and status 2 is how a hook blocks.
-  const ending = "\nif (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }";
-  return [hasVersion7 ? "pwsh.exe" : "powershell.exe", "-NoProfile", "-NonInteractive", "-Command", script + ending];
+  const script = `${powershell}; if (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }`;
+  return [hasVersion7 ? "pwsh.exe" : "powershell.exe", "-NoProfile", "-NonInteractive", "-Command", script];
 }
 
 /**

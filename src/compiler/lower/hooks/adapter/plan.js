@@ -7,6 +7,7 @@ import { fileURLToPath } from "node:url";
  * @typedef {object} Hook
  * @property {string} command
  * @property {string[]} [args] With these, the command runs without a shell.
+ * @property {string} [powershell] The command for that shell, if it can be said there.
  * @property {string} [matcher] A regular expression for the event's subject.
  * @property {{tool: string, command?: string, path?: string}} [condition] A regular expression for the tool, and what `if` has in brackets.
  * @property {number} seconds

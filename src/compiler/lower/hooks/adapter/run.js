@@ -166,7 +166,7 @@ function run(hook, { environment_file: environmentFile, own_agent: _agent, is_fo
   const variables = rootVariables(payload.project_folder ?? payload.cwd);
   /** @type {(word: string) => string} */
   const expand = (word) => word.replace(/\$\{(\w+)\}/g, (whole, name) => lookUp(variables, name) ?? whole);
-  const [program, ...args] = hook.args ? [hook.command, ...hook.args].map(expand) : inShell(hook.command, variables);
+  const [program, ...args] = hook.args ? [hook.command, ...hook.args].map(expand) : inShell(hook);
   const output = hook.background ? "ignore" : "pipe";
   const child = spawn(program, args, {
     cwd: variables.CLAUDE_PROJECT_DIR,

@@ -16,8 +16,8 @@ const HARMLESS_RUNNER = /^(?:timeout(?: -k \d+[smh]?| -s \w+| --signal=\w+| --fo
 /** Text that Claude Code approves by no rule, wherever it stands. */
 // oxlint-disable-next-line no-control-regex
 const DISGUISES = /[\0-\x08\x0b-\x1f\x7f\u00a0\u1680\u2000-\u200f\u2028-\u202f\u205f\u3000\ufeff]|\\[ \t]|[^ \t]\\\n|\/proc\/.*\/environ/;
-/** On Windows the shell may be PowerShell, which has no backslash escape and more kinds of quote. */
-const POWERSHELL_DISGUISES = /\\[^\w.]|[\u2018-\u201e]/;
+/** On Windows the shell may be PowerShell, which has no backslash escape and more kinds of quote and comment. */
+const POWERSHELL_DISGUISES = /\\[^\w.]|<#|[\u2018-\u201e]/;
 
 /**
  * What is wrong with a command for this agent, if anything is.
@@ -29,7 +29,8 @@ export function commandFault(scene, tool, command) {
   if (never.some((pattern) => /[|;&]/.test(pattern) && fits(pattern, command.trim()))) return "the command is denied";
   const line = scene.isForAll ? parseLeniently(scene, never, command) : parseLine(command);
   for (const words of commandsOf(line)) {
-    const name = path.posix.basename(words[0].text);
+    // On Windows `git`, `GIT` and `git.exe` are one program.
+    const name = path.sep === "/" ? path.basename(words[0].text) : path.basename(words[0].text).toLowerCase().replace(/\.(exe|cmd|bat|com)$/, "");
     const byName = [{ ...words[0], text: name, isComputed: /[$`)]/.test(name) }, ...words.slice(1)];
     // A variable may stand for nothing.
     const readings = [words, byName, withRoots(scene, words), words.filter((word) => !word.raw.startsWith("$"))];

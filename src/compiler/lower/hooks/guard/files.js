@@ -43,12 +43,14 @@ export function realPath(folder, written, links = 0) {
 }
 
 /**
- * The file that Windows opens: Git's Bash writes `C:` as `/c`, and a name is the same with dots or a stream at its end.
+ * The file that Windows opens. `C:` is also `/c` in Git's Bash, `\\?\C:` and `\\localhost\C$`, and a name is the same with dots or
+ * a stream at its end.
  * @type {(file: string) => string}
  */
 function onWindows(file) {
   if (path.sep === "/") return file;
-  const named = file.replace(/^\/([a-z])(?:\/|$)/i, "$1:/");
+  const withoutPrefix = file.replace(/^[\\/]{2}[?.][\\/]UNC[\\/]/i, "//").replace(/^[\\/]{2}[?.][\\/](?=[a-z]:)/i, "");
+  const named = withoutPrefix.replace(/^(?:\/([a-z])|[\\/]{2}(?:localhost|127\.0\.0\.1)[\\/]([a-z])\$)(?:[\\/]|$)/i, "$1$2:/");
   const { root } = path.parse(named);
   return root + named.slice(root.length).replace(/(?<=[^\\/. ])[. ]*(?::[^\\/]*)?(?=[\\/]|$)/g, "");
 }
