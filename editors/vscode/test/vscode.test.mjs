@@ -30,7 +30,7 @@ const SETTINGS = {
 async function startVsCode(profile) {
   const options = ["--user-data-dir", path.join(profile, "data"), "--extensions-dir", path.join(profile, "extensions")];
   const env = { ...process.env, EXTENSIONS_GALLERY: "{}" };
-  execFileSync("code-server", [...options, "--install-extension", process.env.VSIX], { env });
+  execFileSync("code-server", [...options, "--install-extension", process.env.VSIX], { env, stdio: "pipe" });
   const server = spawn("code-server", [...options, "--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check"], { env });
   let printed = "";
   const address = await new Promise((resolve, reject) => {
@@ -71,8 +71,9 @@ test("it underlines, fixes, explains, previews and waives", { timeout: 600_000 }
   };
 
   try {
-    const opening = JSON.stringify([["openFile", `vscode-remote://${encodeURI(kit)}/agents/reviewer.md`]]);
-    await page.goto(`${address}?${new URLSearchParams({ folder: kit, payload: opening })}`);
+    await page.goto(`${address}?folder=${encodeURIComponent(kit)}`);
+    await page.getByRole("treeitem", { name: "agents" }).click();
+    await page.getByRole("treeitem", { name: "reviewer.md" }).dblclick();
     await source.locator(".squiggly-error").waitFor();
     await page.locator(".statusbar-item", { hasText: "Restricted Mode" }).waitFor();
     await word("Grpe").hover();
@@ -86,12 +87,12 @@ test("it underlines, fixes, explains, previews and waives", { timeout: 600_000 }
     await page.locator('.quick-input-box input[placeholder*="which host"]').waitFor();
     await pick("opencode");
     const preview = page.locator('.monaco-editor[data-uri^="arcus:"] .view-lines');
-    await preview.filter({ hasText: /grep:\sallow/ }).waitFor();
+    await preview.filter({ hasText: /webfetch:\sdeny/ }).waitFor();
 
     await word("Grep").click();
     await page.keyboard.press("End");
     await page.keyboard.insertText(", WebFetch");
-    await preview.filter({ hasText: /webfetch:\sallow/ }).waitFor();
+    await preview.filter({ hasText: /bash:\sdeny/, hasNotText: /webfetch:\sdeny/ }).waitFor();
     await page.keyboard.insertText("\nmaxTurns: 5");
     await page.keyboard.press("Escape");
     await source.locator(".squiggly-error").waitFor();
