@@ -54,7 +54,8 @@ fn snapshot(dir: &Dir, folder: &str) -> Vec<(String, String)> {
 fn hooks(dir: &Dir) -> Vec<String> {
     let mut words = Vec::new();
     for group in dir.json(SETTINGS)["hooks"]["Stop"].as_array().unwrap() {
-        words.push(group["hooks"][0]["command"].as_str().unwrap().rsplit(' ').next().unwrap().to_owned());
+        let posix_half = group["hooks"][0]["command"].as_str().unwrap().split(" #>").next().unwrap();
+        words.push(posix_half.rsplit(' ').next().unwrap().to_owned());
     }
     words.sort();
     words

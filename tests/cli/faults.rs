@@ -1,7 +1,7 @@
 //! Builds that are killed, run at once, or cannot write: no file is torn or lost, and the next build needs no `--force`.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -235,7 +235,7 @@ fn a_report_that_cannot_be_written_is_no_pass() {
     let dir = Dir::agent("tools: Read", "");
     let mut command = Command::new(ARCUS);
     command.current_dir(dir.path("")).args(["check", "--format", "sarif"]);
-    let output = command.stdout(File::options().write(true).open("/dev/full").unwrap()).output().unwrap();
+    let output = command.stdout(fs::File::options().write(true).open("/dev/full").unwrap()).output().unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write to standard output"));
 }

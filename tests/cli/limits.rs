@@ -1,6 +1,6 @@
 //! Input that is too large, too deep, or leads elsewhere.
 
-use std::fs::{self, File};
+use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
@@ -51,7 +51,7 @@ fn a_gigabyte_is_never_read_into_memory() {
         (".gitignore", 0, ""),
     ] {
         let dir = plugin().with(&[(path, "")]);
-        File::create(dir.path(path)).unwrap().set_len(1 << 30).unwrap();
+        fs::File::create(dir.path(path)).unwrap().set_len(1 << 30).unwrap();
         let (status, said) = build_in_little_memory(&dir);
         assert!(status == Some(expected) && said.contains(words), "{path}: {said}");
     }

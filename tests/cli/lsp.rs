@@ -236,6 +236,41 @@ fn each_file_is_checked_with_its_own_project() {
 }
 
 #[test]
+fn a_fault_in_the_settings_hands_no_file_to_another_project() {
+    let dir = Dir::empty().with(&[
+        ("arcus.toml", "source = 'p'\nhots = []"),
+        ("p/.claude-plugin/plugin.json", r#"{"name": "kit"}"#),
+        ("p/agents/a.md", &definition("a", "tools: Read, Grpe", "Go.")),
+    ]);
+    assert_eq!(assert_equal_to_check(&dir, "p/agents/a.md"), 1);
+}
+
+#[test]
+fn a_file_that_is_renamed_while_it_is_open_counts_once() {
+    let dir = Dir::agent("tools: Read, Grpe", "Go.");
+    let mut editor = Editor::start(&dir);
+    editor.open_saved("agents/a.md");
+    editor.wait_for(&["unknown-tool agents/a.md"]);
+    std::fs::rename(dir.path("agents/a.md"), dir.path("agents/b.md")).unwrap();
+    editor.open_saved("agents/b.md");
+    assert_eq!(editor.rules(), ["unknown-tool agents/b.md"]);
+}
+
+#[test]
+fn a_stray_byte_or_a_half_typed_path_is_told_once_and_ends_nothing() {
+    let dir = Dir::agent("tools: Read, Grpe", "Go.").with(&[("arcus.toml", "")]);
+    let mut editor = Editor::start(&dir);
+    editor.open_saved("arcus.toml");
+    std::io::Write::write_all(editor.server.stdin.as_mut().unwrap(), b"Content-Length: 3\r\n\r\n\"\xe9\"").unwrap();
+    for source in ["p", "pl", "plu"] {
+        editor.change("arcus.toml", &format!("source = '{source}'"));
+        assert_eq!(editor.rules(), [""; 0]);
+    }
+    editor.change("arcus.toml", "");
+    assert_eq!((editor.rules(), editor.notices.len()), (vec!["unknown-tool agents/a.md".to_owned()], 2));
+}
+
+#[test]
 fn it_is_silent_on_other_markdown() {
     let broken = definition("a", "tools: Grpe", "Go.");
     let dir = Dir::empty().with(&[

@@ -51,5 +51,11 @@ async function waive(client: LanguageClient, waiver: Waiver): Promise<void> {
   });
   if (!reason) return;
   const edit = await client.sendRequest<WorkspaceEdit | null>("arcus/waiver", { ...waiver, reason });
-  if (edit) await vscode.workspace.applyEdit(await client.protocol2CodeConverter.asWorkspaceEdit(edit));
+  const change = edit && (await client.protocol2CodeConverter.asWorkspaceEdit(edit));
+  if (!change || !(await vscode.workspace.applyEdit(change))) {
+    void vscode.window.showErrorMessage(`The waiver could not be added to arcus.toml. Your reason was: ${reason}`);
+    return;
+  }
+  // `arcus check` fails until the file is saved, so it must not stay out of sight.
+  for (const [uri] of change.entries()) await vscode.window.showTextDocument(uri, { viewColumn: vscode.ViewColumn.Beside });
 }

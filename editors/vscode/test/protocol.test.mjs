@@ -71,6 +71,7 @@ feature("hovers", async (editor) => {
   assert.match(await hover(editor, AGENT, "name: a"), /\| agent \| claude-code \| copilot-cli \| vscode \| opencode \|\n.*\n\| `a` \| read/);
   assert.equal(await hover(editor, SKILL, "The kit:"), await hover(editor, AGENT, "name: a"));
   assert.match(await hover(editor, HOOKS, "PreTool"), /\| vscode \| `PreToolUse` \| measured/);
+  assert.match(await hover(editor, HOOKS, '"Ba'), /\| vscode \| .*`run_in_terminal`.* \| shell/);
   assert.match(await hover(editor, ".claude-plugin/plugin.json", "keyw"), /\| claude-code \| kept/);
   assert.equal(await hover(editor, SKILL, "agent rea"), undefined);
 });
@@ -103,6 +104,21 @@ feature("completions", async (editor) => {
   await offers("arcus.toml", "[rules]\nimp|", "implicit-tools", "hosts");
   await offers("arcus.toml", '[[waive]]\nrule = "u|', "unknown-tool", "reason");
   await editor.type("arcus.toml", "");
+  await offers(HOOKS, '{"hooks": {"Stop": [{"hooks": [{"type": "command", "ti|', "timeout", "Stop");
+  await offers(".mcp.json", '{"mcpServers": {"db": {"|', "command", "Stop");
+  await offers(AGENT, agent("tools: [\n  Read,\n  G|"), "Grep", "model");
+
+  const inserts = async (name, text, label) => {
+    await editor.type(name, text.replace("|", ""));
+    const items = await editor.ask(lsp.CompletionRequest, editor.after(name, text.split("|")[0]));
+    return items.find((item) => item.label === label)?.textEdit.newText;
+  };
+  assert.equal(await inserts(AGENT, agent("model:|"), "opus"), " opus");
+  assert.equal(await inserts(AGENT, agent("# to|"), "tools"), undefined);
+  assert.equal(await inserts(HOOKS, '{"hooks": {|}}', "Stop"), '"Stop"');
+  assert.equal(await inserts(HOOKS, '{"hooks": {"Stop": [{"matcher": "Bash"|', "Read"), undefined);
+  assert.equal(await inserts("arcus.toml", "hosts = [|]", "vscode"), '"vscode"');
+  assert.equal(await inserts("arcus.toml", "|", "hosts"), "hosts");
   await editor.type(AGENT, agent("tools: Read", "Plain words"));
   assert.deepEqual(await editor.ask(lsp.CompletionRequest, editor.after(AGENT, "Plain wo")), []);
 });
@@ -169,6 +185,17 @@ feature("definitions and references", async (editor) => {
   assert.deepEqual(await find(editor.after(AGENT, "name: a"), false), uses);
   assert.deepEqual(await find(editor.after(SKILL, "The kit"), true), ["agents/a.md a", ...uses]);
 });
+
+feature(
+  "a preview starts with the file that the host loads",
+  async (editor) => {
+    const first = async (name, host) => (await editor.type(name), (await editor.ask("arcus/preview", { uri: editor.uri(name), host })).files[0]);
+    assert.equal((await first(".mcp.json", "opencode")).path, "opencode/opencode.json");
+    assert.match((await first(HOOKS, "opencode")).path, /^opencode\/plugins\//);
+    assert.deepEqual(await first("team/.claude/agents/a.md", "claude-code"), { path: ".claude/agents/a.md", text: agent("tools: Read") });
+  },
+  { files: { ".mcp.json": '{"mcpServers": {"db": {"command": "db"}}}', "team/.claude/agents/a.md": agent("tools: Read") } },
+);
 
 feature("a preview has the bytes that a build of the same text writes", async (editor) => {
   const text = agent("tools: Read, Bash", "Unsaved.");

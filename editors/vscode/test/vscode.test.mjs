@@ -114,6 +114,7 @@ test("it underlines, fixes, explains, previews and waives", { timeout: 600_000 }
     await page.keyboard.insertText("It ends soon anyway.");
     await page.keyboard.press("Enter");
     await source.locator(".squiggly-error").waitFor({ state: "detached" });
+    await page.locator('.monaco-editor[data-uri$="arcus.toml"] .view-lines', { hasText: /It\sends\ssoon/ }).waitFor();
     assert.ok(!fs.existsSync(path.join(root, "ran")), "it ran the program that the workspace names");
   } catch (error) {
     await page.screenshot({ path: path.join(root, "failure.png") });

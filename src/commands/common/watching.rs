@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use crate::frontend::project::Project;
 
 /// Each is watched by itself: a watch on the whole tree would take in `node_modules` and `.git`.
-pub fn folders(project: &Project) -> BTreeSet<PathBuf> {
-    let mut folders = walk(&project.base.join(&project.config.source), Some(project.out.clone()));
+pub fn folders(project: &Project, source: &str) -> BTreeSet<PathBuf> {
+    let mut folders = walk(&project.base.join(source), Some(project.out.clone()));
     // Links and a manifest's paths lead to files that the walk does not reach.
     let files = project.source.paths().filter_map(|path| dunce::canonicalize(project.base.join(path)).ok());
     folders.extend(files.filter_map(|file| file.parent().map(Path::to_owned)));

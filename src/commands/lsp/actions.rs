@@ -19,10 +19,14 @@ use crate::syntax::read;
 /// No title quotes a longer replacement than this.
 const QUOTED_LETTERS: usize = 40;
 
+/// It has the editor show a place. Its argument is that of `window/showDocument`.
+pub const SHOW_COMMAND: &str = "arcus.show";
+
 /// What the editor can do.
 #[derive(Clone, Copy, Default)]
 pub struct Abilities {
     creates_files: bool,
+    shows_files: bool,
     /// It has the command `arcus.waive`, which asks the user for a reason. The protocol has no way to do that.
     asks_for_reason: bool,
 }
@@ -33,6 +37,7 @@ impl Abilities {
         let operations = params["capabilities"]["workspace"]["workspaceEdit"]["resourceOperations"].as_array();
         Self {
             creates_files: operations.is_some_and(|operations| operations.contains(&json!("create"))),
+            shows_files: params["capabilities"]["window"]["showDocument"]["support"] == true,
             asks_for_reason: params["initializationOptions"]["asksForReason"] == true,
         }
     }
@@ -72,7 +77,9 @@ pub fn offer(
                 diagnostics: Some(vec![diagnostics::convert(diagnostic, place, range)]),
                 ..lsp::CodeAction::default()
             };
-            fixes.extend(occurrence.fix.as_deref().and_then(|fix| fixing(&file, fix, abilities, template.clone())));
+            fixes.extend(
+                occurrence.fix.as_deref().and_then(|fix| fixing(&file, diagnostic, fix, abilities, template.clone())),
+            );
             if occurrence.is_waivable && diagnostic.rule != Rule::UnusedWaiver {
                 waivers.extend(waiving(workspace, waiver_for(&file, diagnostic, place), abilities, template));
             }
@@ -81,7 +88,13 @@ pub fn offer(
     Some([fixes, waivers].concat())
 }
 
-fn fixing(file: &ProjectFile, fix: &Fix, abilities: Abilities, template: lsp::CodeAction) -> Option<lsp::CodeAction> {
+fn fixing(
+    file: &ProjectFile,
+    diagnostic: &Diagnostic,
+    fix: &Fix,
+    abilities: Abilities,
+    template: lsp::CodeAction,
+) -> Option<lsp::CodeAction> {
     if !fix::is_harmless(&file.analysis.project, fix) {
         return None;
     }
@@ -89,7 +102,7 @@ fn fixing(file: &ProjectFile, fix: &Fix, abilities: Abilities, template: lsp::Co
     let mut title = match fix.replacement.trim() {
         "" => "Remove it".to_owned(),
         text if is_short => printable(&fix.span.mask_message(format!("Write `{text}`"))),
-        _ => format!("Fix it in {}", printable(fix.span.path())),
+        _ => printable(&format!("Fix in {}: {}", fix.span.path(), diagnostic.message)),
     };
     if !fix.keeps_meaning {
         title += " (unsafe: it changes what a host does)";
@@ -117,15 +130,18 @@ fn waiving(
     let (title, edit) = (format!("Waive `{}` for this file", wanted.rule), waiver(workspace, &wanted, abilities)?);
     if !abilities.asks_for_reason {
         let title = format!("{title}, and give the reason in {}", config::FILE_NAME);
-        return Some(lsp::CodeAction { title, edit: Some(edit), ..template });
+        // Until then nothing else is checked, so the author must not miss it.
+        let base = &workspace.file(&wanted.uri)?.analysis.project.base;
+        let place = json!({"uri": workspace.documents.uri(&base.join(config::FILE_NAME)), "takeFocus": true});
+        let command = abilities.shows_files.then(|| command(&title, SHOW_COMMAND, place));
+        return Some(lsp::CodeAction { title, edit: Some(edit), command, ..template });
     }
-    let command = lsp::Command {
-        title: title.clone(),
-        tooltip: None,
-        command: "arcus.waive".to_owned(),
-        arguments: Some(vec![json!(wanted)]),
-    };
+    let command = command(&title, "arcus.waive", json!(wanted));
     Some(lsp::CodeAction { title: title + "…", command: Some(command), ..template })
+}
+
+fn command(title: &str, name: &str, argument: Value) -> lsp::Command {
+    lsp::Command { title: title.to_owned(), tooltip: None, command: name.to_owned(), arguments: Some(vec![argument]) }
 }
 
 /// The edit that adds a waiver to `arcus.toml`.
@@ -135,9 +151,13 @@ pub fn waiver(workspace: &Workspace, wanted: &WaiverParams, abilities: Abilities
     let saved = project.files().read(&project.base.join(config::FILE_NAME)).ok().flatten().unwrap_or_default();
     let settings = read::decode(&saved, config::FILE_NAME).ok()?;
 
+    let pattern = format!("/{}", globs::literal(&file.shown));
+    if globs::is_windows_path(&pattern) {
+        return None;
+    }
     let mut entry = toml::Table::new();
     entry.insert("rule".to_owned(), wanted.rule.as_str().into());
-    entry.insert("files".to_owned(), vec![format!("/{}", globs::literal(&file.shown))].into());
+    entry.insert("files".to_owned(), vec![pattern].into());
     if !wanted.hosts.is_empty() {
         entry.insert("hosts".to_owned(), wanted.hosts.clone().into());
     }

@@ -4,11 +4,13 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use crate::base::error::Result;
-use crate::base::files::SharedFiles;
+use crate::base::files::{Disk, FileSystem, SharedFiles, git};
+use crate::base::paths::{resolve, within};
 use crate::commands::common::checking::{self, OutputCheck};
 use crate::compiler::Compilation;
-use crate::frontend::config;
 use crate::frontend::project::{Options, Project, Purpose};
+use crate::frontend::source::ignore_rules::is_ignored;
+use crate::frontend::{config, manifest};
 
 pub struct Analysis {
     pub project: Project,
@@ -44,10 +46,28 @@ impl Analysis {
 
     pub fn membership(&self, file: &Path) -> Option<Membership> {
         let shown = self.project.shown(file);
-        if self.parsed.contains(&shown) {
+        // A fault in `arcus.toml` or in the marketplace leaves the source unread. Its files must not pass to a plugin
+        // further down meanwhile, which would be checked without these settings.
+        if self.parsed.contains(&shown)
+            || (self.project.source.plugins.is_empty() && file.starts_with(&self.project.base))
+        {
             return Some(Membership::Parsed);
         }
-        // A fault in `arcus.toml` or in the marketplace leaves the source unread, and any file may be part of it.
-        (self.others.contains(&shown) || self.project.source.plugins.is_empty()).then_some(Membership::Other)
+        self.others.contains(&shown).then_some(Membership::Other)
+    }
+
+    /// Whether a change on disk can change the result. A log that git ignores cannot, nor a host's own state.
+    pub fn depends_on(&self, path: &Path) -> bool {
+        let (project, shown) = (&self.project, self.project.shown(path));
+        if self.membership(path).is_some() || path.iter().any(git::is_git_folder) || path.ends_with(manifest::FILE_NAME)
+        {
+            return true;
+        }
+        let is_left_out =
+            project.source.left_out.iter().any(|it| it.path == shown || within(&shown, &it.path).is_some());
+        let repository = Disk.repository_of(&project.base).unwrap_or(&project.base);
+        let is_near =
+            path.starts_with(&project.base) || path.starts_with(resolve(&project.base.join(&project.config.source)));
+        is_near && !is_left_out && !is_ignored(&Disk, path, repository, &project.base)
     }
 }

@@ -47,13 +47,17 @@ fn by_file(workspace: &Workspace) -> BTreeMap<PathBuf, Vec<lsp::Diagnostic>> {
     let open = workspace.documents.0.keys().filter(|path| workspace.has_project(path));
     let mut files: BTreeMap<_, Vec<_>> = open.map(|path| (path.clone(), Vec::new())).collect();
     for analysis in workspace.projects() {
+        // A plugin may be a project of its own, and part of a marketplace that is open too.
+        let of_others = files.clone();
         let mut real_paths = HashMap::new();
         for diagnostic in &analysis.compilation.verdict.diagnostics {
             for span in &diagnostic.locations {
                 let path =
                     real_paths.entry(span.path()).or_insert_with(|| resolve(&analysis.project.base.join(span.path())));
                 let shown = convert(diagnostic, span, workspace.documents.range(path, span));
-                files.entry(path.clone()).or_default().push(shown);
+                if of_others.get(path).is_none_or(|others| !others.contains(&shown)) {
+                    files.entry(path.clone()).or_default().push(shown);
+                }
             }
         }
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use crate::base::files::FileSystem;
-use crate::base::paths::slashed;
+use crate::base::paths::{file_name, slashed, within};
 use crate::frontend::source::{MANIFEST_PATH, MARKETPLACE_PATH, PROJECT_FOLDER, SERVERS_FILE};
 use crate::frontend::{config, manifest};
 use crate::hosts;
@@ -28,7 +28,10 @@ pub fn candidates(files: &dyn FileSystem, file: &Path, opened: &[PathBuf]) -> Ve
     for folder in &above {
         let way = way_from(folder);
         let is_root = repository == Some(folder) || opened.iter().any(|open| open == folder);
-        let is_of_team = may_be_a_teams(&way) && files.is_folder(&folder.join(PROJECT_FOLDER));
+        // What lies around `~/.claude` is no project.
+        let is_home = std::env::home_dir().is_some_and(|home| files.resolve(&home) == *folder);
+        let is_of_team = (within(&way, PROJECT_FOLDER).is_some() || (!is_home && is_beside_a_teams(&way)))
+            && files.is_folder(&folder.join(PROJECT_FOLDER));
         if is_of_team || (is_root && is_bare_definition(files, file, &way)) {
             found.push(folder);
         }
@@ -42,8 +45,8 @@ fn is_output(files: &dyn FileSystem, folder: &Path, way: &str) -> bool {
     (first == ".arcus" || hosts::registration(first).is_some()) && files.has_entry(&folder.join(manifest::FILE_NAME))
 }
 
-fn may_be_a_teams(way: &str) -> bool {
-    way.starts_with(&format!("{PROJECT_FOLDER}/")) || way == SERVERS_FILE || way.rsplit('/').next() == Some("CLAUDE.md")
+fn is_beside_a_teams(way: &str) -> bool {
+    way == SERVERS_FILE || file_name(way) == "CLAUDE.md"
 }
 
 /// A plugin needs no manifest. Documentation has folders of these names too, but rarely at the top and with frontmatter.

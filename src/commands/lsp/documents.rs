@@ -19,6 +19,8 @@ pub struct OpenDocument {
     pub uri: lsp::Uri,
     pub version: i32,
     pub text: String,
+    /// It was on disk, and has not been edited since.
+    pub is_saved: bool,
 }
 
 /// By their real paths.
@@ -63,7 +65,8 @@ impl Documents {
     /// The disk with the open files laid over it.
     pub fn files(&self) -> Unsaved {
         let mut files = Unsaved::over(SharedFiles::default());
-        for (path, document) in &self.0 {
+        // An editor keeps a file open that has been renamed or deleted under it.
+        for (path, document) in self.0.iter().filter(|(path, document)| !document.is_saved || path.exists()) {
             files.set(path, document.text.clone().into_bytes());
         }
         files

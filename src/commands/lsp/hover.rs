@@ -13,7 +13,7 @@ use crate::diagnostics::reference::RuleEntry;
 use crate::frontend::project::Project;
 use crate::hosts::Host;
 use crate::ir::hooks::Event;
-use crate::ir::{Authored, Catalog, Field, Item, Owners, ToolRule, Value};
+use crate::ir::{Authored, Catalog, Field, Item, Owners, Tool, Value, vocabulary};
 
 pub fn at(cursor: &Cursor) -> Option<lsp::Hover> {
     let analysis = cursor.file.analysis;
@@ -22,7 +22,9 @@ pub fn at(cursor: &Cursor) -> Option<lsp::Hover> {
     let mut hover =
         HoverPage { cursor, project: &analysis.project, catalog: &catalog, subjects: &subjects, page: Page::default() };
     let span = hover.add_named().or_else(|| hover.add_event()).or_else(|| hover.add_own());
-    let span = hover.add_rules().filter(|_| span.is_none()).or(span)?;
+    let span = span.or_else(|| hover.add_tool_in_settings());
+    let of_finding = hover.add_rules();
+    let span = span.or(of_finding)?;
     let markdown = lsp::MarkupContent { kind: lsp::MarkupKind::Markdown, value: hover.page.to_markdown() };
     Some(lsp::Hover {
         contents: lsp::Contents::MarkupContent(markdown),
@@ -81,7 +83,7 @@ impl<'a> HoverPage<'a> {
         if let Value::Tools(rules) = &authored.value
             && let Some(rule) = rules.iter().find(|rule| self.cursor.is_on(&rule.span))
         {
-            return self.add_tool(rule);
+            return self.add_tool(&rule.tool, &rule.span);
         }
         let subject = self.subject_of(&authored.key.span)?;
         if self.cursor.is_on(&authored.value_span) {
@@ -129,18 +131,30 @@ impl<'a> HoverPage<'a> {
         Some(authored.value_span.clone())
     }
 
-    fn add_tool(&mut self, rule: &ToolRule) -> Option<Span> {
-        let rows = self.hosts().map(|host| [vec![host.id.to_owned()], self.tool_on(host, rule)].concat());
-        self.page.table(["host", &code(rule.span.masked_text()), "power", "evidence"], rows.collect());
-        Some(rule.span.clone())
+    /// A tool's name in a matcher or in a permission rule.
+    fn add_tool_in_settings(&mut self) -> Option<Span> {
+        let place = &self.cursor.place;
+        let (before, after) = place.file.text.split_at(place.range.start);
+        let start = before.trim_end_matches(char::is_alphanumeric).len();
+        let word = place.at(start..place.file.text.len() - after.trim_start_matches(char::is_alphanumeric).len());
+        let is_settings = self.project.source.settings_files.contains(&self.cursor.file.shown);
+        let is_entry = before[..start].ends_with(['"', '|']);
+        let tool = vocabulary::tool(word.text()).filter(|_| is_settings && is_entry)?;
+        self.add_tool(&Tool::Builtin(tool), &word)
     }
 
-    fn tool_on(&self, host: &Host, rule: &ToolRule) -> Vec<String> {
-        if let Some(tools) = rule.mcp() {
+    fn add_tool(&mut self, tool: &Tool, span: &Span) -> Option<Span> {
+        let rows = self.hosts().map(|host| [vec![host.id.to_owned()], self.tool_on(host, tool)].concat());
+        self.page.table(["host", &code(span.masked_text()), "power", "evidence"], rows.collect());
+        Some(span.clone())
+    }
+
+    fn tool_on(&self, host: &Host, tool: &Tool) -> Vec<String> {
+        if let Tool::Mcp(tools) = tool {
             let name = host.tools.mcp.spell(tools, self.project.scope).map_or("none".to_owned(), code);
             return vec![name, "MCP".to_owned(), host.tools.mcp.evidence.to_string()];
         }
-        let rows = host.tools.rows.iter().filter(|row| rule.tool.is_done_by(&row.name, &row.does)).collect_vec();
+        let rows = host.tools.rows.iter().filter(|row| tool.is_done_by(&row.name, &row.does)).collect_vec();
         if rows.is_empty() {
             return vec!["none".to_owned(), String::new(), host.tools.evidence.to_string()];
         }

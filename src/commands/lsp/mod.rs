@@ -19,13 +19,13 @@ use std::sync::mpsc;
 use clap::Args;
 use lsp_server::Message;
 
-use self::server::{Input, Server};
+use self::server::{Input, LanguageServer};
 use super::Status;
 use crate::base::error::{Error, Result};
 
 /// Serve an editor: findings, hovers, completion and fixes while you type
 #[derive(Args)]
-#[command(after_help = "An editor starts this. It speaks the Language Server Protocol on standard input and output.")]
+#[command(after_help = "Example, as an editor starts it to speak on standard input and output:\n  arcus lsp")]
 pub struct LspArgs {
     /// Changes nothing. Some editors pass it to every server
     #[arg(long)]
@@ -39,13 +39,14 @@ impl LspArgs {
         std::thread::spawn(move || {
             loop {
                 let read = Message::read(&mut io::stdin().lock());
-                let has_more = matches!(read, Ok(Some(_)));
+                let has_more =
+                    read.as_ref().map_or_else(|error| error.kind() == io::ErrorKind::InvalidData, Option::is_some);
                 if from_editor.send(Input::Editor(read)).is_err() || !has_more {
                     return;
                 }
             }
         });
-        let served = Server::new(sender).serve(&inputs);
+        let served = LanguageServer::new(sender).serve(&inputs);
         served.map_err(|error| Error::Usage(format!("the connection to the editor is broken: {error}")))
     }
 }

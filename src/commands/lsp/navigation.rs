@@ -3,9 +3,10 @@
 use gen_lsp_types as lsp;
 
 use super::workspace::Cursor;
+use crate::base::paths::resolve_path;
 use crate::base::span::{Span, Spanned};
 use crate::compiler::lint;
-use crate::ir::{Catalog, Field, Item, ItemId, Token, Variable};
+use crate::ir::{Catalog, Field, Item, ItemId, Owners, Token, Variable};
 
 /// The items that are named at the cursor, with the span of that name: by a reference, or as a definition's own.
 pub fn named_at(cursor: &Cursor, catalog: &Catalog) -> Vec<Spanned<ItemId>> {
@@ -28,14 +29,19 @@ pub fn definitions(cursor: &Cursor) -> Vec<lsp::Location> {
 
 /// The file of the plugin that a path at the cursor leads to.
 fn file_at(cursor: &Cursor, catalog: &Catalog) -> Option<Span> {
-    let (id, item) = cursor.file.item()?;
-    let mark = item.body.marks.iter().find(|mark| cursor.is_on(&item.body.span(&mark.range)))?;
+    let owner = Owners::new(catalog).of(&Span::path_only(&cursor.file.shown))?;
+    let plugin = &catalog.plugins[owner.plugin];
+    let text = plugin.texts().find(|text| cursor.is_on(&text.origin))?;
+    let mark = text.marks.iter().find(|mark| cursor.is_on(&text.span(&mark.range)))?;
     let path = match &mark.token {
-        Token::Path { target, .. } => target,
-        Token::Variable { variable: Variable::PluginRoot, path, .. } => path.trim_start_matches('/'),
+        Token::Path { target, .. } => target.clone(),
+        Token::Variable { variable: Variable::PluginRoot, path, .. } => resolve_path("", path)?,
+        Token::Variable { variable: Variable::SkillFolder, path, .. } => {
+            resolve_path(catalog.item(owner.item?).files_folder()?, path)?
+        }
         _ => return None,
     };
-    let shown = catalog.plugin(id).shown_path(path);
+    let shown = plugin.shown_path(&path);
     cursor.file.analysis.project.source.paths().find(|path| *path == shown).map(Span::path_only)
 }
 

@@ -3,9 +3,14 @@
 use gen_lsp_types as lsp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use wildmatch::WildMatch;
 
 use super::workspace::Workspace;
+use crate::base::paths::within;
+use crate::compiler::lower::Outcome;
 use crate::frontend::project::Project;
+use crate::frontend::source::PROJECT_FOLDER;
+use crate::hosts::reader::Reader;
 use crate::syntax::emit::{Artifact, Content};
 
 #[derive(Deserialize)]
@@ -20,13 +25,13 @@ pub struct Preview<'a> {
     /// Those that the project is built for.
     hosts: &'a [&'static str],
     /// The main one first. Where the build fails, they are the nearest that the host could load.
-    files: Vec<PreviewFile<'a>>,
+    files: Vec<PreviewFile>,
 }
 
 #[derive(Serialize)]
-struct PreviewFile<'a> {
+struct PreviewFile {
     /// From the output folder.
-    path: &'a str,
+    path: String,
     text: String,
 }
 
@@ -35,18 +40,33 @@ pub fn of<'a>(workspace: &'a Workspace, wanted: &PreviewParams) -> Option<Previe
     let (project, compilation) = (&file.analysis.project, &file.analysis.compilation);
     let host = wanted.host.as_deref().unwrap_or_default();
     let is_its = |artifact: &&Artifact| artifact.origin.path() == file.shown && artifact.hosts.contains(&host);
-    let mut artifacts: Vec<_> = compilation.artifacts.iter().filter(is_its).collect();
+    let artifacts = compilation.artifacts.iter().filter(is_its);
 
-    // A definition also ships as it is written, for scripts to read, and a hooks file comes with its adapter.
     let item = file.item().map(|(id, _)| id);
-    let outcome = compilation.outcomes.iter().find(|it| item.is_some() && it.item == item && it.host == host);
-    artifacts.sort_by_key(|artifact| {
-        let is_loaded = outcome.is_some_and(|outcome| outcome.path == artifact.path);
-        (!is_loaded, artifact.path.rsplit('.').next() != file.shown.rsplit('.').next(), artifact.path.len())
+    let is_for_file = |outcome: &&Outcome| match item {
+        Some(_) => outcome.item == item,
+        None => outcome.item.is_none() && project.source.plugins[outcome.plugin].span.path() == file.shown,
+    };
+    let outcome = compilation.outcomes.iter().filter(is_for_file).find(|outcome| outcome.host == host);
+    let mut files: Vec<_> =
+        artifacts.filter_map(|it| Some(PreviewFile { path: it.path.clone(), text: text_of(project, it)? })).collect();
+    // The source also ships as it is written, for scripts to read, and a hooks file comes with its adapter.
+    let places = project.reader(host).map(settings_places).unwrap_or_default();
+    files.sort_by_key(|built| {
+        let is_loaded = outcome.is_some_and(|outcome| outcome.path == built.path);
+        (!is_loaded, !places.iter().any(|place| place.matches(&built.path)), built.path.len())
     });
-    let files =
-        artifacts.into_iter().filter_map(|it| Some(PreviewFile { path: &it.path, text: text_of(project, it)? }));
-    Some(Preview { hosts: &project.selected, files: files.collect() })
+    let reads_source = |reader: Reader| within(&reader.host.layout(project.scope).skills, PROJECT_FOLDER).is_some();
+    if project.source_is_in_place && project.reader(host).is_some_and(reads_source) {
+        files.insert(0, PreviewFile { path: file.shown.clone(), text: file.document.as_read().text().to_owned() });
+    }
+    Some(Preview { hosts: &project.selected, files })
+}
+
+/// The files from which a host loads hooks and servers.
+fn settings_places(Reader { host, scope, .. }: Reader) -> Vec<WildMatch> {
+    let files = [host.hooks.place(scope).map(|place| &place.file), host.servers.place(scope).map(|place| &place.file)];
+    files.into_iter().flatten().map(|file| WildMatch::new(&format!("*{}", file.replace("{plugin}", "*")))).collect()
 }
 
 fn text_of(project: &Project, artifact: &Artifact) -> Option<String> {

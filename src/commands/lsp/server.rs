@@ -2,6 +2,7 @@
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::Duration;
 
@@ -22,7 +23,8 @@ const SETTLING: Duration = Duration::from_millis(50);
 pub enum Input {
     /// `None` at the end of the stream.
     Editor(io::Result<Option<Message>>),
-    DiskChange,
+    /// With no path, anything may have changed.
+    DiskChange(Vec<PathBuf>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,7 +34,7 @@ enum Phase {
     ShutDown,
 }
 
-pub struct Server {
+pub struct LanguageServer {
     phase: Phase,
     workspace: Workspace,
     published: diagnostics::Published,
@@ -42,7 +44,7 @@ pub struct Server {
     is_behind: bool,
 }
 
-impl Server {
+impl LanguageServer {
     pub fn new(inputs: Sender<Input>) -> Self {
         Self {
             phase: Phase::Starting,
@@ -66,7 +68,13 @@ impl Server {
                 }
             };
             match input {
-                Input::DiskChange => self.disk_has_changed(),
+                Input::DiskChange(paths) => self.disk_has_changed(&paths),
+                // The whole message has been read, so the next one can be.
+                Input::Editor(Err(error)) if error.kind() == io::ErrorKind::InvalidData => {
+                    let message =
+                        "arcus skipped a message that is not valid UTF-8 or JSON; a file may have a stray byte";
+                    notify("window/showMessage", json!({"type": 2, "message": message}))?;
+                }
                 Input::Editor(read) => match read? {
                     Some(Message::Request(request)) => self.reply(request)?,
                     Some(Message::Notification(told)) if told.method != "exit" => self.take_note(told)?,
@@ -77,15 +85,19 @@ impl Server {
         }
     }
 
-    fn disk_has_changed(&mut self) {
+    fn disk_has_changed(&mut self, paths: &[PathBuf]) {
+        if !self.workspace.forget_around(paths) {
+            return;
+        }
         if !self.is_behind {
             std::thread::sleep(SETTLING);
         }
-        self.workspace.forget_all();
         self.watcher.expire();
         self.is_behind = true;
     }
 
+    /// The known folders are watched before the check reads them, so that no change falls in between. Only the check
+    /// can tell which new folders there are, so those are watched after it, and then checked once more.
     fn catch_up(&mut self) -> io::Result<()> {
         if !std::mem::take(&mut self.is_behind) || self.phase != Phase::Serving {
             return Ok(());
@@ -112,11 +124,8 @@ impl Server {
             "textDocument/didOpen" => with(params, |opened| workspace.open(opened)),
             "textDocument/didChange" => with(params, |changed| workspace.change(changed)),
             "textDocument/didClose" => with(params, |closed| workspace.close(closed)),
-            // A save may make a file part of a project whose folder nothing watches yet.
-            "textDocument/didSave" | "workspace/didChangeWatchedFiles" => {
-                workspace.forget_all();
-                Ok(Value::Null)
-            }
+            "textDocument/didSave" => with(params, |saved| workspace.save(saved)),
+            "workspace/didChangeWatchedFiles" => with(Value::Null, |()| workspace.forget_around(&[])),
             _ => return Ok(()),
         };
         self.is_behind = true;
@@ -161,6 +170,11 @@ impl Server {
                 Some(navigation::references(&cursor, &asked.context))
             }),
             "textDocument/codeAction" => with(params, |asked| actions::offer(workspace, &asked, self.abilities)),
+            "workspace/executeCommand" => with(params, |asked: lsp::ExecuteCommandParams| {
+                let place = asked.arguments?.pop().filter(|_| asked.command == actions::SHOW_COMMAND)?;
+                let request = Request::new("show".to_owned().into(), "window/showDocument".to_owned(), place);
+                Message::Request(request).write(&mut io::stdout().lock()).ok()
+            }),
             "arcus/waiver" => with(params, |wanted| actions::waiver(workspace, &wanted, self.abilities)),
             "arcus/preview" => with(params, |wanted| preview::of(workspace, &wanted)),
             "arcus/rule" => with(params, |wanted| diagnostics::rule_page(&wanted)),
@@ -184,6 +198,7 @@ impl Server {
                 "completionProvider": {"triggerCharacters": [":", "(", "\""]},
                 "definitionProvider": true,
                 "referencesProvider": true,
+                "executeCommandProvider": {"commands": [actions::SHOW_COMMAND]},
                 "codeActionProvider": {"codeActionKinds": ["quickfix"]},
             },
         })

@@ -1,7 +1,6 @@
 //! Tells the server of changes on disk. Editors differ in which of those they report, so it looks for itself.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::Sender;
 
@@ -54,7 +53,7 @@ impl DiskWatcher {
         let watched = self.watch();
         // A new folder was read before it was watched, and may have changed in between.
         if has_new {
-            let _ = self.inputs.send(Input::DiskChange);
+            let _ = self.inputs.send(Input::DiskChange(Vec::new()));
         }
         watched
     }
@@ -62,23 +61,28 @@ impl DiskWatcher {
     fn watch(&mut self) -> notify::Result<()> {
         let inputs = self.inputs.clone();
         let mut watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
-            if event.map_or(true, |event| matters(&event)) {
-                let _ = inputs.send(Input::DiskChange);
-            }
+            let paths = match event {
+                Ok(event) if event.need_rescan() => Vec::new(),
+                Ok(event) if event.kind.is_access() || !event.paths.iter().any(|path| matters(path)) => return,
+                Ok(event) => event.paths,
+                Err(_) => Vec::new(),
+            };
+            let _ = inputs.send(Input::DiskChange(paths));
         })?;
-        let mut outermost: Option<&PathBuf> = None;
+        // One folder that cannot be watched must not cost the others.
+        let (mut outermost, mut watched) = (None::<&PathBuf>, Ok(()));
         for folder in self.folders.iter().filter(|folder| folder.is_dir()) {
             // Linux pays for each folder of a tree, `node_modules` too. On Windows no folder can be renamed that has a
             // watched one inside it.
             if cfg!(target_os = "linux") {
-                watcher.watch(folder, RecursiveMode::NonRecursive)?;
+                watched = watched.and(watcher.watch(folder, RecursiveMode::NonRecursive));
             } else if outermost.is_none_or(|outer| !folder.starts_with(outer)) {
-                watcher.watch(folder, RecursiveMode::Recursive)?;
+                watched = watched.and(watcher.watch(folder, RecursiveMode::Recursive));
                 outermost = Some(folder);
             }
         }
         self.watcher = Some(watcher);
-        Ok(())
+        watched
     }
 }
 
@@ -86,12 +90,17 @@ fn folders(workspace: &Workspace) -> BTreeSet<PathBuf> {
     let mut folders = BTreeSet::new();
     for (root, analysis) in &workspace.analyses {
         // What git tracks decides what ships.
-        folders.extend(Disk.repository_of(root).map(|repository| git::own_folder(&Disk, repository)));
+        if let Some(repository) = Disk.repository_of(root) {
+            folders.extend([git::own_folder(&Disk, repository), git::shared_folder(&Disk, repository).join("info")]);
+        }
         let Some(analysis) = analysis else {
             folders.extend(watching::walk(root, None));
             continue;
         };
-        folders.extend(watching::folders(&analysis.project));
+        // Around a `.claude` folder lies a whole product, or the home folder.
+        let (source, config) = (&analysis.project.source, &analysis.project.config);
+        let team = source.plugins.first().filter(|_| source.is_project_folder);
+        folders.extend(watching::folders(&analysis.project, team.map_or(&config.source, |team| &team.folder)));
         // In user scope the output is the home folder, where something changes all the time.
         folders.extend(Some(analysis.project.out.clone()).filter(|out| out.starts_with(root) && out.is_dir()));
         for span in analysis.compilation.verdict.diagnostics.iter().flat_map(|diagnostic| &diagnostic.locations) {
@@ -102,13 +111,9 @@ fn folders(workspace: &Workspace) -> BTreeSet<PathBuf> {
     folders
 }
 
-fn matters(event: &Event) -> bool {
-    let counts = |path: &PathBuf| {
-        let name = path.file_name().unwrap_or_default();
-        if path.iter().any(git::is_git_folder) {
-            return name == OsStr::new("index");
-        }
-        watching::may_be_source(path) || name == OsStr::new(manifest::FILE_NAME)
-    };
-    !event.kind.is_access() && (event.need_rescan() || event.paths.iter().any(counts))
+fn matters(path: &Path) -> bool {
+    if path.iter().any(git::is_git_folder) {
+        return path.ends_with("index") || path.ends_with("info/exclude");
+    }
+    watching::may_be_source(path) || path.ends_with(manifest::FILE_NAME)
 }

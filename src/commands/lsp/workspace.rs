@@ -25,8 +25,9 @@ pub struct Workspace {
     pub analyses: BTreeMap<PathBuf, Option<Analysis>>,
     /// That folder, for each open file that is part of a project.
     owners: HashMap<PathBuf, PathBuf>,
-    /// Why `check` could not run, as far as the user has been told.
-    told: HashSet<String>,
+    /// The folders in which `check` cannot run, and of which the user has been told that. A path that is being typed
+    /// fails anew with each letter.
+    told: HashSet<PathBuf>,
 }
 
 /// An open file of a project.
@@ -55,29 +56,42 @@ impl Workspace {
         let Some(path) = path_of(&uri) else { return };
         // It may be a new file, which no analysis knows yet.
         self.analyses.retain(|root, _| !path.starts_with(root));
-        self.documents.0.insert(path, OpenDocument { uri, version, text });
+        let is_saved = path.exists();
+        self.documents.0.insert(path, OpenDocument { uri, version, text, is_saved });
     }
 
     pub fn change(&mut self, mut params: lsp::DidChangeTextDocumentParams) {
-        let Some(path) = path_of(&params.text_document.text_document_identifier.uri) else { return };
-        let Some(document) = self.documents.0.get_mut(&path) else { return };
+        let (uri, version) = (params.text_document.text_document_identifier.uri, params.text_document.version);
+        let Some(path) = path_of(&uri) else { return };
         let Some(lsp::TextDocumentContentChangeEvent::TextDocumentContentChangeWholeDocument(change)) =
             params.content_changes.pop()
         else {
             return;
         };
-        (document.version, document.text) = (params.text_document.version, change.text);
         self.forget_readers_of(&path);
+        // Through links one file may be open twice. The copy that was last typed in counts.
+        self.documents.0.insert(path, OpenDocument { uri, version, text: change.text, is_saved: false });
+    }
+
+    pub fn save(&mut self, params: lsp::DidSaveTextDocumentParams) {
+        let Some(path) = path_of(&params.text_document.uri) else { return };
+        self.documents.0.entry(path.clone()).and_modify(|document| document.is_saved = true);
+        self.analyses.retain(|root, _| !path.starts_with(root));
     }
 
     pub fn close(&mut self, params: lsp::DidCloseTextDocumentParams) {
         let Some(path) = path_of(&params.text_document.uri) else { return };
-        self.documents.0.remove(&path);
+        self.documents.0.retain(|_, document| document.uri != params.text_document.uri);
         self.forget_readers_of(&path);
     }
 
-    pub fn forget_all(&mut self) {
-        self.analyses.clear();
+    /// Whether any analysis was out of date after a change on disk. With no path, all are.
+    pub fn forget_around(&mut self, paths: &[PathBuf]) -> bool {
+        let before = self.analyses.len();
+        let is_untouched =
+            |analysis: &Analysis| !paths.is_empty() && !paths.iter().any(|path| analysis.depends_on(path));
+        self.analyses.retain(|_, analysis| analysis.as_ref().is_some_and(is_untouched));
+        self.analyses.len() < before || before == 0
     }
 
     fn forget_readers_of(&mut self, file: &Path) {
@@ -110,11 +124,9 @@ impl Workspace {
             self.owners.extend(best.map(|(_, root)| (file.clone(), root)));
         }
         self.analyses.retain(|root, _| tried.contains(root));
-        if self.analyses.values().all(Option::is_some) {
-            self.told.clear();
-        }
-        failures.retain(|failure| self.told.insert(failure.clone()));
-        failures
+        self.told.retain(|root| self.analyses.get(root).is_some_and(Option::is_none));
+        failures.retain(|failure| self.told.insert(failure.root.clone()));
+        failures.iter().map(|it| format!("arcus cannot check {}: {}", it.root.display(), it.reason)).collect()
     }
 
     /// Those that have an open file.
@@ -138,15 +150,20 @@ impl Workspace {
     }
 }
 
-fn analyse(root: &Path, files: &SharedFiles, failures: &mut Vec<String>) -> Option<Analysis> {
+struct FailedCheck {
+    root: PathBuf,
+    reason: String,
+}
+
+fn analyse(root: &Path, files: &SharedFiles, failures: &mut Vec<FailedCheck>) -> Option<Analysis> {
     // A bug that some half-typed text brings out must not end the server.
-    let failure = match catch_unwind(AssertUnwindSafe(|| Analysis::of(root, files.clone()))) {
+    let reason = match catch_unwind(AssertUnwindSafe(|| Analysis::of(root, files.clone()))) {
         Ok(Ok(analysis)) => return Some(analysis),
         Ok(Err(Error::NothingToCompile(_))) => return None,
         Ok(Err(error)) => error.to_string(),
         Err(_) => "this is a bug in arcus".to_owned(),
     };
-    failures.push(format!("arcus cannot check {}: {failure}", root.display()));
+    failures.push(FailedCheck { root: root.to_owned(), reason });
     None
 }
 

@@ -25,6 +25,12 @@ const LONGEST_MATCHER: usize = 2048;
 const FILE_KEYS: &[&str] = &["hooks", "modules", "description", "$schema"];
 const COMMON_KEYS: &[&str] = &["type", "timeout", "if", "onFailure", "statusMessage", "once"];
 
+/// For an editor to offer.
+pub fn command_hook_keys() -> impl Iterator<Item = &'static str> {
+    let (needed, others) = keys_of(HookKind::Command);
+    [COMMON_KEYS, needed, others].into_iter().flatten().copied()
+}
+
 /// The keys that a kind of hook needs, and the others that it may have.
 fn keys_of(kind: HookKind) -> (&'static [&'static str], &'static [&'static str]) {
     match kind {

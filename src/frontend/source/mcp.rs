@@ -13,6 +13,8 @@ use crate::syntax::tree::{Entry, Node};
 
 const LOCAL_KEYS: [&str; 3] = ["command", "args", "env"];
 const REMOTE_KEYS: [&str; 2] = ["url", "headers"];
+/// The keys that every host can be given, for an editor to offer.
+pub const SERVER_KEYS: [&[&str]; 3] = [&["type"], &LOCAL_KEYS, &REMOTE_KEYS];
 const FOREIGN_REFERENCES: [&str; 5] = ["${env:", "${input:", "${workspaceFolder}", "${userHome}", "${PLUGIN_ROOT}"];
 
 /// Each node lists servers, bare or wrapped in `mcpServers`.

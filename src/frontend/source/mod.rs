@@ -38,6 +38,7 @@ use std::path::{Path, PathBuf};
 pub use declarations::ONLY_IN_PLACE;
 pub use manifest::PATH as MANIFEST_PATH;
 pub use marketplace::{MOVED_PATH as MOVED_MARKETPLACE_PATH, PATH as MARKETPLACE_PATH};
+pub use mcp::SERVER_KEYS;
 pub use plugin::{HOOKS_FILE, SERVERS_FILE};
 pub use tools::mcp_tool;
 

@@ -11,12 +11,13 @@ use self::changes::Changes;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::words::printable;
 use crate::commands::common::terminal;
-use crate::commands::common::watching::{folders, walk};
+use crate::commands::common::watching::{self, walk};
 use crate::frontend::project::{Options, Project};
 
 /// `build` gives the files that it built. Only a failure to start ends this.
 pub fn forever<T>(folder: &Path, options: &Options, build: impl Fn(&mut Project) -> Result<Vec<PathBuf>>) -> Result<T> {
     let base = dunce::canonicalize(folder).cannot("open", folder)?;
+    let folders = |project: &Project| watching::folders(project, &project.config.source);
     let mut watched = folders(&Project::load(&base, options.clone())?);
     let mut changes = Changes::new(&base);
     loop {

@@ -8,6 +8,33 @@ pub struct KeyPath {
     pub is_value: bool,
 }
 
+/// What the start of a line means for a word that follows it.
+pub struct LineState {
+    pub is_quoted: bool,
+    /// False in a comment, and right behind a closing quote.
+    pub takes_a_word: bool,
+    /// A key's colon comes right before it, and YAML needs a space there.
+    pub touches_colon: bool,
+}
+
+impl LineState {
+    pub fn of(start: &str) -> Self {
+        let (mut quote, mut before, mut is_comment) = (None, ' ', false);
+        for letter in start.chars() {
+            match quote {
+                Some(open) if letter == open && before != '\\' => quote = None,
+                None if matches!(letter, '"' | '\'') && !before.is_alphanumeric() => quote = Some(letter),
+                None if letter == '#' && before.is_whitespace() => is_comment = true,
+                _ => {}
+            }
+            before = letter;
+        }
+        let is_quoted = quote.is_some();
+        let takes_a_word = !is_comment && (is_quoted || !matches!(before, '"' | '\''));
+        Self { is_quoted, takes_a_word, touches_colon: !is_quoted && before == ':' }
+    }
+}
+
 /// The frontmatter up to the cursor, if that is in it. `before` is the text up to the cursor.
 pub fn frontmatter_in(before: &str) -> Option<&str> {
     let (fence, rest) = before.trim_start().split_once('\n')?;

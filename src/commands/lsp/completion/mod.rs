@@ -14,7 +14,8 @@ use crate::base::span::Span;
 use crate::diagnostics::reference;
 use crate::frontend::config;
 use crate::frontend::project::Project;
-use crate::frontend::source::{MANIFEST_PATH, arcus_block};
+use crate::frontend::source::hooks::command_hook_keys;
+use crate::frontend::source::{MANIFEST_PATH, SERVER_KEYS, arcus_block};
 use crate::hosts::{self, INHERIT, Support};
 use crate::ir::hooks::Event;
 use crate::ir::{Builtin, Field, Kind, Owners, Plugin, Tier, vocabulary};
@@ -43,17 +44,21 @@ pub fn at(cursor: &Cursor) -> Vec<lsp::CompletionItem> {
     let plugin = project.source.plugins.get(owner.map_or(0, |owner| owner.plugin));
     let line = before.rsplit('\n').next().unwrap_or_default();
     let completer = Completer { project, plugin, line };
+    let is_markdown = file.shown.ends_with(".md");
 
-    let is_prose = file.shown.ends_with(".md") && context::frontmatter_in(before).is_none();
+    let is_prose = is_markdown && context::frontmatter_in(before).is_none();
     // In prose a reference is one word with its prefix.
     let is_in_word = |letter: char| letter.is_alphanumeric() || "_-".contains(letter) || (is_prose && letter == ':');
     let word = &line[line.trim_end_matches(is_in_word).len()..];
-    let choices = if file.shown == config::FILE_NAME {
+    let state = context::LineState::of(&line[..line.len() - word.len()]);
+    let choices = if !is_prose && !state.takes_a_word {
+        Vec::new()
+    } else if file.shown == config::FILE_NAME {
         settings::choices(&context::in_toml(before))
     } else if project.source.settings_files.contains(&file.shown) {
         completer.in_json(&file.shown, &context::in_json(before))
     } else if is_prose {
-        completer.in_prose(word)
+        completer.in_prose(word, file.item().is_some())
     } else if let (Some(header), Some((_, item))) = (context::frontmatter_in(before), file.item()) {
         let rest = after.split("\n---").next().unwrap_or_default();
         completer.in_frontmatter(item.kind, &context::in_yaml(header), &[header, rest].concat())
@@ -62,8 +67,16 @@ pub fn at(cursor: &Cursor) -> Vec<lsp::CompletionItem> {
     };
 
     let range = file.documents.range(file.path, &cursor.place.at(end - word.len()..end));
+    let as_written = |choice: &Choice| {
+        let is_bare_key = file.shown == config::FILE_NAME && choice.kind == lsp::CompletionItemKind::Property;
+        match is_markdown {
+            true if state.touches_colon && !is_prose => format!(" {}", choice.word),
+            false if !state.is_quoted && !is_bare_key => format!("\"{}\"", choice.word),
+            _ => choice.word.clone(),
+        }
+    };
     let item = |choice: Choice| lsp::CompletionItem {
-        text_edit: Some(lsp::CompletionItemTextEdit::TextEdit(lsp::TextEdit { range, new_text: choice.word.clone() })),
+        text_edit: Some(lsp::CompletionItemTextEdit::TextEdit(lsp::TextEdit { range, new_text: as_written(&choice) })),
         label: choice.word,
         kind: Some(choice.kind),
         detail: Some(choice.detail).filter(|detail| !detail.is_empty()),
@@ -106,7 +119,7 @@ impl Completer<'_> {
                 honoured.filter_map(|row| Some(Choice::key(row.key.as_ref()?, row.evidence.to_string()))).collect()
             }
             (["hooks", ..], _) => self.in_hooks(&keys, path),
-            ([key], true) => vocabulary::field(kind, key).map_or(Vec::new(), |field| self.values(field)),
+            ([key], _) => vocabulary::field(kind, key).map_or(Vec::new(), |field| self.values(field)),
             _ => Vec::new(),
         }
     }
@@ -116,6 +129,7 @@ impl Completer<'_> {
         match (keys.as_slice(), path.is_value) {
             ([], false) if file_name(shown) == file_name(MANIFEST_PATH) => self.fields(Kind::Plugin),
             (["permissions", "allow" | "ask" | "deny"], true) => self.tools(),
+            (["mcpServers", _], false) => SERVER_KEYS.concat().into_iter().map(|key| Choice::key(key, "")).collect(),
             _ => self.in_hooks(&keys, path),
         }
     }
@@ -125,6 +139,8 @@ impl Completer<'_> {
             (["hooks"], false) => {
                 Event::VARIANTS.iter().map(|name| Choice::key(*name, self.hosts_without(name))).collect()
             }
+            (["hooks", _], false) => ["matcher", "hooks"].map(|key| Choice::key(key, "")).into(),
+            (["hooks", _, "hooks"], false) => command_hook_keys().map(|key| Choice::key(key, "")).collect(),
             (["hooks", .., "matcher" | "if"], true) => self.tools(),
             _ => Vec::new(),
         }
@@ -150,7 +166,7 @@ impl Completer<'_> {
         if ids.is_empty() { ids } else { format!("not native to {ids}") }
     }
 
-    fn in_prose(&self, word: &str) -> Vec<Choice> {
+    fn in_prose(&self, word: &str, is_definition: bool) -> Vec<Choice> {
         if self.line.trim_start().starts_with("<!-- only:") && !self.line.contains("-->") {
             return host_ids();
         }
@@ -160,7 +176,9 @@ impl Completer<'_> {
             let other_prefix = self.project.config.reference_prefix.as_ref().filter(|_| is_own);
             for prefix in [&plugin.name].into_iter().chain(other_prefix) {
                 // Any other word is ordinary prose, where a list would only be in the way.
-                if word.starts_with(&format!("{prefix}:")) || (!word.is_empty() && prefix.starts_with(word)) {
+                if word.starts_with(&format!("{prefix}:"))
+                    || (is_definition && !word.is_empty() && prefix.starts_with(word))
+                {
                     let items = plugin.items.iter();
                     choices.extend(
                         items.map(|item| Choice::value(format!("{prefix}:{}", item.name), item.kind.to_string())),
