@@ -6,7 +6,7 @@ mod color;
 mod copies;
 mod draft;
 mod fields;
-mod hooks;
+pub mod hooks;
 mod identity;
 mod links;
 mod manifest;

@@ -14,7 +14,7 @@ mod muting;
 mod native;
 mod permissions;
 pub mod roots;
-mod shells;
+pub mod shells;
 mod starter;
 mod support;
 mod wrapping;

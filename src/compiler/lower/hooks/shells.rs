@@ -40,6 +40,12 @@ impl Commands {
     }
 }
 
+/// What a POSIX shell runs of a command that [`Commands::for_either`] may have written.
+pub fn posix_half(command: &str) -> &str {
+    let inner = command.split_once(r#""\" <#" >/dev/null; "#).and_then(|(_, rest)| rest.split_once(" #> | "));
+    inner.map_or(command, |(posix, _)| posix)
+}
+
 /// Text as one word for PowerShell, which takes the typographic single quotes for quotes too.
 pub fn literal(text: &str) -> String {
     let mut word = String::from("'");

@@ -1,6 +1,7 @@
 //! Recognises a hook of the source in a built command, which may have moved its paths and changed its quotes.
 
 use crate::base::paths::file_name;
+use crate::compiler::lower::hooks::shells::posix_half;
 use crate::ir::hooks::Hook;
 
 /// How well an entry of a list fits a hook. The greater fits better, and the first field counts most.
@@ -27,6 +28,7 @@ pub fn likeness(hook: &Hook, command: &str, matcher: Option<&str>) -> Option<Lik
 }
 
 fn shared_length(authored: &str, built: &str) -> Option<usize> {
+    let (authored, built) = (posix_half(authored), posix_half(built));
     // Outside a plugin, a build sets the plugin's variables before the command.
     let may_have_preamble = built.starts_with("export ");
     let (authored, built) = (words(authored), words(built));
@@ -72,6 +74,7 @@ mod tests {
             authored,
             r#"sh ''"${ARCUS_OUTPUT}"'/.github/skills/kit-a/run.sh' --fast"#,
             r#"export CLAUDE_PLUGIN_ROOT=x; exec sh "${CLAUDE_PLUGIN_ROOT:?}/skills/a/run.sh" --fast"#,
+            r#"echo "\" <#" >/dev/null; export A=x; sh "$A/skills/a/run.sh" --fast #> | Out-Null; & 'sh' 'run.sh'"#,
         ] {
             assert!(shared_length(authored, built).is_some(), "{built}");
         }
