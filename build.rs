@@ -8,7 +8,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use toml::de::DeTable;
+use serde_json::Value;
 
 const TABLES: &str = "hosts";
 const DRIVERS: &str = "src/lab/harness/drivers";
@@ -18,10 +18,12 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 /// What a table says about its own place in the registry.
 struct Listing {
     id: String,
-    order: u32,
+    order: u64,
     is_default: bool,
     is_carrier: bool,
     is_format: bool,
+    /// The whole table. Every run reads some, and JSON is several times quicker to read than TOML.
+    json: String,
 }
 
 fn main() -> Result<()> {
@@ -52,25 +54,25 @@ fn listings() -> Result<Vec<Listing>> {
 
 fn listing(id: &str) -> Result<Listing> {
     let text = fs::read_to_string(format!("{TABLES}/{id}.toml"))?;
-    let table = DeTable::parse(&text)?.into_inner();
-    let order = table.get("order").and_then(|order| order.get_ref().as_integer());
-    let order = order.ok_or("it needs `order`, a number that gives its place among the hosts")?;
+    let table: Value = toml::from_str(&text)?;
+    let order = table["order"].as_u64().ok_or("it needs `order`, a number that gives its place among the hosts")?;
     Ok(Listing {
         id: id.to_owned(),
-        order: u32::from_str_radix(order.as_str(), order.radix())?,
-        is_default: table.get("default").and_then(|flag| flag.get_ref().as_bool()) == Some(true),
-        is_carrier: table.contains_key("consumers"),
-        is_format: table.contains_key("specification"),
+        order,
+        is_default: table["default"] == true,
+        is_carrier: table.get("consumers").is_some(),
+        is_format: table.get("specification").is_some(),
+        json: table.to_string(),
     })
 }
 
 fn registry(listings: &[Listing]) -> Result<String> {
     let mut code = format!("static REGISTRY: [Registration; {}] = [\n", listings.len());
-    for Listing { id, is_carrier, is_format, .. } in listings {
+    for Listing { id, is_carrier, is_format, json, .. } in listings {
         let table = embedded(&format!("{TABLES}/{id}.toml"));
         let probes = embedded_if_present(&format!("{TABLES}/probes/{id}.toml"));
         let lockdown = embedded_if_present(&format!("{TABLES}/lockdown/{id}.toml"));
-        let files = format!("table: {table}, probes: {probes}, lockdown: {lockdown}");
+        let files = format!("table: {table}, json: {json:?}, probes: {probes}, lockdown: {lockdown}");
         writeln!(
             code,
             "    Registration {{ id: {id:?}, is_carrier: {is_carrier}, is_format: {is_format}, {files} }},"

@@ -1,8 +1,11 @@
 //! File patterns, which read as they do in `.gitignore`.
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use std::collections::HashMap;
 
-use crate::base::paths::within;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use itertools::Itertools;
+
+use crate::base::paths::{folder_of, within};
 
 #[derive(Clone, Debug)]
 pub struct Globs {
@@ -30,6 +33,10 @@ impl Globs {
             builder.add_line(None, line)?;
         }
         Ok(Self { patterns, matcher: builder.build()?, base: base.to_owned() })
+    }
+
+    pub fn patterns(&self) -> Vec<&str> {
+        self.patterns.iter().map(String::as_str).collect()
     }
 
     pub fn matches(&self, path: &str) -> bool {
@@ -71,6 +78,43 @@ impl Globs {
             holds(pattern, path) || holds(pattern, from_base)
         })
     }
+}
+
+/// Finds, among many lists of patterns, the few that may match a path.
+#[derive(Debug, Default)]
+pub struct GlobIndex {
+    /// A pattern that spells out a file's or folder's name matches only the paths that have the name.
+    by_name: HashMap<String, Vec<usize>>,
+    others: Vec<usize>,
+}
+
+impl GlobIndex {
+    /// Each list is given as its patterns.
+    pub fn new(lists: &[Vec<&str>]) -> Self {
+        let uses = lists.iter().flatten().flat_map(|pattern| spelt_names(pattern)).counts();
+        let mut index = Self::default();
+        for (position, patterns) in lists.iter().enumerate() {
+            for pattern in patterns.iter().filter(|pattern| !pattern.starts_with('!')) {
+                match spelt_names(pattern).min_by_key(|name| uses.get(name)) {
+                    Some(rarest) => index.by_name.entry(rarest.to_owned()).or_default().push(position),
+                    None => index.others.push(position),
+                }
+            }
+        }
+        index
+    }
+
+    /// The positions of the lists, in no order and perhaps twice.
+    pub fn candidates(&self, path: &str) -> impl Iterator<Item = usize> {
+        let names = path.split('/').filter(|_| !self.by_name.is_empty());
+        names.filter_map(|name| self.by_name.get(name)).flatten().chain(&self.others).copied()
+    }
+}
+
+fn spelt_names(pattern: &str) -> impl Iterator<Item = &str> {
+    // Brackets may hold a slash.
+    let plain_start = pattern.find(['{', '[', '\\']).map_or(pattern.trim_end(), |at| folder_of(&pattern[..at]));
+    plain_start.split('/').filter(|name| !matches!(*name, "" | ".") && !name.contains(['*', '?']))
 }
 
 /// `docs\drafts`, also where TOML has made a tab of the `\t` in `docs\tests`.

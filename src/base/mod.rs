@@ -7,6 +7,7 @@ pub mod globs;
 pub mod lists;
 pub mod page;
 pub mod paths;
+pub mod search;
 pub mod secrets;
 pub mod span;
 pub mod version;

@@ -9,7 +9,7 @@ use crate::base::files::{Disk, FileSystem};
 
 /// `folder/rest`, where either may be empty.
 pub fn join_path(folder: &str, rest: &str) -> String {
-    if folder.is_empty() || rest.is_empty() { [folder, rest].concat() } else { format!("{folder}/{rest}") }
+    if folder.is_empty() || rest.is_empty() { [folder, rest].concat() } else { [folder, "/", rest].concat() }
 }
 
 /// Where `path` leads from `folder`, without `.` and `..`. `None` when it climbs above where `folder` starts.
@@ -64,6 +64,12 @@ pub fn is_device(name: &str) -> bool {
         return port.chars().exactly_one().is_ok_and(|number| "0123456789¹²³".contains(number));
     }
     matches!(device.as_str(), "CON" | "PRN" | "AUX" | "NUL" | "CONIN$" | "CONOUT$")
+}
+
+/// Whether a path, as it is written, leads into the home folder of one person on Linux, macOS or Windows.
+pub fn is_in_a_home(path: &str) -> bool {
+    let on_windows = path.get(1..).is_some_and(|rest| rest.starts_with(r":\Users\") || rest.starts_with(":/Users/"));
+    on_windows || ["/home/", "/Users/", "/root/"].iter().any(|homes| path.starts_with(homes))
 }
 
 /// What follows `folder/` in `path`. Everything lies in the empty folder.

@@ -14,14 +14,16 @@ use crate::diagnostics::Verdict;
 use crate::frontend::project::{Options, Project, Purpose};
 use crate::output::fix::{self, FixedFile};
 
-/// Do all that `build` does but the writing
+/// Report what would not work on some host, without writing the output
 #[derive(Args)]
-#[command(after_help = "Examples:\n  arcus check --drift --format github\n  arcus check --diff --unsafe-fixes")]
+#[command(
+    after_help = "Examples:\n  arcus check --fix\n  arcus check --drift --format github\n  arcus check --diff --unsafe-fixes"
+)]
 #[command(group(ArgGroup::new("fixing").args(["fix", "diff"]).multiple(true)))]
 pub struct CheckArgs {
     #[command(flatten)]
     gate: Gate,
-    /// Fail when the output folder is not what a build would leave
+    /// Also fail when the built files are missing, edited or out of date
     #[arg(long)]
     drift: bool,
     /// First apply the fixes that keep the meaning of the source

@@ -18,7 +18,7 @@ use crate::frontend::project::{Options, Project, Purpose};
 use crate::ir::Scope;
 use crate::output::{self, Claim, Edits, Installed, Written};
 
-/// Remove what arcus wrote and nobody has edited, its entries in settings files included
+/// Remove the files and settings that a build wrote, unless you have edited them
 #[derive(Args)]
 #[command(after_help = "Examples:\n  arcus clean\n  arcus clean --scope user --plugin kit")]
 pub struct CleanArgs {

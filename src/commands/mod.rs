@@ -18,6 +18,7 @@ mod probe;
 mod readme;
 mod rules;
 mod verify;
+mod waive;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -27,9 +28,18 @@ use clap::{Parser, Subcommand};
 use self::common::{checkout, terminal, threads};
 use crate::base::error::Result;
 
-/// Compiles one agent plugin for each coding-agent host, and fails on whatever a host would silently ignore.
+const FIRST_STEPS: &str = "\
+First steps, in a Claude Code plugin or a project with a .claude folder:
+  arcus init     writes arcus.toml
+  arcus check    shows what would not work on some host
+  arcus build    writes each host's files
+
+Exit status: 0 passed, 1 findings, 2 could not run.";
+
+/// Builds your Claude Code agents, skills and hooks for other coding assistants (hosts), and fails on whatever a host
+/// would silently ignore.
 #[derive(Parser)]
-#[command(name = "arcus", version, after_help = "Exit status: 0 passed, 1 findings, 2 could not run.")]
+#[command(name = "arcus", version, after_help = FIRST_STEPS)]
 struct Cli {
     /// Run as if started in this folder
     #[arg(short = 'C', global = true, value_name = "DIR", default_value = ".", hide_default_value = true)]
@@ -41,19 +51,20 @@ struct Cli {
 #[derive(Subcommand)]
 enum CliCommand {
     Init(init::command::InitArgs),
-    Build(build::BuildArgs),
     Check(check::CheckArgs),
-    Clean(clean::CleanArgs),
+    Waive(waive::WaiveArgs),
+    Build(build::BuildArgs),
     Explain(explain::ExplainArgs),
-    Lsp(lsp::LspArgs),
+    Verify(verify::VerifyArgs),
     Package(package::PackageArgs),
     Readme(readme::ReadmeArgs),
+    Clean(clean::CleanArgs),
     Audit(audit::command::AuditArgs),
     Import(import::command::ImportArgs),
     Diff(diff::command::DiffArgs),
     Hosts(hosts::HostsArgs),
     Rules(rules::RulesArgs),
-    Verify(verify::VerifyArgs),
+    Lsp(lsp::LspArgs),
     Probe(probe::ProbeArgs),
     Lockdown(lockdown::LockdownArgs),
     Generate(generate::GenerateArgs),
@@ -92,6 +103,7 @@ fn dispatch(Cli { folder, command }: Cli) -> Result<Status> {
         CliCommand::Init(command) => command.run(&folder),
         CliCommand::Build(command) => command.run(&folder),
         CliCommand::Check(command) => command.run(&folder),
+        CliCommand::Waive(command) => command.run(&folder),
         CliCommand::Clean(command) => command.run(&folder),
         CliCommand::Explain(command) => command.run(&folder),
         CliCommand::Lsp(command) => command.run(),

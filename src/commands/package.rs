@@ -30,7 +30,7 @@ pub struct PackageArgs {
     /// Write no archives, but one tree for a release branch, in which each host finds its own files
     #[arg(long, value_name = "DIR", conflicts_with = "out")]
     tree: Option<PathBuf>,
-    /// Back up and replace edited or unlisted files that are in the way
+    /// Replace files that you have edited or that arcus did not write, after a backup
     #[arg(long)]
     force: bool,
 }

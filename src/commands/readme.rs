@@ -13,7 +13,7 @@ use crate::compiler;
 use crate::frontend::project::{Options, Project};
 use crate::output::package::installable;
 
-/// Print an "Install" section for the README of an installable repository
+/// Print an "Install" section for the README of a repository with `installable = true`
 #[derive(Args)]
 #[command(after_help = "Example:\n  arcus readme >> README.md")]
 pub struct ReadmeArgs {

@@ -19,7 +19,7 @@ use crate::lab::runner::{HostOptions, Runner};
 use crate::lab::verify::{Original, Verification, files};
 use crate::lab::{self, runner};
 
-/// Run the real hosts offline, and check that every part of the plugin arrives as the compiler predicts
+/// Start the real hosts offline, and check that each part of the build works there
 #[derive(Args)]
 #[command(after_help = "Example:\n  arcus verify --host claude-code --host opencode")]
 pub struct VerifyArgs {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+use crate::base::globs::GlobIndex;
 use crate::diagnostics::{Diagnostic, Finding, Level, Occurrence, Rule, Severity, Verdict, Waived, Waiver, reference};
 
 type IsBuilt<'a> = Box<dyn Fn(&str, &str) -> bool + 'a>;
@@ -40,12 +41,13 @@ impl Judge<'_> {
     /// It sets `used` for each waiver that matches.
     fn sift(&self, mut findings: Vec<Finding>, used: &mut [bool]) -> Verdict {
         findings.sort_by(|a, b| a.span.order().cmp(&b.span.order()));
-        let by_rule = self.waivers.iter().copied().enumerate().into_group_map_by(|(_, waiver)| waiver.rule);
+        let index = GlobIndex::new(&self.waivers.iter().map(|waiver| waiver.patterns()).collect_vec());
         let mut causes: IndexMap<(Rule, Severity, &str), Diagnostic> = IndexMap::new();
         let mut waived = Vec::new();
         for finding in &findings {
-            let waivers = by_rule.get(&finding.rule).into_iter().flatten();
-            let waivers = waivers.filter(|(_, waiver)| waiver.covers_file(finding.span.path())).collect_vec();
+            let path = finding.span.path();
+            let waivers = index.candidates(path).sorted().dedup().map(|position| (position, self.waivers[position]));
+            let waivers = waivers.filter(|(_, it)| it.rule == finding.rule && it.covers_file(path)).collect_vec();
             for host in self.hosts_of(finding) {
                 let mut reason = self.allowance(finding.rule).map(str::to_owned);
                 for (index, waiver) in waivers.iter().filter(|(_, waiver)| waiver.covers_host(host)) {
@@ -107,6 +109,7 @@ fn start(finding: &Finding, severity: Severity) -> Diagnostic {
         locations: Vec::new(),
         occurrences: Vec::new(),
         fixes: Vec::new(),
+        offers_waiver: false,
     }
 }
 

@@ -56,7 +56,11 @@ fn conclude(project: &Project, lowered: Lowered, mut findings: Vec<Finding>) -> 
         // A manifest has to describe its plugin for the hosts that show it, so its fields cannot be helped.
         findings.extend(outcomes.iter().filter(|outcome| outcome.item.is_some()).flat_map(dropped_fields));
     }
-    let verdict = judge(project).judge(findings, |waiver| could_match(project, waiver));
+    let mut verdict = judge(project).judge(findings, |waiver| could_match(project, waiver));
+    for diagnostic in verdict.diagnostics.iter_mut().filter(|it| it.rule.is_a_trade_off()) {
+        let has_fix = diagnostic.fixes.iter().any(|fix| fix.keeps_meaning);
+        diagnostic.offers_waiver = !has_fix && diagnostic.occurrences.iter().all(|it| it.is_waivable);
+    }
     // A marketplace of remote plugins alone gives catalogues, and no build behind them.
     let is_empty = project.source.plugins.is_empty() || (outcomes.is_empty() && artifacts.is_empty());
     if verdict.passed() && is_empty {

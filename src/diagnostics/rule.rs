@@ -82,7 +82,8 @@ pub enum Rule {
     /// An item that the model is meant to start and cannot.
     ///
     /// `disable-model-invocation` on an agent removes it from Copilot CLI's registry, although dispatch by an
-    /// orchestrator is model invocation too. On a skill it makes every instruction to load that skill fail.
+    /// orchestrator is model invocation too. On a skill it makes every instruction to load that skill fail, and
+    /// with `user-invocable: false` beside it nobody can start the skill.
     ///
     /// Remove the key. `user-invocable: false` hides an item from people instead.
     Undispatchable,
@@ -91,7 +92,8 @@ pub enum Rule {
     /// Hosts drop a misspelt name without a word: an allowlist loses the tool, and a denylist denies nothing. A
     /// retired name such as `MultiEdit` is a warning in an allowlist and harmless in a denylist.
     ///
-    /// Correct the name. Declare a tool that is newer than arcus under `extra-tools` in `arcus.toml`.
+    /// Write a Claude Code tool such as `Read`, or `mcp__<server>` for an MCP server. Declare a tool that is newer than
+    /// arcus under `extra-tools` in `arcus.toml`.
     UnknownTool,
     /// A host cannot give an agent a power that its source grants.
     ///
@@ -137,7 +139,7 @@ pub enum Rule {
     /// A todo or question tool, a pre-approval in `allowed-tools`, or the end user's own MCP servers when a
     /// denylist has to become an allowlist.
     ///
-    /// Nothing is unsafe. Remove the entry if it is not needed, or allow the rule.
+    /// Nothing is unsafe. Remove the entry if the agent does not need it on any host.
     NarrowedTools,
     /// Prose hands a restricted agent's file to a generic subagent.
     ///
@@ -149,7 +151,7 @@ pub enum Rule {
     ///
     /// It holds every tool of the session, the shell and the end user's MCP servers among them.
     ///
-    /// List the tools it needs, or write `tools: "*"` to say that all of them are meant.
+    /// List the tools that it needs, as in `tools: Read, Grep`, or write `tools: "*"` to say that all of them are meant.
     ImplicitTools,
     /// The prose says that an agent is read-only and its tools do not.
     ///
@@ -168,7 +170,7 @@ pub enum Rule {
     ///
     /// VS Code fails such a dispatch and does not fall back.
     ///
-    /// Run the session on a model of that tier, or map the tier to `inherit` under `[host.<id>] models`.
+    /// To use the session's model there, put a line such as `models = { opus = "inherit" }` under `[host.vscode]` in `arcus.toml`.
     CostlierSubagent,
     /// A reference to an item that does not exist, or that is not built for a host.
     ///
@@ -210,11 +212,26 @@ pub enum Rule {
     UnsupportedText,
     /// A hook or MCP server starts a script that will not be there.
     ///
-    /// The file does not ship, or its path is relative and so starts in the user's project. A guard that is not found
-    /// lets every call through.
+    /// The file does not ship, or its path is relative and so starts in the user's project, or a server's
+    /// `command` holds its arguments too. A guard that is not found lets every call through.
     ///
     /// Write the path from `${CLAUDE_PLUGIN_ROOT}`, and see that git tracks the file and `exclude` does not name it.
     MissingScript,
+    /// A path that will not lead to its file after an install.
+    ///
+    /// A text links to a file that the plugin does not have, or names a shipped file by a place such as
+    /// `~/.claude/skills/`. A hook or server names the author's home folder, or a server has a `~`, which no shell
+    /// expands there. It is a warning where the path may work, or may be a sample.
+    ///
+    /// Add the missing file, or start the path with `${CLAUDE_SKILL_DIR}`, `${CLAUDE_PLUGIN_ROOT}` or `${HOME}`.
+    DeadPath,
+    /// Inline shell that stops its skill from loading, or a sample of it that runs.
+    ///
+    /// Claude Code runs each `` !`command` `` before the model sees the skill, also in a block of code. It asks nobody:
+    /// unless it knows that the command only reads or a rule allows it, the whole skill fails.
+    ///
+    /// Add a rule for the command to `allowed-tools`, as in `Bash(npm view:*)`. Move a sample to a file of its own.
+    UnapprovedShell,
     /// A hook or MCP server starts a script directly, and the script has no run bit.
     ///
     /// A guard that cannot start lets every call through. CRLF or a byte-order mark in a shell script or a `#!` line is a
@@ -232,6 +249,7 @@ pub enum Rule {
     /// A hook reads the call from a variable such as `CLAUDE_TOOL_INPUT`.
     ///
     /// Some guides show that, but no host sets these variables. The hook sees an empty call, and a guard lets it through.
+    /// Any other `CLAUDE_` variable that Claude Code does not set is a warning, unless the script allows for that.
     ///
     /// Read the JSON on standard input, as in `jq -r .tool_input.command`.
     UnsetVariable,
@@ -245,7 +263,7 @@ pub enum Rule {
     ///
     /// Some hosts start a plugin's server in the plugin's folder, so one that works on the project does not find it.
     ///
-    /// Waive this for a server that does not depend on its folder. For one that does, build with `--scope project`.
+    /// Most servers do not mind. If this one works on the files of its folder, build with `--scope project`.
     WrongFolder,
     /// The file that lists the plugin's MCP servers makes a host skip another list in the project.
     ///
@@ -329,7 +347,8 @@ pub enum Rule {
     NameCollision,
     /// A value is longer than a host takes, or a file is larger than arcus reads.
     ///
-    /// Copilot CLI drops a skill whose description has more than 1,024 characters.
+    /// Copilot CLI drops a skill whose description has more than 1,024 characters. It is a warning where the
+    /// descriptions of all skills pass a host's budget, so that the model is not told what some are for.
     ///
     /// Shorten it. A waiver cuts a description to the limit; other limits cannot be waived.
     OverLimit,
@@ -420,6 +439,7 @@ impl Rule {
             | Self::UndeclaredPrefix
             | Self::AmbiguousReference
             | Self::UnquotedRoot
+            | Self::UnapprovedShell
             | Self::WrongFolder
             | Self::HiddenServers
             | Self::AmbiguousPlaceholder
@@ -443,6 +463,24 @@ impl Rule {
                 | Self::UnsafePath
                 | Self::NameCollision
                 | Self::OutputConflict
+        )
+    }
+
+    /// Whether its findings are about what a host can do, and no mistake of the author's.
+    pub fn is_a_trade_off(self) -> bool {
+        matches!(
+            self,
+            Self::IgnoredField
+                | Self::UnavailableTool
+                | Self::UnenforcedRestriction
+                | Self::BypassedRestriction
+                | Self::NarrowedTools
+                | Self::CostlierSubagent
+                | Self::HostOnlyTool
+                | Self::WrongFolder
+                | Self::RemotePlugin
+                | Self::NeedsSetting
+                | Self::UnmeasuredRestriction
         )
     }
 

@@ -18,6 +18,8 @@ pub struct Diagnostic {
     /// In the order of their places. Not every place need show it on every host.
     pub occurrences: Vec<Occurrence>,
     pub fixes: Vec<Fix>,
+    /// `arcus waive` can accept it, and that is a usual way on.
+    pub offers_waiver: bool,
 }
 
 #[derive(Clone, Debug)]

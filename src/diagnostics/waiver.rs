@@ -32,6 +32,15 @@ impl Waiver {
         }
     }
 
+    /// Patterns that match at least the files that it covers.
+    pub fn patterns(&self) -> Vec<&str> {
+        match &self.files {
+            WaiverFiles::All => vec!["**"],
+            WaiverFiles::Matching(globs) => globs.patterns(),
+            WaiverFiles::Own(own) => vec![own.trim_start_matches('!')],
+        }
+    }
+
     pub fn covers_host(&self, host: &str) -> bool {
         self.hosts.as_ref().is_none_or(|hosts| hosts.iter().any(|id| id == host))
     }

@@ -127,7 +127,8 @@ fn lay_over(host: &mut Host, consumer: &'static str, table: FormatTable) {
     host.fields.retain(|row| !row.fields.is_empty());
     host.fields = first_rows(table.fields.into_iter().chain(host.fields.drain(..)));
     host.limits.extend(table.limits);
-    host.servers = table.servers;
+    let own_servers = std::mem::replace(&mut host.servers, table.servers);
+    host.servers.withholds = own_servers.withholds;
     host.hooks.scope = Default::default();
 
     let mut own_layout = std::mem::replace(&mut host.scope.plugin, table.layout);

@@ -21,6 +21,8 @@ pub struct Hooks {
     /// Without one, the host runs the source's hooks as they are, and needs neither `events` nor `tools`.
     pub adapter: Option<Adapter>,
     pub guard: GuardRow,
+    /// Of the source dialect's own host.
+    pub variables: Option<HookVariables>,
     /// For a host that may give a hook's one command to PowerShell. Another has `{powershell}` in its starter, or
     /// needs a POSIX shell.
     pub windows: Option<WindowsRow>,
@@ -32,6 +34,19 @@ pub struct Hooks {
     /// The tools that are new or have other arguments on the host's next major version, which loads the same output.
     #[serde(default)]
     pub next_tools: IndexMap<String, HookToolRow>,
+}
+
+/// The `CLAUDE_` variables in a hook's environment.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct HookVariables {
+    pub sets: Vec<String>,
+    /// Those that depend on the user's settings. A `*` stands for the rest of a name.
+    pub may_have: Vec<String>,
+    #[serde(rename = "evidence")]
+    _evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
 }
 
 #[derive(Debug, Deserialize)]

@@ -1,12 +1,10 @@
 //! Where a host looks for things in one scope, and what it calls them there.
 
-use std::sync::OnceLock;
-
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Evidence, ProbeName};
-use crate::base::globs::Globs;
+use crate::base::paths::folders_above;
 use crate::ir::Kind;
 
 /// Paths start at the folder that is installed, the project's root, or the home folder.
@@ -200,21 +198,21 @@ pub struct Setting {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Reserved {
-    /// As in `.gitignore`.
+    /// Globs, each with a `/` before it. One that ends in `/` stands for all that lies in a folder.
     pub paths: Vec<String>,
     pub note: String,
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,
-    #[serde(skip)]
-    globs: OnceLock<Globs>,
 }
 
 impl Reserved {
     pub fn covers(&self, path: &str) -> bool {
-        self.globs
-            .get_or_init(|| Globs::new(self.paths.iter().map(String::as_str), "").unwrap_or_default())
-            .matches(path)
+        // Compiling the globs would take longer than all the matching.
+        self.paths.iter().any(|pattern| {
+            let matches = |place: &str| fast_glob::glob_match(pattern.trim_matches('/'), place);
+            if pattern.ends_with('/') { folders_above(path).any(matches) } else { matches(path) }
+        })
     }
 }
 

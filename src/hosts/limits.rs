@@ -13,6 +13,9 @@ pub struct SizeLimit {
     scopes: Option<Vec<Scope>>,
     pub most: usize,
     pub unit: Measure,
+    /// For `listing`: the characters that the host adds for each item.
+    #[serde(default)]
+    pub each: usize,
     /// The host loads what is over the limit all the same.
     #[serde(default)]
     pub loads: bool,
@@ -30,6 +33,8 @@ pub enum Measure {
     Characters,
     /// In one plugin.
     Items,
+    /// The characters of the names and descriptions that the model is shown, of all the plugin's skills and commands.
+    Listing,
 }
 
 impl Host {

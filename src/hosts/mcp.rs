@@ -30,6 +30,8 @@ pub struct Servers {
     pub needs: Option<String>,
     /// The variables that a server gets from a host with no references. A shell that starts the server fills them in.
     pub passes: Option<Passes>,
+    /// The user's variables that a server does not inherit. Without a row it inherits all.
+    pub withholds: Option<WithheldVariables>,
     /// Text that is plain in the source and that the host takes for a reference.
     pub also_expands: Option<Expansion>,
     /// The keys of an entry that the source dialect lacks, or spells otherwise.
@@ -124,6 +126,16 @@ pub enum Passes {
     /// Those that the entry lists under this key.
     ListedIn(String),
     Only(Vec<String>),
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WithheldVariables {
+    pub names: Pattern,
+    #[serde(rename = "evidence")]
+    _evidence: Evidence,
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
 }
 
 #[derive(Debug, Deserialize)]

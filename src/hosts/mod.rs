@@ -55,7 +55,7 @@ pub use registry::{
 };
 pub use release::{GapKind, VersionGap};
 pub use relocate::PathUse;
-pub use text::{Escape, Hazard, InlineShell, Template, Texts};
+pub use text::{ApprovedCommands, Escape, Hazard, InlineShell, Template, Texts};
 pub use tools::{ListFormat, Offered, ScopeKind, ToolRow, Tools};
 
 use crate::base::error::Result;
@@ -154,12 +154,18 @@ pub struct BuiltinCommands {
 
 impl Host {
     pub fn load(id: &str) -> Result<Self> {
-        let (id, table) = check_id(id)?;
-        Self::parse(id, table).map_err(|error| broken_table(id, &error))
+        let (id, _) = check_id(id)?;
+        let json = registration(id).map_or("", |entry| entry.json);
+        Self::from_json(id, json).map_err(|error| broken_table(id, &error))
     }
 
     pub fn parse(id: &'static str, table: &str) -> Result<Self, toml::de::Error> {
-        Ok(toml::from_str::<Self>(table)?.completed(id))
+        let json = toml::from_str::<serde_json::Value>(table)?.to_string();
+        Self::from_json(id, &json).map_err(serde::de::Error::custom)
+    }
+
+    fn from_json(id: &'static str, table: &str) -> serde_json::Result<Self> {
+        Ok(serde_json::from_str::<Self>(table)?.completed(id))
     }
 
     /// Adds what the table leaves unsaid.

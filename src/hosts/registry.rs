@@ -10,6 +10,8 @@ pub struct Registration {
     pub is_carrier: bool,
     pub is_format: bool,
     pub table: &'static str,
+    /// The same table as JSON.
+    pub json: &'static str,
     pub probes: Option<&'static str>,
     pub lockdown: Option<&'static str>,
 }
@@ -59,6 +61,6 @@ fn no_such_host(id: &str) -> Error {
 }
 
 /// The tests parse every built-in table, so one that does not parse is a bug.
-pub fn broken_table(id: &str, error: &toml::de::Error) -> Error {
+pub fn broken_table(id: &str, error: &dyn std::error::Error) -> Error {
     Error::Bug(format!("the table of {id} does not parse: {error}"))
 }

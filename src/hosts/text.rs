@@ -19,7 +19,22 @@ pub struct Texts {
     pub templates: Vec<Template>,
     #[serde(default)]
     pub hazards: Vec<Hazard>,
+    /// For a host that runs inline shell under the user's rules.
+    pub approves: Option<ApprovedCommands>,
 
+    #[serde(default, rename = "probe")]
+    _probe: ProbeName,
+}
+
+/// The commands that a host runs as inline shell with no rule that allows them. Any other stops the skill.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ApprovedCommands {
+    /// How each starts.
+    pub commands: Vec<String>,
+    /// These get no file from outside the project, whatever a rule for them says.
+    pub confined: Vec<String>,
+    pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,
 }

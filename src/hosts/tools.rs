@@ -162,6 +162,8 @@ pub struct McpNames {
     pub grant_pattern: Option<Pattern>,
     /// The host shortens a longer name, and the entry then grants nothing.
     pub longest: Option<usize>,
+    /// The host sends a name as it is, and some of its providers reject a request with a longer one.
+    pub providers_take: Option<usize>,
     /// No subagent gets an MCP tool.
     #[serde(default)]
     pub main_session_only: bool,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Bound;
 
 use super::{Item, Kind, Plugin, Reference, ToolRule};
+use crate::base::paths::folders_above;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ItemId {
@@ -42,6 +43,8 @@ pub struct Catalog<'a> {
     plugin_by_name: HashMap<&'a str, usize>,
     /// For each plugin, the items that answer to each name.
     items_by_name: Vec<HashMap<&'a str, Vec<usize>>>,
+    /// For each plugin.
+    item_places: Vec<ItemPlaces<'a>>,
     /// Each MCP server that the source bundles or names, with the plugin that bundles it.
     servers: BTreeMap<&'a str, Option<&'a str>>,
 }
@@ -60,7 +63,13 @@ impl<'a> Catalog<'a> {
                 servers.insert(server.name.value.as_str(), Some(plugin.name.as_str()));
             }
         }
-        Self { plugins, own_prefix, plugin_by_name, items_by_name: plugins.iter().map(by_name).collect(), servers }
+        let (items_by_name, item_places) =
+            plugins.iter().map(|plugin| (by_name(plugin), ItemPlaces::of(plugin))).unzip();
+        Self { plugins, own_prefix, plugin_by_name, items_by_name, item_places, servers }
+    }
+
+    pub fn places_in(&self, plugin: usize) -> &ItemPlaces<'a> {
+        &self.item_places[plugin]
     }
 
     /// Each with the plugin that bundles it.
@@ -113,6 +122,29 @@ impl<'a> Catalog<'a> {
                 Some(_) => Resolution::Item(other),
             },
         }
+    }
+}
+
+/// The positions of one plugin's items, by paths from its root.
+#[derive(Default)]
+pub struct ItemPlaces<'a> {
+    pub by_file: HashMap<&'a str, usize>,
+    /// By a skill's own folder, which is empty for a skill at the root.
+    pub skills: HashMap<&'a str, usize>,
+    /// The first item anywhere in each folder.
+    pub first_below: HashMap<&'a str, usize>,
+}
+
+impl<'a> ItemPlaces<'a> {
+    fn of(plugin: &'a Plugin) -> Self {
+        let mut places = Self::default();
+        // Of several in one place the first counts.
+        for (index, item) in plugin.items.iter().enumerate().rev() {
+            places.by_file.insert(&item.path, index);
+            places.skills.extend(item.files_folder().map(|folder| (folder, index)));
+            places.first_below.extend(folders_above(&item.path).chain([""]).map(|folder| (folder, index)));
+        }
+        places
     }
 }
 

@@ -6,7 +6,7 @@ use strum::{Display, VariantArray};
 use super::hooks::Event;
 use crate::base::span::Span;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Feature {
     Reply(Reply),
     Key(PayloadKey),
@@ -22,7 +22,7 @@ pub struct Reliance {
 }
 
 /// What a hook can ask for. `Verdict` in the adapter says what those mean that some host can do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, Serialize, VariantArray)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reply {
     Block,
@@ -41,7 +41,7 @@ pub enum Reply {
 }
 
 /// The keys of a payload that some host leaves out. Every host gives the others.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Display, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Display, VariantArray)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum PayloadKey {

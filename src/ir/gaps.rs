@@ -112,16 +112,18 @@ fn in_limits<'a>(intent: &Intent, tool: &HeldTool<'a>, gaps: &mut Vec<Gap<'a>>) 
         (Some(_), None) => gaps.push(Gap::UnlimitedTool(tool.name)),
         (Some(meant), Some(held)) => {
             for pattern in held {
-                if !meant.iter().any(|wide| covers(wide, pattern)) {
+                if !meant.contains(pattern) && !meant.iter().any(|wide| covers(wide, pattern)) {
                     gaps.push(Gap::Reaches { tool: tool.name, pattern: pattern.clone() });
                 }
             }
         }
     }
     for pattern in &meant.never {
-        let is_denied = held.never.iter().any(|wide| covers(wide, pattern));
+        if held.never.contains(pattern) || held.never.iter().any(|wide| covers(wide, pattern)) {
+            continue;
+        }
         let is_in_reach = held.only.as_ref().is_none_or(|only| only.iter().any(|allowed| overlap(allowed, pattern)));
-        if is_in_reach && !is_denied {
+        if is_in_reach {
             gaps.push(Gap::Reaches { tool: tool.name, pattern: pattern.clone() });
         }
     }

@@ -72,11 +72,20 @@ impl Grant {
 
     /// Every granted tool, apart from MCP tools.
     pub fn tools(&self) -> Vec<Tool> {
-        let candidates: Vec<Tool> = match &self.allowed {
-            Some(rules) => rules.iter().map(|rule| rule.tool.clone()).collect(),
-            None => Builtin::VARIANTS.iter().copied().map(Tool::Builtin).collect(),
-        };
-        candidates.into_iter().filter(|tool| !matches!(tool, Tool::Mcp(_)) && self.grants(tool)).collect()
+        let mut tools = Vec::new();
+        // A tool is listed once for each of its scopes.
+        for rule in self.listed() {
+            if rule.mcp().is_none() && !tools.contains(&rule.tool) {
+                tools.push(rule.tool.clone());
+            }
+        }
+        if self.is_open() {
+            tools.extend(Builtin::VARIANTS.iter().copied().map(Tool::Builtin));
+        }
+        if !self.denied.is_empty() {
+            tools.retain(|tool| self.grants(tool));
+        }
+        tools
     }
 
     pub fn powers(&self) -> BTreeSet<Power> {
@@ -91,16 +100,19 @@ impl Grant {
 
     /// The allowlist entries that limit a tool, leaving out those whose tool is also granted whole or denied.
     pub fn scoped_grants(&self) -> impl Iterator<Item = &ToolRule> {
-        let whole = |tool: &Tool| self.listed().iter().any(|rule| rule.tool == *tool && rule.scopes.is_empty());
-        self.listed().iter().filter(move |rule| !whole(&rule.tool) && self.grants(&rule.tool))
+        let whole: Vec<_> = self.listed().iter().filter(|rule| rule.scopes.is_empty()).map(|rule| &rule.tool).collect();
+        let is_limited = move |tool: &Tool| !whole.contains(&tool) && self.denial(tool).is_none();
+        self.listed().iter().filter(move |rule| !rule.scopes.is_empty() && is_limited(&rule.tool))
     }
 
     /// The denylist entries that take a part away from a granted tool, or from one that a granted tool may bring.
     pub fn scoped_denials(&self) -> impl Iterator<Item = &ToolRule> {
-        let may_come =
-            |tool: &Tool| self.denial(tool).is_none() && tool.power().is_some_and(|it| self.powers().contains(&it));
-        self.denied
-            .iter()
-            .filter(move |rule| !rule.scopes.is_empty() && (self.grants(&rule.tool) || may_come(&rule.tool)))
+        let (whole, scoped): (Vec<_>, Vec<_>) = self.denied.iter().partition(|rule| rule.scopes.is_empty());
+        let tools = if scoped.is_empty() { Vec::new() } else { self.tools() };
+        scoped.into_iter().filter(move |rule| {
+            let has_power = rule.tool.power().is_some_and(|power| tools.iter().any(|it| it.power() == Some(power)));
+            let may_come = has_power && whole.iter().all(|other| other.tool != rule.tool);
+            may_come || tools.contains(&rule.tool) || (rule.mcp().is_some() && self.grants(&rule.tool))
+        })
     }
 }

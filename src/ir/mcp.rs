@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use strum::{Display, EnumString, VariantNames};
 
+use crate::base::paths::file_name;
 use crate::base::span::{Span, Spanned};
 
 #[derive(Clone, Debug)]
@@ -21,6 +22,11 @@ pub struct Server {
 }
 
 impl Server {
+    /// Its arguments are then about the inside of a container.
+    pub fn starts_container(&self) -> bool {
+        self.address.first().is_some_and(|it| matches!(file_name(&it.written), "docker" | "podman" | "nerdctl"))
+    }
+
     pub fn templates(&self) -> impl Iterator<Item = &ServerText> {
         self.address.iter().chain(self.settings.iter().map(|(_, value)| value))
     }

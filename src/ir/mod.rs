@@ -35,5 +35,5 @@ pub use owner::{Owner, Owners};
 pub use plugin::{Marketplace, MarketplaceEntry, Plugin, ProjectScript, Source, Workflow};
 pub use scope::Scope;
 pub use team::{Import, InstructionFile, SettingEffect, Team, TeamSetting};
-pub use text::{Mark, Reference, Text, Token, Variable};
+pub use text::{LoosePath, Mark, Reference, Text, Token, Variable};
 pub use tool::{Builtin, McpTool, Power, Tool};

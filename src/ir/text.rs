@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::Kind;
 use crate::base::span::{Span, Spanned};
-use crate::syntax::markdown::Code;
+use crate::syntax::markdown::{Code, Markdown, Outline};
 
 #[derive(Clone, Debug)]
 pub struct Text {
@@ -17,8 +17,18 @@ pub struct Text {
     pub marks: Vec<Mark>,
     /// Where each marker of a host-only block starts, in order.
     pub markers: Vec<usize>,
-    /// Words that may name a tool. They are never rewritten.
+    /// Words that may name a tool, unless they are in a block of code. They are never rewritten.
     pub tool_words: Vec<Range<usize>>,
+    pub loose_paths: Vec<LoosePath>,
+    pub outline: Outline,
+}
+
+/// A path that seems meant for a file of the plugin, and does not lead to one.
+#[derive(Clone, Debug)]
+pub struct LoosePath {
+    pub range: Range<usize>,
+    /// The file or folder that it ends with, from the plugin's root. Without one the plugin has no such file.
+    pub meant: Option<String>,
 }
 
 impl Text {
@@ -29,6 +39,20 @@ impl Text {
 
     pub fn as_str(&self) -> &str {
         self.cooked.as_deref().unwrap_or_else(|| self.origin.text())
+    }
+
+    pub fn markdown(&self) -> Markdown<'_> {
+        Markdown::with(self.as_str(), self.outline.clone())
+    }
+
+    /// Whether a mark stands in code. The answer takes a parse of the whole text, so ask last.
+    pub fn code_of(&self, mark: &Mark) -> Code {
+        let markdown = self.markdown();
+        let Some(around) = markdown.code_around(mark.range.start) else { return Code::No };
+        // In `npm run kit:build` it is part of an example, as it would be in a block.
+        let is_argument = matches!(&mark.token, Token::Reference(reference) if !reference.dispatched)
+            && self.slice(&(around.range.start..mark.range.start)).contains(' ');
+        if is_argument { Code::Block } else { around.code }
     }
 
     pub fn slice(&self, range: &Range<usize>) -> &str {
@@ -67,7 +91,6 @@ impl Text {
 pub struct Mark {
     pub range: Range<usize>,
     pub token: Token,
-    pub code: Code,
 }
 
 #[derive(Clone, Debug)]

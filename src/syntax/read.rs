@@ -18,6 +18,11 @@ pub fn text_file(files: &dyn FileSystem, on_disk: &Path, shown: &str) -> Result<
     if files.target_kind(on_disk).cannot("read", on_disk)? != FileKind::File {
         return Ok(Err(Finding::new(Rule::UnsafePath, &Span::path_only(shown), "this is not a regular file")));
     }
+    regular_text_file(files, on_disk, shown)
+}
+
+/// The same for what is known to be a regular file.
+pub fn regular_text_file(files: &dyn FileSystem, on_disk: &Path, shown: &str) -> Result<Result<Span, Finding>> {
     let Some(bytes) = files.read(on_disk)? else {
         let finding =
             Finding::new(Rule::OverLimit, &Span::path_only(shown), "the file is larger than the limit of 4 MiB");

@@ -177,7 +177,7 @@ fn a_server_that_the_format_rejects_is_left_out_after_a_waiver() {
         (http("https://ann@example.com"), "has to be HTTPS"),
         (http("https://example.com/#a"), "has to be HTTPS"),
         (json!({"command": "db", "env": {"PLUGIN_DATA": "x"}}), "the host's to set"),
-        (json!({"command": "npx db"}), "neither one word"),
+        (json!({"command": "bin\\db"}), "neither one word"),
         (json!({"type": "sse", "url": "https://example.com"}), "has no counterpart"),
     ] {
         let dir = with_server(&server);

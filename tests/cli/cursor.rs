@@ -184,6 +184,16 @@ fn a_teams_hooks_file_gets_a_version_and_keeps_its_own_entries() {
     assert_eq!(dir.json(".cursor/hooks.json")["hooks"]["stop"].as_array().unwrap().len(), 2);
     dir.run("clean").exits(0);
     assert_eq!(dir.json(".cursor/hooks.json"), own);
+
+    let dir = team(&[(SETTINGS, &hooks("Stop", "", "true"))]).build(HOST);
+    dir.run("clean").exits(0);
+    assert!(!dir.has(".cursor/hooks.json"));
+    let dir = dir.build(HOST);
+    let mut added = dir.json(".cursor/hooks.json");
+    added["hooks"]["stop"].as_array_mut().unwrap().push(json!({"command": "./audit.sh"}));
+    dir.write(".cursor/hooks.json", added.to_string());
+    dir.run("clean").exits(0);
+    assert_eq!(dir.json(".cursor/hooks.json"), own);
 }
 
 #[test]

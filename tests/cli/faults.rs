@@ -107,7 +107,7 @@ fn write_version(dir: &Dir, version: usize) {
         );
     }
     write(["docs/x", "docs/x/y", "docs/x/y/z"][version], "x");
-    write("docs/large.txt", &format!("Version {version}.\n").repeat(8_000));
+    write("docs/large.txt", &format!("Version {version}.\n").repeat(32_000));
     let hook = json!({"type": "command", "command": "true", "timeout": version + 1});
     write("hooks/hooks.json", &json!({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [hook]}]}}).to_string());
     let server = json!({"type": "http", "url": format!("https://db.invalid/{version}")});
@@ -190,8 +190,8 @@ fn builds_that_run_at_once_take_turns() {
 #[test]
 fn a_build_that_runs_out_of_room_changes_nothing() {
     let bench = Bench::new("project");
-    // A write past the limit fails as one on a full disk does.
-    let output = bench.command(&["sh", "-c", r#"trap "" XFSZ; ulimit -f 128; exec "$@""#, "sh"], 0).output().unwrap();
+    // A write past the limit fails as one on a full disk does. No generated script comes near the limit.
+    let output = bench.command(&["sh", "-c", r#"trap "" XFSZ; ulimit -f 512; exec "$@""#, "sh"], 0).output().unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("large.txt: File too large"), "{output:?}");
     bench.assert_holds(2);

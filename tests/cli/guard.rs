@@ -95,6 +95,14 @@ fn a_denied_path_is_found_in_each_spelling_that_windows_has() {
     guarded.assert("Bash", "command", &["cat src/a.rs"], &[&format!("cat '{in_bash}'"), "cat /c/vault/x"]);
     let shared = format!(r"\\localhost\{}", key.replacen(':', "$", 1));
     guarded.assert("Read", "file_path", &[], &[&format!(r"\\?\{key}"), &format!(r"\\.\{key}"), &shared]);
+
+    let guarded = Guarded::new("tools: Read\ndisallowedTools: Read(./private-keys/**)");
+    guarded.0.write("project/private-keys/key", "");
+    let mut listing = std::process::Command::new("cmd");
+    listing.args(["/c", "for %f in (private-keys) do @echo %~snxf"]).current_dir(guarded.0.path("project"));
+    let short = String::from_utf8(listing.output().unwrap().stdout).unwrap();
+    assert!(short.contains('~'), "{short}");
+    guarded.assert("Read", "file_path", &["other~1/key"], &[&format!("{}/key", short.trim())]);
 }
 
 #[cfg(windows)]
@@ -103,6 +111,9 @@ fn a_command_is_read_as_windows_would_run_it() {
     Guarded::new(HIST).assert("Bash", "command", &["git log"], &["git log <#\n#>; touch x", r"git log \; touch x"]);
     let guarded = Guarded::new("tools: Bash\ndisallowedTools: Bash(git push:*)");
     guarded.assert("Bash", "command", &["git.exe log"], &["git.exe push", "GIT push", r"'C:\Git\cmd\Git.EXE' push"]);
+    let guarded = Guarded::new("tools: Read, Bash\ndisallowedTools: Bash(rm:*), Bash(Stop-Process:*), Read(.env)");
+    let denied = ["Remove-Item a", "del a", "kill 1", "stop-process 1", "Get-Content .env", "type.exe .env"];
+    guarded.assert("Bash", "command", &["Get-Content a", "Get-Process"], &denied);
 }
 
 #[test]

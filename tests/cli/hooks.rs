@@ -146,12 +146,15 @@ fn a_variable_that_no_host_sets_is_found_where_it_is_read() {
     for live in [
         "call=${CLAUDE_TOOL_INPUT:-$(cat)}",
         "CLAUDE_TOOL_NAME=a; echo $CLAUDE_TOOL_NAME",
-        "echo $CLAUDE_DEBUG",
+        "echo ${CLAUDE_DEBUG:-}",
+        r#"[ -n "$CLAUDE_DEBUG" ] && echo $CLAUDE_DEBUG"#,
+        r"echo $CLAUDE_ENV_FILE $CLAUDE_PLUGIN_OPTION_KEY $CLAUDE_CODE_REMOTE \$CLAUDE_SESSION_ID",
         "# Not $CLAUDE_TOOL_INPUT.",
         "call=$(cat 2>/dev/null); echo ${call:-$CLAUDE_TOOL_INPUT}",
     ] {
         assert_eq!(of(live), [""; 0], "{live}");
     }
+    assert_eq!(of("touch /tmp/$CLAUDE_SESSION_ID"), ["warning unset-variable hooks/guard.sh:1:13"]);
     assert_eq!(findings("PreToolUse", "", json!({"command": "echo $CLAUDE_TOOL_INPUT"})), ["error unset-variable 9"]);
 }
 

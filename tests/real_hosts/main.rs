@@ -24,6 +24,7 @@ mod opt_in_package;
 mod package;
 mod placeholders;
 mod probe;
+mod reports;
 mod root;
 mod scopes;
 mod support;

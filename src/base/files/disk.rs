@@ -47,7 +47,7 @@ impl FileSystem for Disk {
     /// Sandboxes leave empty `.git` folders behind, which git passes over too.
     fn is_repository(&self, folder: &Path) -> bool {
         let git = folder.join(".git");
-        git.is_file() || git.join("HEAD").exists()
+        git.metadata().is_ok_and(|found| found.is_file() || git.join("HEAD").exists())
     }
 
     /// Fails when git does not answer: without the index, the same commit would build other files.

@@ -40,10 +40,10 @@ const MANIFESTS: [&str; 3] = ["plugin.json", "marketplace.json", "marketplace.so
 static TOKEN: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
     Regex::new(
         r#"(?x)
-          "(?<key>[^"\n]*)"[\ \t]*: | '(?<single_key>[^'\n]*)'[\ \t]*: | (?<bare_key>[A-Za-z0-9_.-]+)(?::\s|\ +=)
+          "(?<key>[^"\n]*)"[\ \t]*: | '(?<single_key>[^'\n]*)'[\ \t]*: | (?<bare_key>[A-Za-z0-9_.-]+)(?::[[:space:]]|\ +=)
         | "(?<value>(?:[^"\\\n]|\\.)*)"? | '(?<single_value>[^'\n]*)'?
         | (?<open>[\[{]) | (?<close>[\]}])
-        | (?<bare_value>(?:\$\{[^}\n]*\}|[^\s\[\]{},"'])+)"#,
+        | (?<bare_value>(?:\$\{[^}\n]*\}|[^[:space:]\[\]{},"'])+)"#,
     )
 });
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex_lite::Regex;
 
 use super::values::FoundValue;
 
@@ -14,7 +14,7 @@ const NAMES_OF_SECRETS: [&str; 8] = ["token", "key", "secret", "pass", "auth", "
 const NAME_DISTANCE: usize = 40;
 
 /// One word of a value. What no named group catches is shown.
-static WORD: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
+static WORD: LazyLock<Result<Regex, regex_lite::Error>> = LazyLock::new(|| {
     Regex::new(
         r#"(?x)
           # A path from one of the folders that a host names.
@@ -31,7 +31,7 @@ static WORD: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
 });
 
 /// Flags, the shell's own signs, usual programs, and relative paths.
-static HARMLESS: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
+static HARMLESS: LazyLock<Result<Regex, regex_lite::Error>> = LazyLock::new(|| {
     Regex::new(
         r"(?x)^(?:
           --[a-z][a-z-]*=? | -[A-Za-z]{0,2} | [A-Z_]+= | [|&;<>()$:\#/]+ | true | false | null | Bearer

@@ -67,6 +67,7 @@ impl Audit<'_> {
 
 fn prefixed(file: &NativeFile, names: &HashSet<&str>) -> impl Iterator<Item = (String, Span)> + use<> {
     let body = text::scan(&file.body, &mut Vec::new());
-    let real = body.references().filter(|(mark, it)| mark.code != Code::Block && names.contains(it.name.as_str()));
+    let real =
+        body.references().filter(|(mark, it)| names.contains(it.name.as_str()) && body.code_of(mark) != Code::Block);
     real.filter_map(|(mark, it)| Some((it.prefix.clone()?, body.span(&mark.range)))).collect_vec().into_iter()
 }

@@ -17,13 +17,13 @@ use crate::compiler::Compilation;
 use crate::frontend::project::{Options, Project, Purpose};
 use crate::output::{self, Installed, install};
 
-/// Compile the source and write each host's files
+/// Check the source, then write each host's files
 #[derive(Args)]
 #[command(after_help = "Examples:\n  arcus build --host opencode --out dist\n  arcus build --watch")]
 pub struct BuildArgs {
     #[command(flatten)]
     gate: Gate,
-    /// Back up and replace edited or unlisted files that are in the way
+    /// Replace files that you have edited or that arcus did not write, after a backup
     #[arg(long)]
     force: bool,
     /// Build again whenever the source changes

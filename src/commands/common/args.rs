@@ -14,7 +14,7 @@ use crate::ir::Scope;
 /// What to compile, and for whom.
 #[derive(Args, Clone, Default)]
 pub struct Selection {
-    /// Only this host; may be repeated [default: `hosts` in arcus.toml]
+    /// Only this host, from `arcus hosts`; may be repeated [default: `hosts` in arcus.toml, or else claude-code, copilot-cli, vscode and opencode]
     #[arg(long = "host", value_name = "ID", value_delimiter = ',')]
     pub hosts: Vec<String>,
     /// How the output is installed [default: plugin, or project for a .claude folder]
@@ -39,10 +39,10 @@ pub struct Gate {
     /// The output folder [default: dist; the project's root or the home folder in those scopes]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
-    /// Fail on warnings and dropped fields too
+    /// Also fail on warnings, and on fields such as `color` that a host has no place for
     #[arg(long)]
     pub strict: bool,
-    /// Waive a rule for this run; may be repeated
+    /// Accept the findings of this rule for one run; may be repeated
     #[arg(long = "allow", value_name = "RULE", value_delimiter = ',', value_parser = Rule::named)]
     pub allowed: Vec<Rule>,
     /// How findings are printed

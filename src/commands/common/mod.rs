@@ -6,6 +6,7 @@ pub mod checkout;
 pub mod grid;
 pub mod hand_added;
 pub mod json_powers;
+pub mod settings_file;
 pub mod subjects;
 pub mod summary;
 pub mod terminal;

@@ -18,7 +18,7 @@ use crate::compiler::explanation::{self, Subject};
 use crate::compiler::{self, lint};
 use crate::frontend::project::Project;
 
-/// Show what each agent really gets on each host, and each field's fate
+/// Show what each agent may do on each host, and what becomes of each field
 #[derive(Args)]
 #[command(after_help = "Example:\n  arcus explain security-reviewer --host opencode")]
 pub struct ExplainArgs {

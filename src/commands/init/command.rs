@@ -15,11 +15,11 @@ use crate::compiler;
 use crate::diagnostics::{Severity, Verdict};
 use crate::frontend::project::{Options, Project};
 
-/// Adopt the plugin here by writing arcus.toml, or start a new one
+/// Write arcus.toml for the plugin or .claude folder here, or start a new plugin
 #[derive(Args)]
-#[command(after_help = "Example:\n  arcus init --narrow")]
+#[command(after_help = "Examples:\n  arcus init\n  arcus init --narrow")]
 pub struct InitArgs {
-    /// Also write entries that keep from each host what it cannot carry
+    /// Also let each host go without the files and fields that it does not support
     #[arg(long)]
     narrow: bool,
     /// Where there is no plugin, start one even if the folder has other files
@@ -69,7 +69,7 @@ impl InitArgs {
             advice += " Start with `arcus check --fix`, which settles some of them.";
         }
         if !self.narrow && errors.iter().any(|it| init::narrow::is_about_carrying(it)) {
-            advice += " `arcus init --narrow` keeps from each host what only others can carry.";
+            advice += " `arcus init --narrow` lets each host go without what it does not support, and `arcus waive` accepts one finding.";
         }
         page.paragraph(advice);
     }

@@ -15,17 +15,13 @@ use itertools::Itertools;
 pub use narrow::{Narrowing, NarrowingWay};
 
 use crate::base::error::{Error, IoContext, Result};
-use crate::base::files::{Disk, FileKind, FileSystem};
 use crate::base::paths::slashed;
-use crate::base::span::Span;
 use crate::base::words::quoted;
+use crate::commands::common::settings_file;
 use crate::compiler::{compile, lint};
-use crate::frontend::config::{self, Config};
+use crate::frontend::config;
 use crate::frontend::project::{Options, Project};
 use crate::frontend::source::{MANIFEST_PATH, PROJECT_FOLDER};
-use crate::hosts;
-use crate::output::fix::FixedFile;
-use crate::syntax::read;
 use settings::InitSettings;
 
 /// How many folders down a plugin is looked for.
@@ -94,33 +90,17 @@ fn source_choice(base: &Path, project: &Project, settings: &mut InitSettings) ->
 }
 
 fn narrow_further(base: &Path) -> Result<Done> {
-    let path = base.join(config::FILE_NAME);
-    let refusal = || Error::Usage("arcus.toml is a link or no text file, so nothing is added to it".to_owned());
-    if !matches!(Disk.kind(&path), Ok(FileKind::File)) {
-        return Err(refusal());
-    }
-    let file = read::text_file(&Disk, &path, config::FILE_NAME)?.map_err(|_| refusal())?;
-    let narrowed = narrow::find(base, file.text())?;
+    let narrowed = narrow::find(base, settings_file::text(base)?.text())?;
     if narrowed.is_empty() {
         return Ok(Done::default());
     }
-    let mut change = FixedFile::of(&path, config::FILE_NAME)?;
-    let end = file.range.end;
-    if !change.edit(file.text(), [(end..end, narrow::to_toml(&narrowed).as_str())]) {
-        return Err(Error::Usage("arcus.toml was changed meanwhile".to_owned()));
-    }
-    change.save()?;
+    settings_file::append(base, &narrow::to_toml(&narrowed))?;
     Ok(Done { written: vec![config::FILE_NAME.to_owned()], settled: Vec::new(), narrowed })
 }
 
 /// The project as it would be with this text in `arcus.toml`.
 fn load(base: &Path, text: &str) -> Result<Project> {
-    let mut faults = Vec::new();
-    let config = Config::parse(&Span::file(config::FILE_NAME, text.to_owned()), &hosts::all_ids(), &mut faults);
-    match faults.first() {
-        Some(fault) => Err(Error::Usage(format!("cannot add to {}: {}", fault.span, fault.message))),
-        None => Project::with_config(base.to_owned(), config, Vec::new(), Options::default()),
-    }
+    Project::with_config(base.to_owned(), settings_file::parsed(text.to_owned())?, Vec::new(), Options::default())
 }
 
 fn has_source(base: &Path) -> Result<bool> {

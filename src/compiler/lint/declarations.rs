@@ -49,9 +49,14 @@ impl Linter<'_> {
             return;
         }
         let manifests = source.plugins.iter().map(|plugin| plugin.shown_path(MANIFEST_PATH));
-        let paths = source.paths().chain(manifests).collect_vec();
-        for only in &config.only {
-            if !paths.iter().any(|path| only.files.matches(path)) {
+        let mut used = vec![false; config.only.len()];
+        for path in source.paths().chain(manifests) {
+            for position in config.only_candidates(&path) {
+                used[position] = used[position] || config.only[position].files.matches(&path);
+            }
+        }
+        for (only, is_used) in config.only.iter().zip(used) {
+            if !is_used {
                 let finding = Finding::new(Rule::UnusedWaiver, &only.span, "the `[[only]]` entry matches no file");
                 self.findings.push(finding.help("correct the pattern, or remove the entry"));
             }

@@ -38,6 +38,8 @@ fn first_fault(path: &str) -> Option<(&str, String)> {
             "ends with a dot or a space".to_owned()
         } else if is_device(name) {
             "is that of a device, such as `aux`, `con` or `nul`".to_owned()
+        } else if name.eq_ignore_ascii_case("git~1") {
+            "is the short form of `.git`".to_owned()
         } else {
             continue;
         };

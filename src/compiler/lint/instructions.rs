@@ -62,7 +62,7 @@ pub fn find(catalog: &Catalog) -> Vec<Instruction> {
 
 fn orders_in(catalog: &Catalog, from: ItemId) -> Vec<Instruction> {
     let item = catalog.item(from);
-    let prose = Prose::new(item.body.as_str());
+    let prose = Prose::new(&item.body);
     let mut orders = Vec::new();
     for (mark, reference) in item.body.references() {
         let Some(to) = catalog.resolve(from.plugin, reference).item() else { continue };
@@ -81,7 +81,7 @@ fn orders_in(catalog: &Catalog, from: ItemId) -> Vec<Instruction> {
 
 /// The skills and commands that a text tells the model to run in the words that a person types: "Run /kit:go".
 pub fn typed_orders(catalog: &Catalog, plugin: usize, text: &Text) -> Vec<ItemId> {
-    let prose = Prose::new(text.as_str());
+    let prose = Prose::new(text);
     let mut ordered = Vec::new();
     for (mark, reference) in text.references().filter(|(_, reference)| reference.typed) {
         let Some(id) = catalog.resolve(plugin, reference).item() else { continue };

@@ -2,9 +2,11 @@
 //!
 //! Each module adds one pass to [`Linter`], and [`lint`] lists them.
 
+mod dead_paths;
 mod declarations;
 mod file_names;
 mod hooks;
+mod inline_shell;
 mod install_names;
 mod instructions;
 mod mentions;
@@ -44,6 +46,8 @@ pub fn lint(project: &Project, catalog: &Catalog) -> Vec<Finding> {
         |linter| linter.install_names(),
         |linter| linter.references(),
         |linter| linter.mentions(),
+        |linter| linter.dead_paths(),
+        |linter| linter.inline_shell(),
         |linter| linter.prefixes(),
         |linter| linter.instructions(),
         |linter| linter.restrictions(),

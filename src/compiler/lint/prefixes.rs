@@ -16,10 +16,11 @@ const LABELS: [&str; 6] = ["agent", "skill", "command", "name", "subagent", "id"
 
 /// How a prefix that names no plugin is used.
 #[derive(Default)]
-struct Uses {
+struct Uses<'a> {
     /// The places where the name of a real item follows.
     hits: Vec<Span>,
-    misses: usize,
+    /// The others, samples among them.
+    misses: Vec<(&'a Text, &'a Mark)>,
 }
 
 /// Each prefix that recurs, and mostly before the names of real items, with the places where it does.
@@ -48,7 +49,8 @@ pub fn undeclared(catalog: &Catalog) -> Vec<(String, Vec<Span>)> {
     for (prefix, Uses { mut hits, misses }) in uses {
         let more = in_skills.remove(prefix).unwrap_or_default();
         hits.extend(more.hits);
-        if hits.len() > 1 && hits.len() > misses + more.misses {
+        let misses = misses.iter().chain(&more.misses).filter(|(text, mark)| text.code_of(mark) != Code::Block);
+        if hits.len() > 1 && hits.len() > misses.count() {
             prefixes.push((prefix.to_owned(), hits));
         }
     }
@@ -56,16 +58,17 @@ pub fn undeclared(catalog: &Catalog) -> Vec<(String, Vec<Span>)> {
     prefixes
 }
 
-fn count<'a>(catalog: &Catalog, plugin: usize, text: &'a Text, uses: &mut BTreeMap<&'a str, Uses>) {
+fn count<'a>(catalog: &Catalog, plugin: usize, text: &'a Text, uses: &mut BTreeMap<&'a str, Uses<'a>>) {
     for (mark, reference) in text.references() {
         let Some(prefix) = reference.prefix.as_deref() else { continue };
-        if mark.code == Code::Block || catalog.plugin_of(plugin, reference).is_some() {
+        if catalog.plugin_of(plugin, reference).is_some() {
             continue;
         }
         let uses = uses.entry(prefix).or_default();
-        match catalog.named(plugin, &reference.name).next() {
-            Some(_) => uses.hits.push(text.span(&mark.range)),
-            None => uses.misses += 1,
+        if catalog.named(plugin, &reference.name).next().is_none() {
+            uses.misses.push((text, mark));
+        } else if text.code_of(mark) != Code::Block {
+            uses.hits.push(text.span(&mark.range));
         }
     }
 }
@@ -73,7 +76,9 @@ fn count<'a>(catalog: &Catalog, plugin: usize, text: &'a Text, uses: &mut BTreeM
 impl Linter<'_> {
     pub(super) fn prefixes(&mut self) {
         for (prefix, places) in undeclared(self.catalog) {
-            let message = format!("`{prefix}:` is used like a reference prefix, and no host would resolve it");
+            let message = format!(
+                "`{prefix}:` stands before the names of this plugin's items, and is not the plugin's name, so no host finds them"
+            );
             let help = format!("put `reference-prefix = {prefix:?}` in arcus.toml, or use the plugin's name");
             self.findings
                 .extend(places.iter().map(|span| Finding::new(Rule::UndeclaredPrefix, span, &message).help(&help)));

@@ -39,8 +39,8 @@ impl Linter<'_> {
         for (mark, reference) in text.references() {
             // Example code has `npm run test:unit` in it. Only a dispatch or a `/kit:go` is meant there.
             let is_meant = reference.typed || (reference.dispatched && reference.prefix.is_some());
-            let is_example = mark.code == Code::Block && !is_meant;
-            if !is_example || self.catalog.resolve(plugin, reference) != Resolution::Missing {
+            let is_missing = self.catalog.resolve(plugin, reference) == Resolution::Missing;
+            if is_meant || !is_missing || text.code_of(mark) != Code::Block {
                 self.reference(plugin, &text.span(&mark.range), reference, |host| text.reaches(mark.range.start, host));
             }
         }

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use super::Linter;
 use super::sentence::{Prose, Sentence, has_any};
+use crate::base::search;
 use crate::diagnostics::{Finding, Rule};
 use crate::hosts::{ListFormat, Support};
-use crate::ir::{Field, Item, Kind, Reference, Text, Token, vocabulary};
+use crate::ir::{Field, Item, Kind, Reference, Text, Token, Value, vocabulary};
 
 const ROLES: [&str; 14] = [
     "agent",
@@ -39,6 +40,7 @@ impl Linter<'_> {
                 self.preloaded_shell(id.plugin, item);
             }
             self.advisory_dispatch(id.plugin, item);
+            self.unstartable(item);
             if let Some(agent) = item.field(Field::ForkAgent)
                 && item.word(Field::Fork) != Some("fork")
             {
@@ -46,6 +48,19 @@ impl Linter<'_> {
                     Finding::new(Rule::IgnoredField, &agent.key.span, "`agent` has no effect without `context: fork`");
                 self.findings.push(finding.help("add `context: fork` to run it as that agent, or remove the key"));
             }
+        }
+    }
+
+    fn unstartable(&mut self, item: &Item) {
+        let Some(for_people) = item.field(Field::UserInvocable) else { return };
+        if item.is_user_only() && matches!(for_people.value, Value::Flag(false)) {
+            let message = format!("neither a person nor the model can start the {}", item.kind);
+            let help = if item.field(Field::UserOnly).is_some() {
+                "remove `user-invocable` for people to start it, or `disable-model-invocation` for the model"
+            } else {
+                "remove `user-invocable` for people to start it, or add a `description` for the model"
+            };
+            self.findings.push(Finding::new(Rule::Undispatchable, &for_people.key.span, message).help(help));
         }
     }
 
@@ -106,8 +121,9 @@ impl Linter<'_> {
     }
 
     fn advisory_dispatch(&mut self, plugin: usize, item: &Item) {
-        let (text, prose) = (item.body.as_str(), Prose::new(item.body.as_str()));
-        for (at, folder) in text.match_indices("agents/") {
+        let (text, prose) = (item.body.as_str(), Prose::new(&item.body));
+        let folder = "agents/";
+        for at in search::places(text, folder) {
             let rest = &text[at + folder.len()..];
             let path = rest.split(|c: char| c.is_whitespace() || c == '/').next().unwrap_or_default();
             let Some((name, _)) = path.split_once(".md") else { continue };
@@ -146,8 +162,8 @@ fn is_hand_over(sentence: &Sentence) -> bool {
 
 /// Where a text says of the agent itself, with no exception, that it changes nothing.
 fn read_only_claim(text: &Text, is_description: bool) -> Option<Range<usize>> {
-    let (folded, prose) = (text.as_str().to_ascii_lowercase(), Prose::new(text.as_str()));
-    let places = |needle: &'static str| folded.match_indices(needle).map(|(at, found)| at..at + found.len());
+    let (folded, prose) = (text.as_str().to_ascii_lowercase(), Prose::new(text));
+    let places = |needle: &'static str| search::places(&folded, needle).map(move |at| at..at + needle.len());
     for range in ["read-only", "read only", "readonly"].into_iter().flat_map(places) {
         if prose.sentence(&range).is_some_and(|sentence| is_called_read_only(&sentence, is_description)) {
             return Some(range);

@@ -1,9 +1,9 @@
 //! The sentence around a place in Markdown, and whether it tells the model to do something there.
 
-use std::cell::OnceCell;
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use crate::ir::Text;
+use crate::syntax::markdown::Markdown;
 
 /// How far from a place its sentence is looked for.
 const REACH: usize = 600;
@@ -52,11 +52,9 @@ const THIRD_PARTIES: [&str; 9] =
     ["user", "users", "caller", "orchestrator", "coordinator", "parent", "they", "them", "recommend"];
 const EXAMPLES: [&str; 2] = ["example", "e.g"];
 
-/// Parses on first use, since most texts have nothing to ask about.
 pub struct Prose<'a> {
     text: &'a str,
-    /// Each run of running text: a paragraph, the text of a list item, a heading or a table's row.
-    runs: OnceCell<Vec<Range<usize>>>,
+    markdown: Markdown<'a>,
 }
 
 /// Words are in lower case and without markup. Punctuation that starts a clause is the word `,`.
@@ -72,13 +70,13 @@ pub struct Sentence<'a> {
 }
 
 impl<'a> Prose<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self { text, runs: OnceCell::new() }
+    pub fn new(text: &'a Text) -> Self {
+        Self { text: text.as_str(), markdown: text.markdown() }
     }
 
     /// `None` in a code block, an HTML comment or the like.
     pub fn sentence(&self, place: &Range<usize>) -> Option<Sentence<'a>> {
-        let runs = self.runs.get_or_init(|| runs(self.text));
+        let runs = self.markdown.runs();
         let run =
             runs.get(runs.partition_point(|run| run.end <= place.start)).filter(|run| run.start <= place.start)?;
         let start = self.text.ceil_char_boundary(run.start.max(place.start.saturating_sub(REACH)));
@@ -98,35 +96,6 @@ impl<'a> Prose<'a> {
             paragraph: self.text.get(start..end)?,
         })
     }
-}
-
-fn runs(text: &str) -> Vec<Range<usize>> {
-    let mut runs: Vec<Range<usize>> = Vec::new();
-    let (mut is_open, mut in_code) = (false, false);
-    for (event, range) in Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter() {
-        match event {
-            Event::Start(Tag::CodeBlock(_)) => (is_open, in_code) = (false, true),
-            Event::End(TagEnd::CodeBlock) => in_code = false,
-            Event::Start(
-                Tag::Paragraph | Tag::Item | Tag::Heading { .. } | Tag::TableHead | Tag::TableRow | Tag::HtmlBlock,
-            ) => {
-                is_open = false;
-            }
-            // Prompts wrap their instructions in tags, which makes them HTML to Markdown.
-            Event::Html(ref line) if line.trim_start().starts_with("<!--") => is_open = false,
-            Event::Text(_) | Event::Code(_) | Event::InlineHtml(_) | Event::Html(_) if !in_code => {
-                match runs.last_mut() {
-                    Some(run) if is_open => run.end = range.end,
-                    _ => {
-                        runs.push(range);
-                        is_open = true;
-                    }
-                }
-            }
-            _ => {}
-        }
-    }
-    runs
 }
 
 /// The offsets just after each full stop or the like.

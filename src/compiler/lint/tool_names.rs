@@ -1,5 +1,6 @@
 //! Prose that tells the model to call a tool which some host does not have.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use itertools::Itertools;
@@ -31,8 +32,9 @@ impl Linter<'_> {
     }
 
     fn host_only_tools(&mut self, text: &Text) {
-        let (project, prose) = (self.project, Prose::new(text.as_str()));
-        let tool_words: HashSet<_> = text.tool_words.iter().map(|range| text.slice(range).to_lowercase()).collect();
+        let (project, prose) = (self.project, Prose::new(text));
+        let tool_words =
+            LazyCell::new(|| text.tool_words.iter().map(|range| text.slice(range).to_lowercase()).collect());
         for range in &text.tool_words {
             let Some(tool) = project.named_tool(text.slice(range)) else { continue };
             let (having, lacking): (Vec<_>, Vec<_>) =

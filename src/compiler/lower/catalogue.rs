@@ -64,7 +64,11 @@ fn report_remote_plugins(target: &Target, marketplace: &Marketplace, effect: &st
     }
     for entry in marketplace.entries.iter().filter(|entry| entry.plugin.is_none()) {
         for reader in target.readers_of(entry.span.path()) {
-            let finding = Finding::new(Rule::RemotePlugin, &entry.span, "a remote plugin is left out");
+            let finding = Finding::new(
+                Rule::RemotePlugin,
+                &entry.span,
+                "a plugin with a remote `source` is left out, since arcus fetches nothing",
+            );
             lowered.findings.push(finding.on(reader.host.id, effect, &target.layout.evidence));
         }
     }

@@ -19,7 +19,7 @@ pub fn lower(unit: Unit, lowered: &mut Lowered) {
             continue;
         }
         if unit.has_copy_of(index) {
-            let content = Content::Text(definition(unit, item, readers.clone()));
+            let content = Content::sharing(definition(unit, item, readers.clone()), &item.body.origin);
             lowered.artifacts.push(artifact(unit, &item.path, content, &item.file, &readers));
         } else if unit.plugin.inventory.opened_by_path.contains(&index) && !unit.lies_at_own_path(index) {
             let loaded = &unit.target.names.of(ItemId { plugin: unit.index, item: index }).path;

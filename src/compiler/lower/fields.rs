@@ -122,7 +122,7 @@ pub fn honoured_row<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, authored: &Au
         Some(row) if authored.field == Field::PreApprovedTools => {
             let message = format!("the pre-approval in `{}` is lost", authored.key.value);
             let finding = Finding::new(Rule::NarrowedTools, &authored.key.span, message)
-                .help("the user is asked for these tools instead; the key never limits what the model can call");
+                .help("nothing is unsafe: these hosts ask the user before the calls that the key would have approved");
             draft.report(finding.on(reader.host.id, row.effect(), &row.evidence));
             draft.settle(reader, authored, Fate::Dropped, row.effect());
         }
@@ -133,7 +133,7 @@ pub fn honoured_row<'a>(draft: &mut Draft<'a>, reader: Reader<'a>, authored: &Au
             let mut finding = ignored(reader, authored, draft.item.kind, row);
             if draft.unit.target.project.source_is_in_place && !draft.unit.target.is_source {
                 finding = finding
-                    .help("waive the rule for this file if these hosts can do without; Claude Code keeps the field");
+                    .help("if these hosts can do without the field, waive the rule; Claude Code keeps the field");
             }
             let honours = |other: &Reader<'a>| {
                 draft.row(*other, authored.field).is_some_and(|it| it.support == Support::Honoured)
@@ -177,7 +177,9 @@ pub fn ignored(reader: Reader, authored: &Authored, kind: Kind, row: Option<&Fie
     let message = format!("`{}` on {} would have no effect", authored.key.value, kind.with_article());
     let finding = Finding::new(Rule::IgnoredField, &authored.key.span, message);
     let finding = match kind {
-        Kind::Plugin => finding.help("build the plugin only for the hosts that have it, with `[[only]]` in arcus.toml"),
+        Kind::Plugin => finding.help(
+            "`arcus init --narrow` builds it only for the hosts that have it, with an `[[only]]` entry in arcus.toml",
+        ),
         _ => finding,
     };
     match row {

@@ -120,6 +120,7 @@ fn lower_plugin(unit: Unit) -> Result<Lowered> {
     let items = (0..unit.plugin.items.len()).into_par_iter().map(|index| draft::lower(unit, index));
     let mut lowered = Lowered::of_parts(items)?;
     needs::check_count(unit, &mut lowered);
+    needs::check_listing(unit, &mut lowered);
     let mut manifest = manifest::PluginManifest::new(unit, &mut lowered.findings);
     manifest.fates.extend(hooks::lower(unit, &mut lowered));
     mcp::lower(unit, &mut manifest, &mut lowered);

@@ -10,7 +10,7 @@ use crate::base::paths::{folder_of, join_path};
 use crate::base::span::Span;
 use crate::diagnostics::{Finding, Rule};
 use crate::hosts::reader::Reader;
-use crate::ir::{ItemId, Kind, Resource, Scope};
+use crate::ir::{ItemId, Kind, Mark, Resource, Scope, Token};
 use crate::syntax::emit::{self, Artifact, Content};
 
 const PACKAGE_FILE: &str = "package.json";
@@ -63,7 +63,11 @@ fn write<'a>(
         executable: resource.executable,
         origin: Span::path_only(unit.plugin.shown_path(&resource.path)),
     };
-    if let Some(text) = resource.markdown.as_ref().filter(|text| !text.marks.is_empty()) {
+    let may_change = |mark: &Mark| match &mark.token {
+        Token::Reference(reference) => unit.target.catalog.plugin_of(unit.index, reference).is_some(),
+        _ => true,
+    };
+    if let Some(text) = resource.markdown.as_ref().filter(|text| text.marks.iter().any(may_change)) {
         let mut site = Site { unit, readers, item: None, lodging: Some(lodging), kind: Kind::Plugin };
         if let Some(item) = resource.skill {
             site.readers.extend(sharing::twins(unit, ItemId { plugin: unit.index, item }));
@@ -76,7 +80,7 @@ fn write<'a>(
             lowered.findings.append(&mut findings);
         }
         if rewritten != text.as_str() {
-            artifact.content = Content::Text(rewritten);
+            artifact.content = Content::sharing(rewritten, &text.origin);
         }
     }
     lowered.artifacts.push(artifact);

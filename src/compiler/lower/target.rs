@@ -1,5 +1,8 @@
 //! An output place with all the hosts that read it.
 
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -32,6 +35,16 @@ pub struct Target<'a> {
     pub names: Names,
     /// For each plugin of the source.
     pub placements: Vec<Placement>,
+    /// How many servers each list has under each name.
+    pub server_counts: OnceLock<HashMap<ListedServer, usize>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub struct ListedServer {
+    pub host: String,
+    /// The folder of the list.
+    pub root: String,
+    pub name: String,
 }
 
 /// In plugin scope each host has a target of its own. Elsewhere the hosts that look in one folder share one.
@@ -60,7 +73,17 @@ impl<'a> Target<'a> {
         let is_source = project.source_is_in_place && within(&layout.agents, PROJECT_FOLDER).is_some();
         let mut findings = Vec::new();
         let names = Names::new(project, catalog, &readers, layout, &mut findings);
-        let mut target = Target { project, catalog, readers, layout, root, is_source, names, placements: Vec::new() };
+        let mut target = Target {
+            project,
+            catalog,
+            readers,
+            layout,
+            root,
+            is_source,
+            names,
+            placements: Vec::new(),
+            server_counts: OnceLock::new(),
+        };
         target.placements = (0..catalog.plugins.len()).map(|plugin| Placement::new(&target, plugin)).collect();
         (target, findings)
     }
@@ -102,7 +125,7 @@ impl Unit<'_> {
     pub fn root(&self) -> String {
         let has_own_folder = self.target.project.source.marketplace.is_some() && self.target.layout.manifest.is_some();
         if has_own_folder {
-            format!("{}/plugins/{}", self.target.root, self.plugin.name)
+            [self.target.root, "/plugins/", &self.plugin.name].concat()
         } else {
             self.target.root.to_owned()
         }

@@ -29,9 +29,18 @@ pub fn render(diagnostics: &[Diagnostic], colour: bool) -> String {
         let report = Report { diagnostic, excerpt: diagnostic.locations.first().and_then(Excerpt::new) };
         // Writing to a string cannot fail.
         let _ = handler.render_report(&mut text, &report);
+        // Outside the report, which would break a long line in two.
+        text.extend(waiving(diagnostic));
         text.push('\n');
     }
     text
+}
+
+fn waiving(diagnostic: &Diagnostic) -> Option<String> {
+    let only_file = diagnostic.locations.iter().map(Span::path).all_equal_value().ok();
+    let file = only_file.and_then(|path| shlex::try_quote(path).ok()).map_or(String::new(), |path| format!(" {path}"));
+    let command = printable(&format!("arcus waive {}{file} --reason \"…\"", diagnostic.rule));
+    diagnostic.offers_waiver.then(|| format!("  to accept it: {command}\n"))
 }
 
 #[derive(Debug)]

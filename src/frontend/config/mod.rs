@@ -4,6 +4,7 @@ mod file;
 mod schema;
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -11,7 +12,7 @@ use toml::de::DeTable;
 
 pub use schema::schema;
 
-use crate::base::globs::{self, Globs};
+use crate::base::globs::{self, GlobIndex, Globs};
 use crate::base::span::{Span, Spanned};
 use crate::base::words::{choose_from, nearest};
 use crate::diagnostics::{Finding, Level, Rule, Sink, Waiver, WaiverFiles};
@@ -39,6 +40,7 @@ pub struct Config {
     pub include: Globs,
     pub host: IndexMap<String, HostConfig>,
     pub only: Vec<Only>,
+    only_index: OnceLock<GlobIndex>,
     pub levels: HashMap<Rule, Level>,
     pub waivers: Vec<Waiver>,
 }
@@ -75,13 +77,21 @@ impl Config {
             only: raw.only.iter().map(|only| check.only(only)).collect(),
             levels: raw.rules.iter().filter_map(|(rule, level)| Some((check.rule(rule)?, *level))).collect(),
             waivers: raw.waive.into_iter().filter_map(|waive| check.waiver(waive)).collect(),
+            only_index: OnceLock::new(),
             source,
         }
     }
 
     /// Whether every `[[only]]` entry lets the file at `path` be built for `host`.
     pub fn builds(&self, path: &str, host: &str) -> bool {
-        self.only.iter().all(|only| only.hosts.iter().any(|id| id == host) || !only.files.matches(path))
+        let mut entries = self.only_candidates(path).map(|position| &self.only[position]);
+        entries.all(|only| only.hosts.iter().any(|id| id == host) || !only.files.matches(path))
+    }
+
+    /// The positions of the `[[only]]` entries that may match a path.
+    pub fn only_candidates(&self, path: &str) -> impl Iterator<Item = usize> {
+        let lists = || self.only.iter().map(|only| only.files.patterns()).collect::<Vec<_>>();
+        self.only_index.get_or_init(|| GlobIndex::new(&lists())).candidates(path)
     }
 
     /// The power of a tool that some host's `extra-tools` declares.

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -48,6 +49,7 @@ impl Project {
             findings: Vec::new(),
             declared_hosts: HashMap::new(),
             placeless_agents: HashSet::new(),
+            jobs_of_tools: OnceLock::new(),
         }
     }
 
@@ -133,6 +135,7 @@ impl Project {
             owner: None,
             moves,
             shares: Shares::default(),
+            jobs_of_tools: OnceLock::new(),
             findings,
         };
         installable::settle(&mut project, configured_scope);

@@ -8,6 +8,7 @@ mod shares;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 pub use load::read_config;
 pub use moves::Move;
@@ -19,7 +20,7 @@ use crate::diagnostics::{Finding, Rule};
 use crate::frontend::config::Config;
 use crate::hosts::reader::Reader;
 use crate::hosts::{Host, NamedTool};
-use crate::ir::{Catalog, Kind, Plugin, Scope, Source, vocabulary};
+use crate::ir::{Builtin, Catalog, Kind, Plugin, Scope, Source, vocabulary};
 
 /// What the command line chose. It outranks `arcus.toml`.
 #[derive(Clone, Debug, Default)]
@@ -84,6 +85,8 @@ pub struct Project {
     declared_hosts: HashMap<String, Vec<String>>,
     /// The shown paths of the agents, if some host has no place for them.
     placeless_agents: HashSet<String>,
+    /// By the name of each tool of the source dialect and of every host.
+    jobs_of_tools: OnceLock<HashMap<String, Vec<Builtin>>>,
 }
 
 impl Project {
@@ -111,11 +114,15 @@ impl Project {
 
     /// The tool that a word names, in the source dialect or on any host.
     pub fn named_tool<'w>(&self, name: &'w str) -> Option<NamedTool<'w>> {
-        if let Some(job) = vocabulary::tool(name) {
-            return Some(NamedTool { name, jobs: vec![job] });
-        }
-        let row = self.all_hosts().flat_map(|host| &host.tools.rows).find(|row| row.name == name)?;
-        Some(NamedTool { name, jobs: row.does.clone() })
+        let jobs = self.jobs_of_tools.get_or_init(|| {
+            let mut jobs = HashMap::new();
+            for row in self.all_hosts().flat_map(|host| &host.tools.rows) {
+                jobs.entry(row.name.clone()).or_insert_with(|| row.does.clone());
+            }
+            jobs.extend(vocabulary::tool_names().map(|name| (name.to_owned(), Vec::from_iter(vocabulary::tool(name)))));
+            jobs
+        });
+        Some(NamedTool { name, jobs: jobs.get(name)?.clone() })
     }
 
     /// The name under which the output is listed, where other sources may be built into the same folder.

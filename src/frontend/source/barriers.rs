@@ -78,8 +78,9 @@ const SECRETS: [&str; 10] = [
 
 const LARGEST_KEY: u64 = 16 << 10;
 /// With the start of the key itself, which a sample and a script that looks for keys do not have.
-static PRIVATE_KEY: LazyLock<Result<Regex, regex::Error>> =
-    LazyLock::new(|| Regex::new(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(\s|\\[rn])+([A-Za-z0-9+/]{16}|Proc-Type)"));
+static PRIVATE_KEY: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
+    Regex::new(r"(?-u)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(\s|\\[rn])+([A-Za-z0-9+/]{16}|Proc-Type)")
+});
 
 /// What kind of folder a plugin's root is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -156,7 +157,8 @@ pub fn is_secret(files: &dyn FileSystem, name: &str, on_disk: &Path, size: u64) 
         "pem" | "key" => text().contains("PRIVATE KEY"),
         // `deploy_key`, or the key of a service account.
         "" | "json" | "p8" | "asc" => {
-            size <= LARGEST_KEY && PRIVATE_KEY.as_ref().is_ok_and(|key| key.is_match(&text()))
+            let text = if size <= LARGEST_KEY { text() } else { String::new() };
+            text.contains("PRIVATE KEY") && PRIVATE_KEY.as_ref().is_ok_and(|key| key.is_match(&text))
         }
         "npmrc" => {
             text().lines().any(|line| (line.contains("_auth") || line.contains("_password")) && !line.contains("${"))

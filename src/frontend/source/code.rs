@@ -1,17 +1,18 @@
 //! What arcus has to know of a plugin's scripts in order to put them where they still work.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex_lite::Regex;
 
 use super::walk::FoundFile;
 use crate::base::error::{IoContext, Result};
 use crate::base::files::FileSystem;
 use crate::base::paths::file_name;
+use crate::base::search::places;
 use crate::base::span::Span;
 use crate::ir::mcp::Server;
 use crate::ir::{Barrier, Kind, Plugin, Script};
@@ -23,8 +24,8 @@ const OTHER_ENDINGS: [&str; 17] =
     ["sh", "bash", "zsh", "fish", "py", "mjs", "cjs", "mts", "cts", "rb", "pl", "php", "lua", "r", "ps1", "cmd", "bat"];
 
 /// A name, a `..` in a path, or an index as in Python's `parents[2]`.
-static WORD: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| Regex::new(r"\$\{?0|\w+(\[\d+\])?|\.{2,}"));
-static ASSIGNMENT: LazyLock<Result<Regex, regex::Error>> =
+static WORD: LazyLock<Result<Regex, regex_lite::Error>> = LazyLock::new(|| Regex::new(r"\$\{?0|\w+(\[\d+\])?|\.{2,}"));
+static ASSIGNMENT: LazyLock<Result<Regex, regex_lite::Error>> =
     LazyLock::new(|| Regex::new(r"^\s*(?:(?:export|local|readonly|const|let|var|my)\s+)*\$?(\w+)\s*(?::[^=]+)?=[^=]"));
 
 /// `None` for a file that is no program.
@@ -116,10 +117,18 @@ pub fn module_type(files: &dyn FileSystem, package: &Path) -> Option<String> {
 pub fn climbs_above(text: &str, depth: usize) -> bool {
     let (Ok(word), Ok(assignment)) = (&*WORD, &*ASSIGNMENT) else { return true };
     // How many folders above the script's own each variable leads. The script itself is one below.
-    let mut heights: HashMap<&str, isize> = HashMap::from([("__dirname", 0), ("PSScriptRoot", 0), ("__dir__", 0)]);
+    let mut heights: BTreeMap<&str, isize> = BTreeMap::from([("__dirname", 0), ("PSScriptRoot", 0), ("__dir__", 0)]);
     heights.extend(["__file__", "__FILE__", "__filename", "$0", "${0", "BASH_SOURCE", "meta"].map(|name| (name, -1)));
     let mut working_folder = 0;
+    let has_dots = |text: &str| places(text, "..").any(|at| is_path_part(text, at));
+    if !heights.keys().chain(&["pardir", "updir"]).any(|name| text.contains(name)) && !has_dots(text) {
+        return false;
+    }
     for line in statements(text) {
+        // Few lines have to do with a path at all.
+        if !(line.contains("..") && has_dots(line)) && !names_any(line, &heights) {
+            continue;
+        }
         let (mut start, mut dots, mut parents) = (None, 0, 0);
         let assigned = assignment.captures(line).and_then(|found| found.get(1));
         let value = &line[assigned.map_or(0, |name| name.end())..];
@@ -149,13 +158,20 @@ pub fn climbs_above(text: &str, depth: usize) -> bool {
     false
 }
 
+fn names_any(line: &str, heights: &BTreeMap<&str, isize>) -> bool {
+    let mut words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    words.any(|word| matches!(word, "pardir" | "updir") || heights.contains_key(word))
+        || (line.contains('$') && (line.contains("$0") || line.contains("${0")))
+}
+
 /// The lines of a script. One that leaves a bracket open goes on, as a long call does after a formatter.
 fn statements(text: &str) -> Vec<&str> {
     let mut statements = Vec::new();
     let (mut start, mut end, mut open) = (0, 0, 0);
     for line in text.split_inclusive('\n') {
         end += line.len();
-        open = (open + line.matches(['(', '[']).count()).saturating_sub(line.matches([')', ']']).count());
+        let count = |one: u8, other: u8| line.bytes().filter(|byte| *byte == one || *byte == other).count();
+        open = (open + count(b'(', b'[')).saturating_sub(count(b')', b']'));
         if (open == 0 && !line.trim_end().ends_with('\\')) || end == text.len() {
             statements.push(&text[start..end]);
             start = end;

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::Loader;
 use super::barriers::RootKind;
 use super::walk::FoundFile;
+use crate::base::search::places;
 use crate::base::span::Span;
 use crate::ir::Plugin;
 
@@ -79,7 +80,7 @@ fn belongs_to(plugin: &Plugin, name: &str, is_folder: bool, claims: &Claims) -> 
 /// `package.json` is the user's.
 fn mentions(text: &str, name: &str, is_folder: bool) -> bool {
     let is_part = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_');
-    text.match_indices(name).any(|(at, _)| {
+    places(text, name).any(|at| {
         let (before, after) = (&text[..at], &text[at + name.len()..]);
         let parent = before.strip_suffix('/').map(|parent| parent.trim_end_matches(['"', '\'', '\\']));
         let after_root =

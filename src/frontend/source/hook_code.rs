@@ -2,10 +2,11 @@
 //!
 //! It goes by words and knows no language, so the adapter has to fail safe for what is missed here.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
 
 use itertools::Itertools;
-use regex::Regex;
+use regex::bytes::{Regex, RegexBuilder};
 
 use super::code;
 use super::libraries::Libraries;
@@ -34,7 +35,13 @@ pub fn read(files: &dyn FileSystem, plugin: &mut Plugin) -> Result<()> {
         }
         events.entry(shown).or_default().insert(event);
     }
-    let mut reader = CodeReader { plugin, libraries: Libraries::new(files, plugin), events, patterns: BTreeMap::new() };
+    let mut reader = CodeReader {
+        plugin,
+        libraries: Libraries::new(files, plugin),
+        events,
+        patterns: BTreeMap::new(),
+        found: HashMap::new(),
+    };
     let reliances: Vec<_> = plugin.all_hooks().map(|hook| reader.reliances(hook)).try_collect()?;
     let of_items = plugin.items.iter_mut().flat_map(|item| &mut item.hooks);
     for (hook, reliances) in plugin.hooks.iter_mut().chain(of_items).zip(reliances) {
@@ -50,6 +57,8 @@ struct CodeReader<'a> {
     events: BTreeMap<String, BTreeSet<Event>>,
     /// Each is compiled when some code first has its feature's word.
     patterns: BTreeMap<String, Option<Regex>>,
+    /// What each piece of code shows, by its file and its start. Many hooks load the same libraries.
+    found: HashMap<(Feature, String, usize), Option<Range<usize>>>,
 }
 
 impl<'a> CodeReader<'a> {
@@ -73,14 +82,30 @@ impl<'a> CodeReader<'a> {
     }
 
     fn find(&mut self, feature: Feature, code: &Span) -> Option<Span> {
+        let key = (feature, code.path().to_owned(), code.range.start);
+        if let Some(known) = self.found.get(&key) {
+            return known.clone().map(|range| code.part(range));
+        }
+        let found = self.search(feature, code);
+        self.found.insert(key, found.clone());
+        found.map(|range| code.part(range))
+    }
+
+    fn search(&mut self, feature: Feature, code: &Span) -> Option<Range<usize>> {
         let Sign { words, pattern } = sign(feature);
         if !words.iter().any(|word| code.text().contains(word.as_str())) {
             return None;
         }
-        let pattern = self.patterns.entry(pattern).or_insert_with_key(|pattern| Regex::new(pattern).ok()).as_ref()?;
-        let found = pattern.find_iter(code.text()).find(|found| !is_in_comment(code.text(), found.start()))?;
-        Some(code.part(found.range()))
+        let pattern = self.patterns.entry(pattern).or_insert_with_key(|pattern| compiled(pattern)).as_ref()?;
+        let found =
+            pattern.find_iter(code.text().as_bytes()).find(|found| !is_in_comment(code.text(), found.start()))?;
+        Some(found.range())
     }
+}
+
+/// Unicode's classes would make it ten times slower to compile. Every pattern starts and ends with ASCII.
+fn compiled(pattern: &str) -> Option<Regex> {
+    RegexBuilder::new(pattern).unicode(false).build().ok()
 }
 
 /// How code shows that it relies on a feature.
@@ -129,7 +154,7 @@ mod tests {
 
     fn shows(feature: Feature, code: &str) -> bool {
         let Sign { words, pattern } = sign(feature);
-        Regex::new(&pattern).unwrap().is_match(code) && words.iter().any(|word| code.contains(word.as_str()))
+        compiled(&pattern).unwrap().is_match(code.as_bytes()) && words.iter().any(|word| code.contains(word.as_str()))
     }
 
     #[test]

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use indexmap::IndexMap;
+use rayon::prelude::*;
 
-use super::ignore_rules::{IgnoreRules, is_ignored};
+use super::ignore_rules::{self, IgnoreRules, is_ignored};
 use super::{Loader, PROJECT_FOLDER, frontmatter, links, text};
 use crate::base::error::{IoContext, Result};
 use crate::base::files::FileKind;
@@ -30,8 +31,8 @@ impl Loader<'_> {
     pub(super) fn instructions(&mut self, project: &str) -> Result<IndexMap<String, InstructionFile>> {
         let root = self.files.resolve(&self.base.join(project));
         let mut found: Vec<_> = PATHS.map(str::to_owned).into();
-        let mut ignored = IgnoreRules::above(self.files, &root.join(NAMES[0]), &self.boundary);
-        self.find_instructions(&root, "", &mut ignored, &mut found)?;
+        let ignored = self.ignore_files.above(self.files, &root, &self.boundary);
+        found.extend(self.find_instructions(&root, "", &ignored)?);
         let built = records_in(self.files, &root);
         found.retain(|path| self.files.is_file(&root.join(path)) && built.iter().all(|record| record.path != *path));
         // Claude Code's own come first, so that what they import counts as source.
@@ -83,30 +84,34 @@ impl Loader<'_> {
         !is_local && (!is_ignored(file) || (file.starts_with(&folder) && is_ignored(&folder)))
     }
 
-    fn find_instructions(
-        &self,
-        root: &Path,
-        folder: &str,
-        ignored: &mut IgnoreRules,
-        found: &mut Vec<String>,
-    ) -> Result<()> {
+    /// `ignored` has the rules of the folders above `folder`.
+    fn find_instructions(&self, root: &Path, folder: &str, ignored: &IgnoreRules) -> Result<Vec<String>> {
         let on_disk = root.join(folder);
         // A folder that cannot be listed has nothing for a host either.
-        for entry in self.files.list(&on_disk).unwrap_or_default() {
+        let entries = self.files.list(&on_disk).unwrap_or_default();
+        let has = |name: &str| entries.iter().any(|entry| entry.name.eq_ignore_ascii_case(name));
+        if !folder.is_empty() && has(".git") && self.files.is_repository(&on_disk) {
+            return Ok(Vec::new());
+        }
+        let mut ignored = ignored.clone();
+        if has(ignore_rules::FILE_NAME) {
+            ignored.enter(&on_disk, &on_disk);
+        }
+        let (mut found, mut folders) = (Vec::new(), Vec::new());
+        for entry in &entries {
             let Some(name) = entry.name.to_str() else { continue };
-            let (path, inner) = (join_path(folder, name), on_disk.join(name));
             if name == PROJECT_FOLDER {
-                found.push(join_path(&path, NAMES[0]));
-                self.find_rules(root, &join_path(folder, RULES_FOLDER), found)?;
+                found.push(join_path(&join_path(folder, name), NAMES[0]));
+                self.find_rules(root, &join_path(folder, RULES_FOLDER), &mut found)?;
             } else if entry.kind != FileKind::Folder {
-                found.extend(NAMES.contains(&name).then_some(path));
-            } else if !UNSEARCHED.contains(&name) && !ignored.ignores(&inner, true) && !self.files.is_repository(&inner)
-            {
-                ignored.enter(&inner, &inner);
-                self.find_instructions(root, &path, ignored, found)?;
+                found.extend(NAMES.contains(&name).then(|| join_path(folder, name)));
+            } else if !UNSEARCHED.contains(&name) && !ignored.ignores(&on_disk.join(name), true) {
+                folders.push(join_path(folder, name));
             }
         }
-        Ok(())
+        let below = folders.par_iter().map(|inner| self.find_instructions(root, inner, &ignored));
+        found.extend(below.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        Ok(found)
     }
 
     fn find_rules(&self, root: &Path, folder: &str, found: &mut Vec<String>) -> Result<()> {
@@ -141,14 +146,14 @@ impl Loader<'_> {
             }
             body = document.body;
         }
-        let imports = self.imports(root, path, &body);
-        Some(InstructionFile { text: text::scan(&body, self.findings), paths, imports })
+        let text = text::scan(&body, self.findings);
+        let imports = self.imports(root, path, &body, &text.markdown());
+        Some(InstructionFile { text, paths, imports })
     }
 
     /// An `@` at the start of a word, outside code. The path runs to the next space, without the signs that end a phrase.
-    fn imports(&mut self, root: &Path, path: &str, body: &Span) -> Vec<Import> {
+    fn imports(&mut self, root: &Path, path: &str, body: &Span, markdown: &Markdown) -> Vec<Import> {
         let (text, mut imports) = (body.text(), Vec::new());
-        let markdown = Markdown::new(text);
         for (at, _) in text.match_indices('@') {
             let starts_word = text[..at].trim_end_matches('*').chars().next_back().is_none_or(char::is_whitespace);
             if !starts_word || markdown.code_around(at).is_some() {

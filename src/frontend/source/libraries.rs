@@ -1,6 +1,6 @@
 //! Finds the scripts of a plugin that a script loads or starts. It goes by names, and knows no language.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use itertools::Itertools;
@@ -24,7 +24,7 @@ pub struct Libraries<'a> {
     files: &'a dyn FileSystem,
     plugin: &'a Plugin,
     /// The plugin's scripts, by the name without an ending that loads them.
-    by_name: BTreeMap<&'a str, Vec<&'a Resource>>,
+    by_name: HashMap<&'a str, Vec<&'a Resource>>,
     /// The scripts read so far, by their paths.
     read: BTreeMap<&'a str, ReadScript<'a>>,
 }
@@ -36,7 +36,7 @@ struct ReadScript<'a> {
 
 impl<'a> Libraries<'a> {
     pub fn new(files: &'a dyn FileSystem, plugin: &'a Plugin) -> Self {
-        let mut by_name = BTreeMap::<_, Vec<_>>::new();
+        let mut by_name = HashMap::<_, Vec<_>>::new();
         for script in plugin.resources.iter().filter(|it| is_code(it) && !it.path.contains("node_modules/")) {
             by_name.entry(module_name(&script.path)).or_default().push(script);
         }
@@ -72,8 +72,12 @@ impl<'a> Libraries<'a> {
     fn loaded_by(&self, script: &Resource, text: &str) -> Vec<&'a Resource> {
         let Ok(loading) = &*LOADING else { return Vec::new() };
         let mut loaded = Vec::new();
-        for line in text.lines().filter(|line| !is_in_comment(line, line.len())) {
-            for name in line.split(|sign: char| !sign.is_alphanumeric() && sign != '_' && sign != '-') {
+        for line in text.lines() {
+            for name in line
+                .split(|sign: char| !sign.is_alphanumeric() && sign != '_' && sign != '-')
+                .filter(|it| !it.is_empty())
+            {
+                let Some(named) = self.by_name.get(name).filter(|_| !is_in_comment(line, line.len())) else { continue };
                 let is_meant = |other: &&Resource| {
                     let whole = file_name(&other.path);
                     // A name with no ending is a file's only after a folder.
@@ -81,7 +85,7 @@ impl<'a> Libraries<'a> {
                         if whole == name { line.contains(&format!("/{whole}")) } else { line.contains(whole) };
                     is_spelt_out || (language(other) == language(script) && loading.is_match(line))
                 };
-                let named = self.by_name.get(name).into_iter().flatten().copied().filter(is_meant);
+                let named = named.iter().copied().filter(is_meant);
                 loaded.extend(named.max_set_by_key(|other| shared_folders(&other.path, &script.path)));
             }
         }

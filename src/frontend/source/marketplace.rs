@@ -13,10 +13,11 @@ use super::{Loader, manifest};
 use crate::base::error::Result;
 use crate::base::files::{FileKind, FileSystem};
 use crate::base::paths::join_path;
+use crate::base::span::Span;
 use crate::base::words::choose_from;
 use crate::diagnostics::{Cause, Finding, Rule, Sink};
 use crate::ir::mcp::plain_name;
-use crate::ir::{Field, Kind, Marketplace, MarketplaceEntry, Source, Tool, Value, vocabulary};
+use crate::ir::{Field, Kind, Marketplace, MarketplaceEntry, Plugin, Source, Tool, Value, vocabulary};
 use crate::syntax::tree::{Entry, Node};
 
 type JsonFields = serde_json::Map<String, serde_json::Value>;
@@ -27,6 +28,13 @@ pub const MOVED_PATH: &str = ".claude-plugin/marketplace.source.json";
 
 /// What an entry with `"strict": false` cannot have beside the plugin's own manifest.
 const COMPONENT_KEYS: [&str; 6] = ["commands", "agents", "skills", "hooks", "outputStyles", "themes"];
+
+/// An entry with its plugin, unless that is remote.
+struct LoadedEntry {
+    fields: JsonFields,
+    plugin: Option<Plugin>,
+    span: Span,
+}
 
 impl Loader<'_> {
     /// Its path from `root`, if the source has a marketplace of its own.
@@ -70,8 +78,12 @@ impl Loader<'_> {
         }
         let span = root.get("name").map_or_else(|| root.span.first_line(), |name| name.span.clone());
         let mut marketplace = Marketplace { fields, span, entries: Vec::new() };
-        for node in root.get("plugins").and_then(|plugins| plugins.list().ok()).unwrap_or_default() {
-            marketplace.entries.extend(self.entry(node, folder, plugin_root.as_deref(), &mut source)?);
+        let nodes = root.get("plugins").and_then(|plugins| plugins.list().ok()).unwrap_or_default();
+        let loaded = self.side_by_side(nodes, |loader, node| loader.entry(node, folder, plugin_root.as_deref()))?;
+        for LoadedEntry { fields, plugin, span } in loaded.into_iter().flatten() {
+            let position = plugin.is_some().then_some(source.plugins.len());
+            source.plugins.extend(plugin);
+            marketplace.entries.push(MarketplaceEntry { fields, plugin: position, span });
         }
         self.check_own_plugin_is_local(folder, &marketplace)?;
         link_servers(&mut source);
@@ -134,13 +146,7 @@ impl Loader<'_> {
         }
     }
 
-    fn entry(
-        &mut self,
-        node: &Node,
-        folder: &str,
-        plugin_root: Option<&str>,
-        source: &mut Source,
-    ) -> Result<Option<MarketplaceEntry>> {
+    fn entry(&mut self, node: &Node, folder: &str, plugin_root: Option<&str>) -> Result<Option<LoadedEntry>> {
         let parts = node.map().and_then(|entries| Ok((entries, required(node, "name")?, required(node, "source")?)));
         let Some((entries, name, place)) = self.findings.ok(parts) else { return Ok(None) };
         let span = name.span.clone();
@@ -149,7 +155,7 @@ impl Loader<'_> {
         // A remote entry is carried as it is, and never fetched.
         if is_remote {
             schema::marketplace::check_remote(place, self.findings);
-            return Ok(Some(MarketplaceEntry { fields, plugin: None, span }));
+            return Ok(Some(LoadedEntry { fields, plugin: None, span }));
         }
         let is_bare = place.text().is_ok_and(|path| !path.starts_with("./"));
         let start = match plugin_root {
@@ -182,8 +188,7 @@ impl Loader<'_> {
         if let (Some(listed), Some(own)) = (fields.get_mut("version"), plugin.field(Field::Version)) {
             *listed = own.value.to_json();
         }
-        source.plugins.push(plugin);
-        Ok(Some(MarketplaceEntry { fields, plugin: Some(source.plugins.len() - 1), span }))
+        Ok(Some(LoadedEntry { fields, plugin: Some(plugin), span }))
     }
 
     /// Checks an entry's values, and gives those that the built entry has. A local plugin's components move into its

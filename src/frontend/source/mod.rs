@@ -34,6 +34,10 @@ mod tracked;
 pub mod walk;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+
+use rayon::prelude::*;
 
 pub use declarations::ONLY_IN_PLACE;
 pub use manifest::PATH as MANIFEST_PATH;
@@ -63,7 +67,9 @@ pub struct Loader<'a> {
     /// The hosts' folders in the output, which are never source.
     outputs: &'a [PathBuf],
     tracked: tracked::Tracked<'a>,
-    definitions: usize,
+    ignore_files: Arc<ignore_rules::IgnoreFiles>,
+    /// Of all plugins.
+    definitions: Arc<AtomicUsize>,
     left_out: Vec<LeftOut>,
     settings_files: Vec<Span>,
     findings: &'a mut Vec<Finding>,
@@ -114,8 +120,53 @@ impl<'a> Loader<'a> {
         if let Some(repository) = repository {
             tracked.read(repository)?;
         }
-        let (left_out, settings_files) = (Vec::new(), Vec::new());
-        Ok(Self { files, config, base, boundary, outputs, tracked, definitions: 0, left_out, settings_files, findings })
+        let (ignore_files, definitions, left_out, settings_files) = Default::default();
+        Ok(Self {
+            files,
+            config,
+            base,
+            boundary,
+            outputs,
+            tracked,
+            ignore_files,
+            definitions,
+            left_out,
+            settings_files,
+            findings,
+        })
+    }
+
+    /// Does one job for each input side by side, and gathers what they find in the order of the inputs.
+    fn side_by_side<I: Sync, O: Send>(
+        &mut self,
+        inputs: &[I],
+        job: impl Fn(&mut Loader, &I) -> Result<O> + Sync,
+    ) -> Result<Vec<O>> {
+        let run = |input| {
+            let mut findings = Vec::new();
+            let mut loader = Loader {
+                boundary: self.boundary.clone(),
+                tracked: self.tracked.clone(),
+                ignore_files: Arc::clone(&self.ignore_files),
+                definitions: Arc::clone(&self.definitions),
+                left_out: Vec::new(),
+                settings_files: Vec::new(),
+                findings: &mut findings,
+                ..*self
+            };
+            let output = job(&mut loader, input);
+            (output, loader.left_out, loader.settings_files, findings)
+        };
+        let mut outputs = Vec::new();
+        for (output, left_out, settings_files, findings) in
+            inputs.par_iter().with_max_len(1).map(run).collect::<Vec<_>>()
+        {
+            outputs.push(output?);
+            self.left_out.extend(left_out);
+            self.settings_files.extend(settings_files);
+            self.findings.extend(findings);
+        }
+        Ok(outputs)
     }
 
     /// A marketplace, or else a plugin, or else a project's `.claude` folder.

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::components::DEFAULT_FOLDERS;
 use super::plugin::{HOOKS_FILE, SERVERS_FILE};
 use super::{Loader, manifest};
-use crate::base::files::FileSystem;
+use crate::base::files::{FileSystem, FolderEntry};
 use crate::base::paths::{join_path, within};
 use crate::base::span::Span;
 use crate::diagnostics::{Finding, Rule};
@@ -14,9 +14,9 @@ impl Loader<'_> {
     /// `listed` are the places that the plugin loads, in which any spelling will do.
     pub(super) fn near_misses(&mut self, folder: &str, listed: &[&str]) {
         let root = self.base.join(folder);
-        let mut found = Vec::new();
+        let (mut found, entries) = (Vec::new(), self.files.list(&root).unwrap_or_default());
         for (_, wanted) in DEFAULT_FOLDERS {
-            let path = match other_spelling(self.files, &root, wanted) {
+            let path = match other_spelling(self.files, &root, &entries, wanted) {
                 Some(path) => path,
                 // The folder of the manifest is a common guess for the components too.
                 None if !self.files.exists(&root.join(wanted)) => format!(".claude-plugin/{wanted}"),
@@ -28,7 +28,8 @@ impl Loader<'_> {
             }
         }
         for wanted in [manifest::PATH, HOOKS_FILE, SERVERS_FILE] {
-            found.extend(of_file(self.files, self.base, folder, wanted));
+            found
+                .extend(other_spelling(self.files, &root, &entries, wanted).map(|path| refusal(folder, &path, wanted)));
         }
         found.retain(|finding| !self.config.exclude.matches_as(finding.span.path(), true));
         self.findings.extend(found);
@@ -37,7 +38,8 @@ impl Loader<'_> {
 
 /// `wanted` is a path from `folder`, which is one from `base`.
 pub fn of_file(files: &dyn FileSystem, base: &Path, folder: &str, wanted: &str) -> Option<Finding> {
-    other_spelling(files, &base.join(folder), wanted).map(|found| refusal(folder, &found, wanted))
+    let root = base.join(folder);
+    other_spelling(files, &root, &files.list(&root).ok()?, wanted).map(|found| refusal(folder, &found, wanted))
 }
 
 fn refusal(folder: &str, found: &str, wanted: &str) -> Finding {
@@ -49,18 +51,19 @@ fn refusal(folder: &str, found: &str, wanted: &str) -> Finding {
 /// What is there in place of `wanted`, in other letter case or with the `.txt` that Notepad adds.
 ///
 /// It goes by the listing, so that a file system that ignores case gives the same answer.
-fn other_spelling(files: &dyn FileSystem, root: &Path, wanted: &str) -> Option<String> {
+fn other_spelling(files: &dyn FileSystem, root: &Path, in_root: &[FolderEntry], wanted: &str) -> Option<String> {
     let mut found = String::new();
     for part in wanted.split('/') {
         let folder = root.join(&found);
         if !found.is_empty() && files.is_link(&folder) {
             return None;
         }
-        let names = files.list(&folder).ok()?.into_iter().filter_map(|entry| entry.name.into_string().ok());
+        let listed = if found.is_empty() { None } else { Some(files.list(&folder).ok()?) };
+        let names = listed.as_deref().unwrap_or(in_root).iter().filter_map(|entry| entry.name.to_str());
         let alike = names.filter(|name| name.strip_suffix(".txt").unwrap_or(name).eq_ignore_ascii_case(part));
         // The right name, if it is there too.
-        let nearest = alike.min_by_key(|name| (name != part, name.clone()))?;
-        found = join_path(&found, &nearest);
+        let nearest = alike.min_by_key(|name| (*name != part, *name))?;
+        found = join_path(&found, nearest);
     }
     (found != wanted).then_some(found)
 }

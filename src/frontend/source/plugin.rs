@@ -1,6 +1,7 @@
 //! One plugin folder to the IR.
 
 use std::path::Path;
+use std::sync::atomic::Ordering;
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -220,8 +221,7 @@ impl Loader<'_> {
         definitions: &[(FoundFile, DefinitionPath)],
         context: &Context,
     ) -> Result<()> {
-        self.definitions += definitions.len();
-        if self.definitions > MAX_DEFINITIONS {
+        if self.definitions.fetch_add(definitions.len(), Ordering::Relaxed) + definitions.len() > MAX_DEFINITIONS {
             let message = "the source has more than the limit of 100,000 definitions";
             self.findings.push(Finding::new(Rule::OverLimit, &plugin.span, message).help("split it up").unwaivable());
             return Ok(());
@@ -229,7 +229,7 @@ impl Loader<'_> {
         plugin.items.reserve_exact(definitions.len());
         let parsed = definitions.par_iter().map(|(file, place)| {
             let mut findings = Vec::new();
-            let text = read::text_file(self.files, &file.on_disk, &plugin.shown_path(&file.path))?;
+            let text = read::regular_text_file(self.files, &file.on_disk, &plugin.shown_path(&file.path))?;
             Ok((definition::parse(place, text, context, &mut findings), findings))
         });
         for (item, findings) in parsed.collect::<Result<Vec<_>>>()? {

@@ -160,6 +160,7 @@ pub fn mark_paths(plugin: &mut Plugin) {
     for path in of_items.chain(resources.iter().map(|resource| &resource.path)).chain(of_others) {
         known.add_file(path);
     }
+    known.skills = items.iter().filter_map(|item| Some(item.folder()?.to_owned())).collect();
     resources.par_iter_mut().for_each(|resource| {
         let skill = resource.skill.and_then(|skill| items.get(skill)?.files_folder());
         if let Some(text) = &mut resource.markdown {

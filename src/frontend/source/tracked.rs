@@ -1,18 +1,21 @@
 //! What git says of a path, in whichever of the source's repositories it lies.
 
-use std::path::{Component, Path, PathBuf};
+use std::borrow::Cow;
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
 
 use crate::base::error::Result;
 use crate::base::files::{FileKind, FileSystem, GitMode, Index, MAX_LINKS, Metadata};
-use crate::base::paths::slashed;
+use crate::base::paths::{slashed, within};
 
+#[derive(Clone)]
 struct Repository {
     root: PathBuf,
     index: Arc<Index>,
 }
 
 /// Every path that it is asked about is canonical.
+#[derive(Clone)]
 pub struct Tracked<'a> {
     files: &'a dyn FileSystem,
     /// The innermost first, since that is the one that tracks a path.
@@ -71,7 +74,7 @@ impl<'a> Tracked<'a> {
     }
 
     pub fn has_local_line_ends(&self, path: &Path) -> bool {
-        self.locate(path).is_some_and(|(index, path)| index.with_local_line_ends.contains(&path))
+        self.locate(path).is_some_and(|(index, path)| index.with_local_line_ends.contains(&*path))
     }
 
     /// Whether git has a link here, and the checkout a file that holds the link's target, as on Windows.
@@ -118,10 +121,15 @@ impl<'a> Tracked<'a> {
     }
 
     /// The index that a path belongs to, and the path as that index spells it.
-    fn locate(&self, path: &Path) -> Option<(&Index, String)> {
+    fn locate<'p>(&self, path: &'p Path) -> Option<(&Index, Cow<'p, str>)> {
         for repository in &self.repositories {
+            // Going by the text is many times faster, and this is asked several times for every file.
+            let texts = path.to_str().zip(repository.root.to_str()).filter(|_| MAIN_SEPARATOR == '/');
+            if let Some(inner) = texts.and_then(|(path, root)| within(path, root)) {
+                return Some((&repository.index, inner.trim_end_matches('/').into()));
+            }
             if let Ok(inner) = path.strip_prefix(&repository.root) {
-                return Some((&repository.index, slashed(inner)));
+                return Some((&repository.index, slashed(inner).into()));
             }
         }
         None

@@ -5,8 +5,11 @@ use std::collections::{HashMap, HashSet};
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+use rayon::prelude::*;
+
 use super::barriers::{self, RootKind};
-use super::ignore_rules::{IgnoreRules, is_ignored};
+use super::ignore_rules::{self, IgnoreRules, is_ignored};
 use super::{Loader, links};
 use crate::base::error::{IoContext, Result};
 use crate::base::files::FileKind;
@@ -80,6 +83,14 @@ struct WalkEntry {
     standing: Traits,
 }
 
+/// What a closer look at a file shows.
+enum CloserLook {
+    Ships(FoundFile),
+    Refused(Finding),
+    /// With its shown path.
+    UntrackedSecret(String),
+}
+
 struct Walk<'a> {
     survey: &'a WalkTask<'a>,
     root: PathBuf,
@@ -91,6 +102,8 @@ struct Walk<'a> {
     built: HashSet<PathBuf>,
     /// The last is next.
     pending: Vec<WalkEntry>,
+    /// Those that may ship. They are looked at side by side, once all are known.
+    files: Vec<WalkEntry>,
     listing: Listing,
 }
 
@@ -111,17 +124,26 @@ impl Loader<'_> {
         };
         let mut walk = Walk {
             survey,
-            rules: IgnoreRules::above(self.files, &root, repository.unwrap_or(&self.boundary)),
+            rules: self.ignore_files.above(self.files, &root, repository.unwrap_or(&self.boundary)),
             root,
             above: Vec::new(),
             links_to: HashMap::new(),
             built: HashSet::new(),
             pending: Vec::new(),
+            files: Vec::new(),
             listing: Listing::default(),
         };
         self.enter(&top, &mut walk)?;
         while let Some(entry) = walk.pending.pop() {
             self.visit(entry, &mut walk)?;
+        }
+        let looked_at: Vec<_> = walk.files.into_par_iter().map(|entry| self.look_at(entry, survey)).collect();
+        for file in looked_at {
+            match file? {
+                CloserLook::Ships(file) => walk.listing.files.push(file),
+                CloserLook::Refused(finding) => self.findings.push(finding),
+                CloserLook::UntrackedSecret(shown) => self.leave_out(shown, "it may hold a secret"),
+            }
         }
         Ok(walk.listing)
     }
@@ -160,7 +182,7 @@ impl Loader<'_> {
         if entry.on_disk.to_str().is_none() || entry.path.contains(|c: char| c.is_control() || c == '\\') {
             self.refuse(&shown, "this name cannot be written on every system");
         } else if !is_folder {
-            self.add_file(entry, shown, walk)?;
+            walk.files.push(entry);
         } else if !is_link || self.may_follow(&entry, &shown, walk) {
             self.enter(&entry, walk)?;
         }
@@ -246,29 +268,30 @@ impl Loader<'_> {
         walk.listing.withheld.push(Withheld { path, barrier });
     }
 
-    fn add_file(&mut self, entry: WalkEntry, shown: String, walk: &mut Walk) -> Result<()> {
+    fn look_at(&self, entry: WalkEntry, survey: &WalkTask) -> Result<CloserLook> {
         let WalkEntry { path, on_disk, standing, .. } = entry;
+        let shown = join_path(survey.folder, &path);
         let file = self.files.metadata(&on_disk).cannot("read", &on_disk)?;
         if file.kind != FileKind::File {
-            self.refuse(&shown, "this is not a regular file");
-            return Ok(());
+            let finding = Finding::new(Rule::UnsafePath, &Span::path_only(shown), "this is not a regular file");
+            return Ok(CloserLook::Refused(finding));
         }
         let is_tracked = self.tracked.has_file(&on_disk);
         // A link has a name of its own, and that of its target.
         let names = [Some(file_name(&path)), on_disk.file_name().and_then(|name| name.to_str())];
         let is_secret =
-            names.into_iter().flatten().any(|name| barriers::is_secret(self.files, name, &on_disk, file.size));
+            names.into_iter().flatten().dedup().any(|name| barriers::is_secret(self.files, name, &on_disk, file.size));
         if is_secret && !self.config.include.names(&shown) {
-            if is_tracked {
-                let message = "git tracks a file that usually holds a secret";
-                let help = "name it under `exclude` in arcus.toml; or, if it is meant for every user, under `include`";
-                self.findings.push(Finding::new(Rule::TrackedSecret, &Span::path_only(shown), message).help(help));
-            } else {
-                self.leave_out(shown, "it may hold a secret");
+            if !is_tracked {
+                return Ok(CloserLook::UntrackedSecret(shown));
             }
-            return Ok(());
+            let message = "git tracks a file that usually holds a secret";
+            let help = "name it under `exclude` in arcus.toml; or, if it is meant for every user, under `include`";
+            return Ok(CloserLook::Refused(
+                Finding::new(Rule::TrackedSecret, &Span::path_only(shown), message).help(help),
+            ));
         }
-        walk.listing.files.push(FoundFile {
+        Ok(CloserLook::Ships(FoundFile {
             executable: self.tracked.is_executable(&on_disk, &file),
             size: file.size,
             has_local_line_ends: self.tracked.has_local_line_ends(&on_disk),
@@ -276,8 +299,7 @@ impl Loader<'_> {
             unexpected: standing.unexpected,
             path,
             on_disk,
-        });
-        Ok(())
+        }))
     }
 
     /// Refuses a link to a folder that would make the walk endless.
@@ -294,7 +316,7 @@ impl Loader<'_> {
             let finding = Finding::new(Rule::OverLimit, &Span::path_only(shown), message);
             self.findings.push(finding.help("refer to one copy of it").unwaivable());
             walk.pending.clear();
-            walk.listing.files.clear();
+            walk.files.clear();
             return false;
         }
         true
@@ -302,8 +324,11 @@ impl Loader<'_> {
 
     fn enter(&mut self, folder: &WalkEntry, walk: &mut Walk) -> Result<()> {
         let on_disk = &folder.on_disk;
+        let listed = self.files.list(on_disk).cannot("list", on_disk)?;
+        let has = |name: &str| listed.iter().any(|found| found.name.eq_ignore_ascii_case(name));
+        let records = if has(manifest::FILE_NAME) { manifest::records_in(self.files, on_disk) } else { Vec::new() };
         let mut built_names = HashSet::new();
-        for record in manifest::records_in(self.files, on_disk) {
+        for record in records {
             // People unpack things in the folder of a release, so nothing in it is source.
             if record.source.as_deref() == Some(manifest::RELEASE) {
                 return Ok(());
@@ -311,14 +336,16 @@ impl Loader<'_> {
             built_names.extend(record.path.split('/').next().map(str::to_owned));
             walk.built.insert(on_disk.join(record.path));
         }
-        if self.files.is_repository(on_disk) {
+        if has(".git") && self.files.is_repository(on_disk) {
             self.tracked.read(on_disk)?;
         }
-        walk.rules.enter(on_disk, &walk.root.join(&folder.path));
+        if has(ignore_rules::FILE_NAME) {
+            walk.rules.enter(on_disk, &walk.root.join(&folder.path));
+        }
         walk.above.truncate(folder.depth);
         walk.above.push(on_disk.clone());
         let mut entries = Vec::new();
-        for found in self.files.list(on_disk).cannot("list", on_disk)? {
+        for found in listed {
             let name = found.name.to_string_lossy().into_owned();
             let mut standing = folder.standing.clone();
             standing.is_in_output |= built_names.contains(&name);

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::case::replace;
 use super::rows::words;
-use crate::hosts::Host;
+use crate::hosts::{Host, Measure};
 use crate::ir::{Kind, Scope};
 use crate::lab::harness::session::Step;
 use crate::lab::offer::MCP_TOOLS;
@@ -37,6 +37,9 @@ pub struct Given {
     called: Option<String>,
     /// A second definition, named `{other}`.
     other: Option<Box<Given>>,
+    /// More skills, which fill this many percent of the table's budget for their listing. The description of the
+    /// last ends in `{name}-last`.
+    crowd: usize,
     /// More files, from the root of the scope.
     files: BTreeMap<String, String>,
     /// A hook and an MCP server, named `{name}`, in the source dialect. They are compiled for the same scope.
@@ -153,10 +156,27 @@ impl<'a> Setup<'a> {
             .map_or(path.clone(), |folder| path.replace("{name}", &format!("{folder}/{{name}}")));
         let mut files = vec![(self.scope(), self.fill(&path), self.text())];
         files.extend(self.given.files.iter().map(|(path, text)| (self.scope(), self.fill(path), self.fill(text))));
+        files.extend(self.crowd());
         // In the second definition, `{first}` is the name of this one.
         let of_other = self.other().into_iter().flat_map(|other| other.files());
         let name = |text: String| text.replace("{first}", &self.name);
         files.extend(of_other.map(|(scope, path, text)| (scope, name(path), name(text))));
+        files
+    }
+
+    fn crowd(&self) -> Vec<(Scope, String, String)> {
+        const DESCRIPTION: usize = 600;
+        let Some(limit) = self.host.limits(self.scope()).find(|it| it.unit == Measure::Listing) else {
+            return Vec::new();
+        };
+        let count = limit.most * self.given.crowd / 100 / (DESCRIPTION + limit.each);
+        let mut files = Vec::new();
+        for number in 1..=count {
+            let (name, ending) = (format!("z{number:03}"), if number == count { "last" } else { "next" });
+            let description = format!("{}{}-{ending}", "word ".repeat(DESCRIPTION / 5 - 3), self.name);
+            let path = format!("{}/{name}/SKILL.md", self.host.layout(self.scope()).skills);
+            files.push((self.scope(), path, format!("---\nname: {name}\ndescription: {description}\n---\nA skill.\n")));
+        }
         files
     }
 

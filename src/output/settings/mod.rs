@@ -5,10 +5,16 @@ mod toml;
 
 pub use self::toml::value as toml_value;
 
-use serde_json::Value;
+use std::collections::HashSet;
+
+use itertools::Itertools;
+use serde_json::{Map, Value};
 
 use crate::frontend::manifest::ListedEntry;
 use crate::syntax::emit::SettingsEntry;
+
+/// It names the format of a file, so what the user has added since needs it too.
+const FORMAT_KEY: &str = "version";
 
 pub struct Edit {
     /// `None` when nothing is left of the file.
@@ -79,8 +85,12 @@ impl<'a> EditableSettings<'a> {
 
         let is_replaced =
             |old: &ListedEntry| listed.iter().any(|new| new == old || (!old.in_list && new.keys == old.keys));
-        let stale: Vec<_> = written.iter().filter(|old| !is_replaced(old)).collect();
+        let mut stale: Vec<_> = written.iter().filter(|old| !is_replaced(old)).collect();
+        stale.sort_by_key(|old| old.keys == [FORMAT_KEY]);
         for old in &stale {
+            if old.keys == [FORMAT_KEY] && !self.has_only(FORMAT_KEY) {
+                continue;
+            }
             let Some(held) = self.find(old).or_else(|| self.find_edited(old, &known)) else { continue };
             if !is_among(written, &old.keys, &held.value) {
                 overruled.push(old.keys.join("."));
@@ -88,9 +98,13 @@ impl<'a> EditableSettings<'a> {
             self.document.remove(&old.keys, held.item);
         }
 
-        let mut is_owned = Vec::new();
+        let (mut is_owned, items) = (Vec::new(), self.items_beside(wanted));
         for (new, listed) in wanted.iter().zip(&listed) {
-            let current = self.find(listed).map(|held| held.value);
+            let current = if new.in_list {
+                items.contains(listed).then(|| new.value.clone())
+            } else {
+                self.document.get(&new.keys)
+            };
             // The user's own item may resemble one that arcus has never written. Only a name cannot be had twice.
             let may_have_rival = current.is_none() && (written.contains(&listed) || item_name(new).is_some());
             let rival = if may_have_rival { self.find_edited(listed, &known) } else { None };
@@ -108,6 +122,26 @@ impl<'a> EditableSettings<'a> {
         let text = self.document.text();
         let is_emptied = !stale.is_empty() && matches!(text.split_whitespace().collect::<String>().as_str(), "" | "{}");
         Edit { text: (!is_emptied).then(|| format!("{}{text}", self.byte_order_mark)), is_owned, overruled }
+    }
+
+    /// What the lists hold that some of the entries are for.
+    fn items_beside(&self, entries: &[&SettingsEntry]) -> HashSet<ListedEntry> {
+        let mut held = HashSet::new();
+        for keys in entries.iter().filter(|entry| entry.in_list).map(|entry| &entry.keys).unique() {
+            let Some(Value::Array(items)) = self.document.get(keys) else { continue };
+            held.extend(
+                items
+                    .into_iter()
+                    .map(|value| ListedEntry::of(&SettingsEntry { keys: keys.clone(), in_list: true, value })),
+            );
+        }
+        held
+    }
+
+    /// Whether the file has nothing but this key.
+    fn has_only(&self, key: &str) -> bool {
+        let text = self.document.text();
+        serde_json::from_str::<Map<String, Value>>(&text).is_ok_and(|all| all.keys().all(|other| other == key))
     }
 
     /// What stands in an entry's place. A list item is found by its value.

@@ -1,11 +1,12 @@
 //! Hooks and servers that cannot work on any host: matchers that never hold, and scripts that do not start.
 
 mod code;
+mod machine;
 pub(super) mod scripts;
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex_lite::Regex;
 
 use crate::base::span::{Span, Spanned};
 use crate::base::words::{choose_from, nearest};
@@ -16,7 +17,8 @@ use crate::ir::hooks::{Condition, Hook, MatchSubject, Matcher};
 use crate::ir::vocabulary::{self, successor};
 
 /// Names with something other than `|` between them, as in `Bash;Write`.
-static JOINED_NAMES: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| Regex::new(r"^[\w| ]+([;&]+[\w| ]+)+$"));
+static JOINED_NAMES: LazyLock<Result<Regex, regex_lite::Error>> =
+    LazyLock::new(|| Regex::new(r"^[\w| ]+([;&]+[\w| ]+)+$"));
 
 pub fn lint(project: &Project, findings: &mut Vec<Finding>) {
     for plugin in project.source.plugins.iter().filter(|plugin| project.selects_plugin(&plugin.name)) {
@@ -32,11 +34,13 @@ pub fn lint(project: &Project, findings: &mut Vec<Finding>) {
             }
             if let Some(command) = &hook.command {
                 scripts.check_command(command, findings);
+                findings.extend(machine::in_command(project, plugin, command));
             }
-            code::check(plugin, hook, findings);
+            code::check(project, plugin, hook, findings);
         }
         for server in &plugin.servers {
             scripts.check_server(server, findings);
+            findings.extend(machine::in_server(project, plugin, server));
         }
     }
 }

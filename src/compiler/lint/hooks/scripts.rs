@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex_lite::Regex;
 
 use crate::base::paths::join_path;
 use crate::base::span::{Span, Spanned};
@@ -13,7 +13,7 @@ use crate::ir::{Plugin, ProjectScript, Source};
 
 pub const SCRIPT_ENDINGS: [&str; 10] = [".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1"];
 
-static ROOT: LazyLock<Result<Regex, regex::Error>> =
+static ROOT: LazyLock<Result<Regex, regex_lite::Error>> =
     LazyLock::new(|| Regex::new(r"\$\{CLAUDE_(PLUGIN_ROOT|PROJECT_DIR)\}|\$CLAUDE_(PLUGIN_ROOT|PROJECT_DIR)\b"));
 
 pub struct Scripts<'a> {

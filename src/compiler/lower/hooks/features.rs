@@ -44,7 +44,7 @@ pub fn check_lapse(unit: Unit, host: &Host, row: &EventRow, hook: &Hook) -> Opti
     }
     let rule = if event == Event::PreToolUse { Rule::UnenforcedRestriction } else { Rule::IgnoredField };
     let finding = Finding::new(rule, &hook.event.span, format!("a `{event}` hook cannot always block"));
-    let help = "the output's install notes say so; waive this once your users know";
+    let help = "tell your users; the install notes that a build writes say so too";
     Some(finding.on(host.id, &lapse.effect, &row.evidence).help(help).warning())
 }
 

@@ -20,7 +20,7 @@ pub fn check(unit: Unit, host: &Host, adapted: &[&Hook], lowered: &mut Lowered) 
         } else if adapted.iter().any(|own| std::ptr::eq(*own, hook)) {
             let finding = Finding::new(Rule::NeedsSetting, span, "a hook runs twice without a setting")
                 .on(host.id, format!("also runs it from `{file}`, untranslated, unless users {step}"), &place.evidence)
-                .help("the output's install notes say so; allow the rule once your users know");
+                .help("tell your users; the install notes that a build writes say so too");
             lowered.findings.push(finding);
             lowered.note(host.id, format!("So that no hook runs twice, {step}."));
         }

@@ -36,7 +36,7 @@ pub fn hooks(unit: Unit, host: &Host, lowered: &mut Lowered) -> Vec<Hook> {
         let review = support::review(unit, host, hook);
         // A rule for a tool that the host does not have holds by itself.
         let is_idle = |finding: &Finding| finding.rule == Rule::DeadMatcher && hook.condition.is_none();
-        let help = "the output's install notes say so; waive the rule once your team knows";
+        let help = "tell your users; the install notes that a build writes say so too";
         for finding in review.findings.into_iter().filter(|finding| !is_idle(finding)) {
             lowered.findings.push(if finding.rule == Rule::NeedsSetting { finding } else { finding.help(help) });
         }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex_lite::{Captures, Regex};
 
 use crate::base::paths::{folder_of, within};
 use crate::compiler::lower::Unit;
@@ -13,7 +13,7 @@ use crate::ir::hooks::Command;
 pub const OUTPUT_VARIABLE: &str = "ARCUS_OUTPUT";
 
 /// A path into `.claude/`, from `$CLAUDE_PROJECT_DIR` or from the start of a word.
-static FROM_PROJECT: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
+static FROM_PROJECT: LazyLock<Result<Regex, regex_lite::Error>> = LazyLock::new(|| {
     Regex::new(
         r#"(?:(?<root>\$\{?CLAUDE_PROJECT_DIR\}?)(?<quote>"?)/|(?<gap>^|[[:space:]])(?:\./)?)\.claude/(?<path>[[:word:]./[:^ascii:]-]+)"#,
     )

@@ -2,18 +2,12 @@
 //!
 //! What is written for PowerShell also has to run on version 5.1, which comes with Windows and has no `&&` or `||`.
 
-use std::sync::LazyLock;
-
 use itertools::Itertools;
-use regex::Regex;
 
 use super::roots::Relocated;
+use crate::base::search::places;
 use crate::hosts::hooks::{Hooks, WindowsShell};
 use crate::ir::mcp::Root;
-
-/// Words and quotes, with nothing else that a shell acts on: no pipe, list, wildcard, escape or substitution.
-static PLAIN_LINE: LazyLock<Result<Regex, regex::Error>> =
-    LazyLock::new(|| Regex::new(r#"^(?:[\w ./:,=@%+-]|'[^'\n]*'|"[^"$`\\\n]*")+$"#));
 
 /// One command line for a POSIX shell, and the same for PowerShell.
 pub struct Commands {
@@ -112,11 +106,33 @@ pub fn as_call(command: &Relocated, output: &str) -> Option<String> {
 
 /// The words of a line in which only the folders' variables expand. Those are left as `${NAME}`.
 fn plain_words(line: &str, output: &str) -> Option<Vec<String>> {
-    let (mut braced, mut without_variables) = (line.trim().to_owned(), line.trim().to_owned());
+    let mut braced = line.trim().to_owned();
     for name in folder_variables(output) {
-        let bare = Regex::new(&format!(r"\${name}\b")).ok()?;
-        braced = bare.replace_all(&braced, regex::NoExpand(&format!("${{{name}}}"))).into_owned();
-        without_variables = bare.replace_all(&without_variables, "x").replace(&format!("${{{name}}}"), "x");
+        let (bare, in_braces) = (format!("${name}"), format!("${{{name}}}"));
+        for at in places(&braced, &bare).collect_vec().into_iter().rev() {
+            if !braced[at + bare.len()..].starts_with(|next: char| next.is_alphanumeric() || next == '_') {
+                braced.replace_range(at..at + bare.len(), &in_braces);
+            }
+        }
     }
-    shlex::split(&braced).filter(|_| PLAIN_LINE.as_ref().is_ok_and(|plain| plain.is_match(&without_variables)))
+    let mut without_variables = braced.clone();
+    for name in folder_variables(output) {
+        without_variables = without_variables.replace(&format!("${{{name}}}"), "x");
+    }
+    if is_plain(&without_variables) { shlex::split(&braced) } else { None }
+}
+
+/// Words and quotes, with nothing else that a shell acts on: no pipe, list, wildcard, escape or substitution.
+fn is_plain(line: &str) -> bool {
+    let mut open = None;
+    for sign in line.chars() {
+        match (open, sign) {
+            (_, '\n') | (Some('"'), '$' | '`' | '\\') => return false,
+            (None, '"' | '\'') => open = Some(sign),
+            (None, _) if !sign.is_alphanumeric() && !"_ ./:,=@%+-".contains(sign) => return false,
+            _ if open == Some(sign) => open = None,
+            _ => {}
+        }
+    }
+    open.is_none()
 }

@@ -10,8 +10,7 @@ use crate::hosts::{Basis, Evidence, Host};
 use crate::ir::hooks::{Command, Event, Hook, HookKind, MatchSubject, Matcher};
 use crate::ir::{Scope, vocabulary};
 
-pub const LIMIT_IT: &str =
-    "move the hook to a second file under `hooks` in `plugin.json`, and choose that file's hosts with `[[only]]`";
+pub const LIMIT_IT: &str = "in a plugin, move the hook to a second file under `hooks` in `plugin.json`, and choose that file's hosts with `[[only]]`";
 
 pub struct Review {
     pub findings: Vec<Finding>,
@@ -142,13 +141,13 @@ impl Reviewer<'_> {
             let finding =
                 Finding::new(Rule::IgnoredField, &event.span, format!("a `{}` hook does not always run", event.value))
                     .on(host, "runs it only in its interactive interface", &row.evidence)
-                    .help("the output's install notes say so; waive this once your users know");
+                    .help("tell your users; the install notes that a build writes say so too");
             findings.push(finding.warning());
         }
         for needs in self.host.hooks.needs(self.unit.target.scope()) {
             let finding = Finding::new(Rule::NeedsSetting, &event.span, "a hook runs only after a step of the user's")
                 .on(host, format!("skips it in silence until users {needs}"), &adapter.evidence)
-                .help("the output's install notes say so; allow the rule once your users know");
+                .help("tell your users; the install notes that a build writes say so too");
             findings.push(finding);
         }
     }

@@ -88,7 +88,7 @@ pub fn build(unit: Unit, host: &Host, server: &Server, findings: &mut Vec<Findin
     {
         let finding = Finding::new(Rule::NeedsSetting, &name.span, "a server gets its variables only with a setting")
             .on(host.id, format!("passes the reference as text until users {needs}"), &table.evidence)
-            .help("the output's install notes say so; allow the rule once your users know");
+            .help("tell your users; the install notes that a build writes say so too");
         findings.push(finding);
     }
     faults::check(host, server, &entry, findings).then_some(ServerEntry { keys: entry, needs_script: in_script })

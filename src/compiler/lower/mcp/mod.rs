@@ -2,12 +2,17 @@
 
 mod entry;
 mod faults;
+mod inherited;
 mod shell;
 mod values;
 
+use std::collections::HashMap;
+
+use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 use super::manifest::PluginManifest;
+use super::target::ListedServer;
 use super::{Fate, FieldFate, Lowered, Unit};
 use crate::base::paths::{folder_of, relative};
 use crate::diagnostics::{Finding, Rule, Severity};
@@ -27,7 +32,7 @@ pub fn lower(unit: Unit, manifest: &mut PluginManifest, lowered: &mut Lowered) {
         let (mut listed, mut scripted) = (Map::new(), Map::new());
         for server in built_for(unit.target.project, unit.plugin, host) {
             let mut findings = Vec::from_iter(collision(unit, host, server));
-            if let Some(entry) = entry::build(unit, host, server, &mut findings) {
+            if let Some(entry) = entry::build(unit, host, &inherited::passed_on(&host.servers, server), &mut findings) {
                 let list = if entry.needs_script { &mut scripted } else { &mut listed };
                 list.insert(host.server_name(&server.name.value), entry.keys.into());
             }
@@ -58,16 +63,22 @@ fn built_for<'a>(project: &'a Project, plugin: &'a Plugin, host: &'a Host) -> im
 
 /// Where the plugins of a set share one list, their servers share its names. So do two that a host gets renamed.
 fn collision(unit: Unit, host: &Host, server: &Server) -> Option<Finding> {
-    let name = host.server_name(&server.name.value);
-    for sharer in unit.target.units(unit.all_targets).filter(|other| other.root() == unit.root()) {
-        for other in built_for(unit.target.project, sharer.plugin, host) {
-            if !std::ptr::eq(other, server) && host.server_name(&other.name.value) == name {
-                let message = format!("two MCP servers would be called `{name}`");
-                return Some(Finding::new(Rule::NameCollision, &server.name.span, message).for_host(host.id));
+    let counts = unit.target.server_counts.get_or_init(|| {
+        let mut counts = HashMap::new();
+        for (sharer, reader) in unit.target.units(unit.all_targets).cartesian_product(&unit.target.readers) {
+            for other in built_for(unit.target.project, sharer.plugin, reader.host) {
+                let name = reader.host.server_name(&other.name.value);
+                *counts
+                    .entry(ListedServer { host: reader.host.name.clone(), root: sharer.root(), name })
+                    .or_default() += 1;
             }
         }
-    }
-    None
+        counts
+    });
+    let listed =
+        ListedServer { host: host.name.clone(), root: unit.root(), name: host.server_name(&server.name.value) };
+    let message = format!("two MCP servers would be called `{}`", listed.name);
+    (*counts.get(&listed)? > 1).then(|| Finding::new(Rule::NameCollision, &server.name.span, message).for_host(host.id))
 }
 
 /// A server that is not meant for a host, in a file that the host reads.

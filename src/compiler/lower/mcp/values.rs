@@ -1,6 +1,6 @@
 //! The text of a server's entry, with its references in the host's syntax. No variable is ever read here.
 
-use regex::Regex;
+use regex_lite::Regex;
 
 use super::shell;
 use crate::base::paths::join_path;
@@ -41,7 +41,6 @@ pub fn is_plain(table: &Servers, template: &ServerText) -> bool {
 
 /// The first piece of plain text that the host would expand, and what it would do.
 fn misread<'a>(table: &'a Servers, text: &'a str) -> Option<(&'a str, &'a str)> {
-    // Compiling the pattern costs more than all the rest.
     if !text.contains(['$', '{']) {
         return None;
     }

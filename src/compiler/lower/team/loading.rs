@@ -147,5 +147,11 @@ pub fn paragraphs(text: &str) -> impl Iterator<Item = String> {
 }
 
 pub fn squeezed(paragraph: &str) -> String {
-    paragraph.split_whitespace().collect::<Vec<_>>().join(" ")
+    let mut squeezed = String::with_capacity(paragraph.len());
+    for word in paragraph.split_ascii_whitespace() {
+        squeezed.push_str(word);
+        squeezed.push(' ');
+    }
+    squeezed.pop();
+    squeezed
 }

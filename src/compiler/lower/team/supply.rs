@@ -122,7 +122,7 @@ pub fn lower(unit: Unit, reader: Reader, missing: &[Missing], is_listed: bool, l
                 "the instructions are loaded only after a step of the user's",
             )
             .on(host.id, format!("skips them until users {step}"), &table.evidence)
-            .help("the output's install notes say so; allow the rule once your users know");
+            .help("tell your users; the install notes that a build writes say so too");
             output.lowered.findings.push(finding);
             output
                 .lowered

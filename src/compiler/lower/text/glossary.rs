@@ -9,6 +9,7 @@ use crate::frontend::source::mcp_tool;
 use crate::hosts::{Host, NamedTool};
 use crate::ir::vocabulary::{self, DISPATCH_ARGUMENT};
 use crate::ir::{Builtin, Tool};
+use crate::syntax::markdown::Code;
 
 impl Rendering<'_> {
     pub(super) fn note_tool_names(&mut self) {
@@ -16,8 +17,14 @@ impl Rendering<'_> {
         if site.item.is_some_and(|(item, _)| !item.has_glossary) {
             return;
         }
-        let shown = text.tool_words.iter().filter(|range| self.is_shown(range.start));
-        let mut words: IndexSet<_> = shown.map(|range| text.slice(range)).collect();
+        let (project, mut words) = (site.unit.target.project, IndexSet::new());
+        for range in &text.tool_words {
+            let word = text.slice(range);
+            let is_known = word == DISPATCH_ARGUMENT || word.starts_with("mcp__") || project.named_tool(word).is_some();
+            if is_known && self.is_shown(range.start) && text.markdown().code_at(range.start) != Code::Block {
+                words.insert(word);
+            }
+        }
         if text.references().any(|(mark, it)| it.dispatched && self.is_shown(mark.range.start)) {
             words.insert(DISPATCH_ARGUMENT);
         }

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::{Rendering, Site};
-use crate::base::paths::{folder_of, relative, resolve_path, within};
+use crate::base::paths::{folder_of, folders_above, relative, resolve_path, within};
 use crate::diagnostics::{Finding, Rule};
-use crate::ir::{Item, ItemId, Kind, Mark, Variable};
+use crate::ir::{ItemId, Kind, Mark, Variable};
 
 /// One copy of a text that is no definition.
 #[derive(Clone)]
@@ -30,15 +30,16 @@ impl Site<'_> {
             let has_own_place = || unit.lies_at_own_path(item) || unit.has_copy_of(item);
             !target.layout.has_place_for(items[item].kind) || (self.is_in_root() && has_own_place())
         };
-        if let Some(item) = items.iter().position(|item| item.path == path) {
+        let places = target.catalog.places_in(unit.index);
+        if let Some(&item) = places.by_file.get(path) {
             let loaded = &target.names.of(ItemId { plugin: unit.index, item }).path;
             return Some(if is_at_own_path(item) { unit.in_root(path) } else { loaded.clone() });
         }
-        let holds = |folder: &str| path == folder || within(path, folder).is_some();
-        let mut skill = items.iter().position(|item| item.folder().is_some_and(holds));
+        let holders = folders_above(path).chain([path]).filter(|folder| !folder.is_empty());
+        let mut skill = holders.filter_map(|folder| places.skills.get(folder)).min().copied();
         // Only a skill at the root itself names the plugin's files as its own.
         if self.lodging.is_some() || self.item.is_some_and(|(item, _)| item.is_root_skill()) {
-            skill = skill.or_else(|| items.iter().position(Item::is_root_skill));
+            skill = skill.or(places.skills.get("").copied());
         }
         let has_files = self.has_resource(path);
         if has_files && (self.is_in_root() || (skill.is_none() && path != "skills")) {
@@ -54,7 +55,7 @@ impl Site<'_> {
         if unit.plugin.inventory.settings.iter().any(|file| file.path == path || within(&file.path, path).is_some()) {
             return Some(unit.in_root(path));
         }
-        let item = items.iter().position(|item| within(&item.path, path).is_some())?;
+        let item = *places.first_below.get(path)?;
         if is_at_own_path(item) {
             return Some(unit.in_root(path));
         }

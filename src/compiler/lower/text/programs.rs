@@ -4,9 +4,10 @@
 use std::ops::Range;
 
 use super::Rendering;
+use crate::base::search::places;
 use crate::diagnostics::{Finding, Rule};
-use crate::ir::{Mark, Token, Variable};
-use crate::syntax::markdown::{Code, Markdown};
+use crate::ir::{Mark, Text, Token, Variable};
+use crate::syntax::markdown::Code;
 
 const FOLDER: &str = "bin";
 
@@ -19,7 +20,7 @@ impl Rendering<'_> {
         }
         for program in unit.plugin.resources_at(FOLDER).filter(|resource| resource.executable) {
             let Some((FOLDER, name)) = program.path.rsplit_once('/') else { continue };
-            let mut calls = calls_of(name, text.as_str());
+            let mut calls = calls_of(name, text);
             calls.retain(|call| self.is_shown(call.start));
             let Some(first) = calls.first() else { continue };
             // The model never sees a command that the host runs by itself.
@@ -50,13 +51,10 @@ impl Rendering<'_> {
 }
 
 /// The places where code in a Markdown text starts a command with `name`.
-fn calls_of(name: &str, text: &str) -> Vec<Range<usize>> {
-    if !text.contains(name) {
-        return Vec::new();
-    }
-    let markdown = Markdown::new(text);
+fn calls_of(name: &str, text: &Text) -> Vec<Range<usize>> {
+    let (markdown, text) = (text.markdown(), text.as_str());
     let mut calls = Vec::new();
-    for (start, _) in text.match_indices(name) {
+    for start in places(text, name) {
         let end = start + name.len();
         let starts_command = text[..start].trim_end_matches(' ').ends_with(['`', '\n', '$', '|', '&', ';', '(']);
         let is_whole = text[end..].chars().next().is_none_or(|next| next.is_whitespace() || "`;)".contains(next));

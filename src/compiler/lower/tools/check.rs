@@ -196,7 +196,7 @@ impl ToolCheck<'_> {
                 let message = "a subagent can dispatch another only with a setting";
                 let finding = Finding::new(Rule::NeedsSetting, &rule.span, message)
                     .on(host.id, format!("users have to {setting}"), &row.evidence)
-                    .help("the output's install notes say so; allow the rule once your users know");
+                    .help("tell your users; the install notes that a build writes say so too");
                 self.findings.push(finding);
             }
         }

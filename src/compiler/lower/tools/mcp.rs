@@ -37,6 +37,7 @@ impl ToolCheck<'_> {
             if calls_for(named).into_iter().any(|call| self.gaps.contains(&Gap::LosesMcp(call))) {
                 self.lost_entry(rule, named);
             }
+            self.long_name(rule, named);
         }
         for rule in &self.grant.denied {
             let Some(named) = rule.mcp() else { continue };
@@ -68,6 +69,16 @@ impl ToolCheck<'_> {
         };
         let message = format!("`{}` cannot be granted", rule.written);
         self.report(Finding::new(Rule::UnavailableTool, &rule.span, message).help(help), effect);
+    }
+
+    fn long_name(&mut self, rule: &ToolRule, named: &McpTool) {
+        let names = &self.reader.host.tools.mcp;
+        let Some(most) = names.providers_take.filter(|_| named.tool.is_some()) else { return };
+        if names.spell(named, self.reader.scope).is_some_and(|name| name.len() > most) {
+            let message = format!("the tool's name has more than {most} characters with its server's");
+            let finding = Finding::new(Rule::OverLimit, &rule.span, message).help("give the server a shorter name");
+            self.report(finding.warning(), "sends the whole name, for which some providers reject every request");
+        }
     }
 
     fn gained_server(&mut self, rule: &ToolRule, server: &str) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use crate::base::search::places;
 use crate::diagnostics::{Finding, Rule};
 use crate::ir::{Field, Item, Kind, Mark, Token};
 use crate::syntax::markdown::{Code, CodeRange, Markdown};
@@ -31,7 +32,7 @@ pub fn scan(item: &Item, text: &str, markdown: &Markdown, findings: &mut Vec<Fin
     let mut found = Vec::new();
     let mut numbered = Vec::new();
     let names = item.names(Field::NamedArguments);
-    for (at, _) in text.match_indices('$') {
+    for at in places(text, "$") {
         let word = text[at + 1..].split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default();
         let digits = word.len() - word.trim_start_matches(|c: char| c.is_ascii_digit()).len();
         let position = names.iter().position(|name| name.value == word);
@@ -39,6 +40,8 @@ pub fn scan(item: &Item, text: &str, markdown: &Markdown, findings: &mut Vec<Fin
             continue;
         } else if text[..at].ends_with('\\') {
             found.push((at - 1..at + 1, Token::PlainDollar { is_spared: false }));
+        } else if digits > 0 && item.kind == Kind::Agent {
+            // An agent takes no arguments.
         } else if digits > 0 {
             numbered.push(classify(text, at..at + 1 + digits, markdown));
         } else if let Some(position) = position {
@@ -52,7 +55,7 @@ pub fn scan(item: &Item, text: &str, markdown: &Markdown, findings: &mut Vec<Fin
     } else {
         found.extend(positional(item, numbered, findings));
     }
-    found.into_iter().map(|(range, token)| Mark { code: markdown.code_at(range.start), range, token }).collect()
+    found.into_iter().map(|(range, token)| Mark { range, token }).collect()
 }
 
 /// `$ARGUMENTS[1]`.

@@ -1,6 +1,7 @@
 //! Finds the places in a text that differ from host to host.
 
 mod arguments;
+mod inline_shell;
 mod only_blocks;
 pub mod paths;
 mod placeholders;
@@ -9,6 +10,7 @@ mod tool_words;
 mod unspaced;
 
 pub use arguments::possible_arguments;
+pub use inline_shell::inline_commands;
 pub use placeholders::variables;
 pub use unspaced::fit_references;
 
@@ -29,7 +31,7 @@ pub fn scan_value(origin: &Span, value: &str, findings: &mut Vec<Finding>) -> Te
 
 /// A body before its placeholders are added. Only there do the names of tools matter.
 pub fn scan_body(origin: &Span, markdown: &Markdown, findings: &mut Vec<Finding>) -> Text {
-    Text { tool_words: tool_words::scan(origin.text(), markdown), ..marked(origin, None, markdown, findings) }
+    Text { tool_words: tool_words::scan(origin.text()), ..marked(origin, None, markdown, findings) }
 }
 
 /// Only a body has placeholders, and what counts as one depends on the item's fields.
@@ -42,10 +44,18 @@ pub fn add_placeholders(item: &mut Item, markdown: &Markdown, findings: &mut Vec
 }
 
 fn marked(origin: &Span, cooked: Option<String>, markdown: &Markdown, findings: &mut Vec<Finding>) -> Text {
-    let mut text =
-        Text { origin: origin.clone(), cooked, marks: Vec::new(), markers: Vec::new(), tool_words: Vec::new() };
+    let (origin, outline) = (origin.clone(), markdown.outline.clone());
+    let mut text = Text {
+        origin,
+        cooked,
+        marks: Vec::new(),
+        markers: Vec::new(),
+        tool_words: Vec::new(),
+        loose_paths: Vec::new(),
+        outline,
+    };
     let mut marks = only_blocks::scan(&text, markdown, findings);
-    marks.extend(references::scan(text.as_str(), markdown));
+    marks.extend(references::scan(text.as_str()));
     set_marks(&mut text, marks);
     text
 }

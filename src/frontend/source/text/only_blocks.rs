@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::base::search::places;
 use crate::base::span::Spanned;
 use crate::diagnostics::{Finding, Rule};
 use crate::ir::{Mark, Text, Token};
@@ -31,7 +32,7 @@ pub fn scan(text: &Text, markdown: &Markdown, findings: &mut Vec<Finding>) -> Ve
             _ => {}
         }
         open = matches!(token, Token::Only(_)).then(|| range.clone());
-        marks.push(Mark { range: with_own_line(text.as_str(), range), token, code: Code::No });
+        marks.push(Mark { range: with_own_line(text.as_str(), range), token });
     }
     if let Some(range) = open {
         refuse(&range, "the host-only block is never closed");
@@ -41,7 +42,8 @@ pub fn scan(text: &Text, markdown: &Markdown, findings: &mut Vec<Finding>) -> Ve
 
 fn markers(text: &Text) -> impl Iterator<Item = (Range<usize>, Token)> {
     let whole = text.as_str();
-    whole.match_indices("<!--").filter_map(move |(start, opening)| {
+    let opening = "<!--";
+    places(whole, opening).filter_map(move |start| {
         let comment =
             whole.get(start + opening.len()..whole.floor_char_boundary(start + LONGEST))?.split_once("-->")?.0;
         let range = start..start + "<!---->".len() + comment.len();

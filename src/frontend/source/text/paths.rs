@@ -4,15 +4,19 @@ use std::collections::HashSet;
 
 use percent_encoding::percent_decode_str;
 
-use crate::base::paths::{folders_above, resolve_path, within};
-use crate::ir::{Mark, Text, Token};
+use crate::base::paths::{folders_above, is_in_a_home, join_path, resolve_path, within};
+use crate::ir::{LoosePath, Mark, Text, Token};
 use crate::syntax::markdown::{Code, Markdown};
+
+const LINK_OPENINGS: [&str; 3] = ["](<", "](", "]: "];
 
 /// What a clone of the plugin has, from its root.
 #[derive(Default)]
 pub struct Known {
     files: HashSet<String>,
     folders: HashSet<String>,
+    /// The folder of each skill.
+    pub skills: Vec<String>,
 }
 
 impl Known {
@@ -41,20 +45,28 @@ pub struct Whereabouts<'a> {
 }
 
 pub fn mark(text: &mut Text, whereabouts: Whereabouts, known: &Known) {
-    let prose = text.as_str();
-    if whereabouts.skill.is_none() && !prose.contains("](") && !prose.contains("../") {
-        return;
-    }
-    let markdown = Markdown::new(prose);
-    let mut marks = Vec::new();
-    let mut start = 0;
-    for piece in prose.split_inclusive(|c| !is_in_path(c)) {
-        let word = piece.trim_end_matches(|c| !is_in_path(c)).trim_end_matches('.');
-        if word.contains(['/', '.']) && !word.starts_with('/') && word.len() < 1_024 {
-            marks.extend(Word { prose, start, word, markdown: &markdown }.mark(whereabouts, known));
+    let (prose, markdown) = (text.as_str(), text.markdown());
+    let (mut marks, mut loose_paths) = (Vec::new(), Vec::new());
+    let mut resume = 0;
+    // A path has a slash, or follows the bracket of a link.
+    for sign in memchr::memchr2_iter(b'/', b']', prose.as_bytes()) {
+        let start = match LINK_OPENINGS.iter().find(|opening| prose[sign..].starts_with(**opening)) {
+            Some(opening) => sign + opening.len(),
+            None if sign < resume || prose[sign..].starts_with(']') => continue,
+            None => prose[..sign].trim_end_matches(is_in_path).len(),
+        };
+        resume = prose.len() - prose[start..].trim_start_matches(is_in_path).len();
+        let word = prose[start..resume].trim_end_matches('.');
+        if !word.contains(['/', '.']) || word.len() >= 1_024 {
+            continue;
         }
-        start += piece.len();
+        let word = Word { prose, start, word, markdown: &markdown };
+        match word.mark(whereabouts, known) {
+            Some(mark) => marks.push(mark),
+            None => loose_paths.extend(word.installed_elsewhere(known).or_else(|| word.missing(whereabouts, known))),
+        }
     }
+    text.loose_paths = loose_paths;
     if !marks.is_empty() {
         let earlier = std::mem::take(&mut text.marks);
         super::set_marks(text, [earlier, marks].concat());
@@ -66,6 +78,12 @@ fn is_in_any_project(path: &str) -> bool {
     const PAPERS: [&str; 8] =
         ["README", "CHANGELOG", "CONTRIBUTING", "LICENSE", "SECURITY", "CLAUDE", "AGENTS", "GEMINI"];
     !path.contains('/') && path.strip_suffix(".md").is_none_or(|name| PAPERS.contains(&name))
+}
+
+/// A text or a script. Data is often made while a skill works.
+pub fn is_shipped_kind(path: &str) -> bool {
+    path.rsplit_once('.')
+        .is_some_and(|(_, ending)| ["md", "py", "sh", "js", "mjs", "cjs", "rb", "ps1"].contains(&ending))
 }
 
 fn is_in_path(c: char) -> bool {
@@ -80,12 +98,55 @@ struct Word<'a> {
 }
 
 impl Word<'_> {
+    /// `~/.claude/skills/notes/scripts/sort.py`, with the `~` or the variable before it.
+    fn installed_elsewhere(&self, known: &Known) -> Option<LoosePath> {
+        if !self.word.contains(".claude/") && !is_in_a_home(self.word) {
+            return None;
+        }
+        let path = self.word.trim_end_matches('/');
+        let mut tails = path.match_indices('/').map(|(at, _)| &path[at + 1..]).filter(|tail| tail.contains('/'));
+        let meant = tails.find(|tail| known.files.contains(*tail) || known.folders.contains(*tail))?;
+        let before = &self.prose[..self.start];
+        let start = match before.strip_suffix('}') {
+            Some(inner) => inner.trim_end_matches(is_in_path).strip_suffix("${")?.len(),
+            None => before.strip_suffix(['~', '$']).unwrap_or(before).len(),
+        };
+        Some(LoosePath { range: start..self.start + path.len(), meant: Some(meant.to_owned()) })
+    }
+
+    /// A file that a skill's text gives the way to, and that is not there.
+    fn missing(&self, Whereabouts { folder, skill }: Whereabouts, known: &Known) -> Option<LoosePath> {
+        let (skill, before, after) = (skill?, &self.prose[..self.start], &self.prose[self.start + self.word.len()..]);
+        let is_whole =
+            !before.ends_with(['$', '~', ':', '\\', '}', '>', ']', '*']) && !after.starts_with(['<', '{', '[', '$']);
+        if !is_whole || self.word.starts_with('/') || !is_shipped_kind(self.word) {
+            return None;
+        }
+        let path = percent_decode_str(self.word).decode_utf8_lossy();
+        let targets = [resolve_path(folder, &path)?, resolve_path(skill, &path)?];
+        if targets.iter().any(|target| known.has_file(target)) || known.has_file(&path) {
+            return None;
+        }
+        let is_link = LINK_OPENINGS.iter().any(|opening| before.ends_with(opening));
+        // Any other may be a path in the user's project.
+        let is_own = match path.split_once('/') {
+            None => is_link && !is_in_any_project(&path),
+            Some(("." | "..", _)) => is_link,
+            Some((first, _)) => first == "references" || known.folders.contains(&join_path(skill, first)),
+        };
+        // A text may speak of another skill's file by its path in that skill.
+        if !is_own || (!is_link && known.skills.iter().any(|other| known.files.contains(&join_path(other, &path)))) {
+            return None;
+        }
+        Some(LoosePath { range: self.start..self.start + self.word.len(), meant: None })
+    }
+
     fn mark(&self, whereabouts: Whereabouts, known: &Known) -> Option<Mark> {
         let (before, after) = (&self.prose[..self.start], &self.prose[self.start + self.word.len()..]);
-        let follows_bracket = ["](", "](<", "]: "].iter().any(|opening| before.ends_with(opening));
+        let follows_bracket = LINK_OPENINGS.iter().any(|opening| before.ends_with(opening));
         let climbs = self.word.starts_with("../");
         let may_be_path = follows_bracket || climbs || (whereabouts.skill.is_some() && self.word.contains('/'));
-        if !may_be_path || before.ends_with(['$', '~', ':', '\\', '}']) {
+        if !may_be_path || self.word.starts_with('/') || before.ends_with(['$', '~', ':', '\\', '}']) {
             return None;
         }
         // A name with a space in it ends the word early. Its folder moves with it, so that will do.
@@ -100,18 +161,18 @@ impl Word<'_> {
             if !is_file && !known.folders.contains(&target) {
                 continue;
             }
-            let code = self.markdown.code_at(self.start);
-            let is_link = follows_bracket && code == Code::No;
+            let code = || self.markdown.code_at(self.start);
+            let is_link = follows_bracket && code() == Code::No;
             let is_in_own_skill = whereabouts.skill.is_some_and(|skill| within(&target, skill).is_some());
             // `../package.json` and `../src` in a sample mean the user's project, whatever the plugin has.
             let is_telling =
-                is_file && !is_in_any_project(&target) && (code != Code::Block || whereabouts.skill.is_some());
-            let is_meant = is_link || is_in_own_skill || (climbs && is_telling);
+                || is_file && !is_in_any_project(&target) && (whereabouts.skill.is_some() || code() != Code::Block);
+            let is_meant = is_link || is_in_own_skill || (climbs && is_telling());
             if !is_meant {
                 return None;
             }
             let token = Token::Path { target, from: folder.to_owned(), is_link };
-            return Some(Mark { range: self.start..self.start + word.len(), token, code });
+            return Some(Mark { range: self.start..self.start + word.len(), token });
         }
         None
     }

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use crate::base::paths::{file_name, folder_of};
+use crate::base::search::places;
 use crate::ir::{Kind, Mark, Token, Variable};
-use crate::syntax::markdown::{Code, CodeRange, Markdown};
+use crate::syntax::markdown::{Code, Markdown};
 
 const VARIABLES: [(&str, Variable); 6] = [
     ("CLAUDE_PLUGIN_ROOT", Variable::PluginRoot),
@@ -22,12 +23,12 @@ pub fn scan(text: &str, kind: Kind, markdown: &Markdown) -> Vec<Mark> {
             inline_shell(text, markdown).chain(shell_blocks(text, markdown)).chain(attached_files(text, markdown)),
         );
     }
-    found.into_iter().map(|(range, token)| Mark { code: markdown.code_at(range.start), range, token }).collect()
+    found.into_iter().map(|(range, token)| Mark { range, token }).collect()
 }
 
 /// A root's mark takes in the path after it, up to the last part that is spelled out.
 pub fn variables(text: &str) -> impl Iterator<Item = (Range<usize>, Token)> {
-    text.match_indices("${").filter_map(|(start, _)| variable_at(text, start))
+    places(text, "${").filter_map(|start| variable_at(text, start))
 }
 
 fn variable_at(text: &str, start: usize) -> Option<(Range<usize>, Token)> {
@@ -64,29 +65,17 @@ fn spelled_out_path(text: &str) -> &str {
 
 /// Marks each `!` before a backtick: as the start of a command where it is meant to run, and else as a sample.
 fn inline_shell<'a>(text: &'a str, markdown: &'a Markdown) -> impl Iterator<Item = (Range<usize>, Token)> {
-    let mut last_block = None;
-    text.match_indices("!`").map(move |(at, _)| {
-        let opens = (at == 0 || text[..at].ends_with(char::is_whitespace)) && !text[at + 2..].starts_with('`');
-        let is_meant = match markdown.code_around(at) {
-            None => markdown.code_at(at + 1) == Code::Inline,
-            Some(around) => {
-                last_block.take_if(|(start, _)| *start != around.range.start);
-                last_block.get_or_insert_with(|| (around.range.start, holds_only_commands(text, around))).1
-            }
-        };
-        (at..at + 1, if opens && is_meant { Token::InlineShell } else { Token::PlainBang })
+    let commands = super::inline_commands(text, markdown);
+    places(text, "!`").map(move |at| {
+        let found = commands.binary_search_by_key(&at, |command| command.start);
+        let is_meant = found.is_ok_and(|position| !commands[position].is_sample);
+        (at..at + 1, if is_meant { Token::InlineShell } else { Token::PlainBang })
     })
 }
 
-/// A fence that holds nothing else is there to show their output.
-fn holds_only_commands(text: &str, block: &CodeRange) -> bool {
-    let mut lines = text[block.range.clone()].lines().map(str::trim).filter(|line| !line.starts_with("```"));
-    let shows_markdown = block.info.as_deref().is_some_and(|info| matches!(info, "markdown" | "md"));
-    block.code == Code::Block && !shows_markdown && lines.all(|line| line.starts_with("!`"))
-}
-
 fn shell_blocks<'a>(text: &'a str, markdown: &'a Markdown) -> impl Iterator<Item = (Range<usize>, Token)> {
-    text.match_indices("```!").filter_map(|(at, fence)| {
+    let fence = "```!";
+    places(text, fence).filter_map(|at| {
         let around = markdown.code_around(at).filter(|around| around.info.as_deref() == Some("!"))?;
         let is_opening = text[around.range.start..at].bytes().all(|byte| byte == b'`');
         is_opening.then(|| (around.range.start..at + fence.len(), Token::ShellBlock))
@@ -95,8 +84,8 @@ fn shell_blocks<'a>(text: &'a str, markdown: &'a Markdown) -> impl Iterator<Item
 
 /// `@src/main.rs` and `@$1`, and not `@octocat` or `@scope/package`.
 fn attached_files<'a>(text: &'a str, markdown: &'a Markdown) -> impl Iterator<Item = (Range<usize>, Token)> {
-    let starts_word = |(at, _): &(usize, &str)| *at == 0 || text[..*at].ends_with(char::is_whitespace);
-    text.match_indices('@').filter(starts_word).filter_map(|(at, _)| {
+    let starts_word = |at: &usize| *at == 0 || text[..*at].ends_with(char::is_whitespace);
+    places(text, "@").filter(starts_word).filter_map(|at| {
         let word = text[at + 1..].split(char::is_whitespace).next()?.trim_end_matches(['.', ',', ':', ';', ')']);
         let is_path = word.starts_with(['$', '.', '~']) || file_name(word).contains('.');
         (is_path && markdown.code_at(at) == Code::No).then_some((at..at + 1, Token::AttachedFile))

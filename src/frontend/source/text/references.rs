@@ -2,33 +2,17 @@
 
 use std::ops::Range;
 
-use unicode_normalization::UnicodeNormalization;
-
-use super::unspaced::is_unspaced;
+use super::unspaced::{composed, is_unspaced};
+use crate::base::search::places;
 use crate::ir::vocabulary::DISPATCH_ARGUMENT;
 use crate::ir::{Kind, Mark, Reference, Token};
-use crate::syntax::markdown::{Code, Markdown};
 
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
-pub fn scan(text: &str, markdown: &Markdown) -> Vec<Mark> {
+pub fn scan(text: &str) -> Vec<Mark> {
     // Dispatch values come first, since they win over the same text read as `prefix:name`.
     let found = dispatch_values(text).chain(prefixed(text));
-    let mark = |(range, reference): (Range<usize>, Reference)| {
-        // In `npm run kit:build` it is part of an example, as it would be in a block.
-        let code = match markdown.code_around(range.start) {
-            Some(around)
-                if around.code == Code::Inline
-                    && !reference.dispatched
-                    && text[around.range.start..range.start].contains(' ') =>
-            {
-                Code::Block
-            }
-            around => around.map_or(Code::No, |around| around.code),
-        };
-        Mark { code, range, token: Token::Reference(reference) }
-    };
-    found.map(mark).collect()
+    found.map(|(range, reference)| Mark { range, token: Token::Reference(reference) }).collect()
 }
 
 /// macOS may write an accent as a mark after its letter.
@@ -62,8 +46,8 @@ fn leading_name(text: &str) -> &str {
 
 fn prefixed(text: &str) -> impl Iterator<Item = (Range<usize>, Reference)> {
     let mut resume = 0;
-    text.match_indices(':').filter_map(move |(colon, _)| {
-        if colon < resume {
+    places(text, ":").filter_map(move |colon| {
+        if colon < resume || !text[colon + 1..].starts_with(char::is_alphanumeric) {
             return None;
         }
         let name = before_next_reference(leading_name(&text[colon + 1..]));
@@ -82,13 +66,8 @@ fn prefixed(text: &str) -> impl Iterator<Item = (Range<usize>, Reference)> {
             return None;
         }
         let kind = if typed { Some(Kind::Command) } else { named_kind(before, after) };
-        let reference = Reference {
-            prefix: Some(prefix.nfc().collect()),
-            name: name.nfc().collect(),
-            kind,
-            typed,
-            dispatched: false,
-        };
+        let reference =
+            Reference { prefix: Some(composed(prefix)), name: composed(name), kind, typed, dispatched: false };
         Some((range, reference))
     })
 }
@@ -118,8 +97,8 @@ fn named_kind(before: &str, after: &str) -> Option<Kind> {
 }
 
 fn dispatch_values(text: &str) -> impl Iterator<Item = (Range<usize>, Reference)> {
-    text.match_indices(DISPATCH_ARGUMENT).filter_map(|(at, argument)| {
-        let assignment = text[at + argument.len()..].trim_start_matches(['"', '\'', '`', '*', ' ']);
+    places(text, DISPATCH_ARGUMENT).filter_map(|at| {
+        let assignment = text[at + DISPATCH_ARGUMENT.len()..].trim_start_matches(['"', '\'', '`', '*', ' ']);
         let value = assignment.strip_prefix([':', '='])?.trim_start_matches([' ', '*']);
         let unquoted = value.strip_prefix(QUOTES).unwrap_or(value);
         let name = leading_name(unquoted);

@@ -3,16 +3,18 @@
 use std::ops::Range;
 
 use crate::ir::vocabulary;
-use crate::syntax::markdown::{Code, Markdown};
 
 /// `get_errors` and `WebFetch` are names wherever they stand. `Read` is one only as code or before "tool".
-pub fn scan(text: &str, markdown: &Markdown) -> Vec<Range<usize>> {
+pub fn scan(text: &str) -> Vec<Range<usize>> {
     let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let mut words = Vec::new();
-    let mut start = 0;
-    for word in text.as_bytes().split(|byte| !is_part(byte)) {
-        let mut range = start..start + word.len();
-        start = range.end + 1;
+    let (bytes, mut resume) = (text.as_bytes(), 0);
+    // Every name has a capital or an underscore, and few other words do.
+    while let Some(gap) = bytes[resume..].iter().position(|byte| byte.is_ascii_uppercase() || *byte == b'_') {
+        let at = resume + gap;
+        resume = at + bytes[at..].iter().take_while(|byte| is_part(byte)).count();
+        let mut range = at - bytes[..at].iter().rev().take_while(|byte| is_part(byte)).count()..resume;
+        let word = &bytes[range.clone()];
         let Some(first) = word.first().filter(|first| first.is_ascii_alphabetic()) else { continue };
         let is_compound = word[1..].iter().any(|byte| *byte == b'_' || byte.is_ascii_uppercase())
             && word.iter().any(u8::is_ascii_lowercase);
@@ -28,7 +30,7 @@ pub fn scan(text: &str, markdown: &Markdown) -> Vec<Range<usize>> {
         let is_in_path = before.ends_with(['/', '.', '-'])
             || after.strip_prefix(['.', '/', '-']).is_some_and(|it| it.starts_with(char::is_alphanumeric));
         let is_name = is_compound || (is_marked && vocabulary::tool(name).is_some());
-        if is_name && !is_in_path && markdown.code_at(range.start) != Code::Block {
+        if is_name && !is_in_path {
             words.push(range);
         }
     }

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::ir::{Mark, Plugin, Text, Token, Value};
+use crate::ir::{Mark, Plugin, Reference, Text, Token, Value};
 use crate::syntax::markdown::Code;
 
 /// Thai, kana, Chinese characters, and Hangul, whose particles join the word before them.
@@ -63,10 +63,11 @@ fn fit_text(text: &mut Text, names: &ItemNames) {
 /// Cuts the words around a reference off it. `false` when no reference is left.
 fn fit_mark(mark: &mut Mark, text: &Text, names: &ItemNames) -> bool {
     let written = text.slice(&mark.range);
-    let Token::Reference(reference) = &mut mark.token else { return true };
-    if reference.dispatched || !written.contains(is_unspaced) {
+    if !written.contains(is_unspaced) {
         return true;
     }
+    let is_in_prose = text.code_of(mark) == Code::No;
+    let Token::Reference(reference @ Reference { dispatched: false, .. }) = &mut mark.token else { return true };
     let Some((prefix, name)) = written.split_once(':') else { return true };
     let known_prefix = breaks(prefix).find_map(|at| Some((at, names.get(&composed(&prefix[at..]))?)));
     let Some((start, known)) = known_prefix else { return true };
@@ -75,7 +76,7 @@ fn fit_mark(mark: &mut Mark, text: &Text, names: &ItemNames) -> bool {
         Some(end) => end,
         None if !name.starts_with(is_unspaced) => name.find(is_unspaced).unwrap_or(name.len()),
         // `kit:` before a sentence is a label.
-        None if mark.code == Code::No && !reference.typed => return false,
+        None if is_in_prose && !reference.typed => return false,
         None => name.len(),
     };
     reference.prefix = Some(composed(&prefix[start..]));
@@ -95,6 +96,6 @@ fn breaks(run: &str) -> impl DoubleEndedIterator<Item = usize> {
     })
 }
 
-fn composed(text: &str) -> String {
-    text.nfc().collect()
+pub fn composed(text: &str) -> String {
+    if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
 }

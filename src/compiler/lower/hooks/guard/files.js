@@ -36,7 +36,7 @@ export function realPath(folder, written, links = 0) {
   const { root } = path.parse(file);
   let real = root ? path.resolve(folder, root) : realPath(folder, path.resolve(folder));
   for (const name of file.slice(root.length).split(path.sep === "/" ? "/" : /[\\/]/)) {
-    const next = path.join(real, name);
+    const next = withLongName(path.join(real, name));
     real = isLink(next) ? realPath(real, fs.readlinkSync(next), links + 1) : next;
   }
   return real;
@@ -53,6 +53,15 @@ function onWindows(file) {
   const named = withoutPrefix.replace(/^(?:\/([a-z])|[\\/]{2}(?:localhost|127\.0\.0\.1)[\\/]([a-z])\$)(?:[\\/]|$)/i, "$1$2:/");
   const { root } = path.parse(named);
   return root + named.slice(root.length).replace(/(?<=[^\\/. ])[. ]*(?::[^\\/]*)?(?=[\\/]|$)/g, "");
+}
+
+/**
+ * On Windows a file also answers to a short name, such as `SECRET~1`.
+ * @type {(file: string) => string}
+ */
+function withLongName(file) {
+  if (path.sep === "/" || !path.basename(file).includes("~") || !fs.existsSync(file)) return file;
+  return fs.realpathSync.native(file);
 }
 
 /** @type {(file: string) => boolean} */

@@ -102,7 +102,7 @@ pub fn report_needs(draft: &mut Draft, reader: Reader, span: &Span) {
     let Some(step) = row.needs.get(reader.scope) else { return };
     let finding = Finding::new(Rule::NeedsSetting, span, "an agent is held to this only after a step of the user's")
         .on(host.id, format!("loads the agent and skips its hooks until users {step}"), &row.evidence)
-        .help("the output's install notes say so; allow the rule once your users know");
+        .help("tell your users; the install notes that a build writes say so too");
     draft.report(finding);
     draft.lowered.note(host.id, format!("{} runs no guard or hook of an agent's until you {step}.", host.name));
 }

@@ -22,6 +22,30 @@ const WRITERS = /^(chmod|cp|ln|mkdir|mv|rm|rmdir|sed|tee|touch|truncate)$/;
 /** Their first operand is a pattern or a script, unless an option gives that. */
 const SCRIPTED = /^(awk|[ef]?grep|jq|rg|sed)$/;
 const MOST_PATHS = 10_000;
+/** PowerShell's names for one command, with the POSIX one first. */
+const SYNONYMS = [
+  "rm remove-item ri del erase rd rmdir",
+  "cp copy-item cpi copy",
+  "mv move-item mi move rename-item rni ren",
+  "cat get-content gc type",
+  "ls get-childitem gci dir",
+  "mkdir md",
+  "touch new-item ni",
+  "tee tee-object set-content add-content ac out-file clear-content clc",
+  "grep select-string sls",
+  "curl wget invoke-webrequest iwr invoke-restmethod irm",
+  "kill stop-process spps",
+].map((names) => names.split(" "));
+
+/**
+ * Every name of a program. On Windows `git`, `GIT` and `git.exe` are one, and so are `rm` and `Remove-Item`.
+ * @type {(program: string) => string[]}
+ */
+export function namesOf(program) {
+  if (path.sep === "/") return [path.basename(program)];
+  const name = path.basename(program).toLowerCase().replace(/\.(exe|cmd|bat|com)$/, "");
+  return SYNONYMS.find((names) => names.includes(name)) ?? [name];
+}
 
 /**
  * The first denied path that a line names in a redirection, or to a program that is known to open its operands.
@@ -37,7 +61,7 @@ export function deniedFile(scene, line) {
   for (const [program, ...rest] of commandsOf(line)) {
     const target = program.text === "cd" && rest.find((word) => !word.text.startsWith("-"));
     if (target) scenes.push({ ...scene, folder: path.resolve(scenes[scenes.length - 1].folder, pathOf(target)) });
-    uses.push(...usesOf(path.posix.basename(program.text), rest));
+    uses.push(...usesOf(namesOf(program.text)[0], rest));
   }
   for (const { tool, word, isDeep } of uses.filter((use) => limitsOf(scene, use.tool).never?.length)) {
     for (const each of scenes) {
