@@ -40,7 +40,8 @@ pub struct CheckArgs {
 impl CheckArgs {
     pub fn run(self, folder: &Path) -> Result<Status> {
         let format = self.gate.format;
-        let options = Options { is_brief: true, purpose: Purpose::Install, ..self.gate.clone().options() };
+        let purpose = if self.drift { Purpose::Install } else { Purpose::Check };
+        let options = Options { is_brief: true, purpose, ..self.gate.clone().options() };
         let changes = if self.fix || self.diff { fix::plan(folder, &options, self.unsafe_fixes)? } else { Vec::new() };
         if !self.diff {
             for change in &changes {

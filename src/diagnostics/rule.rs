@@ -1,6 +1,6 @@
 //! The rules. A name states the fault and never changes.
 //!
-//! A variant's doc comment is the rule's entry in `arcus rules` and `docs/rules.md`: the first paragraph says what
+//! A variant's doc comment is the rule's entry in `arcus rules` and `docs/reference/rules.md`: the first paragraph says what
 //! it fires on, and the last is the remedy. A new rule is an error that can be waived, unless it is listed in
 //! [`Rule::default_severity`] or [`Rule::can_be_waived`].
 

@@ -11,11 +11,13 @@ use serde::Deserialize;
 pub struct Pattern {
     pub text: String,
     compiled: OnceLock<Option<Regex>>,
+    /// Much quicker to compile, and slower to run.
+    for_names: OnceLock<Option<regex_lite::Regex>>,
 }
 
 impl From<String> for Pattern {
     fn from(text: String) -> Self {
-        Self { text, compiled: OnceLock::new() }
+        Self { text, compiled: OnceLock::new(), for_names: OnceLock::new() }
     }
 }
 
@@ -26,6 +28,11 @@ impl Pattern {
     }
 
     pub fn is_found_in(&self, text: &str) -> bool {
-        self.regex().is_some_and(|regex| regex.is_match(text))
+        // The two agree on ASCII.
+        let is_name = text.len() < 200 && text.is_ascii();
+        match self.for_names.get_or_init(|| regex_lite::Regex::new(&self.text).ok()) {
+            Some(regex) if is_name => regex.is_match(text),
+            _ => self.regex().is_some_and(|regex| regex.is_match(text)),
+        }
     }
 }

@@ -26,7 +26,7 @@ impl Kind {
 }
 
 /// What a key means, whichever way a host spells it. `vocabulary.rs` has the source's keys for each, and the tables
-/// name one in kebab case. `docs/contributing.md` has the steps for adding one.
+/// name one in kebab case. `docs/contributing/README.md` has the steps for adding one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Display, VariantArray)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]

@@ -195,7 +195,9 @@ fn every_module_opens_with_what_it_is_for() {
 #[test]
 fn the_guides_name_only_code_that_exists() {
     let root = env!("CARGO_MANIFEST_DIR");
-    for guide in ["architecture.md", "contributing.md", "adding-a-host.md", "verifying.md"] {
+    for guide in
+        ["architecture.md", "contributing/README.md", "contributing/adding-a-host.md", "contributing/real-hosts.md"]
+    {
         let text = fs::read_to_string(format!("{root}/docs/{guide}")).unwrap();
         // A function is given as `path.rs::name`.
         for literal in text.split('`').filter(|part| part.starts_with("src/") && !part.contains(['<', ' '])) {

@@ -95,6 +95,8 @@ impl Dir {
     pub fn command(&self) -> std::process::Command {
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_arcus"));
         command.current_dir(self.0.path()).env("HOME", self.path("home")).env("USERPROFILE", self.path("home"));
+        // The help is wrapped to this width.
+        command.env("COLUMNS", "100");
         for variable in folder_variables() {
             command.env_remove(variable);
         }

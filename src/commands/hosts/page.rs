@@ -43,7 +43,7 @@ pub fn page(table: &TomlTable) -> Page {
     page.heading(1, text(table, "name"));
     page.paragraph(
         "Each fact has its evidence: `measured` on the real host, read in its `source` or `docs`, or `inferred`, \
-         then the version. A field with no `support` is honoured. `docs/hosts/README.md` explains the columns.",
+         then the version. A field with no `support` is honoured. `docs/reference/hosts/README.md` explains the columns.",
     );
     add_section(&mut page, &[], table);
     page

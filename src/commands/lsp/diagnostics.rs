@@ -93,7 +93,7 @@ pub fn convert(diagnostic: &Diagnostic, place: &Span, range: lsp::Range) -> lsp:
 fn rule_link(rule: Rule) -> String {
     match env!("CARGO_PKG_REPOSITORY") {
         "" => format!("arcus:/rules/{rule}.md"),
-        repository => format!("{repository}/blob/v{}/docs/rules.md#{rule}", env!("CARGO_PKG_VERSION")),
+        repository => format!("{repository}/blob/v{}/docs/reference/rules.md#{rule}", env!("CARGO_PKG_VERSION")),
     }
 }
 

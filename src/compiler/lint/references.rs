@@ -5,6 +5,7 @@ use std::collections::HashSet;
 
 use super::Linter;
 use crate::base::paths::{folder_of, within};
+use crate::base::search::places;
 use crate::base::span::{Span, Spanned};
 use crate::base::words::nearest;
 use crate::diagnostics::{Finding, Rule};
@@ -166,14 +167,23 @@ pub(super) fn reached_resources(plugin: &Plugin) -> HashSet<&str> {
     let mut frontier: Vec<_> = plugin.items.iter().map(|item| (item.path.as_str(), item.file.text())).collect();
     let mut reached = HashSet::new();
     while let Some((from, text)) = frontier.pop() {
-        for (resource, text) in
-            unreached.extract_if(.., |(resource, _)| names_file(text, folder_of(from), &resource.path))
-        {
+        // Searching the text for every resource would take quadratic time.
+        let names: HashSet<_> = places(text, ".md").map(|at| ending_at(text, at)).collect();
+        let is_named = |path: &str| {
+            (!path.ends_with(".md") || names.contains(ending_at(path, path.len() - ".md".len())))
+                && names_file(text, folder_of(from), path)
+        };
+        for (resource, text) in unreached.extract_if(.., |(resource, _)| is_named(&resource.path)) {
             reached.insert(resource.path.as_str());
             frontier.push((&resource.path, text.as_str()));
         }
     }
     reached
+}
+
+/// The letters and digits before an offset.
+fn ending_at(text: &str, at: usize) -> &str {
+    &text[text[..at].trim_end_matches(|sign: char| sign.is_ascii_alphanumeric()).len()..at]
 }
 
 /// Whether a text that lies in `folder` names the file at `path`. Both start at the plugin's root.

@@ -13,7 +13,7 @@ use crate::base::files::FileSystem;
 use crate::base::words::choose_from;
 use crate::diagnostics::{Finding, Rule, Sink};
 use crate::frontend::config::{self, Config};
-use crate::frontend::source;
+use crate::frontend::source::{self, PathReach};
 use crate::hosts::instructions::{InstructionPlace, Instructions};
 use crate::hosts::{self, Host};
 use crate::ir::{Barrier, Kind, Scope, Source};
@@ -84,6 +84,8 @@ impl Project {
             None => default_out(files, &base, scope)?,
         };
         leave_out_carriers(&mut selected, scope, &options)?;
+        let is_only_judged = options.purpose == Purpose::Check && config.installable.is_none() && !files.exists(&out);
+        source::mark_paths(&mut source.plugins, if is_only_judged { PathReach::Judged } else { PathReach::All });
 
         let is_read =
             |host: &Host| selected.contains(&host.id) || (scope != Scope::Plugin && configured.contains(&host.id));

@@ -45,6 +45,8 @@ pub enum Purpose {
     Inspect,
     /// The files are for where the user's hosts read them.
     Install,
+    /// The same, but they are only held against what lies there already, if anything does.
+    Check,
     /// They are taken from there, which needs no source.
     Remove,
 }

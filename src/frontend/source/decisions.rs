@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use rayon::prelude::*;
+
 use super::Loader;
 use super::barriers::RootKind;
 use super::walk::FoundFile;
@@ -72,8 +74,9 @@ fn belongs_to(plugin: &Plugin, name: &str, is_folder: bool, claims: &Claims) -> 
         return true;
     }
     let definitions = plugin.items.iter().map(|item| &item.file);
-    let mut texts = definitions.chain(plugin.texts_in_skills().map(|text| &text.origin)).chain(claims.settings);
-    !name.starts_with('.') && texts.any(|text| mentions(text.text(), name, is_folder))
+    let texts: Vec<_> =
+        definitions.chain(plugin.texts_in_skills().map(|text| &text.origin)).chain(claims.settings).collect();
+    !name.starts_with('.') && texts.par_iter().any(|text| mentions(text.text(), name, is_folder))
 }
 
 /// A folder is mentioned as `name/` or after a root variable; a file only in the second way, since a bare

@@ -44,6 +44,7 @@ pub use manifest::PATH as MANIFEST_PATH;
 pub use marketplace::{MOVED_PATH as MOVED_MARKETPLACE_PATH, PATH as MARKETPLACE_PATH};
 pub use mcp::SERVER_KEYS;
 pub use plugin::{HOOKS_FILE, SERVERS_FILE};
+pub use resources::{PathReach, mark_paths};
 pub use tools::mcp_tool;
 
 use crate::base::error::{Error, IoContext, Result};

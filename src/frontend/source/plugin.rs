@@ -13,7 +13,7 @@ use super::declarations::Declarations;
 use super::definition::{self, DefinitionPath};
 use super::fields::{self, Context};
 use super::walk::{FoundFile, Listing, WalkTask};
-use super::{Loader, code, manifest, resources};
+use super::{Loader, code, manifest};
 use crate::base::error::{IoContext, Result};
 use crate::base::files::FileKind;
 use crate::base::paths::{folder_of, within};
@@ -188,7 +188,6 @@ impl Loader<'_> {
         }
         self.add_items(plugin, &definitions, context)?;
         self.add_resources(plugin, resources)?;
-        resources::mark_paths(plugin);
         code::note_expectations(self.files, plugin)?;
         super::hook_code::read(self.files, plugin)?;
         Ok(candidates)

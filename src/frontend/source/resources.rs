@@ -151,8 +151,20 @@ fn is_licence(path: &str) -> bool {
     is_named_so && !variant.contains(|c: char| c.is_lowercase() || c == '/')
 }
 
-/// Marks the relative paths in the plugin's Markdown. That has to wait until all its files are known.
-pub fn mark_paths(plugin: &mut Plugin) {
+/// Which Markdown has its paths marked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PathReach {
+    All,
+    /// Definitions and the files of skills. A path anywhere else only changes bytes, and draws no finding.
+    Judged,
+}
+
+/// Marks the relative paths in the plugins' Markdown. That has to wait until all their files are known.
+pub fn mark_paths(plugins: &mut [Plugin], reach: PathReach) {
+    plugins.par_iter_mut().for_each(|plugin| mark_paths_in(plugin, reach));
+}
+
+fn mark_paths_in(plugin: &mut Plugin, reach: PathReach) {
     let Plugin { items, resources, inventory, .. } = plugin;
     let mut known = Known::default();
     let of_items = items.iter().map(|item| &item.path);
@@ -163,7 +175,7 @@ pub fn mark_paths(plugin: &mut Plugin) {
     known.skills = items.iter().filter_map(|item| Some(item.folder()?.to_owned())).collect();
     resources.par_iter_mut().for_each(|resource| {
         let skill = resource.skill.and_then(|skill| items.get(skill)?.files_folder());
-        if let Some(text) = &mut resource.markdown {
+        if let Some(text) = resource.markdown.as_mut().filter(|_| skill.is_some() || reach == PathReach::All) {
             paths::mark(text, Whereabouts { folder: folder_of(&resource.path), skill }, &known);
         }
     });

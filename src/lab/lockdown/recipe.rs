@@ -1,4 +1,4 @@
-//! The schema of `hosts/lockdown/`, and its loader. `docs/lockdown.md` describes the format.
+//! The schema of `hosts/lockdown/`, and its loader. `docs/reference/lockdown.md` describes the format.
 
 use std::fs;
 use std::path::Path;

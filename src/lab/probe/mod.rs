@@ -1,4 +1,4 @@
-//! Measures a host's table again on the installed version. `docs/verifying.md` describes the probes' format.
+//! Measures a host's table again on the installed version. `docs/contributing/real-hosts.md` describes the probes' format.
 
 mod case;
 mod compiled;

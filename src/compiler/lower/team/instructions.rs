@@ -26,12 +26,12 @@ pub fn lower<'a>(unit: Unit<'a>, reader: Reader<'a>, manifest: &mut PluginManife
     let there: HashSet<_> =
         arrivals.iter().filter(|it| it.is_certain).flat_map(|it| paragraphs(it.file.text.as_str())).collect();
 
+    let by_text = arrivals.iter().into_group_map_by(|it| it.file.text.as_str());
     let mut missing = Vec::new();
     for wanted in &source {
         let text = &wanted.file.text;
-        let is_same =
-            |it: &&Arrival| it.file.text.as_str() == text.as_str() && (it.paths.is_empty() || it.paths == wanted.paths);
-        let own = arrivals.iter().filter(is_same).max_by_key(|it| it.is_certain);
+        let alike = by_text.get(text.as_str()).into_iter().flatten();
+        let own = alike.filter(|it| it.paths.is_empty() || it.paths == wanted.paths).max_by_key(|it| it.is_certain);
         if let Some(span) = own.and_then(|_| site.first_change(text)) {
             let message = "a host loads this file as it is, with text that is not meant for it";
             let finding = Finding::new(Rule::LeakedItem, &span, message).help("say in the text which host is meant");
@@ -95,12 +95,12 @@ fn loaded<'a>(site: &Site<'a>, source: &[Arrival]) -> Loaded<'a> {
 /// A text for this host, without the paragraphs that the team's own files give it already.
 fn copy_of(site: &Site, wanted: &Arrival, there: &HashSet<String>, lowered: &mut Lowered) -> String {
     let mut text = site.render(&wanted.file.text, &mut lowered.findings).replace("\r\n", "\n");
+    if wanted.file.only_imports() {
+        return String::new();
+    }
     // What it imports comes by itself, and a host would look for the path beside the copy.
     for import in &wanted.file.imports {
         text = text.replace(import.span.text(), &import.span.text()[1..]);
-    }
-    if wanted.file.only_imports() {
-        return String::new();
     }
     let mut kept = Vec::<String>::new();
     for block in loading::blocks(&text) {
