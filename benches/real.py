@@ -30,7 +30,9 @@ LARGE_BUILD = 1000
 def clone(name: str, folder: Path) -> Path:
     path = folder / name.replace("/", "+")
     if not path.exists():
-        subprocess.run(["git", "clone", "--quiet", "--filter=blob:none", f"https://github.com/{name}", path], check=True)
+        subprocess.run(
+            ["git", "clone", "--quiet", "--filter=blob:none", f"https://github.com/{name}", path], check=True
+        )
         subprocess.run(["git", "-C", path, "checkout", "--quiet", REPOSITORIES[name]], check=True)
     return path
 
@@ -40,7 +42,7 @@ def make_pass(arcus: Path, source: Path) -> bool:
     rules: set[str] = set()
     files: set[str] = set()
     for _ in range(4):
-        report = subprocess.run([arcus, "-C", source, "check", "--format", "json"], capture_output=True)
+        report = subprocess.run([arcus, "-C", source, "check", "--format", "json"], capture_output=True, check=False)
         if report.returncode != 1:
             return report.returncode == 0
         errors = [it for it in json.loads(report.stdout)["diagnostics"] if it["severity"] == "error"]

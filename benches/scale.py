@@ -65,7 +65,9 @@ def permissions(count: int) -> Files:
 
 
 def imports(count: int) -> Files:
-    files = {f"docs/{n}.md": f"Rule number {n} says to keep every function short, and to name it well." for n in range(count)}
+    files = {
+        f"docs/{n}.md": f"Rule number {n} says to keep every function short, and to name it well." for n in range(count)
+    }
     return files | {"CLAUDE.md": "\n".join(f"@{path}" for path in files), ".claude/settings.json": "{}"}
 
 
@@ -121,7 +123,9 @@ def main() -> None:
         usual, large = cost(arcus, make(size)), cost(arcus, make(size * 10))
         time, memory = large.milliseconds / usual.milliseconds, large.megabytes / usual.megabytes
         worst = max(worst, time, memory)
-        print(f"| {name} | {size:,} | {usual.milliseconds:.0f} | {large.milliseconds:.0f} | {time:.1f} | {memory:.1f} |")
+        print(
+            f"| {name} | {size:,} | {usual.milliseconds:.0f} | {large.milliseconds:.0f} | {time:.1f} | {memory:.1f} |"
+        )
     sys.exit(worst > MOST_GROWTH)
 
 

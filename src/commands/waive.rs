@@ -17,6 +17,7 @@ use crate::base::words::{count, printable, series};
 use crate::compiler;
 use crate::diagnostics::{Rule, Verdict};
 use crate::frontend::project::Project;
+use crate::hosts;
 
 /// Accept the findings of a rule, by adding a waiver to arcus.toml
 #[derive(Args)]
@@ -80,7 +81,10 @@ impl WaiveArgs {
         for (hosts, files) in files.iter().into_group_map_by(|(_, hosts)| *hosts).into_iter().sorted() {
             let patterns = files.iter().map(|(path, _)| Value::from(format!("/{}", globs::literal(path))));
             let files = patterns.map(|pattern| format!("  {pattern},\n")).join("");
-            let (hosts, reason) = (Value::from(hosts.iter().copied().collect_vec()), Value::from(self.reason.as_str()));
+            let (hosts, reason) = (
+                Value::from(hosts::all_ids().into_iter().filter(|id| hosts.contains(id)).collect_vec()),
+                Value::from(self.reason.as_str()),
+            );
             text += &format!(
                 "\n[[waive]]\nrule = \"{}\"\nfiles = [\n{files}]\nhosts = {hosts}\nreason = {reason}\n",
                 self.rule

@@ -32,6 +32,8 @@ pub struct Texts {
 pub struct ApprovedCommands {
     /// How each starts.
     pub commands: Vec<String>,
+    /// Calls of the programs that are approved only with some arguments. arcus takes any arguments for such.
+    pub samples: Vec<String>,
     /// These get no file from outside the project, whatever a rule for them says.
     pub confined: Vec<String>,
     pub evidence: Evidence,

@@ -20,6 +20,7 @@ fn unpacked(stage: &str, project: &str) -> Dir {
 /// Each file's text. In a settings file, the order of keys and the gaps between tables depend on which build came first.
 fn contents(dir: &Dir) -> BTreeMap<String, String> {
     let mut files = BTreeMap::new();
+    let origin = regex::Regex::new(r#""origin": "\w+""#).unwrap();
     for path in dir.files("now") {
         let mut text = dir.read(&format!("now/{path}"));
         if let Ok(mut json) = serde_json::from_str::<Value>(&text) {
@@ -28,7 +29,7 @@ fn contents(dir: &Dir) -> BTreeMap<String, String> {
         } else if path.ends_with("config.toml") {
             text = text.replace("\n\n", "\n");
         }
-        files.insert(path, regex::Regex::new(r#""origin": "\w+""#).unwrap().replace_all(&text, "").into_owned());
+        files.insert(path, origin.replace_all(&text, "").into_owned());
     }
     files
 }

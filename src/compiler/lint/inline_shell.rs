@@ -83,7 +83,9 @@ fn fault(line: &str, patterns: &[String], approved: &ApprovedCommands) -> Option
         }
         let starts_with =
             |start: &String| command.strip_prefix(start).is_some_and(|it| it.is_empty() || it.starts_with(' '));
-        let only_reads = approved.commands.iter().any(starts_with) && !arguments.contains(" > ");
+        let is_sample_of_it = |sample: &String| sample.split(' ').next() == Some(&program);
+        let only_reads = (approved.commands.iter().any(starts_with) || approved.samples.iter().any(is_sample_of_it))
+            && !arguments.contains(" > ");
         if !command.is_empty() && !only_reads && !patterns.iter().any(|pattern| wildcards::covers(pattern, &command)) {
             let start = command.split_whitespace().take(2).take_while(|word| !word.starts_with(['-', '"'])).join(" ");
             return Some(format!("add `Bash({start}:*)` to `allowed-tools`"));

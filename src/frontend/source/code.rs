@@ -126,7 +126,8 @@ pub fn climbs_above(text: &str, depth: usize) -> bool {
     }
     for line in statements(text) {
         // Few lines have to do with a path at all.
-        if !(line.contains("..") && has_dots(line)) && !names_any(line, &heights) {
+        let climbs = line.contains("..") && has_dots(line);
+        if !climbs && !names_any(line, &heights) {
             continue;
         }
         let (mut start, mut dots, mut parents) = (None, 0, 0);

@@ -5,7 +5,7 @@ import { ASSIGNMENT, commandsOf, fits, mayBe } from "../adapter/patterns.js";
 import { parseLine } from "../adapter/shell.js";
 import { deniedBelow, holdsAnywhere, isWithin, limitsOf, mayUse, realPath } from "./files.js";
 import { isHelper, mayOpen, pathOf } from "./helpers.js";
-import { deniedFile, namesOf } from "./operands.js";
+import { deniedFile, programNames } from "./operands.js";
 /** @import { Line, Part, Redirect, Word } from "../adapter/shell.js" */
 /** @import { Scene } from "./files.js" */
 
@@ -29,7 +29,7 @@ export function commandFault(scene, tool, command) {
   if (never.some((pattern) => /[|;&]/.test(pattern) && fits(pattern, command.trim()))) return "the command is denied";
   const line = scene.isForAll ? parseLeniently(scene, never, command) : parseLine(command);
   for (const words of commandsOf(line)) {
-    const byName = namesOf(words[0].text).map((name) => [{ ...words[0], text: name, isComputed: /[$`)]/.test(name) }, ...words.slice(1)]);
+    const byName = programNames(words[0].text).map((name) => [{ ...words[0], text: name, isComputed: /[$`)]/.test(name) }, ...words.slice(1)]);
     // A variable may stand for nothing.
     const readings = [words, ...byName, withRoots(scene, words), words.filter((word) => !word.raw.startsWith("$"))];
     const concerned = never.filter((pattern) => !scene.isForAll || !words[0].isComputed || mentions(command, pattern));

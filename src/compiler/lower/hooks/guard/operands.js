@@ -41,7 +41,7 @@ const SYNONYMS = [
  * Every name of a program. On Windows `git`, `GIT` and `git.exe` are one, and so are `rm` and `Remove-Item`.
  * @type {(program: string) => string[]}
  */
-export function namesOf(program) {
+export function programNames(program) {
   if (path.sep === "/") return [path.basename(program)];
   const name = path.basename(program).toLowerCase().replace(/\.(exe|cmd|bat|com)$/, "");
   return SYNONYMS.find((names) => names.includes(name)) ?? [name];
@@ -61,7 +61,7 @@ export function deniedFile(scene, line) {
   for (const [program, ...rest] of commandsOf(line)) {
     const target = program.text === "cd" && rest.find((word) => !word.text.startsWith("-"));
     if (target) scenes.push({ ...scene, folder: path.resolve(scenes[scenes.length - 1].folder, pathOf(target)) });
-    uses.push(...usesOf(namesOf(program.text)[0], rest));
+    uses.push(...usesOf(programNames(program.text)[0], rest));
   }
   for (const { tool, word, isDeep } of uses.filter((use) => limitsOf(scene, use.tool).never?.length)) {
     for (const each of scenes) {
