@@ -36,18 +36,20 @@ fn inline_shell_is_read_and_approved_as_listed(host: &str) {
 
 on_each_host!(a_server_keeps_its_variable_and_a_sample_is_no_skill: opencode, codex, gemini_cli, goose);
 fn a_server_keeps_its_variable_and_a_sample_is_no_skill(host: &str) {
-    let source = folder(&[
-        MANIFEST,
-        ("skills/notes/SKILL.md", &definition("notes", "", "Hi.")),
-        ("skills/notes/examples/demo/SKILL.md", &definition("only-a-sample", "", "Hi.")),
-        (".mcp.json", r#"{"mcpServers": {"db": {"command": "docker", "args": ["run", "-e", "DB_TOKEN", "db"]}}}"#),
-    ]);
     let programs = folder(&[]);
     let (docker, seen) = (programs.path().join("docker"), programs.path().join("seen"));
     std::fs::write(&docker, format!("#!/bin/sh\nprintenv DB_TOKEN > '{}'\n", seen.display())).unwrap();
     std::fs::set_permissions(&docker, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    // By its full path: Goose looks in the system's folders before `PATH`, and would start a real Docker.
+    let servers = json!({"mcpServers": {"db": {"command": docker, "args": ["run", "-e", "DB_TOKEN", "db"]}}});
+    let source = folder(&[
+        MANIFEST,
+        ("skills/notes/SKILL.md", &definition("notes", "", "Hi.")),
+        ("skills/notes/examples/demo/SKILL.md", &definition("only-a-sample", "", "Hi.")),
+        (".mcp.json", &servers.to_string()),
+    ]);
     let session = json!({"plugin": build(source.path(), host), "run-code": true, "env": {"DB_TOKEN": "dummy"}});
-    let run = crate::support::observe_with(&[programs.path().to_owned()], host, &session);
+    let run = observe(host, &session);
     assert_eq!(std::fs::read_to_string(seen).unwrap(), "dummy\n");
     assert!(run.requests().contains("notes") && !run.requests().contains("only-a-sample"));
 }
