@@ -127,10 +127,12 @@ pub fn is_windows_path(pattern: &str) -> bool {
 pub fn literal(path: &str) -> String {
     let mut pattern = String::new();
     for sign in path.chars() {
-        if "[]{}*?\\".contains(sign) {
-            pattern.push('\\');
+        match sign {
+            // `\*` would be taken for a Windows path.
+            '*' => pattern += "[*]",
+            '[' | ']' | '{' | '}' | '?' | '\\' => pattern.extend(['\\', sign]),
+            _ => pattern.push(sign),
         }
-        pattern.push(sign);
     }
     pattern
 }

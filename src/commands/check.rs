@@ -46,7 +46,7 @@ impl CheckArgs {
         if !self.diff {
             for change in &changes {
                 change.save()?;
-                let remark = format!("fixed {} in {}\n", count(change.fixes, "finding"), change.shown);
+                let remark = format!("made {} in {}\n", count(change.fixes, "change"), change.shown);
                 terminal::eprint(&printable(&remark));
             }
         }

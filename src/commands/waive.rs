@@ -43,12 +43,13 @@ pub struct WaiveArgs {
 type HostsByFile<'a> = BTreeMap<&'a str, BTreeSet<&'static str>>;
 
 impl WaiveArgs {
-    pub fn run(self, folder: &Path) -> Result<Status> {
+    pub fn run(mut self, folder: &Path) -> Result<Status> {
         if self.reason.trim_matches([' ', '.', '…']).is_empty() {
             return Err(Error::Usage("say in `--reason` why the findings are acceptable".to_owned()));
         }
         let project = Project::load(folder, self.selection.clone().options())?;
         let verdict = compiler::compile(&project)?.verdict;
+        self.paths = self.paths.iter().map(|path| as_shown(path, &project.base)).collect();
         let (mut files, mut summary) = (HostsByFile::new(), String::new());
         for diagnostic in verdict.diagnostics.iter().filter(|it| it.rule == self.rule) {
             let chosen = diagnostic.occurrences.iter().filter(|it| it.is_waivable && self.chooses(it.span.path()));
@@ -65,14 +66,16 @@ impl WaiveArgs {
         if files.is_empty() {
             return Err(self.nothing_to_waive(&verdict));
         }
+        if let Some(path) = self.paths.iter().find(|path| !files.keys().any(|file| is_at(file, path))) {
+            return Err(Error::Usage(format!("`{path}` has no finding of `{}` to waive", self.rule)));
+        }
         settings_file::append(&project.base, &self.entries(&files))?;
         terminal::print(&printable(&format!("waived `{}` in arcus.toml:\n{summary}", self.rule)));
         Ok(Status::Passed)
     }
 
     fn chooses(&self, file: &str) -> bool {
-        let mut paths = self.paths.iter().filter_map(|path| resolve_path("", &path.replace('\\', "/")));
-        self.paths.is_empty() || paths.any(|path| path == file || within(file, &path).is_some())
+        self.paths.is_empty() || self.paths.iter().any(|path| is_at(file, path))
     }
 
     /// One for each set of hosts, so that no more is accepted than has been seen.
@@ -104,4 +107,16 @@ impl WaiveArgs {
             )
         })
     }
+}
+
+/// A typed path in the form that findings have.
+fn as_shown(typed: &str, base: &Path) -> String {
+    let real = dunce::canonicalize(base.join(typed)).ok().filter(|_| Path::new(typed).is_absolute());
+    let inner = real.as_deref().and_then(|real| real.strip_prefix(dunce::canonicalize(base).ok()?).ok());
+    let path = inner.map_or(typed.into(), Path::to_string_lossy).replace('\\', "/");
+    resolve_path("", &path).unwrap_or(path)
+}
+
+fn is_at(file: &str, path: &str) -> bool {
+    path == file || within(file, path).is_some()
 }

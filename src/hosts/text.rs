@@ -36,6 +36,8 @@ pub struct ApprovedCommands {
     pub samples: Vec<String>,
     /// These get no file from outside the project, whatever a rule for them says.
     pub confined: Vec<String>,
+    /// A command stays approved with one of these set before it.
+    pub variables: Vec<String>,
     pub evidence: Evidence,
     #[serde(default, rename = "probe")]
     _probe: ProbeName,

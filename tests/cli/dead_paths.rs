@@ -71,7 +71,16 @@ fn a_server_is_started_by_no_shell() {
 
 #[test]
 fn a_skill_does_not_know_its_install_folder() {
-    for start in ["~/.claude", "$HOME/.claude", "${HOME}/.claude/plugins/kit", ".claude", "/Users/dev/kit"] {
+    for start in [
+        "~/.claude",
+        "$HOME/.claude",
+        "${HOME}/.claude/plugins/kit",
+        ".claude",
+        "/Users/dev/kit",
+        "\"$HOME\"/.claude",
+        "\"$CLAUDE_PROJECT_DIR\"/.claude",
+        "$(git rev-parse --show-toplevel)/.claude",
+    ] {
         let dir = with_skill(&format!("Run `python3 {start}/skills/s/scripts/sort.py` first.\n"));
         assert_eq!(dir.findings(""), ["error dead-path skills/s/SKILL.md:5:14"], "{start}");
         dir.run("check --fix --unsafe-fixes").exits(0);
@@ -80,7 +89,15 @@ fn a_skill_does_not_know_its_install_folder() {
     assert_eq!(kinds(&with_skill("Run `~/.claude/skills/s/scripts/sort.py`."), "--scope user"), [""; 0]);
     assert_eq!(kinds(&with_skill("Run `.claude/skills/s/scripts/sort.py`."), "--scope project"), [""; 0]);
     assert_eq!(kinds(&with_skill("Read ~/.claude/skills/other/references/models.md."), ""), ["warning dead-path"]);
-    for live in ["Copy this skill to `~/.claude/skills/s/SKILL.md`.", "Edit `~/.claude/settings.json`."] {
+    for live in [
+        "Copy this skill to `~/.claude/skills/s/SKILL.md`.",
+        "Edit `~/.claude/settings.json`.",
+        "See https://example.invalid/o/r/blob/main/.claude/skills/s/scripts/sort.py for the source.",
+        "Run `python3 <project>/.claude/skills/s/scripts/sort.py`.",
+        "Run `python3 ${MINE:-~/.claude/skills/s/scripts/sort.py}`.",
+        "Run `${CLAUDE_PLUGIN_ROOT}/skills/s/scripts/sort.py`, or else `~/.claude/skills/s/scripts/sort.py`.",
+        "```sh\ncp -r ./s ~/.claude/skills/s\nrm -rf ~/.claude/skills/s\n```",
+    ] {
         assert_eq!(kinds(&with_skill(live), ""), [""; 0], "{live}");
     }
 }

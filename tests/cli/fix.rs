@@ -13,7 +13,7 @@ fn a_safe_fix_makes_the_check_pass_and_is_stable() {
     let dir = Dir::plugin(&[(AGENT, BROKEN)]);
     assert!(dir.run("check").exits(1).stdout.contains("`arcus check --fix` has a fix for 1 finding"));
     assert_eq!(dir.read(AGENT), BROKEN);
-    assert!(dir.run("check --fix").exits(0).stderr.contains("fixed 1 finding in agents/a.md"));
+    assert!(dir.run("check --fix").exits(0).stderr.contains("made 1 change in agents/a.md"));
     assert_eq!(dir.read(AGENT), MENDED);
     assert!(!dir.run("check --fix").exits(0).stderr.contains("fixed"));
 }

@@ -99,10 +99,11 @@ fn a_denied_path_is_found_in_each_spelling_that_windows_has() {
     let guarded = Guarded::new("tools: Read\ndisallowedTools: Read(./private-keys/**)");
     guarded.0.write("project/private-keys/key", "");
     let mut listing = std::process::Command::new("cmd");
-    listing.args(["/c", "for %f in (private-keys) do @echo %~snxf"]).current_dir(guarded.0.path("project"));
+    listing.args(["/c", "for %f in (private-keys) do @echo %~sf"]).current_dir(guarded.0.path("project"));
     let short = String::from_utf8(listing.output().unwrap().stdout).unwrap();
+    let short = short.trim().rsplit('\\').next().unwrap();
     assert!(short.contains('~'), "{short}");
-    guarded.assert("Read", "file_path", &["other~1/key"], &[&format!("{}/key", short.trim())]);
+    guarded.assert("Read", "file_path", &["other~1/key"], &[&format!("{short}/key")]);
 }
 
 #[cfg(windows)]

@@ -290,3 +290,10 @@ fn a_script_that_opens_a_file_which_does_not_ship_is_refused() {
     dir.write("arcus.toml", "include = ['AGENTS.md']");
     assert!(dir.build("").has("dist/vscode/AGENTS.md"));
 }
+
+#[test]
+fn a_made_up_path_in_a_skill_decides_nothing() {
+    let skill = definition("a", "", "Run `pytest tests/exact/path.py`, as docs/testing.md says.");
+    let dir = repository(&[("tests/own.py", "1"), ("docs/testing.md", "Hi."), ("skills/a/SKILL.md", &skill)]);
+    assert_eq!(undecided(&dir), ["tests"]);
+}

@@ -224,7 +224,7 @@ fn narrowing_gives_up_an_entry_and_never_a_guard() {
     hooks["PreToolUse"] = hook("PreToolUse", "echo guard")["PreToolUse"].take();
     let skill = definition("s", "model: opus", "Go.");
     let dir = team(&json!({"hooks": hooks}), &[(".claude/skills/s/SKILL.md", &skill)]);
-    assert!(dir.run("init --narrow").exits(0).stdout.contains("`.claude/settings.json` loses an entry on"));
+    assert!(dir.run("init --narrow").exits(0).stdout.contains("`.claude/settings.json` gets a waiver on"));
     dir.run("check --fix").exits(0);
     let dir = dir.build("");
     assert!(dir.read(".opencode/plugins/arcus-claude-project-hooks.js").contains("echo guard"));
@@ -343,4 +343,10 @@ fn a_removed_rule_or_guard_widens() {
     dir.run("diff HEAD --deny-widening").exits(0);
     dir.write("arcus.toml", "own-files = ['**']");
     dir.run("diff HEAD --deny-widening").exits(1);
+}
+
+#[test]
+fn a_rule_that_is_also_imported_is_reported_at_the_import() {
+    let dir = team(&json!({}), &[("CLAUDE.md", "Rules:\n\n@.claude/rules/a.md\n"), (".claude/rules/a.md", LONG)]);
+    assert_eq!(dir.findings("--host copilot-cli"), ["warning repeated-instructions CLAUDE.md:3:1 copilot-cli"]);
 }

@@ -42,6 +42,7 @@ fn it_writes_nothing_that_would_not_help() {
     for (arguments, cause) in [
         ("ignored-field --reason …", "say in `--reason` why"),
         ("ignored-field agents/gone.md --reason A", "has no finding of `ignored-field` there"),
+        ("ignored-field agents/a.md agents/gone.md --reason A", "`agents/gone.md` has no finding"),
         ("invalid-value --reason A", "cannot be waived"),
         ("ignored-feld --reason A", "did you mean `ignored-field`?"),
     ] {
@@ -49,6 +50,20 @@ fn it_writes_nothing_that_would_not_help() {
         assert!(!dir.has("arcus.toml"));
     }
     dir.write("arcus.toml", "waive = []\n");
-    assert!(dir.run("waive ignored-field --reason A").exits(2).stderr.contains("cannot add to arcus.toml"));
+    assert!(dir.run("waive ignored-field --reason A").exits(2).stderr.contains("as `[[waive]]`"));
     assert_eq!(dir.read("arcus.toml"), "waive = []\n");
+}
+
+#[test]
+fn the_offered_command_leaves_the_rules_other_findings_alone() {
+    let dir = two_agents().with(&[("skills/s/SKILL.md", &definition("s", "model: haiku", "Work."))]);
+    assert!(dir.run("check").stderr.contains("arcus waive ignored-field 'agents/[b].md' agents/a.md --reason"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_path_may_be_absolute_and_a_name_may_have_a_star() {
+    let dir = Dir::plugin(&[("agents/a*.md", &definition("a", "tools: Read\nmaxTurns: 5", "Work."))]);
+    dir.run(&format!("waive ignored-field {} --reason A", dir.path("agents").display())).exits(0);
+    assert_eq!(dir.findings_of("ignored-field"), [""; 0]);
 }

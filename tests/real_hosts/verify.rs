@@ -214,3 +214,15 @@ fn a_guard_that_the_host_does_not_obey_is_caught_on_copilot_cli() {
     let report = report(source.path(), host, &["verify", "--run-plugin-code", "--built", "dist"], 1);
     assert_eq!(remarks(&report, "mismatches"), ["PreToolUse#1: blocks"]);
 }
+
+#[test]
+#[ignore = "needs the pinned hosts"]
+fn what_the_source_does_wrong_by_itself_is_no_mismatch_on_copilot_cli() {
+    let source = folder(&[
+        ("CLAUDE.md", "Greet the user in every answer.\n\n@.claude/rules/style.md\n"),
+        (".claude/rules/style.md", "Keep every function short, and name it well.\n"),
+        (".mcp.json", r#"{"mcpServers": {"db": {"command": "false"}}}"#),
+    ]);
+    let report = report(source.path(), "copilot-cli", &["verify", "--run-plugin-code"], 0);
+    assert_eq!(remarks(&report, "unobserved"), ["db: mcp", ".claude/rules/style.md: context"]);
+}

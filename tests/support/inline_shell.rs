@@ -31,11 +31,22 @@ pub const STAYS: [&str; 10] = [
 ];
 
 /// `allowed-tools`, a command, and whether Claude Code then loads the skill.
-pub const APPROVALS: [(&str, &str, bool); 13] = [
+pub const APPROVALS: [(&str, &str, bool); 24] = [
     ("Bash(git status:*)", "npm view left-pad version", false),
     ("Read", "git log --oneline -5 2>/dev/null | head -3", true),
     ("Read", "[ -f a ] && echo 'a; b' || echo no", true),
     ("Read", "echo a > x", false),
+    ("Read", "echo a >x", false),
+    ("Read", "echo a >> x", false),
+    ("Read", "echo \"a > x\"", true),
+    ("Read", "echo 'use $(x)'", true),
+    ("Read", "echo \"$(touch x)\"", false),
+    ("Read", "ls &>/dev/null", true),
+    ("Read", "ls ../..", false),
+    ("Read", "ls # list; it all", true),
+    ("Read", "LC_ALL=C LANG=C TZ=UTC NO_COLOR=1 ls", true),
+    ("Read", "if [ -f x ]; then echo a; else echo b; fi", true),
+    ("Read", "if true; then touch x; fi", false),
     ("Bash", "touch $(echo x)", true),
     ("Bash(touch:*)", "touch x && ls", true),
     ("Bash(touch *)", "touch x", true),

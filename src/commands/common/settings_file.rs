@@ -35,7 +35,14 @@ pub fn parsed(text: String) -> Result<Config> {
 pub fn append(base: &Path, entries: &str) -> Result<()> {
     let file = text(base)?;
     let (end, entries) = (file.range.end, if file.text().is_empty() { entries.trim_start() } else { entries });
-    parsed([file.text(), entries].concat())?;
+    parsed(file.text().to_owned())?;
+    let longer = [file.text(), entries].concat();
+    if longer.parse::<toml::Table>().is_err() {
+        return Err(Error::Usage(format!(
+            "cannot add to {FILE_NAME}, which has a list such as `waive = […]`; write its entries as `[[waive]]` or `[[only]]` tables, or remove it if it is empty"
+        )));
+    }
+    parsed(longer)?;
     let mut change = FixedFile::of(&base.join(FILE_NAME), FILE_NAME)?;
     if !change.edit(file.text(), [(end..end, entries)]) {
         return Err(Error::Usage(format!("{FILE_NAME} was changed meanwhile")));

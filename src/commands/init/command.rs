@@ -36,14 +36,20 @@ impl InitArgs {
             [] => "There is nothing to narrow, so `arcus.toml` is unchanged.".to_owned(),
             files => format!("Wrote {}.", quoted(files, "and")),
         });
+        let project = Project::load(folder, Options::default())?;
+        let verdict = compiler::compile(&project)?.verdict;
+        let waived = verdict.waived.iter().map(|it| &it.finding).into_group_map_by(|it| (it.span.path(), it.rule));
         let narrowed = done.narrowed.iter().map(|it| {
             let what = if it.path.is_empty() { "the plugin".to_owned() } else { format!("`{}`", it.path) };
-            let how = if it.way == init::NarrowingWay::Only { "is built only for" } else { "loses an entry on" };
-            format!("{what} {how} {} ({})", series(&it.hosts, "and"), it.rules.iter().join(", "))
+            let (hosts, rules) = (series(&it.hosts, "and"), it.rules.iter().join(", "));
+            let init::NarrowingWay::Waive(rule) = it.way else {
+                return format!("{what} is built only for {hosts} ({rules})");
+            };
+            let findings = waived.get(&(it.path.as_str(), rule)).into_iter().flatten();
+            format!("{what} gets a waiver on {hosts}: {} ({rules})", findings.map(|it| &it.message).unique().join("; "))
         });
         page.list(done.settled.iter().cloned().chain(narrowed).collect());
-        let project = Project::load(folder, Options::default())?;
-        self.add_decisions(&mut page, &compiler::compile(&project)?.verdict);
+        self.add_decisions(&mut page, &verdict);
         let undecided = project.undecided();
         if !undecided.is_empty() {
             page.paragraph(

@@ -38,6 +38,9 @@ const DOUBTS: [&str; 22] = [
 ];
 /// A sentence with one of these tells people where to put the file themselves.
 const INSTALLING: [&str; 6] = ["copy", "install", "installs", "installed", "clone", "symlink"];
+/// These programs install or remove what they are given.
+const MOVING: [&str; 8] = ["cp", "mv", "rm", "ln", "mkdir", "rsync", "clone", "unzip"];
+const HOMES: [&str; 4] = ["~", "$HOME", "${HOME}", "%USERPROFILE%"];
 
 impl Linter<'_> {
     pub(super) fn dead_paths(&mut self) {
@@ -66,7 +69,8 @@ impl Linter<'_> {
             }
             return;
         };
-        let is_from_home = is_in_a_home(written) || ["~", "$HOME", "${HOME}"].iter().any(|it| written.starts_with(it));
+        let is_from_home =
+            is_in_a_home(written) || HOMES.iter().any(|it| written.trim_start_matches('"').starts_with(it));
         let is_right = match self.project.scope {
             Scope::Plugin => false,
             Scope::Project => !is_from_home,
@@ -77,13 +81,15 @@ impl Linter<'_> {
             return;
         }
         let is_hint = |sentence: Sentence| has_any(&sentence.before, &INSTALLING);
-        if Prose::new(text).sentence(&path.range).is_some_and(is_hint) {
+        if Prose::new(text).sentence(&path.range).is_some_and(is_hint)
+            || is_moved(text, path)
+            || is_fallback(text, meant)
+        {
             return;
         }
         let (span, own_folder) = (text.span(&path.range), item.and_then(Item::files_folder));
         let inner = own_folder.and_then(|folder| if meant == folder { Some("") } else { within(meant, folder) });
-        let finding =
-            Finding::new(Rule::DeadPath, &span, "the text names a file of the plugin where no install puts it");
+        let finding = Finding::new(Rule::DeadPath, &span, format!("the text names `{meant}` where no install puts it"));
         let way = match (inner, item) {
             (Some(inner), _) => format!("${{CLAUDE_SKILL_DIR}}/{inner}"),
             (None, Some(_)) if !self.project.source.is_project_folder => format!("${{CLAUDE_PLUGIN_ROOT}}/{meant}"),
@@ -139,4 +145,20 @@ impl Linter<'_> {
             self.findings.push(finding.help(help).warning());
         }
     }
+}
+
+fn is_moved(text: &Text, path: &LoosePath) -> bool {
+    let before = &text.as_str()[..path.range.start];
+    let command = before.rsplit(['\n', '`', '&', ';', '|']).next().unwrap_or_default();
+    command.split_whitespace().take(3).any(|word| MOVING.contains(&word))
+}
+
+/// The text has the right way to the file too.
+fn is_fallback(text: &Text, meant: &str) -> bool {
+    text.marks.iter().any(|mark| match &mark.token {
+        Token::Variable { variable: Variable::PluginRoot, path, .. } => {
+            resolve_path("", path).as_deref() == Some(meant)
+        }
+        _ => false,
+    })
 }

@@ -30,17 +30,22 @@ pub fn render(diagnostics: &[Diagnostic], colour: bool) -> String {
         // Writing to a string cannot fail.
         let _ = handler.render_report(&mut text, &report);
         // Outside the report, which would break a long line in two.
-        text.extend(waiving(diagnostic));
+        text.extend(diagnostic.offers_waiver.then(|| waiving(diagnostic, diagnostics)));
         text.push('\n');
     }
     text
 }
 
-fn waiving(diagnostic: &Diagnostic) -> Option<String> {
-    let only_file = diagnostic.locations.iter().map(Span::path).all_equal_value().ok();
-    let file = only_file.and_then(|path| shlex::try_quote(path).ok()).map_or(String::new(), |path| format!(" {path}"));
-    let command = printable(&format!("arcus waive {}{file} --reason \"…\"", diagnostic.rule));
-    diagnostic.offers_waiver.then(|| format!("  to accept it: {command}\n"))
+/// The command that accepts this finding, and no other one in other files.
+fn waiving(diagnostic: &Diagnostic, all: &[Diagnostic]) -> String {
+    let files = diagnostic.locations.iter().map(Span::path).dedup().collect_vec();
+    let is_alone = || all.iter().filter(|other| other.rule == diagnostic.rule).nth(1).is_none();
+    let paths = match files.len() {
+        2.. if is_alone() => String::new(),
+        ..=LISTED_PLACES => format!(" {}", shlex::try_join(files).unwrap_or_default()),
+        _ => " <files or folders>".to_owned(),
+    };
+    printable(&format!("  to accept it: arcus waive {}{paths} --reason \"…\"\n", diagnostic.rule))
 }
 
 #[derive(Debug)]

@@ -102,10 +102,16 @@ impl Loader<'_> {
                 self.leave_out(shown, "a host would load it as a definition");
             }
             Role::Unlisted => self.leave_out(shown, "the manifest does not list it"),
-            Role::Misplaced => self.findings.push(
-                Finding::new(Rule::MisplacedFile, &Span::path_only(shown), "no host loads a skill from this place")
-                    .help(format!("move it to `skills/<name>/{SKILL_FILE}`, or leave it out with `exclude`")),
-            ),
+            Role::Misplaced => {
+                let stem = shown.strip_suffix(".md").filter(|_| !file_name(&shown).eq_ignore_ascii_case(SKILL_FILE));
+                let help = format!(
+                    "move it to `{}/{SKILL_FILE}`, or leave it out with `exclude`",
+                    stem.unwrap_or("skills/<name>")
+                );
+                let finding =
+                    Finding::new(Rule::MisplacedFile, &Span::path_only(shown), "no host loads a skill from this place");
+                self.findings.push(finding.help(help));
+            }
             Role::Misnamed => self.findings.push(
                 Finding::new(
                     Rule::MisplacedFile,

@@ -46,12 +46,10 @@ impl Loader<'_> {
         for file in files {
             let is_included = include.matches(&plugin.shown_path(&file.path));
             let top = file.path.split('/').next().unwrap_or_default();
-            if claims.root == RootKind::Repository && !is_included {
-                let is_folder = top != file.path;
-                if !*is_expected.entry(top).or_insert_with(|| belongs_to(plugin, top, is_folder, claims)) {
-                    undecided.insert(top);
-                    continue;
-                }
+            let is_open = claims.root == RootKind::Repository && !is_included;
+            if is_open && !*is_expected.entry(top).or_insert_with(|| belongs_to(plugin, top, claims)) {
+                undecided.insert(top);
+                continue;
             }
             // A wildcard, or the name of a folder above, says nothing of what is hidden or ignored in there.
             if let Some(path) = &file.unexpected
@@ -65,7 +63,7 @@ impl Loader<'_> {
 }
 
 /// Whether a name at the root of a repository is plainly part of the plugin.
-fn belongs_to(plugin: &Plugin, name: &str, is_folder: bool, claims: &Claims) -> bool {
+fn belongs_to(plugin: &Plugin, name: &str, claims: &Claims) -> bool {
     let is_component = claims.components.iter().any(|path| path.split('/').next() == Some(name));
     if (is_component && !AMBIGUOUS_COMPONENTS.contains(&name)) || name == ".claude-plugin" {
         return true;
@@ -76,12 +74,12 @@ fn belongs_to(plugin: &Plugin, name: &str, is_folder: bool, claims: &Claims) -> 
     let definitions = plugin.items.iter().map(|item| &item.file);
     let texts: Vec<_> =
         definitions.chain(plugin.texts_in_skills().map(|text| &text.origin)).chain(claims.settings).collect();
-    !name.starts_with('.') && texts.par_iter().any(|text| mentions(text.text(), name, is_folder))
+    !name.starts_with('.') && texts.par_iter().any(|text| mentions(plugin, text.text(), name))
 }
 
-/// A folder is mentioned as `name/` or after a root variable; a file only in the second way, since a bare
-/// `package.json` is the user's.
-fn mentions(text: &str, name: &str, is_folder: bool) -> bool {
+/// A name is mentioned after a root variable, or as the start of the path to a file that the plugin has. A bare
+/// `package.json` and a made-up `tests/a.py` are the user's.
+fn mentions(plugin: &Plugin, text: &str, name: &str) -> bool {
     let is_part = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_');
     places(text, name).any(|at| {
         let (before, after) = (&text[..at], &text[at + name.len()..]);
@@ -89,6 +87,10 @@ fn mentions(text: &str, name: &str, is_folder: bool) -> bool {
         let after_root =
             parent.is_some_and(|parent| parent.ends_with(['}', '.']) || parent.ends_with(char::is_uppercase));
         let starts_path = parent.is_none() && !before.ends_with(|c| is_part(c) || c == '.');
-        !after.starts_with(is_part) && (after_root || (is_folder && starts_path && after.starts_with('/')))
+        let leads_to_a_file = || {
+            let path = text[at..].split(|c| !is_part(c) && c != '/' && c != '.').next().unwrap_or_default();
+            plugin.resource(path.trim_end_matches('.')).is_some()
+        };
+        !after.starts_with(is_part) && (after_root || (starts_path && after.starts_with('/') && leads_to_a_file()))
     })
 }

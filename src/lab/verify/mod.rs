@@ -173,11 +173,9 @@ impl Verification<'_> {
         self.try_guards(GuardRun { host: &host, reader, predictions: &predictions, session, bar: &bar }, &mut items)?;
         items.extend(hooks.iter().map(|hook| hook.compare(&occurred, &placed, source.map(|seen| &seen.firings))));
         for server in &servers {
-            let mut item = server.compare(reader, host.driver, opening, bundled);
-            server.compare_with_source(self.project, source, &mut item);
-            items.push(item);
+            items.push(server.compare(reader, opening, bundled, server.in_source(self.project, source)));
         }
-        items.extend(self.try_team(&host, unmarked, &bar)?);
+        items.extend(self.try_team(&host, reader, unmarked, &bar)?);
         let has_mismatch = items.iter().any(|item| item.status == ItemStatus::Mismatched);
         let mut ending = ending(if has_mismatch { RunStatus::Mismatched } else { RunStatus::Passed });
         if items.iter().all(|item| item.status == ItemStatus::Unobserved) {

@@ -77,7 +77,13 @@ impl BuiltServer<'_> {
         (driver.mcp_tool)(&self.spelling, "")
     }
 
-    pub fn compare(&self, reader: Reader, driver: &Driver, opening: &Request, bundled: &[BundledTool]) -> ItemReport {
+    pub fn compare(
+        &self,
+        reader: Reader,
+        opening: &Request,
+        bundled: &[BundledTool],
+        in_source: Option<Vec<&str>>,
+    ) -> ItemReport {
         let mut report = ItemReport::new(PartKind::Server, &self.name);
         if let Some(obstacle) = self.obstacle {
             report.unseen(Aspect::Mcp, obstacle);
@@ -101,23 +107,37 @@ impl BuiltServer<'_> {
         if own.is_empty() && uses_reported_names && offer::unknown(reader.host, opening).count() > bundled.len() {
             report.unseen(Aspect::Mcp, "the host names tools after what a server calls itself, and none has this name");
         } else if own.is_empty() {
-            report.mismatch(Aspect::Mcp, format!("offers no tool as `{}*`", self.prefix(driver)));
+            match in_source.as_deref() {
+                Some([]) => report.unseen(
+                    Aspect::Mcp,
+                    "offers no tool, and none from the source either; it may need the network or a key",
+                ),
+                Some(_) => report.mismatch(Aspect::Mcp, "offers no tool, though it does from the source"),
+                None => report.mismatch(
+                    Aspect::Mcp,
+                    "offers no tool; if it needs the network, install Claude Code so that the source can be compared",
+                ),
+            }
         } else if !missing.is_empty() {
             report
                 .mismatch(Aspect::Mcp, format!("does not offer {}, which an agent is granted", quoted(missing, "and")));
         }
+        Self::compare_with_source(in_source, &mut report);
         report
     }
 
-    /// Adds to the `report` of [`Self::compare`] which of the source's tools the server lacks.
-    pub fn compare_with_source(&self, project: &Project, source: Option<&SeenInSource>, report: &mut ItemReport) {
+    /// The tools that it offered from the source, if that was run.
+    pub fn in_source<'s>(&self, project: &Project, source: Option<&'s SeenInSource>) -> Option<Vec<&'s str>> {
+        Some(source?.tools_of(project, self.plugin, self.tools.server.as_deref().unwrap_or_default()))
+    }
+
+    fn compare_with_source(in_source: Option<Vec<&str>>, report: &mut ItemReport) {
         // A server that offers nothing has been reported for that.
         let offered = report.tools.clone().unwrap_or_default();
         if offered.is_empty() {
             return;
         }
-        let Some(source) = source else { return report.unobserved(Aspect::Source, NO_BASELINE) };
-        let expected = source.tools_of(project, self.plugin, self.tools.server.as_deref().unwrap_or_default());
+        let Some(expected) = in_source else { return report.unobserved(Aspect::Source, NO_BASELINE) };
         if expected.is_empty() {
             return report.unobserved(Aspect::Source, "it offered Claude Code no tool from the source");
         }

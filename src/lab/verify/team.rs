@@ -9,6 +9,7 @@ use super::guard::trials::{BEFORE, CallEnd, GuardTrial, TrialMaker};
 use super::report::{Aspect, ItemReport, PartKind};
 use super::{NEEDS_FLAG, Verification};
 use crate::compiler::lower::loading::{self, Arrival};
+use crate::hosts::reader::Reader;
 use crate::ir::{Builtin, Grant, Guard, Team, ToolRule, vocabulary};
 use crate::lab::harness::session::{Session, Step, StepOutcome, Transcript};
 use crate::lab::harness::{FoundHost, PROJECT, copy_folder, write_file};
@@ -48,6 +49,7 @@ impl Verification<'_> {
     pub(super) fn try_team(
         &self,
         host: &FoundHost,
+        reader: Reader,
         files: &Path,
         bar: &ProgressBar,
     ) -> Result<Vec<ItemReport>, Box<Ending>> {
@@ -90,7 +92,8 @@ impl Verification<'_> {
             if transcript.failure.is_some() {
                 return Err(Box::new(Runner::ending(host, RunStatus::Error, &transcript, &folder)));
             }
-            texts.iter_mut().for_each(|text| text.compare(&transcript));
+            let own = loading::by_default(team, &reader.host.instructions);
+            texts.iter_mut().for_each(|text| text.compare(&transcript, &own));
             rules.iter_mut().for_each(|rule| rule.compare(&transcript.outcomes, &folder.join(PROJECT), &samples));
         } else {
             let why = format!("the project's own code would run too, which {NEEDS_FLAG}");
@@ -168,12 +171,19 @@ fn telling_line<'a>(arrival: &Arrival<'a>, all: &[Arrival]) -> Option<&'a str> {
 }
 
 impl TriedText<'_> {
-    fn compare(&mut self, transcript: &Transcript) {
+    /// `own` is what the host loads of the team's files by itself.
+    fn compare(&mut self, transcript: &Transcript, own: &[Arrival]) {
         let (Some(line), Some(opening)) = (self.line, &transcript.opening) else { return };
         let later = transcript.outcomes.iter().map(|outcome| outcome.added.matches(line).count());
         match opening.text().matches(line).count() + later.sum::<usize>() {
             1 => {}
             0 => self.report.mismatch(Aspect::Context, "does not reach the model"),
+            times if times == own.iter().filter(|it| it.file.text.as_str().contains(line)).count() => {
+                let message = format!(
+                    "reaches the model {times} times from your own files; see `repeated-instructions` in `arcus check`"
+                );
+                self.report.unobserved(Aspect::Context, message);
+            }
             times => self.report.mismatch(Aspect::Context, format!("reaches the model {times} times")),
         }
     }

@@ -138,17 +138,14 @@ fn repeats<'s, 'a>(arrivals: &'s [Arrival<'a>]) -> Vec<[&'s Arrival<'a>; 2]> {
 pub fn faults(host: &Host, arrivals: &[Arrival]) -> Vec<Finding> {
     let (table, mut findings) = (&host.instructions, Vec::new());
     for [again, first] in repeats(arrivals) {
-        let effect = if again.path == first.path {
-            "loads it both by itself and as an import".to_owned()
-        } else {
-            format!("loads `{}` too", first.path)
-        };
-        let finding = Finding::new(
-            Rule::RepeatedInstructions,
-            &again.file.text.origin.first_line(),
-            "the model gets this text twice",
-        );
-        findings.push(finding.on(host.id, effect, &table.evidence));
+        let repeat = |span| Finding::new(Rule::RepeatedInstructions, &span, "the model gets this text twice");
+        let mut imports = arrivals.iter().flat_map(|it| &it.file.imports);
+        findings.push(match imports.find(|import| again.path == first.path && import.path == again.path) {
+            Some(import) => repeat(import.span.clone())
+                .on(host.id, "loads it both by itself and as an import", &table.evidence)
+                .help("take out the import if Claude Code loads the file without it, as it does a rule; or make one file a link to the other"),
+            None => repeat(again.file.text.origin.first_line()).on(host.id, format!("loads `{}` too", first.path), &table.evidence),
+        });
     }
     let Some(limit) = table.limit else { return findings };
     for arrival in arrivals.iter().filter(|it| it.file.text.as_str().len() > limit) {

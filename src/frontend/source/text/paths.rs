@@ -1,6 +1,7 @@
 //! Relative paths in Markdown that lead to the plugin's own files. They have to follow when either end moves.
 
 use std::collections::HashSet;
+use std::sync::OnceLock;
 
 use percent_encoding::percent_decode_str;
 
@@ -9,6 +10,20 @@ use crate::ir::{LoosePath, Mark, Text, Token};
 use crate::syntax::markdown::{Code, Markdown};
 
 const LINK_OPENINGS: [&str; 3] = ["](<", "](", "]: "];
+/// What people write before `/.claude/`. After anything else it may be a URL, or a part of a longer path.
+const ROOTS: [&str; 11] = [
+    "~",
+    "$HOME",
+    "${HOME}",
+    "\"$HOME\"",
+    "\"${HOME}\"",
+    "%USERPROFILE%",
+    "$CLAUDE_PROJECT_DIR",
+    "${CLAUDE_PROJECT_DIR}",
+    "\"$CLAUDE_PROJECT_DIR\"",
+    "\"${CLAUDE_PROJECT_DIR}\"",
+    "$(git rev-parse --show-toplevel)",
+];
 
 /// What a clone of the plugin has, from its root.
 #[derive(Default)]
@@ -16,7 +31,9 @@ pub struct Known {
     files: HashSet<String>,
     folders: HashSet<String>,
     /// The folder of each skill.
-    pub skills: Vec<String>,
+    pub skills: HashSet<String>,
+    /// Each file of a skill, from that skill's folder.
+    in_skills: OnceLock<HashSet<String>>,
 }
 
 impl Known {
@@ -28,6 +45,18 @@ impl Known {
             }
             self.folders.insert(folder.to_owned());
         }
+    }
+
+    fn is_in_some_skill(&self, path: &str) -> bool {
+        let list = || {
+            let mut paths = HashSet::new();
+            for file in &self.files {
+                let skills = folders_above(file).filter(|folder| self.skills.contains(*folder));
+                paths.extend(skills.filter_map(|skill| within(file, skill)).map(str::to_owned));
+            }
+            paths
+        };
+        self.in_skills.get_or_init(list).contains(path)
     }
 
     /// A folder that does not ship is not listed, so it counts as a file, and so does whatever may lie in it.
@@ -106,12 +135,19 @@ impl Word<'_> {
         let path = self.word.trim_end_matches('/');
         let mut tails = path.match_indices('/').map(|(at, _)| &path[at + 1..]).filter(|tail| tail.contains('/'));
         let meant = tails.find(|tail| known.files.contains(*tail) || known.folders.contains(*tail))?;
-        let before = &self.prose[..self.start];
-        let start = match before.strip_suffix('}') {
-            Some(inner) => inner.trim_end_matches(is_in_path).strip_suffix("${")?.len(),
-            None => before.strip_suffix(['~', '$']).unwrap_or(before).len(),
+        Some(LoosePath { range: self.start_of_root()?..self.start + path.len(), meant: Some(meant.to_owned()) })
+    }
+
+    fn start_of_root(&self) -> Option<usize> {
+        let is_whole = is_in_a_home(self.word) || self.word.trim_start_matches("./").starts_with(".claude/");
+        let start = if is_whole {
+            self.start
+        } else {
+            let before = &self.prose[..self.start + self.word.find("/.claude/")?];
+            ROOTS.iter().find_map(|root| before.strip_suffix(root))?.len()
         };
-        Some(LoosePath { range: start..self.start + path.len(), meant: Some(meant.to_owned()) })
+        // After `:-` it is a variable's fallback.
+        (!self.prose[..start].ends_with([':', '-', '}', ')', '/', '\\'])).then_some(start)
     }
 
     /// A file that a skill's text gives the way to, and that is not there.
@@ -135,7 +171,7 @@ impl Word<'_> {
             Some((first, _)) => first == "references" || known.folders.contains(&join_path(skill, first)),
         };
         // A text may speak of another skill's file by its path in that skill.
-        if !is_own || (!is_link && known.skills.iter().any(|other| known.files.contains(&join_path(other, &path)))) {
+        if !is_own || (!is_link && known.is_in_some_skill(&path)) {
             return None;
         }
         Some(LoosePath { range: self.start..self.start + self.word.len(), meant: None })
