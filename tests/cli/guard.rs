@@ -99,10 +99,10 @@ fn a_denied_path_is_found_in_each_spelling_that_windows_has() {
     let guarded = Guarded::new("tools: Read\ndisallowedTools: Read(./private-keys/**)");
     guarded.0.write("project/private-keys/key", "");
     let mut listing = std::process::Command::new("cmd");
-    listing.args(["/c", "for %f in (private-keys) do @echo %~sf"]).current_dir(guarded.0.path("project"));
-    let short = String::from_utf8(listing.output().unwrap().stdout).unwrap();
-    let short = short.trim().rsplit('\\').next().unwrap();
-    assert!(short.contains('~'), "{short}");
+    listing.args(["/c", "dir", "/x"]).current_dir(guarded.0.path("project"));
+    let listing = String::from_utf8(listing.output().unwrap().stdout).unwrap();
+    let entry = listing.lines().find(|line| line.contains("private-keys")).unwrap();
+    let short = entry.split_whitespace().find(|word| word.contains('~')).unwrap();
     guarded.assert("Read", "file_path", &["other~1/key"], &[&format!("{short}/key")]);
 }
 
