@@ -31,7 +31,7 @@ fn typing_review_on_opencode_runs_the_skill() {
 
 on_each_host!(a_server_with_a_space_in_its_name_starts: claude_code, copilot_cli, opencode, opencode_2, codex);
 fn a_server_with_a_space_in_its_name_starts(host: &str) {
-    let server = json!({"command": env!("CARGO_BIN_EXE_arcus"), "args": ["harness", "mcp", "db", "find"]});
+    let server = crate::support::server("db find");
     let source = folder(&[MANIFEST, (".mcp.json", &json!({"my db": server}).to_string())]);
     let report = report(source.path(), host, &["verify", "--run-plugin-code"], 0);
     assert_eq!(item(&report, "my db")["status"], "ok");

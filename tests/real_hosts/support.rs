@@ -57,6 +57,13 @@ macro_rules! on_each_host {
 }
 pub(crate) use on_each_host;
 
+/// The entry of an MCP server, from its name and its tools. A shell starts it, since the binary may lie in a home folder,
+/// and as the entry's `command` that would be a `dead-path`.
+pub fn server(name_and_tools: &str) -> Value {
+    let line = format!("exec '{}' harness mcp {name_and_tools}", env!("CARGO_BIN_EXE_arcus"));
+    serde_json::json!({"command": "sh", "args": ["-c", line]})
+}
+
 /// A temporary folder with these files, each a path and its text.
 pub fn folder(files: &[(&str, &str)]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();

@@ -138,7 +138,7 @@ fn whole_source(is_project: bool, start_command: &str) -> TempDir {
         "SessionStart": [{"hooks": hook(start_command)}],
         "PreToolUse": [{"matcher": "Write|Bash", "hooks": hook("exit 2")}, {"matcher": "WebFetch", "hooks": hook("true")}],
     }});
-    let server = json!({"command": env!("CARGO_BIN_EXE_arcus"), "args": ["harness", "mcp", "notes", "find", "erase"]});
+    let server = crate::support::server("notes find erase");
     let agent = "---\nname: finder\ndescription: Finds.\ntools: Read, mcp__notes__find\n---\nYou find old notes.\n";
     let command = "---\ndescription: Ships.\ndisable-model-invocation: true\n---\nShip $ARGUMENTS before noon.\n";
     let mut files = vec![

@@ -43,8 +43,7 @@ fn hooks_and_servers_pass_in_a_project(host: &str) {
     if host != "mistral-vibe" {
         hooks["hooks"]["SessionEnd"] = hook;
     }
-    let server =
-        json!({"command": env!("CARGO_BIN_EXE_arcus"), "args": ["harness", "mcp", "my-notes", "find", "erase"]});
+    let server = crate::support::server("my-notes find erase");
     let source = folder(&[
         (".claude-plugin/plugin.json", r#"{"name": "kit"}"#),
         ("hooks/hooks.json", &hooks.to_string()),
