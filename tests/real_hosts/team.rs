@@ -114,7 +114,9 @@ fn verify_tries_the_rules_and_the_instructions(host: &str) {
         for gone in [".github/hooks", "secrets"] {
             fs::remove_dir_all(project.path().join(gone)).unwrap();
         }
-        fs::write(project.path().join("AGENTS.md"), "Mind the main-marker. Twice.").unwrap();
+        // As if the build had supplied a text that the host loads by itself.
+        let again = "---\napplyTo: '**'\n---\nMind the main-marker. Twice.";
+        crate::support::write_files(project.path(), &[(".github/instructions/again.instructions.md", again)]);
         let mut broken = statuses(&["verify", "--built", ".", "--run-plugin-code"], 1);
         broken.retain(|it| it.ends_with("mismatched"));
         assert_eq!(
