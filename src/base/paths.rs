@@ -69,7 +69,7 @@ pub fn is_device(name: &str) -> bool {
 /// Whether a path, as it is written, leads into the home folder of one person on Linux, macOS or Windows.
 pub fn is_in_a_home(path: &str) -> bool {
     let on_windows = path.get(1..).is_some_and(|rest| rest.starts_with(r":\Users\") || rest.starts_with(":/Users/"));
-    on_windows || ["/home/", "/Users/", "/root/"].iter().any(|homes| path.starts_with(homes))
+    on_windows || ["/home/", "/Users/"].iter().any(|homes| path.starts_with(homes))
 }
 
 /// What follows `folder/` in `path`. Everything lies in the empty folder.
